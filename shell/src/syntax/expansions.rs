@@ -1,0 +1,259 @@
+//! Everything that starts with `$`, a backtick, `<(` or `>(`.
+
+use super::tree::{Expansion, List, Operator, Part};
+use super::{Error, Parser, Result, decode, name_length};
+use crate::limits::ITEM_COST;
+
+const SPECIAL_PARAMETERS: &[u8] = b"@*#?-$!0123456789";
+
+impl<'a> Parser<'a> {
+    /// Takes the expansion that comes next, or a `$` that starts none.
+    pub(super) fn expansion(&mut self, parts: &mut Vec<Part<'a>>, quoted: bool) -> Result<()> {
+        let start = self.at;
+        let kind = if self.peek() == Some(b'`') {
+            return self.backticks(parts, quoted, false);
+        } else if self.eat("<(") || self.eat(">(") {
+            Expansion::Process {
+                reads: self.byte(start) == Some(b'>'),
+                body: self.nested(Self::substitution)?,
+            }
+        } else {
+            self.at = self.after_continuations(start + 1);
+            match self.peek() {
+                Some(b'"') if !quoted => return self.double_quoted(parts),
+                Some(b'\'') if !quoted => match decode(self.escaped_until(b'\'')?) {
+                    Some(text) => {
+                        parts.push(Part::Decoded(text));
+                        return Ok(());
+                    }
+                    None => Expansion::Opaque(Vec::new()),
+                },
+                Some(b'(' | b'[' | b'{') => self.nested(|parser| parser.bracketed(quoted))?,
+                _ => match self.parameter_name(false)? {
+                    "" => {
+                        parts.push(if quoted {
+                            Part::Quoted("$")
+                        } else {
+                            Part::Bare("$")
+                        });
+                        return Ok(());
+                    }
+                    name => Expansion::Parameter {
+                        name,
+                        operator: Operator::None,
+                        operand: Vec::new(),
+                    },
+                },
+            }
+        };
+        parts.push(Part::Expansion {
+            raw: self.since(start),
+            quoted,
+            kind,
+        });
+        Ok(())
+    }
+
+    fn bracketed(&mut self, quoted: bool) -> Result<Expansion<'a>> {
+        if let Some(parts) = self.double_parentheses()? {
+            Ok(Expansion::Arithmetic(parts))
+        } else if self.eat("(") {
+            self.substitution().map(Expansion::Command)
+        } else if self.eat("[") {
+            self.balanced(b'[', b']').map(Expansion::Arithmetic)
+        } else {
+            self.expect("{")?;
+            self.braced_parameter(quoted)
+        }
+    }
+
+    /// Takes `((...))` if it is arithmetic, and nothing if it is a subshell in parentheses.
+    pub(super) fn double_parentheses(&mut self) -> Result<Option<Vec<Part<'a>>>> {
+        let start = self.at;
+        if !self.eat("((") {
+            return Ok(None);
+        }
+        match self.balanced(b'(', b')') {
+            Ok(parts) if self.eat(")") => return Ok(Some(parts)),
+            Err(Error::Limit) => return Err(Error::Limit),
+            _ => {}
+        }
+        // Nested retries multiply, so reading the text again is paid for.
+        self.spend(self.at.saturating_sub(start))?;
+        self.at = start;
+        Ok(None)
+    }
+
+    fn substitution(&mut self) -> Result<List<'a>> {
+        let pending = std::mem::take(&mut self.pending);
+        let outer = std::mem::replace(&mut self.in_substitution, true);
+        let list = self.list();
+        self.in_substitution = outer;
+        let unread = std::mem::replace(&mut self.pending, pending);
+        let list = list?;
+        if !unread.is_empty() {
+            // Versions of bash disagree on where such a body is.
+            return self.expected("the body of the heredoc");
+        }
+        self.expect(")").map(|()| list)
+    }
+
+    /// Takes the text between two `quote`s, in which a backslash escapes any character.
+    fn escaped_until(&mut self, quote: u8) -> Result<&'a str> {
+        self.at += 1;
+        let start = self.at;
+        loop {
+            self.take_until(|byte| byte == quote || byte == b'\\');
+            let text = self.since(start);
+            match self.take_char() {
+                "" => return self.expected("a closing quote"),
+                "\\" => _ = self.take_char(),
+                _ => return Ok(text),
+            }
+        }
+    }
+
+    pub(super) fn backticks(
+        &mut self,
+        parts: &mut Vec<Part<'a>>,
+        quoted: bool,
+        in_quotes: bool,
+    ) -> Result<()> {
+        let start = self.at;
+        let mut code = String::new();
+        let mut chars = self.escaped_until(b'`')?.chars().peekable();
+        while let Some(c) = chars.next() {
+            let escaped = chars.next_if(|&next| {
+                c == '\\' && (matches!(next, '$' | '`' | '\\' | '\n') || (in_quotes && next == '"'))
+            });
+            if escaped != Some('\n') {
+                code.push(escaped.unwrap_or(c));
+            }
+        }
+        parts.push(Part::Expansion {
+            raw: self.since(start),
+            quoted,
+            kind: Expansion::Backticks(code),
+        });
+        Ok(())
+    }
+
+    fn parameter_name(&mut self, braced: bool) -> Result<&'a str> {
+        let start = self.at;
+        self.at += name_length(self.rest());
+        if self.at > start {
+            let next = self.after_continuations(self.at);
+            if self
+                .byte(next)
+                .is_some_and(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            {
+                return self.expected("a variable name on one line");
+            }
+        } else if braced && self.peek().is_some_and(|byte| byte.is_ascii_digit()) {
+            self.at += self.rest().bytes().take_while(u8::is_ascii_digit).count();
+        } else if self
+            .peek()
+            .is_some_and(|byte| SPECIAL_PARAMETERS.contains(&byte))
+            && !(braced
+                && ["$(", "${", "$[", "$'"]
+                    .iter()
+                    .any(|opener| self.sees(opener)))
+        {
+            self.at += 1;
+        }
+        Ok(self.since(start))
+    }
+
+    fn braced_parameter(&mut self, quoted: bool) -> Result<Expansion<'a>> {
+        let prefixed = self
+            .rest()
+            .strip_prefix(['#', '!'])
+            .is_some_and(|rest| name_length(rest) > 0);
+        self.at += usize::from(prefixed);
+        let name = self.parameter_name(true)?;
+        if name.is_empty() {
+            // This also refuses bash's `${ code; }` and zsh's `${(e)name}`.
+            return self.expected("a variable name");
+        }
+        let start = self.at;
+        let colon = self.eat(":");
+        let mut operator = match self.byte(self.after_continuations(self.at)) {
+            Some(b'-') => Operator::Default,
+            Some(b'=') => Operator::Assign,
+            Some(b'?') => Operator::Require,
+            Some(b'+') => Operator::Alternative,
+            _ if colon => Operator::Index,
+            Some(b'[') => Operator::Index,
+            Some(b'}') => Operator::None,
+            _ => Operator::Other,
+        };
+        let reexpands = quoted || operator == Operator::Index;
+        let operand = self.enclosed(None, b'}', quoted, reexpands)?;
+        if self.since(start).ends_with("@P}") {
+            operator = Operator::Prompt;
+        } else if prefixed && operator != Operator::Index {
+            operator = if operator == Operator::Assign {
+                Operator::Prompt
+            } else {
+                Operator::Other
+            };
+        }
+        Ok(Expansion::Parameter {
+            name,
+            operator,
+            operand,
+        })
+    }
+
+    /// Takes text up to the `close` that matches an `open` already read.
+    pub(super) fn balanced(&mut self, open: u8, close: u8) -> Result<Vec<Part<'a>>> {
+        self.enclosed(Some(open), close, true, true)
+    }
+
+    fn enclosed(
+        &mut self,
+        open: Option<u8>,
+        close: u8,
+        quoted: bool,
+        reexpands: bool,
+    ) -> Result<Vec<Part<'a>>> {
+        let special = |byte| byte == close || Some(byte) == open || b"\\'\"$`<>".contains(&byte);
+        let (mut parts, mut level) = (Vec::new(), 0_usize);
+        while let Some(byte) = self.peek() {
+            self.spend(ITEM_COST)?;
+            match byte {
+                b'\\' => self.escape(&mut parts),
+                b'\'' if reexpands => {
+                    let raw = self.single_quoted()?;
+                    parts.push(Part::Expansion {
+                        raw,
+                        quoted,
+                        kind: Expansion::Reexpanded(raw),
+                    });
+                }
+                b'\'' => parts.push(Part::Quoted(self.single_quoted()?)),
+                b'"' => self.double_quoted(&mut parts)?,
+                b'$' if self.sees("$'") => self.expansion(&mut parts, false)?,
+                b'$' | b'`' => self.expansion(&mut parts, quoted)?,
+                // In arithmetic, `a<(b)` is a comparison.
+                b'<' | b'>' if self.sees_word() && !self.follows_operand(open) => {
+                    self.expansion(&mut parts, quoted)?
+                }
+                _ if byte == close && level == 0 => {
+                    self.at += 1;
+                    return Ok(parts);
+                }
+                _ if special(byte) => {
+                    level = level + usize::from(Some(byte) == open) - usize::from(byte == close);
+                    parts.push(Part::Bare(self.take_char()));
+                }
+                _ => parts.push(Part::Bare(self.take_until(special))),
+            }
+        }
+        self.expected("a closing bracket")
+    }
+
+    fn follows_operand(&self, open: Option<u8>) -> bool {
+        open.is_some() && !self.since(0).ends_with(['(', '|'])
+    }
+}

@@ -1,0 +1,280 @@
+//! Simple commands: lists each one, then whatever it runs in turn.
+
+use super::builtins::DECLARATIONS;
+use super::expand::Mode;
+use super::{Context, Walker};
+use crate::limits::ITEM_COST;
+use crate::programs::{self, Action, Launch, Place, Process};
+use crate::syntax::assigned_name;
+use crate::syntax::tree::{self, Target};
+use crate::{Command, Redirect, RedirectKind, Stdin, UnknownKind, Word};
+
+impl Walker<'_> {
+    pub(super) fn simple(
+        &mut self,
+        assignments: &[tree::Word<'_>],
+        words: &[tree::Word<'_>],
+        redirects: &[tree::Redirect<'_>],
+        context: &Context,
+    ) {
+        // The command takes its place in the list before those in its substitutions do.
+        let index = self.script.commands.len();
+        let mut command = Box::new(Command::new(Word::new("")));
+        let is_listed = !words.is_empty() || !redirects.is_empty();
+        if is_listed {
+            self.script.commands.push(Command::clone(&command));
+        }
+        let declares = words
+            .first()
+            .is_some_and(|word| DECLARATIONS.contains(&word.raw));
+        for word in words {
+            let mode = if declares && assigned_name(word.raw).is_some() {
+                Mode::Single
+            } else {
+                Mode::Fields
+            };
+            command.args.append(&mut self.expand(word, mode, context));
+        }
+        let redirected = self.redirected(redirects, context);
+        let has_program = !command.args.is_empty();
+        for assignment in assignments {
+            for word in self.expand(assignment, Mode::Single, context) {
+                // Before a program it lasts for that command only, or for good in a POSIX shell.
+                if has_program {
+                    self.forget(assigned_name(word.text()).unwrap_or_default());
+                } else {
+                    self.assign(&word, false);
+                }
+                command.assignments.push(word);
+            }
+        }
+        if has_program {
+            command.program = command.args.remove(0);
+        }
+        if is_listed {
+            self.run(*command, Some(index), &redirected);
+        }
+    }
+
+    /// The context of a command that has these redirections.
+    pub(super) fn redirected(
+        &mut self,
+        redirects: &[tree::Redirect<'_>],
+        outer: &Context,
+    ) -> Context {
+        let mut context = Context {
+            input: outer.input.clone(),
+            ..self.share(outer)
+        };
+        for redirect in redirects {
+            let targets = match &redirect.target {
+                Target::Word(word) if redirect.kind == RedirectKind::HereString => {
+                    self.expand(word, Mode::Single, outer)
+                }
+                Target::Word(word) => self.expand(word, Mode::Fields, outer),
+                Target::Heredoc {
+                    body,
+                    expands: true,
+                } => self.expand_text(body.get().map_or("", String::as_str), outer),
+                Target::Heredoc {
+                    body,
+                    expands: false,
+                } => {
+                    let body = body.get().map_or("", String::as_str);
+                    self.budget.spend(body.len());
+                    vec![Word::new(body)]
+                }
+            };
+            if let Some(name) = redirect.variable {
+                self.forget(name);
+            }
+            // Bash refuses several targets, but zsh opens them all.
+            for target in targets {
+                let directory = self.state.directory.as_deref();
+                if self.budget.spend(directory.map_or(0, str::len)) {
+                    context.redirect(redirect, target, directory);
+                }
+            }
+        }
+        context
+    }
+
+    /// Lists `command`, in its `slot` if it has one, and follows what it does.
+    pub(super) fn run(&mut self, mut command: Command, slot: Option<usize>, context: &Context) {
+        let index = slot.unwrap_or(self.script.commands.len());
+        self.describe(&mut command, context);
+        let launch = programs::launch(&command);
+        self.affect_shell(&command, index);
+        let (assignments, hidden_args) = (command.assignments.clone(), command.hidden_args);
+        match self.script.commands.get_mut(index) {
+            Some(slot) => *slot = command,
+            None => self.script.commands.push(command),
+        }
+        let Some(launch) = launch.filter(|_| !self.budget.is_spent()) else {
+            return assignments
+                .iter()
+                .for_each(|word| self.check_assignment(word));
+        };
+        let context = Context {
+            input: context.input.clone(),
+            parent: Some(index),
+            ..self.share(context)
+        };
+        let in_place = launch.process == Process::Same;
+        let end = self.isolated(|walker| {
+            walker.prepare(&launch, &assignments);
+            for action in &launch.actions {
+                walker.nested(|walker| walker.act(action, &launch, hidden_args, &context));
+            }
+        });
+        if in_place {
+            self.state = end;
+            for word in assignments.iter().chain(&launch.assignments) {
+                self.forget(assigned_name(word.text()).unwrap_or_default());
+            }
+        }
+    }
+
+    fn describe(&mut self, command: &mut Command, context: &Context) {
+        let Context {
+            redirects,
+            stdin,
+            parent,
+            ..
+        } = self.share(context);
+        command.redirects = redirects;
+        command.stdin = stdin;
+        command.parent = parent;
+        command.input.clone_from(&context.input);
+        command.directory = self.state.directory.as_deref().map(str::to_owned);
+        let size: usize = command
+            .args
+            .iter()
+            .map(|arg| ITEM_COST / 4 + arg.text().len())
+            .sum();
+        self.budget
+            .spend(size + command.directory.as_ref().map_or(0, String::len));
+        command.script = programs::script(command);
+        command.written = programs::written(command);
+    }
+
+    /// Sets up the surroundings in which a launch's actions run.
+    fn prepare(&mut self, launch: &Launch, assignments: &[Word]) {
+        assignments.iter().for_each(|word| self.assign(word, true));
+        if launch.process == Process::NewEnvironment {
+            self.state.forget_variables();
+        }
+        launch
+            .assignments
+            .iter()
+            .for_each(|word| self.assign(word, true));
+        match &launch.place {
+            Place::Same => {}
+            Place::At(path) => self.state.change_directory(path.literal()),
+            Place::Unknown => self.state.change_directory(None),
+        }
+    }
+
+    fn act(&mut self, action: &Action, launch: &Launch, hidden_args: bool, context: &Context) {
+        match action {
+            Action::Run {
+                words,
+                adds_args,
+                elsewhere,
+            } => {
+                let Some((program, args)) = words.split_first() else {
+                    return;
+                };
+                let mut command = Command::new(program.clone());
+                command.args = args.to_vec();
+                command.assignments.clone_from(&launch.assignments);
+                command.hidden_args = hidden_args || *adds_args;
+                if *adds_args {
+                    let context = self.share(context);
+                    self.isolated(|walker| {
+                        if *elsewhere {
+                            walker.state.change_directory(None);
+                        }
+                        walker.run(command, None, &context);
+                    });
+                } else {
+                    self.run(command, None, context);
+                }
+            }
+            Action::Code(code) => self.run_code(code, launch, &self.share(context)),
+            Action::Later(code) => self.deferred(context, |walker, context| {
+                walker.run_code(code, launch, context)
+            }),
+            Action::Stdin => match context
+                .input
+                .as_ref()
+                .filter(|input| input.literal().is_some())
+            {
+                Some(code) => self.run_code(
+                    code,
+                    launch,
+                    &Context {
+                        stdin: Stdin::Unknown,
+                        ..self.share(context)
+                    },
+                ),
+                None => self.give_up(UnknownKind::Stdin, context),
+            },
+            Action::Unknown(kind) => self.give_up(*kind, context),
+        }
+    }
+
+    fn run_code(&mut self, code: &Word, launch: &Launch, context: &Context) {
+        let Some(source) = code.literal() else {
+            self.report(UnknownKind::Code, code.text(), context.parent);
+            return self.state.forget_all();
+        };
+        if launch.process != Process::Same {
+            self.budget.spend(self.state.len() * 8);
+            self.state.enter_child_shell();
+        }
+        self.code(source, context);
+    }
+
+    fn give_up(&mut self, kind: UnknownKind, context: &Context) {
+        let text = context
+            .parent
+            .and_then(|index| self.script.commands.get(index))
+            .map(Command::text);
+        self.report(kind, &text.unwrap_or_default(), context.parent);
+        self.state.forget_all();
+    }
+}
+
+impl Context {
+    fn redirect(&mut self, redirect: &tree::Redirect<'_>, target: Word, directory: Option<&str>) {
+        let descriptor = redirect.descriptor;
+        let is_descriptor = target.literal().is_some_and(|text| {
+            text.strip_suffix('-')
+                .unwrap_or(text)
+                .bytes()
+                .all(|byte| byte.is_ascii_digit())
+        });
+        let kind = match redirect.kind {
+            RedirectKind::Duplicate if descriptor == Some(1) && !is_descriptor => {
+                RedirectKind::Write
+            }
+            kind => kind,
+        };
+        if descriptor == Some(0) {
+            (self.stdin, self.input) = match kind {
+                RedirectKind::Heredoc | RedirectKind::HereString => {
+                    (Stdin::Text(target.clone()), Some(target.clone()))
+                }
+                RedirectKind::Read | RedirectKind::ReadWrite => (Stdin::File(target.clone()), None),
+                _ => (Stdin::Unknown, None),
+            };
+        }
+        self.redirects.push(Redirect {
+            kind,
+            target,
+            descriptor,
+            directory: directory.map(str::to_owned),
+        });
+    }
+}

@@ -1,0 +1,164 @@
+//! A word after expansion: what is known of its value, and where the rest comes from.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+/// One argument, program name or redirection target. Cloning it is cheap.
+///
+/// A word as written may give several of these (`{a,b}`, or `$x` with a known value), which then
+/// share their [`raw`](Self::raw) text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Word(Arc<Value>);
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Value {
+    pub origin: Arc<Origin>,
+    pub text: String,
+    /// Where in `text` the first unknown part starts.
+    pub unknown_at: Option<usize>,
+    /// Where in `text` the first active glob starts.
+    pub glob_at: Option<usize>,
+    pub splits: bool,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Origin {
+    pub raw: String,
+    pub variables: Vec<String>,
+    pub commands: Range<usize>,
+}
+
+impl From<Value> for Word {
+    fn from(value: Value) -> Self {
+        Self(Arc::new(value))
+    }
+}
+
+impl Word {
+    /// A word with exactly this value.
+    pub fn new(text: &str) -> Self {
+        let origin = Arc::new(Origin {
+            raw: text.to_owned(),
+            ..Origin::default()
+        });
+        Value {
+            origin,
+            text: text.to_owned(),
+            ..Value::default()
+        }
+        .into()
+    }
+
+    /// The word as written.
+    pub fn raw(&self) -> &str {
+        &self.0.origin.raw
+    }
+
+    /// The value after quote removal and known expansions, unless it depends on anything unknown
+    /// or has an active glob.
+    pub fn literal(&self) -> Option<&str> {
+        self.pattern().filter(|_| self.0.glob_at.is_none())
+    }
+
+    /// Like [`literal`](Self::literal), but active globs are allowed and left in.
+    pub fn pattern(&self) -> Option<&str> {
+        self.0.unknown_at.is_none().then_some(self.text())
+    }
+
+    /// The value as far as it is known, with the unknown parts as written.
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    /// The value up to its first unknown part or active glob: `/tmp/` for `/tmp/$x`.
+    ///
+    /// What follows may hold `..`, so a prefix does not confine a path.
+    pub fn prefix(&self) -> &str {
+        let end = self.0.unknown_at.into_iter().chain(self.0.glob_at).min();
+        end.and_then(|end| self.text().get(..end))
+            .unwrap_or(self.text())
+    }
+
+    /// Whether the shell may turn it into no word or several: an unquoted unknown, `"$@"`, a glob.
+    pub fn may_split(&self) -> bool {
+        self.0.splits || self.0.glob_at.is_some()
+    }
+
+    /// The variables that it names, known or not, without those inside its command substitutions.
+    pub fn variables(&self) -> &[String] {
+        &self.0.origin.variables
+    }
+
+    /// The commands that its substitutions run, as indices into [`Script::commands`](crate::Script::commands).
+    pub fn commands(&self) -> Range<usize> {
+        self.0.origin.commands.clone()
+    }
+
+    /// The rest of the word after a known `prefix`, such as the path of `of=path`.
+    pub fn strip_prefix(&self, prefix: &str) -> Option<Self> {
+        let text = self
+            .text()
+            .strip_prefix(prefix)
+            .filter(|_| self.prefix().len() >= prefix.len())?;
+        let shift = |at: usize| at.saturating_sub(prefix.len());
+        Some(
+            Value {
+                origin: Arc::clone(&self.0.origin),
+                text: text.to_owned(),
+                unknown_at: self.0.unknown_at.map(shift),
+                glob_at: self.0.glob_at.map(shift),
+                splits: self.0.splits,
+            }
+            .into(),
+        )
+    }
+
+    /// The word with its value unknown from the first `placeholder` on, as `find` and `xargs -I`
+    /// make it.
+    pub(crate) fn with_placeholder(&self, placeholder: &str) -> Self {
+        let Some(at) = self.text().find(placeholder) else {
+            return self.clone();
+        };
+        let unknown_at = Some(self.0.unknown_at.map_or(at, |other| other.min(at)));
+        Value {
+            unknown_at,
+            ..Value::clone(&self.0)
+        }
+        .into()
+    }
+
+    /// The words joined by spaces, as `eval` and `echo` join them.
+    pub(crate) fn join(words: &[Self]) -> Self {
+        if let [word] = words {
+            return word.clone();
+        }
+        let (mut value, mut origin) = (Value::default(), Origin::default());
+        for (index, word) in words.iter().enumerate() {
+            if index > 0 {
+                value.text.push(' ');
+            }
+            if word.literal().is_none() {
+                value
+                    .unknown_at
+                    .get_or_insert(value.text.len() + word.prefix().len());
+            }
+            value.text.push_str(word.text());
+            if origin.commands.is_empty() {
+                origin.commands = word.commands();
+            } else if !word.commands().is_empty() {
+                origin.commands.end = word.commands().end;
+            }
+        }
+        origin.raw.clone_from(&value.text);
+        Value {
+            origin: Arc::new(origin),
+            ..value
+        }
+        .into()
+    }
+
+    /// Whether it is the empty word, which stands in for the program of a bare redirection.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.literal() == Some("")
+    }
+}
