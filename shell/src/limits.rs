@@ -12,10 +12,13 @@ pub(crate) const MAX_BRACE_WORDS: usize = 1024;
 /// The most variables tracked at a time, since each branch copies them.
 pub(crate) const MAX_VARIABLES: usize = 256;
 
-/// What a word, an expansion or a command costs on top of its text: about its size in memory.
+/// What a word or a command costs on top of its text: about its size in memory.
 pub(crate) const ITEM_COST: usize = 128;
 
-/// Room for a heredoc of several MiB, which is copied a few times, or some 30,000 commands.
+/// What an expansion or a stretch of quoted text costs. A 1 MiB heredoc may hold 100,000 of each.
+pub(crate) const PART_COST: usize = 32;
+
+/// Room for a heredoc of several MiB, which is copied a few times, or over 10,000 commands.
 const MAX_WORK: usize = 32 << 20;
 
 /// The work left for one script, counted roughly in bytes read or allocated.

@@ -55,7 +55,11 @@ impl<'a> Parser<'a> {
     }
 
     fn bracketed(&mut self, quoted: bool) -> Result<Expansion<'a>> {
+        let start = self.at;
         if let Some(parts) = self.double_parentheses()? {
+            if !looks_balanced(self.since(start)) {
+                return self.expected("a balanced arithmetic expression");
+            }
             Ok(Expansion::Arithmetic(parts))
         } else if self.eat("(") {
             self.substitution().map(Expansion::Command)
@@ -205,9 +209,14 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// Takes text up to the `close` that matches an `open` already read.
+    /// Takes arithmetic up to the `close` that matches an `open` already read.
     pub(super) fn balanced(&mut self, open: u8, close: u8) -> Result<Vec<Part<'a>>> {
         self.enclosed(Some(open), close, true, true)
+    }
+
+    /// Takes the rest of a group in an extended glob or a regular expression.
+    pub(super) fn pattern_group(&mut self) -> Result<Vec<Part<'a>>> {
+        self.enclosed(Some(b'('), b')', false, false)
     }
 
     fn enclosed(
@@ -236,7 +245,7 @@ impl<'a> Parser<'a> {
                 b'$' if self.sees("$'") => self.expansion(&mut parts, false)?,
                 b'$' | b'`' => self.expansion(&mut parts, quoted)?,
                 // In arithmetic, `a<(b)` is a comparison.
-                b'<' | b'>' if self.sees_word() && !self.follows_operand(open) => {
+                b'<' | b'>' if self.sees_word() && (open.is_none() || !reexpands) => {
                     self.expansion(&mut parts, quoted)?
                 }
                 _ if byte == close && level == 0 => {
@@ -252,8 +261,26 @@ impl<'a> Parser<'a> {
         }
         self.expected("a closing bracket")
     }
+}
 
-    fn follows_operand(&self, open: Option<u8>) -> bool {
-        open.is_some() && !self.since(0).ends_with(['(', '|'])
+/// Bash decides again on expansion whether `$((...))` is arithmetic, by counting unquoted
+/// parentheses. If a `case` or a heredoc inside upsets the count, it runs the text as a command.
+fn looks_balanced(text: &str) -> bool {
+    let inner = text
+        .strip_prefix("((")
+        .and_then(|text| text.strip_suffix("))"));
+    let mut bytes = inner.unwrap_or(text).bytes();
+    let (mut level, mut quote) = (0_usize, None);
+    while let Some(byte) = bytes.next() {
+        match (quote, byte) {
+            (None | Some(b'"'), b'\\') => _ = bytes.next(),
+            (Some(open), _) if open == byte => quote = None,
+            (None, b'"' | b'\'') => quote = Some(byte),
+            (None, b'(') => level += 1,
+            (None, b')') if level == 0 => return false,
+            (None, b')') => level -= 1,
+            _ => {}
+        }
     }
+    level == 0
 }

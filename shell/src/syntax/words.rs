@@ -2,7 +2,7 @@
 
 use super::tree::{Expansion, Part, Word};
 use super::{Parser, Result, assigned_name, ends_word, name_length};
-use crate::limits::ITEM_COST;
+use crate::limits::{ITEM_COST, PART_COST};
 
 /// Where a word stands, which decides what may be part of it.
 #[derive(Clone, Copy, PartialEq)]
@@ -87,7 +87,7 @@ impl<'a> Parser<'a> {
         };
         let inner = if position == Position::Regex || last.ends_with(['?', '*', '+', '@', '!']) {
             self.at += 1;
-            self.nested(|parser| parser.balanced(b'(', b')'))?
+            self.nested(Self::pattern_group)?
         } else if last.ends_with('=')
             && self.budget.spend(before.len())
             && assigned_name(before).is_some()
@@ -149,7 +149,7 @@ impl<'a> Parser<'a> {
     ) -> Result<()> {
         let special = |byte| matches!(byte, b'\\' | b'$' | b'`') || (in_quotes && byte == b'"');
         while let Some(byte) = self.peek() {
-            self.spend(size_of::<Part>())?;
+            self.spend(PART_COST)?;
             match byte {
                 b'"' if in_quotes => break,
                 b'\\'

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::fields::{self, Piece, Quoting};
 use super::{Context, Walker, braces};
-use crate::limits::ITEM_COST;
+use crate::limits::{ITEM_COST, PART_COST};
 use crate::syntax::tree::{self, Expansion, Operator, Part};
 use crate::syntax::{self, name_length};
 use crate::word::Origin;
@@ -108,8 +108,11 @@ impl Walker<'_> {
         };
         let mut words = Vec::new();
         for pieces in alternatives {
-            let pieces = fields::expand_tilde(pieces, &|| self.value("HOME"));
+            let pieces = fields::expand_tilde(pieces, &|| self.value("HOME"), self.budget);
             fields::split(&pieces, mode, &origin, self.budget, &mut words);
+            if self.budget.is_spent() {
+                break;
+            }
         }
         words
     }
@@ -152,7 +155,7 @@ impl Walker<'_> {
         evaluation: &mut Evaluation<'a>,
         context: &Context,
     ) -> Option<Rc<str>> {
-        if !self.budget.spend(ITEM_COST) {
+        if !self.budget.spend(PART_COST) {
             return None;
         }
         match kind {

@@ -82,6 +82,7 @@ impl<'a> Piece<'a> {
 pub(super) fn expand_tilde<'a>(
     pieces: Vec<Piece<'a>>,
     home: &dyn Fn() -> Option<Rc<str>>,
+    budget: &Budget,
 ) -> Vec<Piece<'a>> {
     if !pieces
         .iter()
@@ -110,6 +111,10 @@ pub(super) fn expand_tilde<'a>(
             if !((index == 0 && at == value_start) || (operator.is_some() && before.ends_with(':')))
             {
                 continue;
+            }
+            if !budget.spend(ITEM_COST) {
+                result.push(Piece::new("", Quoting::Unknown { splits: false }));
+                break;
             }
             let end = after.find(['/', ':']);
             let (prefix, _) = after.split_at(end.unwrap_or(after.len()));

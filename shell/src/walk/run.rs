@@ -123,7 +123,11 @@ impl Walker<'_> {
         let in_place = launch.process == Process::Same;
         let end = self.isolated(|walker| {
             walker.prepare(&launch, &assignments);
-            for action in &launch.actions {
+            for action in launch
+                .actions
+                .iter()
+                .take_while(|_| !walker.budget.is_spent())
+            {
                 walker.nested(|walker| walker.act(action, &launch, hidden_args, &context));
             }
         });
