@@ -54,21 +54,13 @@ impl Command {
 
     /// The file name of a literal program: `rm` for `/bin/rm`, `\rm` and `"r"m`.
     pub fn name(&self) -> Option<&str> {
-        self.program
-            .literal()?
-            .rsplit('/')
-            .next()
-            .filter(|name| !name.is_empty())
+        self.program.literal()?.rsplit('/').next().filter(|name| !name.is_empty())
     }
 
     /// The program and its arguments, unquoted and joined by single spaces. Parts that are not
     /// literal stay as written.
     pub fn text(&self) -> String {
-        self.args
-            .iter()
-            .fold(self.program.text().to_owned(), |text, arg| {
-                text + " " + arg.text()
-            })
+        self.args.iter().fold(self.program.text().to_owned(), |text, arg| text + " " + arg.text())
     }
 
     /// The file that it runs as code: the script given to a known interpreter, or else the program
@@ -81,11 +73,7 @@ impl Command {
     /// redirections (`/dev/null` too), then what common tools such as `tee`, `cp` and `rm` are
     /// told to write. A folder stands for anything below it.
     pub fn written_paths(&self) -> Vec<&Word> {
-        let redirected = self
-            .redirects
-            .iter()
-            .filter(|redirect| redirect.writes())
-            .map(|redirect| &redirect.target);
+        let redirected = self.redirects.iter().filter(|redirect| redirect.writes()).map(|redirect| &redirect.target);
         redirected.chain(&self.written).collect()
     }
 }
@@ -124,10 +112,7 @@ pub struct Redirect {
 impl Redirect {
     /// Whether it opens its target for writing.
     pub fn writes(&self) -> bool {
-        matches!(
-            self.kind,
-            RedirectKind::Write | RedirectKind::Append | RedirectKind::ReadWrite
-        )
+        matches!(self.kind, RedirectKind::Write | RedirectKind::Append | RedirectKind::ReadWrite)
     }
 }
 

@@ -75,12 +75,7 @@ impl Options {
 
     /// The last value of the option with this name.
     pub fn value(&self, name: &str) -> Option<&Word> {
-        self.flags
-            .iter()
-            .rev()
-            .find(|flag| flag.name == name)?
-            .value
-            .as_ref()
+        self.flags.iter().rev().find(|flag| flag.name == name)?.value.as_ref()
     }
 
     /// Whether any of the space-separated `names` was given.
@@ -125,15 +120,10 @@ impl Options {
             None => (text, None),
         };
         self.unsure |= value.is_none() && arg.literal().is_none();
-        let exact = entries
-            .iter()
-            .find(|entry| name.len() > 1 && entry.spellings().any(|spelling| spelling == name));
+        let exact = entries.iter().find(|entry| name.len() > 1 && entry.spellings().any(|spelling| spelling == name));
         let entry = exact.or_else(|| {
-            let mut matches = entries.iter().filter(|entry| {
-                entry
-                    .spellings()
-                    .any(|long| long.len() > 1 && long.starts_with(name))
-            });
+            let mut matches =
+                entries.iter().filter(|entry| entry.spellings().any(|long| long.len() > 1 && long.starts_with(name)));
             matches.next().filter(|_| matches.next().is_none())
         });
         self.push(name, entry.copied(), value, args);
@@ -144,19 +134,12 @@ impl Options {
         // Repeats say nothing new, and skipping them bounds the work for one word.
         let mut seen = [false; 128];
         for (at, letter) in text.char_indices().skip(1) {
-            let repeated = seen
-                .get_mut(letter as usize)
-                .map(|seen| std::mem::replace(seen, true));
+            let repeated = seen.get_mut(letter as usize).map(|seen| std::mem::replace(seen, true));
             self.unsure |= repeated.is_none();
-            let (Some(false), Some(name), Some(head)) =
-                (repeated, text.get(at..=at), text.get(..=at))
-            else {
+            let (Some(false), Some(name), Some(head)) = (repeated, text.get(at..=at), text.get(..=at)) else {
                 continue;
             };
-            let entry = entries
-                .iter()
-                .copied()
-                .find(|entry| entry.spellings().any(|spelling| spelling == name));
+            let entry = entries.iter().copied().find(|entry| entry.spellings().any(|spelling| spelling == name));
             if entry.is_some_and(Entry::allows_value) {
                 let value = arg.strip_prefix(head).filter(|value| !value.is_empty());
                 return self.push(name, entry, value, args);
@@ -166,23 +149,10 @@ impl Options {
         self.unsure |= arg.literal().is_none();
     }
 
-    fn push(
-        &mut self,
-        given: &str,
-        entry: Option<Entry<'_>>,
-        attached: Option<Word>,
-        args: &mut Args<'_>,
-    ) {
-        let value = attached.or_else(|| {
-            entry
-                .filter(|entry| entry.needs_value())
-                .and_then(|_| args.next().cloned())
-        });
+    fn push(&mut self, given: &str, entry: Option<Entry<'_>>, attached: Option<Word>, args: &mut Args<'_>) {
+        let value = attached.or_else(|| entry.filter(|entry| entry.needs_value()).and_then(|_| args.next().cloned()));
         self.unsure |= entry.is_none() || value.as_ref().is_some_and(Word::may_split);
-        let name = entry
-            .and_then(|entry| entry.spellings().next())
-            .unwrap_or(given)
-            .to_owned();
+        let name = entry.and_then(|entry| entry.spellings().next()).unwrap_or(given).to_owned();
         self.flags.push(Flag { name, value });
     }
 }

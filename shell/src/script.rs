@@ -25,20 +25,10 @@ impl Script {
         let mut ranges_done = std::collections::BTreeSet::new();
         let mut queue = vec![command];
         while let Some(command) = queue.pop() {
-            let targets = command
-                .redirects
-                .iter()
-                .filter(|redirect| !redirect.writes())
-                .map(|redirect| &redirect.target);
-            let words = [&command.program]
-                .into_iter()
-                .chain(&command.args)
-                .chain(targets);
-            let piped = if let Stdin::Pipe(range) = &command.stdin {
-                Some(range.clone())
-            } else {
-                None
-            };
+            let targets =
+                command.redirects.iter().filter(|redirect| !redirect.writes()).map(|redirect| &redirect.target);
+            let words = [&command.program].into_iter().chain(&command.args).chain(targets);
+            let piped = if let Stdin::Pipe(range) = &command.stdin { Some(range.clone()) } else { None };
             for range in words.map(crate::Word::commands).chain(piped) {
                 if !ranges_done.insert((range.start, range.end)) {
                     continue;
@@ -51,11 +41,7 @@ impl Script {
                 }
             }
         }
-        self.commands
-            .iter()
-            .zip(seen)
-            .filter_map(|(command, seen)| seen.then_some(command))
-            .collect()
+        self.commands.iter().zip(seen).filter_map(|(command, seen)| seen.then_some(command)).collect()
     }
 }
 

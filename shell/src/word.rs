@@ -37,16 +37,8 @@ impl From<Value> for Word {
 impl Word {
     /// A word with exactly this value.
     pub fn new(text: &str) -> Self {
-        let origin = Arc::new(Origin {
-            raw: text.to_owned(),
-            ..Origin::default()
-        });
-        Value {
-            origin,
-            text: text.to_owned(),
-            ..Value::default()
-        }
-        .into()
+        let origin = Arc::new(Origin { raw: text.to_owned(), ..Origin::default() });
+        Value { origin, text: text.to_owned(), ..Value::default() }.into()
     }
 
     /// The word as written.
@@ -75,8 +67,7 @@ impl Word {
     /// What follows may hold `..`, so a prefix does not confine a path.
     pub fn prefix(&self) -> &str {
         let end = self.0.unknown_at.into_iter().chain(self.0.glob_at).min();
-        end.and_then(|end| self.text().get(..end))
-            .unwrap_or(self.text())
+        end.and_then(|end| self.text().get(..end)).unwrap_or(self.text())
     }
 
     /// Whether the shell may turn it into no word or several: an unquoted unknown, `"$@"`, a glob.
@@ -96,10 +87,7 @@ impl Word {
 
     /// The rest of the word after a known `prefix`, such as the path of `of=path`.
     pub fn strip_prefix(&self, prefix: &str) -> Option<Self> {
-        let text = self
-            .text()
-            .strip_prefix(prefix)
-            .filter(|_| self.prefix().len() >= prefix.len())?;
+        let text = self.text().strip_prefix(prefix).filter(|_| self.prefix().len() >= prefix.len())?;
         let shift = |at: usize| at.saturating_sub(prefix.len());
         Some(
             Value {
@@ -120,11 +108,7 @@ impl Word {
             return self.clone();
         };
         let unknown_at = Some(self.0.unknown_at.map_or(at, |other| other.min(at)));
-        Value {
-            unknown_at,
-            ..Value::clone(&self.0)
-        }
-        .into()
+        Value { unknown_at, ..Value::clone(&self.0) }.into()
     }
 
     /// The words joined by spaces, as `eval` and `echo` join them.
@@ -138,9 +122,7 @@ impl Word {
                 value.text.push(' ');
             }
             if word.literal().is_none() {
-                value
-                    .unknown_at
-                    .get_or_insert(value.text.len() + word.prefix().len());
+                value.unknown_at.get_or_insert(value.text.len() + word.prefix().len());
             }
             value.text.push_str(word.text());
             if origin.commands.is_empty() {
@@ -150,11 +132,7 @@ impl Word {
             }
         }
         origin.raw.clone_from(&value.text);
-        Value {
-            origin: Arc::new(origin),
-            ..value
-        }
-        .into()
+        Value { origin: Arc::new(origin), ..value }.into()
     }
 
     /// Whether it is the empty word, which stands in for the program of a bare redirection.

@@ -23,9 +23,7 @@ const UV_RUN: &str = "m|module s|script with= with-requirements= with-editable= 
 
 const RUNNER: &str = "y|yes no no-install p|package= q|quiet silent bun";
 
-const EXTENSIONS: [&str; 10] = [
-    ".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".sh",
-];
+const EXTENSIONS: [&str; 10] = [".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".sh"];
 
 /// Runners rarely stack higher than `uv run npx tsx`.
 const MAX_RUNNERS: usize = 3;
@@ -41,15 +39,10 @@ fn find(program: &Word, args: &[Word], runners: usize) -> Option<Word> {
     let name = name.strip_suffix(".exe").unwrap_or(name);
     let run = |words: &[Word]| {
         let (program, args) = words.split_first()?;
-        find(program, args, runners.checked_sub(1)?)
-            .or_else(|| Some(program.clone()).filter(has_extension))
+        find(program, args, runners.checked_sub(1)?).or_else(|| Some(program.clone()).filter(has_extension))
     };
     if shells::is_shell(name) {
-        return if let Source::File(path) = shells::source(args) {
-            Some(path.clone())
-        } else {
-            None
-        };
+        return if let Source::File(path) = shells::source(args) { Some(path.clone()) } else { None };
     }
     if matches!(name, "source" | ".") {
         return shells::without_dashes(args).first().cloned();
@@ -62,11 +55,7 @@ fn find(program: &Word, args: &[Word], runners: usize) -> Option<Word> {
         "perl" => first(args, "e|E= I= M= m= i=? w W T t l n p a s", "e"),
         "php" => {
             let options = Options::parse_leading(args, "f= r= d= c= n q");
-            options
-                .value("f")
-                .or(options.operands.first())
-                .filter(|_| !options.unsure && !options.has("r"))
-                .cloned()
+            options.value("f").or(options.operands.first()).filter(|_| !options.unsure && !options.has("r")).cloned()
         }
         "pwsh" | "powershell" => powershell(args),
         "deno" => first(after(args, "run").unwrap_or(args), DENO, "").filter(is_path),
@@ -74,17 +63,12 @@ fn find(program: &Word, args: &[Word], runners: usize) -> Option<Word> {
             let words = operands(args, BUN, "e p")?;
             match after(&words, "x") {
                 Some(words) => run(&operands(words, RUNNER, "")?),
-                None => operands(after(&words, "run").unwrap_or(&words), BUN, "e p")?
-                    .into_iter()
-                    .next()
-                    .filter(is_path),
+                None => {
+                    operands(after(&words, "run").unwrap_or(&words), BUN, "e p")?.into_iter().next().filter(is_path)
+                }
             }
         }
-        "uv" => run(&operands(
-            after(&operands(args, UV_RUN, "")?, "run")?,
-            UV_RUN,
-            "m",
-        )?),
+        "uv" => run(&operands(after(&operands(args, UV_RUN, "")?, "run")?, UV_RUN, "m")?),
         "poetry" | "pipenv" | "pdm" => run(after(args, "run")?),
         "npx" | "bunx" => {
             let words = operands(args, RUNNER, "")?;
@@ -108,10 +92,7 @@ fn after<'a>(args: &'a [Word], subcommand: &str) -> Option<&'a [Word]> {
 }
 
 fn has_extension(word: &Word) -> bool {
-    !word.text().contains(':')
-        && EXTENSIONS
-            .iter()
-            .any(|extension| word.text().ends_with(extension))
+    !word.text().contains(':') && EXTENSIONS.iter().any(|extension| word.text().ends_with(extension))
 }
 
 /// Tells a file from a subcommand, a package script or a URL.

@@ -57,21 +57,13 @@ pub(crate) enum Place {
 
 impl Action {
     fn run(words: &[Word]) -> Self {
-        Self::Run {
-            words: words.to_vec(),
-            adds_args: false,
-            elsewhere: false,
-        }
+        Self::Run { words: words.to_vec(), adds_args: false, elsewhere: false }
     }
 }
 
 impl Launch {
     fn of(process: Process, actions: impl IntoIterator<Item = Action>) -> Self {
-        Self {
-            actions: actions.into_iter().collect(),
-            process,
-            ..Self::default()
-        }
+        Self { actions: actions.into_iter().collect(), process, ..Self::default() }
     }
 }
 

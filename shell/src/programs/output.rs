@@ -5,20 +5,12 @@ use crate::{Command, Word};
 
 /// The text that `command` writes to a pipe, if that is known.
 pub(crate) fn output(command: &Command) -> Option<Word> {
-    if command
-        .redirects
-        .iter()
-        .any(|redirect| redirect.descriptor == Some(1))
-    {
+    if command.redirects.iter().any(|redirect| redirect.descriptor == Some(1)) {
         return None;
     }
     // `./echo` could be anything.
     let program = command.program.literal()?;
-    match program
-        .strip_prefix("/bin/")
-        .or(program.strip_prefix("/usr/bin/"))
-        .unwrap_or(program)
-    {
+    match program.strip_prefix("/bin/").or(program.strip_prefix("/usr/bin/")).unwrap_or(program) {
         "echo" => echo(&command.args),
         "printf" => printf(&command.args),
         "cat" if command.args.iter().all(|arg| arg.literal() == Some("-")) => command.input.clone(),
@@ -39,16 +31,9 @@ fn echo(args: &[Word]) -> Option<Word> {
 
 fn printf(args: &[Word]) -> Option<Word> {
     let (format, values) = args.split_first()?;
-    let values = values
-        .iter()
-        .map(Word::literal)
-        .collect::<Option<Vec<_>>>()?;
+    let values = values.iter().map(Word::literal).collect::<Option<Vec<_>>>()?;
     let format = format.literal().filter(|text| !text.starts_with('-'))?;
-    if format
-        .split('\\')
-        .skip(1)
-        .any(|escaped| !escaped.starts_with(['n', 't']))
-    {
+    if format.split('\\').skip(1).any(|escaped| !escaped.starts_with(['n', 't'])) {
         return None;
     }
     let text = match decode(format)?.as_str() {

@@ -3,9 +3,7 @@
 use super::{Action, Launch, Process};
 use crate::{Command, Options, UnknownKind, Word};
 
-const SHELLS: [&str; 10] = [
-    "ash", "bash", "dash", "hush", "ksh", "ksh93", "mksh", "rbash", "sh", "zsh",
-];
+const SHELLS: [&str; 10] = ["ash", "bash", "dash", "hush", "ksh", "ksh93", "mksh", "rbash", "sh", "zsh"];
 
 /// Shells with another grammar, whose code can be found but not read.
 const FOREIGN_SHELLS: [&str; 3] = ["csh", "fish", "tcsh"];
@@ -35,11 +33,7 @@ pub(super) fn launch(name: &str, command: &Command) -> Option<Launch> {
         _ if is_shell(name) => (Process::Child, action(&command.args, command.hidden_args)?),
         _ => return None,
     };
-    let action = if FOREIGN_SHELLS.contains(&name) {
-        Action::Unknown(UnknownKind::Code)
-    } else {
-        action
-    };
+    let action = if FOREIGN_SHELLS.contains(&name) { Action::Unknown(UnknownKind::Code) } else { action };
     Some(Launch::of(process, [action]))
 }
 
@@ -73,21 +67,14 @@ fn file(path: &Word) -> Option<Action> {
 /// Whether `path` may be a descriptor rather than a file that holds a script.
 pub(super) fn is_stream(path: &str) -> bool {
     let mut names = path.rsplit('/').filter(|name| !matches!(*name, "" | "."));
-    matches!(
-        (names.next(), names.next()),
-        (Some("stdin"), _) | (_, Some("fd"))
-    )
+    matches!((names.next(), names.next()), (Some("stdin"), _) | (_, Some("fd")))
 }
 
 fn trap(args: &[Word]) -> Option<Action> {
     let options = Options::parse_leading(args, "l p P");
-    let handler = options
-        .operands
-        .first()
-        .filter(|_| !options.has_any("l p P"))?;
-    let resets = handler.literal().is_some_and(|text| {
-        options.operands.len() == 1 || text == "-" || text.parse::<u8>().is_ok()
-    });
+    let handler = options.operands.first().filter(|_| !options.has_any("l p P"))?;
+    let resets =
+        handler.literal().is_some_and(|text| options.operands.len() == 1 || text == "-" || text.parse::<u8>().is_ok());
     (!resets).then(|| Action::Later(handler.clone()))
 }
 

@@ -44,45 +44,16 @@ const SCRIPT: &str = "a|append c|command= e|return f|F|flush q|quiet E|echo= I|l
 const STRACE: &str = "a= b= c C d D e= E= f F i I= k o= O= p= P= q r s= S= t T u= v w x y z Z";
 
 fn wrapper(name: &str) -> Option<Wrapper> {
-    let plain = |options| Wrapper {
-        options,
-        operands: 0,
-        inert: "",
-        assigns: false,
-        process: Process::Child,
-    };
-    let privileged = |options| Wrapper {
-        process: Process::NewEnvironment,
-        ..plain(options)
-    };
+    let plain = |options| Wrapper { options, operands: 0, inert: "", assigns: false, process: Process::Child };
+    let privileged = |options| Wrapper { process: Process::NewEnvironment, ..plain(options) };
     Some(match name {
-        "sudo" => Wrapper {
-            inert: "e l K V v",
-            assigns: true,
-            ..privileged(SUDO)
-        },
-        "doas" => Wrapper {
-            inert: "C L",
-            ..privileged("a= C= L n s u=")
-        },
+        "sudo" => Wrapper { inert: "e l K V v", assigns: true, ..privileged(SUDO) },
+        "doas" => Wrapper { inert: "C L", ..privileged("a= C= L n s u=") },
         "pkexec" => privileged("u|user= keep-cwd disable-internal-agent"),
-        "chroot" => Wrapper {
-            operands: 1,
-            ..privileged("groups= userspec= skip-chdir")
-        },
-        "env" | "genv" => Wrapper {
-            assigns: true,
-            ..plain(ENV)
-        },
-        "command" => Wrapper {
-            inert: "v V",
-            process: Process::Same,
-            ..plain("p v V")
-        },
-        "builtin" | "noglob" | "nocorrect" => Wrapper {
-            process: Process::Same,
-            ..plain("")
-        },
+        "chroot" => Wrapper { operands: 1, ..privileged("groups= userspec= skip-chdir") },
+        "env" | "genv" => Wrapper { assigns: true, ..plain(ENV) },
+        "command" => Wrapper { inert: "v V", process: Process::Same, ..plain("p v V") },
+        "builtin" | "noglob" | "nocorrect" => Wrapper { process: Process::Same, ..plain("") },
         "time" => Wrapper {
             assigns: true,
             process: Process::Same,
@@ -90,24 +61,13 @@ fn wrapper(name: &str) -> Option<Wrapper> {
         },
         "exec" => plain("a= c l"),
         "nohup" | "chronic" | "unbuffer" => plain(""),
-        "busybox" | "toybox" => Wrapper {
-            inert: "list install",
-            ..plain("list list-full install")
-        },
+        "busybox" | "toybox" => Wrapper { inert: "list install", ..plain("list list-full install") },
         "nice" => plain("n|adjustment= 0 1 2 3 4 5 6 7 8 9"),
-        "ionice" => Wrapper {
-            inert: "p P u",
-            ..plain("c|class= n|classdata= t|ignore p|pid= P|pgid= u|uid=")
-        },
-        "timeout" | "gtimeout" => Wrapper {
-            operands: 1,
-            ..plain("f|foreground k|kill-after= p|preserve-status s|signal= v|verbose")
-        },
-        "taskset" => Wrapper {
-            operands: 1,
-            inert: "p",
-            ..plain("a|all-tasks c|cpu-list p|pid")
-        },
+        "ionice" => Wrapper { inert: "p P u", ..plain("c|class= n|classdata= t|ignore p|pid= P|pgid= u|uid=") },
+        "timeout" | "gtimeout" => {
+            Wrapper { operands: 1, ..plain("f|foreground k|kill-after= p|preserve-status s|signal= v|verbose") }
+        }
+        "taskset" => Wrapper { operands: 1, inert: "p", ..plain("a|all-tasks c|cpu-list p|pid") },
         "chrt" => Wrapper {
             operands: 1,
             inert: "p m",
@@ -118,10 +78,7 @@ fn wrapper(name: &str) -> Option<Wrapper> {
         "caffeinate" => plain("d i m s u t= w="),
         "fakeroot" => plain("l|lib= faked= i= s= u|unknown-is-real b|fd-base="),
         "strace" => privileged(STRACE),
-        "flock" => Wrapper {
-            operands: 1,
-            ..plain(FLOCK)
-        },
+        "flock" => Wrapper { operands: 1, ..plain(FLOCK) },
         "watch" => plain(WATCH),
         "xargs" | "gxargs" => plain(XARGS),
         _ => return None,
@@ -134,32 +91,24 @@ pub(super) fn launch(name: &str, command: &Command) -> Option<Launch> {
         "su" | "runuser" => su(command),
         "script" => script(command),
         // It builds shell code from templates and from its input.
-        "parallel" => Some(Launch::of(
-            Process::Child,
-            [Action::Unknown(UnknownKind::Code)],
-        )),
+        "parallel" => Some(Launch::of(Process::Child, [Action::Unknown(UnknownKind::Code)])),
         _ => wrap(name, &wrapper(name)?, command),
     }
 }
 
 fn wrap(name: &str, wrapper: &Wrapper, command: &Command) -> Option<Launch> {
-    let options =
-        Options::parse_leading(&command.args, &format!("{} help version", wrapper.options));
+    let options = Options::parse_leading(&command.args, &format!("{} help version", wrapper.options));
     if !options.unsure && (options.has_any(wrapper.inert) || options.has_any("help version")) {
         return None;
     }
     let mut launch = Launch::of(wrapper.process, []);
-    let (own, mut words) = options
-        .operands
-        .split_at(wrapper.operands.min(options.operands.len()));
+    let (own, mut words) = options.operands.split_at(wrapper.operands.min(options.operands.len()));
     let is_env = matches!(name, "env" | "genv");
     if is_env {
         if options.has("S") {
             return Some(split_string(command));
         }
-        let dash = words
-            .split_first()
-            .filter(|(first, _)| first.literal() == Some("-"));
+        let dash = words.split_first().filter(|(first, _)| first.literal() == Some("-"));
         if dash.is_some() || options.has_any("i u") {
             launch.process = Process::NewEnvironment;
         }
@@ -167,8 +116,7 @@ fn wrap(name: &str, wrapper: &Wrapper, command: &Command) -> Option<Launch> {
     }
     if wrapper.assigns {
         let is_assignment = |word: &&Word| {
-            word.prefix().contains('=')
-                && (is_env || crate::syntax::assigned_name(word.prefix()).is_some())
+            word.prefix().contains('=') && (is_env || crate::syntax::assigned_name(word.prefix()).is_some())
         };
         launch.assignments = words.iter().take_while(is_assignment).cloned().collect();
         words = words.split_at(launch.assignments.len()).1;
@@ -180,21 +128,17 @@ fn wrap(name: &str, wrapper: &Wrapper, command: &Command) -> Option<Launch> {
         _ if is_env => options.value("C").cloned().map_or(Place::Same, Place::At),
         _ => Place::Same,
     };
-    let opens_shell = matches!(name, "chroot" | "pkexec" | "fakeroot")
-        || (matches!(name, "sudo" | "doas") && options.has_any("s i"));
+    let opens_shell =
+        matches!(name, "chroot" | "pkexec" | "fakeroot") || (matches!(name, "sudo" | "doas") && options.has_any("s i"));
     launch.actions.extend(match (name, words) {
         (_, []) if command.hidden_args => Some(Action::Unknown(UnknownKind::Options)),
         (_, []) => opens_shell.then_some(Action::Stdin),
         ("xargs" | "gxargs", _) => Some(xargs(&options, words)),
-        ("watch", _) if !options.has("x") && command.hidden_args => {
-            Some(Action::Unknown(UnknownKind::Code))
-        }
+        ("watch", _) if !options.has("x") && command.hidden_args => Some(Action::Unknown(UnknownKind::Code)),
         ("watch", _) if !options.has("x") => Some(Action::Code(Word::join(words))),
-        ("flock", [flag, rest @ ..]) if matches!(flag.literal(), Some("-c" | "--command")) => Some(
-            rest.first()
-                .cloned()
-                .map_or(Action::Unknown(UnknownKind::Code), Action::Code),
-        ),
+        ("flock", [flag, rest @ ..]) if matches!(flag.literal(), Some("-c" | "--command")) => {
+            Some(rest.first().cloned().map_or(Action::Unknown(UnknownKind::Code), Action::Code))
+        }
         // The shell that `sudo -s` starts expands variables in the words again.
         ("sudo", _) if opens_shell => Some(Action::run(&replaced(words, "$"))),
         _ => Some(Action::run(words)),
@@ -210,33 +154,20 @@ fn wrap(name: &str, wrapper: &Wrapper, command: &Command) -> Option<Launch> {
 }
 
 fn replaced(words: &[Word], placeholder: &str) -> Vec<Word> {
-    words
-        .iter()
-        .map(|word| word.with_placeholder(placeholder))
-        .collect()
+    words.iter().map(|word| word.with_placeholder(placeholder)).collect()
 }
 
 fn xargs(options: &Options, words: &[Word]) -> Action {
     let mut words = words.to_vec();
-    if let Some(flag) = options
-        .flags
-        .iter()
-        .rfind(|flag| matches!(flag.name.as_str(), "I" | "i" | "J"))
-    {
+    if let Some(flag) = options.flags.iter().rfind(|flag| matches!(flag.name.as_str(), "I" | "i" | "J")) {
         // An unknown placeholder may be anywhere, as the empty one is.
-        let placeholder = flag.value.as_ref().map_or("{}", |value| {
-            value
-                .literal()
-                .filter(|text| text.len() <= 64)
-                .unwrap_or_default()
-        });
+        let placeholder = flag
+            .value
+            .as_ref()
+            .map_or("{}", |value| value.literal().filter(|text| text.len() <= 64).unwrap_or_default());
         words = replaced(&words, placeholder);
     }
-    Action::Run {
-        words,
-        adds_args: true,
-        elsewhere: false,
-    }
+    Action::Run { words, adds_args: true, elsewhere: false }
 }
 
 /// `env -S 'a b' c` means `env a b c`, where the new words may again be options.
@@ -245,22 +176,14 @@ fn split_string(command: &Command) -> Launch {
         let (head, tail) = command.args.split_at(count);
         let options = Options::parse_leading(head, ENV);
         let text = options.value("S")?.literal();
-        let only_splits = !options.unsure
-            && options
-                .flags
-                .iter()
-                .all(|flag| matches!(flag.name.as_str(), "S" | "v"));
+        let only_splits = !options.unsure && options.flags.iter().all(|flag| matches!(flag.name.as_str(), "S" | "v"));
         Some(
             text.filter(|_| only_splits)
                 .and_then(split_words)
                 .map(|words| [std::slice::from_ref(&command.program), &words, tail].concat()),
         )
     });
-    let action = rewritten
-        .flatten()
-        .map_or(Action::Unknown(UnknownKind::Options), |words| {
-            Action::run(&words)
-        });
+    let action = rewritten.flatten().map_or(Action::Unknown(UnknownKind::Options), |words| Action::run(&words));
     Launch::of(Process::Child, [action])
 }
 
@@ -289,10 +212,7 @@ fn find(args: &[Word]) -> Launch {
     let mut args = args.iter();
     while let Some(arg) = args.next() {
         let primary = arg.literal().unwrap_or_default();
-        if matches!(
-            primary,
-            "-name" | "-iname" | "-path" | "-ipath" | "-regex" | "-iregex" | "-printf"
-        ) {
+        if matches!(primary, "-name" | "-iname" | "-path" | "-ipath" | "-regex" | "-iregex" | "-printf") {
             // The value may look like an action.
             args.next();
         } else if matches!(primary, "-exec" | "-execdir" | "-ok" | "-okdir") {
@@ -304,11 +224,7 @@ fn find(args: &[Word]) -> Launch {
                 }
                 words.push(word.with_placeholder("{}"));
             }
-            launch.actions.push(Action::Run {
-                words,
-                adds_args: true,
-                elsewhere: primary.ends_with("dir"),
-            });
+            launch.actions.push(Action::Run { words, adds_args: true, elsewhere: primary.ends_with("dir") });
         }
     }
     launch
@@ -316,37 +232,21 @@ fn find(args: &[Word]) -> Launch {
 
 fn su(command: &Command) -> Option<Launch> {
     let leading = Options::parse_leading(&command.args, SU);
-    let options = if leading.has("u") {
-        leading
-    } else {
-        Options::parse(&command.args, SU)
-    };
+    let options = if leading.has("u") { leading } else { Options::parse(&command.args, SU) };
     if options.has_any("help version") {
         return None;
     }
-    let dash = options
-        .operands
-        .first()
-        .is_some_and(|word| word.literal() == Some("-"));
+    let dash = options.operands.first().is_some_and(|word| word.literal() == Some("-"));
     let action = match options.value("c") {
         Some(code) => Some(Action::Code(code.clone())),
         None if options.has("u") => Some(Action::run(&options.operands)),
         // What follows the user goes to the shell.
-        None => shells::action(
-            options
-                .operands
-                .get(usize::from(dash) + 1..)
-                .unwrap_or_default(),
-            command.hidden_args,
-        ),
+        None => shells::action(options.operands.get(usize::from(dash) + 1..).unwrap_or_default(), command.hidden_args),
     };
     let mut launch = Launch::of(Process::NewEnvironment, action);
-    let odd_shell = options.value("s").is_some_and(|shell| {
-        !shell
-            .literal()
-            .and_then(|path| path.rsplit('/').next())
-            .is_some_and(shells::is_shell)
-    });
+    let odd_shell = options
+        .value("s")
+        .is_some_and(|shell| !shell.literal().and_then(|path| path.rsplit('/').next()).is_some_and(shells::is_shell));
     if options.unsure || odd_shell || options.operands.iter().any(Word::may_split) {
         launch.actions.push(Action::Unknown(UnknownKind::Options));
     }
@@ -363,13 +263,7 @@ fn script(command: &Command) -> Option<Launch> {
     let action = match (leading.operands.as_slice(), options.value("c")) {
         _ if leading.has_any("help version") => return None,
         _ if leading.unsure => Action::Unknown(UnknownKind::Options),
-        ([_, words @ ..], _)
-            if words
-                .first()
-                .is_some_and(|word| !word.prefix().starts_with('-')) =>
-        {
-            Action::run(words)
-        }
+        ([_, words @ ..], _) if words.first().is_some_and(|word| !word.prefix().starts_with('-')) => Action::run(words),
         (_, Some(code)) => Action::Code(code.clone()),
         (_, None) => Action::Stdin,
     };

@@ -4,11 +4,9 @@
 
 use crate::{Command, Options, Word};
 
-const COPY: &str =
-    "t|target-directory= S|suffix= backup=? preserve=? no-preserve= reflink=? sparse=";
+const COPY: &str = "t|target-directory= S|suffix= backup=? preserve=? no-preserve= reflink=? sparse=";
 
-const INSTALL: &str =
-    "t|target-directory= d|directory g|group= m|mode= o|owner= S|suffix= strip strip-program=";
+const INSTALL: &str = "t|target-directory= d|directory g|group= m|mode= o|owner= S|suffix= strip strip-program=";
 
 const CURL: &str = "o|output= O|remote-name|remote-name-all output-dir= D|dump-header= \
     c|cookie-jar= trace= trace-ascii= stderr= A= b= C= d= e= E= F= H= K= m= r= T= u= U= w= x= X= \
@@ -17,8 +15,7 @@ const CURL: &str = "o|output= O|remote-name|remote-name-all output-dir= D|dump-h
 const WGET: &str = "O|output-document= o|output-file= a|append-output= P|directory-prefix= spider \
     e= i= t= T= w= U= l= A= R= D= n=";
 
-const TAR: &str =
-    "c|create r|append u|update x|extract|get f|file= C|directory= O|to-stdout T= X= I=";
+const TAR: &str = "c|create r|append u|update x|extract|get f|file= C|directory= O|to-stdout T= X= I=";
 
 const RSYNC: &str = "e|rsh= f|filter= exclude= include= exclude-from= include-from= files-from= \
     chmod= chown= remove-source-files";
@@ -34,12 +31,7 @@ pub(crate) fn written(command: &Command) -> Vec<Word> {
         "shred" => parse("n|iterations= s|size= random-source=").operands,
         "mv" => {
             let options = parse(COPY);
-            options
-                .operands
-                .iter()
-                .chain(options.value("t"))
-                .cloned()
-                .collect()
+            options.operands.iter().chain(options.value("t")).cloned().collect()
         }
         "cp" => target(&parse(COPY), command),
         "ln" => match parse(COPY) {
@@ -68,10 +60,7 @@ pub(crate) fn written(command: &Command) -> Vec<Word> {
             options if options.has("i") => skip_first(!options.has("e"), options),
             _ => Vec::new(),
         },
-        "dd" => args
-            .iter()
-            .filter_map(|arg| arg.strip_prefix("of="))
-            .collect(),
+        "dd" => args.iter().filter_map(|arg| arg.strip_prefix("of=")).collect(),
         "sort" => files(&parse("o|output= k= t= S= T="), "o"),
         "time" => files(&Options::parse_leading(args, "o|output= f|format="), "o"),
         "curl" => curl(&parse(CURL)),
@@ -91,34 +80,20 @@ pub(crate) fn written(command: &Command) -> Vec<Word> {
 }
 
 fn skip_first(skips: bool, options: Options) -> Vec<Word> {
-    options
-        .operands
-        .into_iter()
-        .skip(usize::from(skips))
-        .collect()
+    options.operands.into_iter().skip(usize::from(skips)).collect()
 }
 
 /// The values of the named options, without the `-` that means standard output.
 fn files(options: &Options, names: &str) -> Vec<Word> {
-    options
-        .values(names)
-        .filter(|word| word.literal() != Some("-"))
-        .cloned()
-        .collect()
+    options.values(names).filter(|word| word.literal() != Some("-")).cloned().collect()
 }
 
 fn folder(options: &Options, name: &str) -> Word {
-    options
-        .value(name)
-        .cloned()
-        .unwrap_or_else(|| Word::new("."))
+    options.value(name).cloned().unwrap_or_else(|| Word::new("."))
 }
 
 fn target(options: &Options, command: &Command) -> Vec<Word> {
-    let last = options
-        .operands
-        .last()
-        .filter(|_| options.operands.len() > 1 || !command.hidden_args);
+    let last = options.operands.last().filter(|_| options.operands.len() > 1 || !command.hidden_args);
     Vec::from_iter(options.value("t").or(last).cloned())
 }
 
@@ -137,13 +112,8 @@ fn sed(args: &[Word]) -> Vec<Word> {
 }
 
 fn curl(options: &Options) -> Vec<Word> {
-    let folder = options
-        .has_any("O output-dir")
-        .then(|| folder(options, "output-dir"));
-    files(options, "o D c trace trace-ascii stderr")
-        .into_iter()
-        .chain(folder)
-        .collect()
+    let folder = options.has_any("O output-dir").then(|| folder(options, "output-dir"));
+    files(options, "o D c trace trace-ascii stderr").into_iter().chain(folder).collect()
 }
 
 fn tar(args: &[Word]) -> Vec<Word> {
@@ -152,11 +122,7 @@ fn tar(args: &[Word]) -> Vec<Word> {
     if let Some(first) = args.first_mut()
         && let Some(letters) = first.literal().filter(|text| !text.starts_with('-'))
     {
-        *first = Word::new(&format!(
-            "-{}{}",
-            letters.replace('f', ""),
-            if letters.contains('f') { "f" } else { "" }
-        ));
+        *first = Word::new(&format!("-{}{}", letters.replace('f', ""), if letters.contains('f') { "f" } else { "" }));
     }
     let options = Options::parse(&args, TAR);
     if options.has("x") && !options.has("O") {
@@ -171,23 +137,16 @@ fn tar(args: &[Word]) -> Vec<Word> {
 fn find(args: &[Word]) -> Vec<Word> {
     let mut paths = Vec::new();
     if args.iter().any(|arg| arg.literal() == Some("-delete")) {
-        let rest = args
-            .iter()
-            .skip_while(|arg| matches!(arg.literal(), Some("-H" | "-L" | "-P" | "-E" | "--")));
-        paths.extend(
-            rest.take_while(|arg| !arg.prefix().starts_with(['-', '(', '!']))
-                .cloned(),
-        );
+        let rest = args.iter().skip_while(|arg| matches!(arg.literal(), Some("-H" | "-L" | "-P" | "-E" | "--")));
+        paths.extend(rest.take_while(|arg| !arg.prefix().starts_with(['-', '(', '!'])).cloned());
         if paths.is_empty() {
             paths.push(Word::new("."));
         }
     }
-    let reports = args.iter().zip(args.iter().skip(1)).filter(|(primary, _)| {
-        matches!(
-            primary.literal(),
-            Some("-fprint" | "-fprint0" | "-fprintf" | "-fls")
-        )
-    });
+    let reports = args
+        .iter()
+        .zip(args.iter().skip(1))
+        .filter(|(primary, _)| matches!(primary.literal(), Some("-fprint" | "-fprint0" | "-fprintf" | "-fls")));
     paths.extend(reports.map(|(_, path)| path.clone()));
     paths
 }

@@ -48,11 +48,7 @@ impl<'a> Parser<'a> {
             } else if self.eat("||") {
                 Join::Or
             } else {
-                return Ok(Chain {
-                    first,
-                    rest,
-                    background: self.eat("&"),
-                });
+                return Ok(Chain { first, rest, background: self.eat("&") });
             };
             self.skip_lines();
             rest.push((join, self.pipeline()?));
@@ -88,10 +84,7 @@ impl<'a> Parser<'a> {
             self.skip_blanks();
         }
         let is_keyword = self.at > start
-            && (self.sees_compound()
-                || ["!", "coproc", "function"]
-                    .iter()
-                    .any(|word| self.sees_keyword(word)));
+            && (self.sees_compound() || ["!", "coproc", "function"].iter().any(|word| self.sees_keyword(word)));
         if !is_keyword {
             self.at = start;
         }
@@ -131,11 +124,7 @@ impl<'a> Parser<'a> {
                 break;
             }
             let leading = words.len() == assignments;
-            let word = self.word(if leading {
-                Position::Leading
-            } else {
-                Position::Argument
-            })?;
+            let word = self.word(if leading { Position::Leading } else { Position::Argument })?;
             if leading && assigned_name(&word.raw.replace("\\\n", "")).is_some() {
                 assignments += 1;
             }

@@ -24,10 +24,7 @@ impl<'a> Parser<'a> {
         } else if self.eat_keyword("if") {
             self.conditional()
         } else if self.eat_keyword("while") || self.eat_keyword("until") {
-            Ok(Kind::While(
-                self.list_until("do")?,
-                self.list_until("done")?,
-            ))
+            Ok(Kind::While(self.list_until("do")?, self.list_until("done")?))
         } else if self.eat_keyword("for") || self.eat_keyword("select") {
             self.for_loop()
         } else {
@@ -46,14 +43,7 @@ impl<'a> Parser<'a> {
         Ok(self.double_parentheses()?.map(|parts| {
             let raw = self.since(start);
             let kind = Expansion::Arithmetic(parts);
-            Word {
-                raw,
-                parts: vec![Part::Expansion {
-                    raw,
-                    quoted: true,
-                    kind,
-                }],
-            }
+            Word { raw, parts: vec![Part::Expansion { raw, quoted: true, kind }] }
         }))
     }
 
@@ -65,13 +55,8 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
-        let otherwise = if self.eat_keyword("else") {
-            self.list()?
-        } else {
-            Vec::new()
-        };
-        self.expect_keyword("fi")
-            .map(|()| Kind::If(branches, otherwise))
+        let otherwise = if self.eat_keyword("else") { self.list()? } else { Vec::new() };
+        self.expect_keyword("fi").map(|()| Kind::If(branches, otherwise))
     }
 
     fn for_loop(&mut self) -> Result<Kind<'a>> {
@@ -96,16 +81,8 @@ impl<'a> Parser<'a> {
         self.skip_blanks();
         self.eat(";");
         self.skip_lines();
-        let closer = if self.eat_keyword("{") {
-            "}"
-        } else {
-            self.expect_keyword("do").map(|()| "done")?
-        };
-        Ok(Kind::For {
-            variable,
-            words,
-            body: self.list_until(closer)?,
-        })
+        let closer = if self.eat_keyword("{") { "}" } else { self.expect_keyword("do").map(|()| "done")? };
+        Ok(Kind::For { variable, words, body: self.list_until(closer)? })
     }
 
     fn case(&mut self) -> Result<Kind<'a>> {
@@ -124,8 +101,7 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
-        self.expect_keyword("esac")
-            .map(|()| Kind::Case(subject, arms))
+        self.expect_keyword("esac").map(|()| Kind::Case(subject, arms))
     }
 
     fn patterns(&mut self) -> Result<Vec<Word<'a>>> {
@@ -153,10 +129,7 @@ impl<'a> Parser<'a> {
                 words.push(self.word(Position::Regex)?);
             } else if self.sees_word() {
                 words.push(self.word(Position::Argument)?);
-            } else if !["&&", "||", "(", ")", "<", ">"]
-                .iter()
-                .any(|operator| self.eat(operator))
-            {
+            } else if !["&&", "||", "(", ")", "<", ">"].iter().any(|operator| self.eat(operator)) {
                 return self.expected("]]");
             }
         }

@@ -34,18 +34,13 @@ pub(crate) fn decode(text: &str) -> Option<String> {
         }
     }
     // Bash cuts the string at a NUL, and zsh does not.
-    String::from_utf8(value)
-        .ok()
-        .filter(|value| !value.contains('\0'))
+    String::from_utf8(value).ok().filter(|value| !value.contains('\0'))
 }
 
 fn number(bytes: &mut Peekable<Bytes<'_>>, radix: u32, most_digits: usize) -> Option<u32> {
     let mut value = None;
     for _ in 0..most_digits {
-        let Some(digit) = bytes
-            .peek()
-            .and_then(|&byte| char::from(byte).to_digit(radix))
-        else {
+        let Some(digit) = bytes.peek().and_then(|&byte| char::from(byte).to_digit(radix)) else {
             break;
         };
         bytes.next();

@@ -13,10 +13,7 @@ impl<'a> Parser<'a> {
         let kind = if self.peek() == Some(b'`') {
             return self.backticks(parts, quoted, false);
         } else if self.eat("<(") || self.eat(">(") {
-            Expansion::Process {
-                reads: self.byte(start) == Some(b'>'),
-                body: self.nested(Self::substitution)?,
-            }
+            Expansion::Process { reads: self.byte(start) == Some(b'>'), body: self.nested(Self::substitution)? }
         } else {
             self.at = self.after_continuations(start + 1);
             match self.peek() {
@@ -31,26 +28,14 @@ impl<'a> Parser<'a> {
                 Some(b'(' | b'[' | b'{') => self.nested(|parser| parser.bracketed(quoted))?,
                 _ => match self.parameter_name(false)? {
                     "" => {
-                        parts.push(if quoted {
-                            Part::Quoted("$")
-                        } else {
-                            Part::Bare("$")
-                        });
+                        parts.push(if quoted { Part::Quoted("$") } else { Part::Bare("$") });
                         return Ok(());
                     }
-                    name => Expansion::Parameter {
-                        name,
-                        operator: Operator::None,
-                        operand: Vec::new(),
-                    },
+                    name => Expansion::Parameter { name, operator: Operator::None, operand: Vec::new() },
                 },
             }
         };
-        parts.push(Part::Expansion {
-            raw: self.since(start),
-            quoted,
-            kind,
-        });
+        parts.push(Part::Expansion { raw: self.since(start), quoted, kind });
         Ok(())
     }
 
@@ -117,28 +102,18 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub(super) fn backticks(
-        &mut self,
-        parts: &mut Vec<Part<'a>>,
-        quoted: bool,
-        in_quotes: bool,
-    ) -> Result<()> {
+    pub(super) fn backticks(&mut self, parts: &mut Vec<Part<'a>>, quoted: bool, in_quotes: bool) -> Result<()> {
         let start = self.at;
         let mut code = String::new();
         let mut chars = self.escaped_until(b'`')?.chars().peekable();
         while let Some(c) = chars.next() {
-            let escaped = chars.next_if(|&next| {
-                c == '\\' && (matches!(next, '$' | '`' | '\\' | '\n') || (in_quotes && next == '"'))
-            });
+            let escaped = chars
+                .next_if(|&next| c == '\\' && (matches!(next, '$' | '`' | '\\' | '\n') || (in_quotes && next == '"')));
             if escaped != Some('\n') {
                 code.push(escaped.unwrap_or(c));
             }
         }
-        parts.push(Part::Expansion {
-            raw: self.since(start),
-            quoted,
-            kind: Expansion::Backticks(code),
-        });
+        parts.push(Part::Expansion { raw: self.since(start), quoted, kind: Expansion::Backticks(code) });
         Ok(())
     }
 
@@ -147,21 +122,13 @@ impl<'a> Parser<'a> {
         self.at += name_length(self.rest());
         if self.at > start {
             let next = self.after_continuations(self.at);
-            if self
-                .byte(next)
-                .is_some_and(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-            {
+            if self.byte(next).is_some_and(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
                 return self.expected("a variable name on one line");
             }
         } else if braced && self.peek().is_some_and(|byte| byte.is_ascii_digit()) {
             self.at += self.rest().bytes().take_while(u8::is_ascii_digit).count();
-        } else if self
-            .peek()
-            .is_some_and(|byte| SPECIAL_PARAMETERS.contains(&byte))
-            && !(braced
-                && ["$(", "${", "$[", "$'"]
-                    .iter()
-                    .any(|opener| self.sees(opener)))
+        } else if self.peek().is_some_and(|byte| SPECIAL_PARAMETERS.contains(&byte))
+            && !(braced && ["$(", "${", "$[", "$'"].iter().any(|opener| self.sees(opener)))
         {
             self.at += 1;
         }
@@ -169,10 +136,7 @@ impl<'a> Parser<'a> {
     }
 
     fn braced_parameter(&mut self, quoted: bool) -> Result<Expansion<'a>> {
-        let prefixed = self
-            .rest()
-            .strip_prefix(['#', '!'])
-            .is_some_and(|rest| name_length(rest) > 0);
+        let prefixed = self.rest().strip_prefix(['#', '!']).is_some_and(|rest| name_length(rest) > 0);
         self.at += usize::from(prefixed);
         let name = self.parameter_name(true)?;
         if name.is_empty() {
@@ -196,17 +160,9 @@ impl<'a> Parser<'a> {
         if self.since(start).ends_with("@P}") {
             operator = Operator::Prompt;
         } else if prefixed && operator != Operator::Index {
-            operator = if operator == Operator::Assign {
-                Operator::Prompt
-            } else {
-                Operator::Other
-            };
+            operator = if operator == Operator::Assign { Operator::Prompt } else { Operator::Other };
         }
-        Ok(Expansion::Parameter {
-            name,
-            operator,
-            operand,
-        })
+        Ok(Expansion::Parameter { name, operator, operand })
     }
 
     /// Takes arithmetic up to the `close` that matches an `open` already read.
@@ -219,13 +175,7 @@ impl<'a> Parser<'a> {
         self.enclosed(Some(b'('), b')', false, false)
     }
 
-    fn enclosed(
-        &mut self,
-        open: Option<u8>,
-        close: u8,
-        quoted: bool,
-        reexpands: bool,
-    ) -> Result<Vec<Part<'a>>> {
+    fn enclosed(&mut self, open: Option<u8>, close: u8, quoted: bool, reexpands: bool) -> Result<Vec<Part<'a>>> {
         let special = |byte| byte == close || Some(byte) == open || b"\\'\"$`<>".contains(&byte);
         let (mut parts, mut level) = (Vec::new(), 0_usize);
         while let Some(byte) = self.peek() {
@@ -234,11 +184,7 @@ impl<'a> Parser<'a> {
                 b'\\' => self.escape(&mut parts),
                 b'\'' if reexpands => {
                     let raw = self.single_quoted()?;
-                    parts.push(Part::Expansion {
-                        raw,
-                        quoted,
-                        kind: Expansion::Reexpanded(raw),
-                    });
+                    parts.push(Part::Expansion { raw, quoted, kind: Expansion::Reexpanded(raw) });
                 }
                 b'\'' => parts.push(Part::Quoted(self.single_quoted()?)),
                 b'"' => self.double_quoted(&mut parts)?,
@@ -266,9 +212,7 @@ impl<'a> Parser<'a> {
 /// Bash decides again on expansion whether `$((...))` is arithmetic, by counting unquoted
 /// parentheses. If a `case` or a heredoc inside upsets the count, it runs the text as a command.
 fn looks_balanced(text: &str) -> bool {
-    let inner = text
-        .strip_prefix("((")
-        .and_then(|text| text.strip_suffix("))"));
+    let inner = text.strip_prefix("((").and_then(|text| text.strip_suffix("))"));
     let mut bytes = inner.unwrap_or(text).bytes();
     let (mut level, mut quote) = (0_usize, None);
     while let Some(byte) = bytes.next() {

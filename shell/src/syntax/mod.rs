@@ -26,17 +26,11 @@ pub(crate) enum Error {
 type Result<T> = std::result::Result<T, Error>;
 
 /// Parses a script. What came before an error is kept, since a shell may have run it by then.
-pub(crate) fn script<'a>(
-    source: &'a str,
-    depth: usize,
-    budget: &'a Budget,
-) -> (List<'a>, Option<Error>) {
+pub(crate) fn script<'a>(source: &'a str, depth: usize, budget: &'a Budget) -> (List<'a>, Option<Error>) {
     let mut parser = Parser::new(source, depth, budget);
     let mut list = Vec::new();
-    let result = parser
-        .spend(source.len())
-        .and_then(|()| parser.list_into(&mut list))
-        .and_then(|()| match parser.peek() {
+    let result =
+        parser.spend(source.len()).and_then(|()| parser.list_into(&mut list)).and_then(|()| match parser.peek() {
             None => Ok(()),
             Some(_) => parser.expected("a command"),
         });
@@ -44,16 +38,10 @@ pub(crate) fn script<'a>(
 }
 
 /// Parses text in which only `$`, backticks and backslashes are special: a heredoc's body.
-pub(crate) fn text<'a>(
-    source: &'a str,
-    depth: usize,
-    budget: &'a Budget,
-) -> (Vec<Part<'a>>, Option<Error>) {
+pub(crate) fn text<'a>(source: &'a str, depth: usize, budget: &'a Budget) -> (Vec<Part<'a>>, Option<Error>) {
     let mut parser = Parser::new(source, depth, budget);
     let mut parts = Vec::new();
-    let result = parser
-        .spend(source.len())
-        .and_then(|()| parser.expanding_text(&mut parts, false));
+    let result = parser.spend(source.len()).and_then(|()| parser.expanding_text(&mut parts, false));
     (parts, result.err())
 }
 
@@ -62,24 +50,18 @@ pub(crate) fn name_length(text: &str) -> usize {
     if text.starts_with(|c: char| c.is_ascii_digit()) {
         return 0;
     }
-    text.bytes()
-        .take_while(|b| b.is_ascii_alphanumeric() || *b == b'_')
-        .count()
+    text.bytes().take_while(|b| b.is_ascii_alphanumeric() || *b == b'_').count()
 }
 
 /// The name that `name=...`, `name+=...` or `name[...]=...` assigns to.
 pub(crate) fn assigned_name(text: &str) -> Option<&str> {
     let (name, rest) = text.split_at(name_length(text));
     let element = rest.starts_with('[') && (rest.contains("]=") || rest.contains("]+="));
-    (!name.is_empty() && (element || rest.starts_with('=') || rest.starts_with("+=")))
-        .then_some(name)
+    (!name.is_empty() && (element || rest.starts_with('=') || rest.starts_with("+="))).then_some(name)
 }
 
 fn ends_word(byte: u8) -> bool {
-    matches!(
-        byte,
-        b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>'
-    )
+    matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
 }
 
 struct Parser<'a> {
@@ -94,14 +76,7 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn new(source: &'a str, depth: usize, budget: &'a Budget) -> Self {
-        Self {
-            source,
-            at: 0,
-            depth,
-            budget,
-            pending: Vec::new(),
-            in_substitution: false,
-        }
+        Self { source, at: 0, depth, budget, pending: Vec::new(), in_substitution: false }
     }
 
     fn byte(&self, at: usize) -> Option<u8> {
@@ -159,10 +134,7 @@ impl<'a> Parser<'a> {
     }
 
     fn sees_keyword(&self, keyword: &str) -> bool {
-        self.end_of(keyword).is_some_and(|end| {
-            self.byte(self.after_continuations(end))
-                .is_none_or(ends_word)
-        })
+        self.end_of(keyword).is_some_and(|end| self.byte(self.after_continuations(end)).is_none_or(ends_word))
     }
 
     fn eat_keyword(&mut self, keyword: &str) -> bool {
@@ -170,19 +142,11 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, text: &'static str) -> Result<()> {
-        if self.eat(text) {
-            Ok(())
-        } else {
-            self.expected(text)
-        }
+        if self.eat(text) { Ok(()) } else { self.expected(text) }
     }
 
     fn expect_keyword(&mut self, keyword: &'static str) -> Result<()> {
-        if self.eat_keyword(keyword) {
-            Ok(())
-        } else {
-            self.expected(keyword)
-        }
+        if self.eat_keyword(keyword) { Ok(()) } else { self.expected(keyword) }
     }
 
     fn expected<T>(&self, what: &'static str) -> Result<T> {
@@ -211,11 +175,7 @@ impl<'a> Parser<'a> {
     }
 
     fn spend(&self, amount: usize) -> Result<()> {
-        if self.budget.spend(amount) {
-            Ok(())
-        } else {
-            Err(Error::Limit)
-        }
+        if self.budget.spend(amount) { Ok(()) } else { Err(Error::Limit) }
     }
 
     /// Runs `parse` one level deeper. Every cycle of calls in the parser passes through here.

@@ -38,9 +38,9 @@ impl<'a> Parser<'a> {
         let start = self.at;
         let (number, variable) = self.descriptor();
         let found = OPERATORS.iter().find(|(operator, _)| self.sees(operator));
-        let Some(&(operator, kind)) = found.filter(|(operator, _)| {
-            !self.sees_word() && (self.at == start || !operator.starts_with('&'))
-        }) else {
+        let Some(&(operator, kind)) =
+            found.filter(|(operator, _)| !self.sees_word() && (self.at == start || !operator.starts_with('&')))
+        else {
             self.at = start;
             return Ok(false);
         };
@@ -48,10 +48,7 @@ impl<'a> Parser<'a> {
         self.skip_blanks();
         let word = if kind == RedirectKind::Duplicate && self.eat("-") {
             // The dash is a token of its own: `>&-rm` runs `rm`.
-            Word {
-                raw: "-",
-                parts: vec![Part::Bare("-")],
-            }
+            Word { raw: "-", parts: vec![Part::Bare("-")] }
         } else {
             self.word(Position::Argument)?
         };
@@ -61,12 +58,7 @@ impl<'a> Parser<'a> {
         };
         let default = u32::from(!operator.starts_with('<'));
         let descriptor = variable.is_none().then(|| number.unwrap_or(default));
-        redirects.push(Redirect {
-            kind,
-            descriptor,
-            variable,
-            target,
-        });
+        redirects.push(Redirect { kind, descriptor, variable, target });
         Ok(true)
     }
 
@@ -99,12 +91,7 @@ impl<'a> Parser<'a> {
             });
         }
         let body = Rc::new(OnceCell::new());
-        self.pending.push(Heredoc {
-            delimiter,
-            strips_tabs,
-            expands,
-            body: Rc::clone(&body),
-        });
+        self.pending.push(Heredoc { delimiter, strips_tabs, expands, body: Rc::clone(&body) });
         Ok(Target::Heredoc { body, expands })
     }
 
@@ -120,11 +107,7 @@ impl<'a> Parser<'a> {
         while self.peek().is_some() {
             let start = self.at;
             self.heredoc_line(&mut buffer, heredoc.expands);
-            let line = if heredoc.strips_tabs {
-                buffer.trim_start_matches('\t')
-            } else {
-                &buffer
-            };
+            let line = if heredoc.strips_tabs { buffer.trim_start_matches('\t') } else { &buffer };
             if line == heredoc.delimiter || buffer == heredoc.delimiter {
                 break;
             }

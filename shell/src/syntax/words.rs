@@ -38,18 +38,13 @@ impl<'a> Parser<'a> {
                 b'(' if self.parenthesized(&mut parts, start, position)? => {}
                 b'|' if position == Position::Regex => parts.push(Part::Bare(self.take_char())),
                 _ if ends_word(byte) => break,
-                _ => parts.push(Part::Bare(
-                    self.take_until(|byte| ends_word(byte) || b"\\'\"$`".contains(&byte)),
-                )),
+                _ => parts.push(Part::Bare(self.take_until(|byte| ends_word(byte) || b"\\'\"$`".contains(&byte)))),
             }
         }
         if self.at == start {
             return self.expected("a word");
         }
-        Ok(Word {
-            raw: self.since(start),
-            parts,
-        })
+        Ok(Word { raw: self.since(start), parts })
     }
 
     /// Takes the `name[...]` of an assignment, inside which blanks and `<<` mean nothing.
@@ -63,45 +58,25 @@ impl<'a> Parser<'a> {
         if possible && self.byte(start + length) == Some(b'[') {
             self.at += length + 1;
             let kind = Expansion::Arithmetic(self.nested(|parser| parser.balanced(b'[', b']'))?);
-            parts.push(Part::Expansion {
-                raw: self.since(start),
-                quoted: true,
-                kind,
-            });
+            parts.push(Part::Expansion { raw: self.since(start), quoted: true, kind });
         }
         Ok(())
     }
 
     /// Takes an array, an extended glob or a group of a regular expression, if `(` opens one.
-    fn parenthesized(
-        &mut self,
-        parts: &mut Vec<Part<'a>>,
-        word_start: usize,
-        position: Position,
-    ) -> Result<bool> {
+    fn parenthesized(&mut self, parts: &mut Vec<Part<'a>>, word_start: usize, position: Position) -> Result<bool> {
         let (start, before) = (self.at, self.since(word_start));
-        let last = if let Some(Part::Bare(text)) = parts.last() {
-            text
-        } else {
-            ""
-        };
+        let last = if let Some(Part::Bare(text)) = parts.last() { text } else { "" };
         let inner = if position == Position::Regex || last.ends_with(['?', '*', '+', '@', '!']) {
             self.at += 1;
             self.nested(Self::pattern_group)?
-        } else if last.ends_with('=')
-            && self.budget.spend(before.len())
-            && assigned_name(before).is_some()
-        {
+        } else if last.ends_with('=') && self.budget.spend(before.len()) && assigned_name(before).is_some() {
             self.at += 1;
             self.nested(Self::array)?
         } else {
             return Ok(false);
         };
-        parts.push(Part::Expansion {
-            raw: self.since(start),
-            quoted: false,
-            kind: Expansion::Opaque(inner),
-        });
+        parts.push(Part::Expansion { raw: self.since(start), quoted: false, kind: Expansion::Opaque(inner) });
         Ok(true)
     }
 
@@ -142,21 +117,13 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes the inside of double quotes or, without them, everything that is left.
-    pub(super) fn expanding_text(
-        &mut self,
-        parts: &mut Vec<Part<'a>>,
-        in_quotes: bool,
-    ) -> Result<()> {
+    pub(super) fn expanding_text(&mut self, parts: &mut Vec<Part<'a>>, in_quotes: bool) -> Result<()> {
         let special = |byte| matches!(byte, b'\\' | b'$' | b'`') || (in_quotes && byte == b'"');
         while let Some(byte) = self.peek() {
             self.spend(PART_COST)?;
             match byte {
                 b'"' if in_quotes => break,
-                b'\\'
-                    if self
-                        .byte(self.at + 1)
-                        .is_some_and(|next| next == b'\n' || special(next)) =>
-                {
+                b'\\' if self.byte(self.at + 1).is_some_and(|next| next == b'\n' || special(next)) => {
                     self.escape(parts)
                 }
                 b'\\' => parts.push(Part::Quoted(self.take_char())),

@@ -31,12 +31,7 @@ fn expand_all<'a>(pieces: &[Piece<'a>], budget: &Budget) -> Result<Vec<Pieces<'a
     let mut done = Vec::new();
     let mut stack = vec![tokens(pieces)?];
     while let Some(word) = stack.pop() {
-        let Some(Braces {
-            open,
-            close,
-            choices,
-        }) = find(&word, budget)?
-        else {
+        let Some(Braces { open, close, choices }) = find(&word, budget)? else {
             done.push(word);
             continue;
         };
@@ -47,10 +42,7 @@ fn expand_all<'a>(pieces: &[Piece<'a>], budget: &Budget) -> Result<Vec<Pieces<'a
         }
         for choice in choices.iter().rev() {
             let word = [before, choice, after].concat();
-            if word
-                .windows(2)
-                .any(|pair| makes_new_name(&pair[0], &pair[1]))
-            {
+            if word.windows(2).any(|pair| makes_new_name(&pair[0], &pair[1])) {
                 return Err(Unclear);
             }
             stack.push(word);
@@ -62,10 +54,7 @@ fn expand_all<'a>(pieces: &[Piece<'a>], budget: &Budget) -> Result<Vec<Pieces<'a
 /// Braces expand first, so `$a{b,c}` reads `$ab` and `$ac`, and `{$,}a` reads `$a`.
 fn makes_new_name(left: &Piece<'_>, right: &Piece<'_>) -> bool {
     left.bare().is_some_and(|text| text.ends_with('$'))
-        || (left.open_ended
-            && right
-                .text()
-                .starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_'))
+        || (left.open_ended && right.text().starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_'))
 }
 
 /// Makes each unquoted `{`, `,` and `}` a piece of its own.
@@ -77,19 +66,12 @@ fn tokens<'a>(pieces: &[Piece<'a>]) -> Result<Pieces<'a>, Unclear> {
             tokens.push(piece.clone());
         }
         while !rest.is_empty() && tokens.len() <= MAX_PIECES {
-            let (token, tail) = rest.split_at(
-                rest.find(['{', ',', '}'])
-                    .map_or(rest.len(), |at| at.max(1)),
-            );
+            let (token, tail) = rest.split_at(rest.find(['{', ',', '}']).map_or(rest.len(), |at| at.max(1)));
             tokens.push(Piece::new(token, Quoting::Bare));
             rest = tail;
         }
     }
-    if tokens.len() > MAX_PIECES {
-        Err(Unclear)
-    } else {
-        Ok(tokens)
-    }
+    if tokens.len() > MAX_PIECES { Err(Unclear) } else { Ok(tokens) }
 }
 
 struct Braces<'a> {
@@ -111,11 +93,7 @@ fn find<'a>(word: &[Piece<'a>], budget: &Budget) -> Result<Option<Braces<'a>>, U
         if bare(open + 2) == Some("}")
             && let Some(choices) = bare(open + 1).and_then(sequence)
         {
-            return Ok(Some(Braces {
-                open,
-                close: open + 2,
-                choices: choices?,
-            }));
+            return Ok(Some(Braces { open, close: open + 2, choices: choices? }));
         }
         let (mut level, mut start, mut choices) = (0_usize, open + 1, Vec::new());
         for index in open + 1..word.len() {
@@ -129,11 +107,7 @@ fn find<'a>(word: &[Piece<'a>], budget: &Budget) -> Result<Option<Braces<'a>>, U
                 // Before the first comma, bash takes a closing brace as text.
                 Some("}") if !choices.is_empty() => {
                     choices.push(word[start..index].to_vec());
-                    return Ok(Some(Braces {
-                        open,
-                        close: index,
-                        choices,
-                    }));
+                    return Ok(Some(Braces { open, close: index, choices }));
                 }
                 _ => {}
             }
@@ -146,12 +120,7 @@ fn find<'a>(word: &[Piece<'a>], budget: &Budget) -> Result<Option<Braces<'a>>, U
 fn sequence<'a>(text: &str) -> Option<Result<Vec<Pieces<'a>>, Unclear>> {
     let mut fields = text.splitn(3, "..");
     let (from, to) = (fields.next()?, fields.next()?);
-    let step = fields
-        .next()
-        .map_or(Ok(1), str::parse::<i64>)
-        .ok()?
-        .unsigned_abs()
-        .max(1);
+    let step = fields.next().map_or(Ok(1), str::parse::<i64>).ok()?.unsigned_abs().max(1);
     let (first, last, letters) = match (from.as_bytes(), to.as_bytes()) {
         (&[a], &[b]) if a.is_ascii_alphabetic() && b.is_ascii_alphabetic() => {
             if a.is_ascii_lowercase() != b.is_ascii_lowercase() {
@@ -162,18 +131,15 @@ fn sequence<'a>(text: &str) -> Option<Result<Vec<Pieces<'a>>, Unclear>> {
         }
         _ => (from.parse().ok()?, to.parse().ok()?, false),
     };
-    let padded = [from, to]
-        .iter()
-        .map(|end| end.trim_start_matches('-'))
-        .any(|end| end.len() > 1 && end.starts_with('0'));
+    let padded =
+        [from, to].iter().map(|end| end.trim_start_matches('-')).any(|end| end.len() > 1 && end.starts_with('0'));
     let width = if padded { from.len().max(to.len()) } else { 0 };
     let steps = first.abs_diff(last) / step;
     if steps >= MAX_BRACE_WORDS as u64 || width > 32 {
         return Some(Err(Unclear));
     }
     let items = (0..=steps).map(|index| {
-        let number =
-            i128::from(first) + i128::from(index * step) * if last < first { -1 } else { 1 };
+        let number = i128::from(first) + i128::from(index * step) * if last < first { -1 } else { 1 };
         let text = match u8::try_from(number) {
             Ok(code) if letters => char::from(code).to_string(),
             _ => format!("{number:0width$}"),

@@ -10,13 +10,7 @@ use crate::{Command, Options, UnknownKind, Word};
 pub(super) const DECLARATIONS: [&str; 5] = ["declare", "export", "local", "readonly", "typeset"];
 
 /// Variables whose values a shell runs, or through which it finds other code to run.
-const CODE_VARIABLES: [&str; 5] = [
-    "BASH_ALIASES",
-    "BASH_CMDS",
-    "BASH_ENV",
-    "PROMPT_COMMAND",
-    "ZDOTDIR",
-];
+const CODE_VARIABLES: [&str; 5] = ["BASH_ALIASES", "BASH_CMDS", "BASH_ENV", "PROMPT_COMMAND", "ZDOTDIR"];
 
 impl Walker<'_> {
     pub(super) fn affect_shell(&mut self, command: &Command, index: usize) {
@@ -55,19 +49,13 @@ impl Walker<'_> {
                     self.arithmetic(arg.text());
                 }
             }
-            "test" | "[" if has("-v") => args
-                .iter()
-                .for_each(|arg| self.check_subscript(arg, Some(index))),
+            "test" | "[" if has("-v") => args.iter().for_each(|arg| self.check_subscript(arg, Some(index))),
             "trap" if has("DEBUG") || has("ERR") || has("RETURN") => {
                 // The handler runs between any two commands.
                 self.state.stop_tracking();
                 self.state.directory = None;
             }
-            "alias"
-                if args
-                    .iter()
-                    .any(|arg| arg.literal().is_none_or(|text| text.contains('='))) =>
-            {
+            "alias" if args.iter().any(|arg| arg.literal().is_none_or(|text| text.contains('='))) => {
                 self.report(UnknownKind::Deferred, &command.text(), Some(index))
             }
             "hash" | "enable" if Options::parse(args, "p|f=").has("p") => {
@@ -85,15 +73,11 @@ impl Walker<'_> {
             [path] => path.literal().map(Rc::from),
             _ => None,
         };
-        let searches = self.state.is_assigned("CDPATH")
-            || self.value("CDPATH").is_some_and(|value| !value.is_empty());
+        let searches = self.state.is_assigned("CDPATH") || self.value("CDPATH").is_some_and(|value| !value.is_empty());
         let path = path.filter(|path| {
             let is_anchored = matches!(path.split('/').next(), Some("" | "." | ".."));
             let follows_links = options.has("P") && path.contains("..");
-            !options.unsure
-                && !follows_links
-                && !path.starts_with(['-', '+'])
-                && (is_anchored || !searches)
+            !options.unsure && !follows_links && !path.starts_with(['-', '+']) && (is_anchored || !searches)
         });
         self.budget.spend(self.state.len() * 8);
         self.state.change_directory(path.as_deref());
@@ -114,21 +98,16 @@ impl Walker<'_> {
         for arg in &options.operands {
             let Some(name) = assigned_name(arg.prefix()) else {
                 match arg.literal() {
-                    Some(name)
-                        if is_plain && exported && !readonly && self.state.is_assigned(name) =>
-                    {
+                    Some(name) if is_plain && exported && !readonly && self.state.is_assigned(name) => {
                         self.state.set(name, self.value(name), true)
                     }
                     Some(_) if is_plain && exported && !readonly => {}
                     _ => self.forget_named(std::slice::from_ref(arg), index),
                 }
-                self.readonly
-                    .extend(readonly.then(|| arg.text().to_owned()));
+                self.readonly.extend(readonly.then(|| arg.text().to_owned()));
                 continue;
             };
-            if arg.pattern().is_some_and(|text| {
-                text.contains("=(") && (text.contains("$(") || text.contains('`'))
-            }) {
+            if arg.pattern().is_some_and(|text| text.contains("=(") && (text.contains("$(") || text.contains('`'))) {
                 // A quoted array is parsed again.
                 self.report(UnknownKind::Deferred, arg.text(), Some(index));
             }
@@ -146,14 +125,9 @@ impl Walker<'_> {
         let Some(name) = assigned_name(word.text()) else {
             return;
         };
-        let rest = word
-            .literal()
-            .and_then(|text| text.strip_prefix(name))
-            .unwrap_or_default();
+        let rest = word.literal().and_then(|text| text.strip_prefix(name)).unwrap_or_default();
         let value = match rest.strip_prefix("+=") {
-            Some(suffix) => self
-                .value(name)
-                .map(|value| Rc::from(format!("{value}{suffix}"))),
+            Some(suffix) => self.value(name).map(|value| Rc::from(format!("{value}{suffix}"))),
             None => rest.strip_prefix('=').map(Rc::from),
         };
         self.forget(name);
@@ -164,10 +138,8 @@ impl Walker<'_> {
 
     pub(super) fn check_assignment(&mut self, word: &Word) {
         let name = assigned_name(word.text()).unwrap_or_default();
-        let is_prompt = name == "PS4"
-            && word
-                .literal()
-                .is_none_or(|text| text.contains("$(") || text.contains(['`', '\\']));
+        let is_prompt =
+            name == "PS4" && word.literal().is_none_or(|text| text.contains("$(") || text.contains(['`', '\\']));
         if is_prompt || CODE_VARIABLES.contains(&name) || word.prefix().starts_with("BASH_FUNC_") {
             self.report(UnknownKind::Deferred, word.text(), None);
         } else {
@@ -184,11 +156,7 @@ impl Walker<'_> {
 
     fn forget_filled(&mut self, args: &[Word], grammar: &str, naming_options: &str, index: usize) {
         let options = Options::parse_leading(args, grammar);
-        let names: Vec<_> = options
-            .values(naming_options)
-            .chain(&options.operands)
-            .cloned()
-            .collect();
+        let names: Vec<_> = options.values(naming_options).chain(&options.operands).cloned().collect();
         self.forget_named(&names, index);
     }
 

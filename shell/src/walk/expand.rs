@@ -51,18 +51,9 @@ struct Evaluation<'a> {
 }
 
 impl Walker<'_> {
-    pub(super) fn expand(
-        &mut self,
-        word: &tree::Word<'_>,
-        mode: Mode,
-        context: &Context,
-    ) -> Vec<Word> {
+    pub(super) fn expand(&mut self, word: &tree::Word<'_>, mode: Mode, context: &Context) -> Vec<Word> {
         let first = self.script.commands.len();
-        let mut evaluation = Evaluation {
-            pieces: Vec::new(),
-            variables: Vec::new(),
-            mode,
-        };
+        let mut evaluation = Evaluation { pieces: Vec::new(), variables: Vec::new(), mode };
         self.parts(&word.parts, &mut evaluation, context);
         self.finish(word.raw, first, evaluation)
     }
@@ -71,37 +62,23 @@ impl Walker<'_> {
     pub(super) fn expand_text(&mut self, text: &str, context: &Context) -> Vec<Word> {
         let (parts, error) = syntax::text(text, self.depth, self.budget);
         let first = self.script.commands.len();
-        let mut evaluation = Evaluation {
-            pieces: Vec::new(),
-            variables: Vec::new(),
-            mode: Mode::Single,
-        };
+        let mut evaluation = Evaluation { pieces: Vec::new(), variables: Vec::new(), mode: Mode::Single };
         self.parts(&parts, &mut evaluation, context);
         if error.is_some() {
-            evaluation
-                .pieces
-                .push(Piece::new("", Quoting::Unknown { splits: false }));
+            evaluation.pieces.push(Piece::new("", Quoting::Unknown { splits: false }));
         }
         self.report_error(error, text, context);
         self.finish(text, first, evaluation)
     }
 
     fn finish(&mut self, raw: &str, first: usize, evaluation: Evaluation<'_>) -> Vec<Word> {
-        let Evaluation {
-            pieces,
-            mut variables,
-            mode,
-        } = evaluation;
+        let Evaluation { pieces, mut variables, mode } = evaluation;
         variables.sort_unstable();
         variables.dedup();
         self.budget.spend(raw.len());
         let end = self.script.commands.len();
         let commands = if first < end { first..end } else { 0..0 };
-        let origin = Arc::new(Origin {
-            raw: raw.to_owned(),
-            variables,
-            commands,
-        });
+        let origin = Arc::new(Origin { raw: raw.to_owned(), variables, commands });
         let alternatives = match mode {
             Mode::Fields => braces::expand(pieces, self.budget),
             Mode::Single => vec![pieces],
@@ -117,12 +94,7 @@ impl Walker<'_> {
         words
     }
 
-    fn parts<'a>(
-        &mut self,
-        parts: &'a [Part<'a>],
-        evaluation: &mut Evaluation<'a>,
-        context: &Context,
-    ) {
+    fn parts<'a>(&mut self, parts: &'a [Part<'a>], evaluation: &mut Evaluation<'a>, context: &Context) {
         for part in parts {
             let piece = match part {
                 Part::Bare(text) => Piece::new(text, Quoting::Bare),
@@ -133,12 +105,7 @@ impl Walker<'_> {
                     let value = self.expansion(kind, raw, quoted, evaluation, context);
                     match value.filter(|_| quoted || self.state.is_untouched("IFS")) {
                         Some(value) => Piece::value(value, quoted, !raw.ends_with('}')),
-                        None => Piece::new(
-                            raw,
-                            Quoting::Unknown {
-                                splits: may_split(kind, raw, quoted),
-                            },
-                        ),
+                        None => Piece::new(raw, Quoting::Unknown { splits: may_split(kind, raw, quoted) }),
                     }
                 }
             };
@@ -159,11 +126,7 @@ impl Walker<'_> {
             return None;
         }
         match kind {
-            Expansion::Parameter {
-                name,
-                operator,
-                operand,
-            } => {
+            Expansion::Parameter { name, operator, operand } => {
                 let value = self.parameter(name, *operator, quoted, &mut evaluation.variables);
                 if !operand.is_empty() {
                     self.inner(operand, evaluation, context);
@@ -183,50 +146,31 @@ impl Walker<'_> {
                 self.subshell(context, None, &|walker, context| walker.list(body, context))
             }
             Expansion::Process { body, reads: true } => {
-                self.subshell(context, Some(Stdin::Unknown), &|walker, context| {
-                    walker.list(body, context)
-                })
+                self.subshell(context, Some(Stdin::Unknown), &|walker, context| walker.list(body, context))
             }
-            Expansion::Backticks(code) => {
-                self.subshell(context, None, &|walker, context| walker.code(code, context))
-            }
+            Expansion::Backticks(code) => self.subshell(context, None, &|walker, context| walker.code(code, context)),
             Expansion::Arithmetic(parts) => {
                 let text = self.inner(parts, evaluation, context);
                 self.arithmetic(&text);
             }
-            Expansion::Reexpanded(text) => {
-                self.nested(|walker| _ = walker.expand_text(text, context))
-            }
+            Expansion::Reexpanded(text) => self.nested(|walker| _ = walker.expand_text(text, context)),
             Expansion::Opaque(parts) => _ = self.inner(parts, evaluation, context),
         }
         None
     }
 
-    fn subshell(
-        &mut self,
-        context: &Context,
-        stdin: Option<Stdin>,
-        walk: &dyn Fn(&mut Self, &Context),
-    ) {
+    fn subshell(&mut self, context: &Context, stdin: Option<Stdin>, walk: &dyn Fn(&mut Self, &Context)) {
         let mut context = self.share(context);
         context.stdin = stdin.unwrap_or(context.stdin);
         self.isolated(|walker| walker.nested(|walker| walk(walker, &context)));
     }
 
     /// Follows parts that do not go into the word's value, and returns their known text.
-    fn inner<'a>(
-        &mut self,
-        parts: &'a [Part<'a>],
-        evaluation: &mut Evaluation<'a>,
-        context: &Context,
-    ) -> String {
+    fn inner<'a>(&mut self, parts: &'a [Part<'a>], evaluation: &mut Evaluation<'a>, context: &Context) -> String {
         let outer = std::mem::take(&mut evaluation.pieces);
         self.nested(|walker| walker.parts(parts, evaluation, context));
         let pieces = std::mem::replace(&mut evaluation.pieces, outer);
-        let text: String = pieces
-            .iter()
-            .map(|piece| if piece.is_known() { piece.text() } else { " " })
-            .collect();
+        let text: String = pieces.iter().map(|piece| if piece.is_known() { piece.text() } else { " " }).collect();
         if has_code_in_subscript(&text) {
             self.report(UnknownKind::Deferred, &text, None);
         }
@@ -247,15 +191,8 @@ impl Walker<'_> {
         if name.starts_with("BASH_") || SHELL_VARIABLES.contains(&name) {
             return None;
         }
-        let has_default = matches!(
-            operator,
-            Operator::Default | Operator::Assign | Operator::Alternative
-        );
-        let usage = VariableUse {
-            name: name.to_owned(),
-            quoted,
-            has_default,
-        };
+        let has_default = matches!(operator, Operator::Default | Operator::Assign | Operator::Alternative);
+        let usage = VariableUse { name: name.to_owned(), quoted, has_default };
         if self.used.insert(usage.clone()) {
             self.script.variables.push(usage);
         }
@@ -269,9 +206,7 @@ impl Walker<'_> {
     }
 
     pub(super) fn value(&self, name: &str) -> Option<Rc<str>> {
-        self.state
-            .get(name, self.environment)
-            .filter(|value| self.budget.spend(value.len()))
+        self.state.get(name, self.environment).filter(|value| self.budget.spend(value.len()))
     }
 
     /// Forgets the variables that an arithmetic expression may assign.
@@ -284,10 +219,7 @@ impl Walker<'_> {
                 continue;
             }
             // The value of a name is evaluated in turn, and may name any other variable.
-            if self
-                .value(name)
-                .is_some_and(|value| value.contains(|c: char| c.is_ascii_alphabetic() || c == '_'))
-            {
+            if self.value(name).is_some_and(|value| value.contains(|c: char| c.is_ascii_alphabetic() || c == '_')) {
                 self.state.forget_variables();
             }
             if direct {

@@ -39,24 +39,12 @@ pub(super) enum Quoting {
 
 impl<'a> Piece<'a> {
     pub fn new(text: &'a str, quoting: Quoting) -> Self {
-        Self {
-            text: Text::Source(text),
-            quoting,
-            open_ended: false,
-        }
+        Self { text: Text::Source(text), quoting, open_ended: false }
     }
 
     pub fn value(value: Rc<str>, quoted: bool, open_ended: bool) -> Self {
-        let quoting = if quoted {
-            Quoting::Quoted
-        } else {
-            Quoting::Split
-        };
-        Self {
-            text: Text::Shared(value),
-            quoting,
-            open_ended: open_ended && !quoted,
-        }
+        let quoting = if quoted { Quoting::Quoted } else { Quoting::Split };
+        Self { text: Text::Shared(value), quoting, open_ended: open_ended && !quoted }
     }
 
     pub fn text(&self) -> &str {
@@ -84,20 +72,14 @@ pub(super) fn expand_tilde<'a>(
     home: &dyn Fn() -> Option<Rc<str>>,
     budget: &Budget,
 ) -> Vec<Piece<'a>> {
-    if !pieces
-        .iter()
-        .any(|piece| piece.bare().is_some_and(|text| text.contains('~')))
-    {
+    if !pieces.iter().any(|piece| piece.bare().is_some_and(|text| text.contains('~'))) {
         return pieces;
     }
     let first = pieces.first().and_then(Piece::bare).unwrap_or_default();
     let name = name_length(first);
-    let operator = ["=", "+="].into_iter().find(|operator| {
-        name > 0
-            && first
-                .get(name..)
-                .is_some_and(|rest| rest.starts_with(operator))
-    });
+    let operator = ["=", "+="]
+        .into_iter()
+        .find(|operator| name > 0 && first.get(name..).is_some_and(|rest| rest.starts_with(operator)));
     let value_start = operator.map_or(0, |operator| name + operator.len());
     let mut result = Vec::new();
     for (index, piece) in pieces.iter().enumerate() {
@@ -108,8 +90,7 @@ pub(super) fn expand_tilde<'a>(
         let mut done = 0;
         for (at, _) in text.match_indices('~') {
             let (before, after) = text.split_at(at);
-            if !((index == 0 && at == value_start) || (operator.is_some() && before.ends_with(':')))
-            {
+            if !((index == 0 && at == value_start) || (operator.is_some() && before.ends_with(':'))) {
                 continue;
             }
             if !budget.spend(ITEM_COST) {
@@ -119,39 +100,22 @@ pub(super) fn expand_tilde<'a>(
             let end = after.find(['/', ':']);
             let (prefix, _) = after.split_at(end.unwrap_or(after.len()));
             let is_whole = end.is_some()
-                || pieces
-                    .get(index + 1)
-                    .is_none_or(|next| next.bare().is_some_and(|text| text.starts_with('/')));
-            result.push(Piece::new(
-                before.get(done..).unwrap_or_default(),
-                Quoting::Bare,
-            ));
+                || pieces.get(index + 1).is_none_or(|next| next.bare().is_some_and(|text| text.starts_with('/')));
+            result.push(Piece::new(before.get(done..).unwrap_or_default(), Quoting::Bare));
             result.push(match (prefix == "~" && is_whole).then(home).flatten() {
                 Some(home) => Piece::value(home, true, false),
                 None => Piece::new(prefix, Quoting::Unknown { splits: false }),
             });
             done = at + prefix.len();
         }
-        result.push(Piece::new(
-            text.get(done..).unwrap_or_default(),
-            Quoting::Bare,
-        ));
+        result.push(Piece::new(text.get(done..).unwrap_or_default(), Quoting::Bare));
     }
     result
 }
 
 /// Adds the words that `pieces` give to `words`: exactly one in [`Mode::Single`].
-pub(super) fn split(
-    pieces: &[Piece<'_>],
-    mode: Mode,
-    origin: &Arc<Origin>,
-    budget: &Budget,
-    words: &mut Vec<Word>,
-) {
-    let mut field = Field {
-        exists: mode == Mode::Single,
-        ..Field::default()
-    };
+pub(super) fn split(pieces: &[Piece<'_>], mode: Mode, origin: &Arc<Origin>, budget: &Budget, words: &mut Vec<Word>) {
+    let mut field = Field { exists: mode == Mode::Single, ..Field::default() };
     for piece in pieces {
         let text = piece.text();
         budget.spend(text.len());
@@ -219,13 +183,7 @@ impl Field {
 
     fn finish(self, origin: &Arc<Origin>, words: &mut Vec<Word>) {
         if self.exists {
-            words.push(
-                Value {
-                    origin: Arc::clone(origin),
-                    ..self.value
-                }
-                .into(),
-            );
+            words.push(Value { origin: Arc::clone(origin), ..self.value }.into());
         }
     }
 }

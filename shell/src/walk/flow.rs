@@ -62,12 +62,10 @@ impl Walker<'_> {
             last = self.isolated(|walker| walker.node(stage, &context));
             context.stdin = Stdin::Pipe(first..self.script.commands.len());
             let simple = self.script.commands.get(first).filter(|command| {
-                matches!(stage.kind, Kind::Simple { .. })
-                    && !self.functions.contains(command.program.text())
+                matches!(stage.kind, Kind::Simple { .. }) && !self.functions.contains(command.program.text())
             });
             context.input = simple.and_then(programs::output);
-            self.budget
-                .spend(context.input.as_ref().map_or(0, |input| input.text().len()));
+            self.budget.spend(context.input.as_ref().map_or(0, |input| input.text().len()));
         }
         // Zsh runs the last stage in the shell itself, and so does bash with `lastpipe`.
         self.merge(&last);
@@ -104,11 +102,7 @@ impl Walker<'_> {
                 walker.jump();
                 walker.list(body, context);
             }),
-            Kind::For {
-                variable,
-                words,
-                body,
-            } => {
+            Kind::For { variable, words, body } => {
                 for word in words {
                     self.expand(word, Mode::Fields, context);
                 }
@@ -127,19 +121,12 @@ impl Walker<'_> {
                 self.functions.insert(name.replace("\\\n", ""));
                 self.deferred(context, |walker, context| walker.node(body, context));
             }
-            Kind::Coprocess(body) => {
-                self.deferred(context, |walker, context| walker.node(body, context))
-            }
+            Kind::Coprocess(body) => self.deferred(context, |walker, context| walker.node(body, context)),
             Kind::Test(words) => self.test(words, context),
         }
     }
 
-    fn conditional(
-        &mut self,
-        branches: &[(List<'_>, List<'_>)],
-        otherwise: &List<'_>,
-        context: &Context,
-    ) {
+    fn conditional(&mut self, branches: &[(List<'_>, List<'_>)], otherwise: &List<'_>, context: &Context) {
         let mut ends = Vec::new();
         for (condition, body) in branches {
             let start = self.state.directory.clone();
@@ -151,12 +138,7 @@ impl Walker<'_> {
         ends.iter().for_each(|end| self.merge(end));
     }
 
-    fn case(
-        &mut self,
-        subject: &tree::Word<'_>,
-        arms: &[(Vec<tree::Word<'_>>, List<'_>)],
-        context: &Context,
-    ) {
+    fn case(&mut self, subject: &tree::Word<'_>, arms: &[(Vec<tree::Word<'_>>, List<'_>)], context: &Context) {
         self.expand(subject, Mode::Single, context);
         for (patterns, body) in arms {
             // An arm may fall through, so the next one starts from either state.
@@ -171,9 +153,7 @@ impl Walker<'_> {
     }
 
     fn test(&mut self, words: &[tree::Word<'_>], context: &Context) {
-        let is_numeric = words
-            .iter()
-            .any(|word| ["-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v"].contains(&word.raw));
+        let is_numeric = words.iter().any(|word| ["-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v"].contains(&word.raw));
         for word in words {
             for value in self.expand(word, Mode::Single, context) {
                 if is_numeric {

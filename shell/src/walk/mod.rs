@@ -39,14 +39,8 @@ pub(crate) fn analyse(source: &str, environment: &dyn Fn(&str) -> Option<String>
     if walker.too_deep || budget.is_spent() {
         walker.report(UnknownKind::Limit, "", None);
     }
-    let Walker {
-        mut script,
-        assigned,
-        ..
-    } = walker;
-    script
-        .variables
-        .retain(|variable| !assigned.contains(&variable.name));
+    let Walker { mut script, assigned, .. } = walker;
+    script.variables.retain(|variable| !assigned.contains(&variable.name));
     script
 }
 
@@ -80,11 +74,7 @@ impl Walker<'_> {
     fn code(&mut self, source: &str, context: &Context) {
         if source.contains('\0') {
             // Shells drop it, stop at it or refuse the script, depending on how it reaches them.
-            self.report(
-                UnknownKind::Syntax,
-                "the text holds a NUL character",
-                context.parent,
-            );
+            self.report(UnknownKind::Syntax, "the text holds a NUL character", context.parent);
         }
         let (list, error) = syntax::script(source, self.depth, self.budget);
         self.list(&list, context);
@@ -96,17 +86,8 @@ impl Walker<'_> {
             None => return,
             Some(Error::Limit) => self.too_deep = true,
             Some(Error::Expected(what, at)) => {
-                let line = source
-                    .bytes()
-                    .take(at)
-                    .filter(|byte| *byte == b'\n')
-                    .count()
-                    + 1;
-                let mark = if what.starts_with("a ") || what.starts_with("the ") {
-                    ""
-                } else {
-                    "`"
-                };
+                let line = source.bytes().take(at).filter(|byte| *byte == b'\n').count() + 1;
+                let mark = if what.starts_with("a ") || what.starts_with("the ") { "" } else { "`" };
                 self.report(
                     UnknownKind::Syntax,
                     &format!("expected {mark}{what}{mark} on line {line}"),
@@ -124,11 +105,7 @@ impl Walker<'_> {
         if chars.next().is_some() {
             detail.push_str("...");
         }
-        self.script.unknown.push(Unknown {
-            kind,
-            detail,
-            command,
-        });
+        self.script.unknown.push(Unknown { kind, detail, command });
     }
 
     /// Runs `walk` one level deeper. Every cycle of calls in the walker passes through here.
@@ -151,10 +128,7 @@ impl Walker<'_> {
 
     /// Follows code that runs at some later time, when nothing known now need hold.
     fn deferred(&mut self, context: &Context, walk: impl FnOnce(&mut Self, &Context)) {
-        let context = Context {
-            stdin: Stdin::Unknown,
-            ..self.share(context)
-        };
+        let context = Context { stdin: Stdin::Unknown, ..self.share(context) };
         let before = std::mem::take(&mut self.state);
         walk(self, &context);
         self.state = before;
@@ -169,10 +143,7 @@ impl Walker<'_> {
                 .map(|redirect| ITEM_COST + redirect.directory.as_ref().map_or(0, String::len))
                 .sum(),
         );
-        Context {
-            input: None,
-            ..context.clone()
-        }
+        Context { input: None, ..context.clone() }
     }
 
     fn merge(&mut self, other: &State) {

@@ -24,15 +24,9 @@ impl Walker<'_> {
         if is_listed {
             self.script.commands.push(Command::clone(&command));
         }
-        let declares = words
-            .first()
-            .is_some_and(|word| DECLARATIONS.contains(&word.raw));
+        let declares = words.first().is_some_and(|word| DECLARATIONS.contains(&word.raw));
         for word in words {
-            let mode = if declares && assigned_name(word.raw).is_some() {
-                Mode::Single
-            } else {
-                Mode::Fields
-            };
+            let mode = if declares && assigned_name(word.raw).is_some() { Mode::Single } else { Mode::Fields };
             command.args.append(&mut self.expand(word, mode, context));
         }
         let redirected = self.redirected(redirects, context);
@@ -57,29 +51,18 @@ impl Walker<'_> {
     }
 
     /// The context of a command that has these redirections.
-    pub(super) fn redirected(
-        &mut self,
-        redirects: &[tree::Redirect<'_>],
-        outer: &Context,
-    ) -> Context {
-        let mut context = Context {
-            input: outer.input.clone(),
-            ..self.share(outer)
-        };
+    pub(super) fn redirected(&mut self, redirects: &[tree::Redirect<'_>], outer: &Context) -> Context {
+        let mut context = Context { input: outer.input.clone(), ..self.share(outer) };
         for redirect in redirects {
             let targets = match &redirect.target {
                 Target::Word(word) if redirect.kind == RedirectKind::HereString => {
                     self.expand(word, Mode::Single, outer)
                 }
                 Target::Word(word) => self.expand(word, Mode::Fields, outer),
-                Target::Heredoc {
-                    body,
-                    expands: true,
-                } => self.expand_text(body.get().map_or("", String::as_str), outer),
-                Target::Heredoc {
-                    body,
-                    expands: false,
-                } => {
+                Target::Heredoc { body, expands: true } => {
+                    self.expand_text(body.get().map_or("", String::as_str), outer)
+                }
+                Target::Heredoc { body, expands: false } => {
                     let body = body.get().map_or("", String::as_str);
                     self.budget.spend(body.len());
                     vec![Word::new(body)]
@@ -111,23 +94,13 @@ impl Walker<'_> {
             None => self.script.commands.push(command),
         }
         let Some(launch) = launch.filter(|_| !self.budget.is_spent()) else {
-            return assignments
-                .iter()
-                .for_each(|word| self.check_assignment(word));
+            return assignments.iter().for_each(|word| self.check_assignment(word));
         };
-        let context = Context {
-            input: context.input.clone(),
-            parent: Some(index),
-            ..self.share(context)
-        };
+        let context = Context { input: context.input.clone(), parent: Some(index), ..self.share(context) };
         let in_place = launch.process == Process::Same;
         let end = self.isolated(|walker| {
             walker.prepare(&launch, &assignments);
-            for action in launch
-                .actions
-                .iter()
-                .take_while(|_| !walker.budget.is_spent())
-            {
+            for action in launch.actions.iter().take_while(|_| !walker.budget.is_spent()) {
                 walker.nested(|walker| walker.act(action, &launch, hidden_args, &context));
             }
         });
@@ -140,24 +113,14 @@ impl Walker<'_> {
     }
 
     fn describe(&mut self, command: &mut Command, context: &Context) {
-        let Context {
-            redirects,
-            stdin,
-            parent,
-            ..
-        } = self.share(context);
+        let Context { redirects, stdin, parent, .. } = self.share(context);
         command.redirects = redirects;
         command.stdin = stdin;
         command.parent = parent;
         command.input.clone_from(&context.input);
         command.directory = self.state.directory.as_deref().map(str::to_owned);
-        let size: usize = command
-            .args
-            .iter()
-            .map(|arg| ITEM_COST / 4 + arg.text().len())
-            .sum();
-        self.budget
-            .spend(size + command.directory.as_ref().map_or(0, String::len));
+        let size: usize = command.args.iter().map(|arg| ITEM_COST / 4 + arg.text().len()).sum();
+        self.budget.spend(size + command.directory.as_ref().map_or(0, String::len));
         command.script = programs::script(command);
         command.written = programs::written(command);
     }
@@ -168,10 +131,7 @@ impl Walker<'_> {
         if launch.process == Process::NewEnvironment {
             self.state.forget_variables();
         }
-        launch
-            .assignments
-            .iter()
-            .for_each(|word| self.assign(word, true));
+        launch.assignments.iter().for_each(|word| self.assign(word, true));
         match &launch.place {
             Place::Same => {}
             Place::At(path) => self.state.change_directory(path.literal()),
@@ -181,11 +141,7 @@ impl Walker<'_> {
 
     fn act(&mut self, action: &Action, launch: &Launch, hidden_args: bool, context: &Context) {
         match action {
-            Action::Run {
-                words,
-                adds_args,
-                elsewhere,
-            } => {
+            Action::Run { words, adds_args, elsewhere } => {
                 let Some((program, args)) = words.split_first() else {
                     return;
                 };
@@ -206,22 +162,9 @@ impl Walker<'_> {
                 }
             }
             Action::Code(code) => self.run_code(code, launch, &self.share(context)),
-            Action::Later(code) => self.deferred(context, |walker, context| {
-                walker.run_code(code, launch, context)
-            }),
-            Action::Stdin => match context
-                .input
-                .as_ref()
-                .filter(|input| input.literal().is_some())
-            {
-                Some(code) => self.run_code(
-                    code,
-                    launch,
-                    &Context {
-                        stdin: Stdin::Unknown,
-                        ..self.share(context)
-                    },
-                ),
+            Action::Later(code) => self.deferred(context, |walker, context| walker.run_code(code, launch, context)),
+            Action::Stdin => match context.input.as_ref().filter(|input| input.literal().is_some()) {
+                Some(code) => self.run_code(code, launch, &Context { stdin: Stdin::Unknown, ..self.share(context) }),
                 None => self.give_up(UnknownKind::Stdin, context),
             },
             Action::Unknown(kind) => self.give_up(*kind, context),
@@ -241,10 +184,7 @@ impl Walker<'_> {
     }
 
     fn give_up(&mut self, kind: UnknownKind, context: &Context) {
-        let text = context
-            .parent
-            .and_then(|index| self.script.commands.get(index))
-            .map(Command::text);
+        let text = context.parent.and_then(|index| self.script.commands.get(index)).map(Command::text);
         self.report(kind, &text.unwrap_or_default(), context.parent);
         self.state.forget_all();
     }
@@ -253,32 +193,20 @@ impl Walker<'_> {
 impl Context {
     fn redirect(&mut self, redirect: &tree::Redirect<'_>, target: Word, directory: Option<&str>) {
         let descriptor = redirect.descriptor;
-        let is_descriptor = target.literal().is_some_and(|text| {
-            text.strip_suffix('-')
-                .unwrap_or(text)
-                .bytes()
-                .all(|byte| byte.is_ascii_digit())
-        });
+        let is_descriptor = target
+            .literal()
+            .is_some_and(|text| text.strip_suffix('-').unwrap_or(text).bytes().all(|byte| byte.is_ascii_digit()));
         let kind = match redirect.kind {
-            RedirectKind::Duplicate if descriptor == Some(1) && !is_descriptor => {
-                RedirectKind::Write
-            }
+            RedirectKind::Duplicate if descriptor == Some(1) && !is_descriptor => RedirectKind::Write,
             kind => kind,
         };
         if descriptor == Some(0) {
             (self.stdin, self.input) = match kind {
-                RedirectKind::Heredoc | RedirectKind::HereString => {
-                    (Stdin::Text(target.clone()), Some(target.clone()))
-                }
+                RedirectKind::Heredoc | RedirectKind::HereString => (Stdin::Text(target.clone()), Some(target.clone())),
                 RedirectKind::Read | RedirectKind::ReadWrite => (Stdin::File(target.clone()), None),
                 _ => (Stdin::Unknown, None),
             };
         }
-        self.redirects.push(Redirect {
-            kind,
-            target,
-            descriptor,
-            directory: directory.map(str::to_owned),
-        });
+        self.redirects.push(Redirect { kind, target, descriptor, directory: directory.map(str::to_owned) });
     }
 }

@@ -30,12 +30,7 @@ pub(super) struct State {
 
 impl State {
     pub fn start() -> Self {
-        Self {
-            directory: Some(".".into()),
-            inherits: true,
-            tracks: true,
-            ..Self::default()
-        }
+        Self { directory: Some(".".into()), inherits: true, tracks: true, ..Self::default() }
     }
 
     pub fn get(&self, name: &str, environment: &dyn Fn(&str) -> Option<String>) -> Option<Rc<str>> {
@@ -63,9 +58,7 @@ impl State {
         if self.variables.len() >= MAX_VARIABLES {
             self.forget_variables();
         }
-        let variable = Rc::make_mut(&mut self.variables)
-            .entry(name.into())
-            .or_default();
+        let variable = Rc::make_mut(&mut self.variables).entry(name.into()).or_default();
         variable.value = value.filter(|_| self.tracks);
         variable.exported = exported;
     }
@@ -100,14 +93,8 @@ impl State {
             (Some(path), Some(current)) => Some(normalize(&format!("{current}/{path}"))),
             _ => None,
         };
-        self.directory = joined
-            .filter(|path| self.tracks && path.len() <= MAX_DIRECTORY_LENGTH)
-            .map(Rc::from);
-        self.set(
-            "PWD",
-            self.directory.clone().filter(|path| path.starts_with('/')),
-            true,
-        );
+        self.directory = joined.filter(|path| self.tracks && path.len() <= MAX_DIRECTORY_LENGTH).map(Rc::from);
+        self.set("PWD", self.directory.clone().filter(|path| path.starts_with('/')), true);
         self.set("OLDPWD", None, true);
     }
 
@@ -126,8 +113,7 @@ impl State {
         if self.exited {
             return self.clone_from(other);
         }
-        self.directory
-            .take_if(|directory| Some(&*directory) != other.directory.as_ref());
+        self.directory.take_if(|directory| Some(&*directory) != other.directory.as_ref());
         self.inherits &= other.inherits;
         self.tracks &= other.tracks;
         if Rc::ptr_eq(&self.variables, &other.variables) {
@@ -135,11 +121,7 @@ impl State {
         }
         let variables = Rc::make_mut(&mut self.variables);
         for (name, variable) in variables.iter_mut() {
-            if !other
-                .variables
-                .get(name)
-                .is_some_and(|theirs| theirs.is_same(variable))
-            {
+            if !other.variables.get(name).is_some_and(|theirs| theirs.is_same(variable)) {
                 *variable = Variable::default();
             }
         }
@@ -157,9 +139,7 @@ impl Variable {
     fn is_same(&self, other: &Self) -> bool {
         self.exported == other.exported
             && match (&self.value, &other.value) {
-                (Some(ours), Some(theirs)) => {
-                    Rc::ptr_eq(ours, theirs) || (ours.len() < 256 && ours == theirs)
-                }
+                (Some(ours), Some(theirs)) => Rc::ptr_eq(ours, theirs) || (ours.len() < 256 && ours == theirs),
                 _ => false,
             }
     }

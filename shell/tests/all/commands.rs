@@ -7,14 +7,8 @@ use crate::{analyse, check, last};
 /// The names of the commands, then the kinds of the unknowns.
 fn summary(source: &str) -> String {
     let script = analyse(source);
-    let names = script
-        .commands
-        .iter()
-        .map(|command| command.name().unwrap_or("_").to_owned());
-    let unknown = script
-        .unknown
-        .iter()
-        .map(|unknown| format!("?{:?}", unknown.kind));
+    let names = script.commands.iter().map(|command| command.name().unwrap_or("_").to_owned());
+    let unknown = script.unknown.iter().map(|unknown| format!("?{:?}", unknown.kind));
     names.chain(unknown).collect::<Vec<_>>().join(" ")
 }
 
@@ -24,10 +18,7 @@ const GRAMMAR: &[(&str, &str)] = &[
     ("( (rm -rf b) ); ((a); b); { c; }", "rm a b c"),
     ("if a; then b; elif c; then d; else e; fi", "a b c d e"),
     ("while a; do b; done; until c; do d; done", "a b c d"),
-    (
-        "for x in $(a); do b; done; select y in z; do c; done",
-        "a b c",
-    ),
+    ("for x in $(a); do b; done; select y in z; do c; done", "a b c"),
     ("for ((;;)); do a; done", "a"),
     ("case $(a) in (x|$(b)) c;; y) d;& *) e;;& esac", "a b c d e"),
     ("f() { a; }; function g { b; }; function h() (c)", "a b c"),
@@ -38,10 +29,7 @@ const GRAMMAR: &[(&str, &str)] = &[
     ("a \"$(case x in x) b;; esac)\"", "a b"),
     ("/bin/rm; \\rm; \"r\"m; $'\\x72m'; r\\\nm", "rm rm rm rm rm"),
     ("> file; [[ a ]] > file", "_ _"),
-    (
-        "git commit -m \"$(cat <<'E'\nan ) and a \" $(no)\nE\n)\"",
-        "git cat",
-    ),
+    ("git commit -m \"$(cat <<'E'\nan ) and a \" $(no)\nE\n)\"", "git cat"),
     ("a <<A; b <<-B\nx\nA\n\t$(c)\n\tB\nd", "a b c d"),
 ];
 
@@ -57,14 +45,8 @@ fn finds_every_program_that_rable_names() {
         for node in rable::parse(source, true).expect(source) {
             for rest in node.to_string().split("(command (word \"").skip(1) {
                 let name = rest.split('"').next().unwrap();
-                let found = ours
-                    .commands
-                    .iter()
-                    .any(|command| command.name() == Some(name));
-                assert!(
-                    found || !name.chars().all(char::is_alphabetic),
-                    "{name} in {source}"
-                );
+                let found = ours.commands.iter().any(|command| command.name() == Some(name));
+                assert!(found || !name.chars().all(char::is_alphabetic), "{name} in {source}");
             }
         }
     }
@@ -104,16 +86,10 @@ fn reads_code_given_to_shells() {
             ("bash -lc 'a; b'", "bash a b"),
             ("bash -euo pipefail +x --norc -c -- a no", "bash a"),
             ("sh -c \"zsh -c 'dash -c a'\"", "sh zsh dash a"),
-            (
-                "eval a '&&' b; trap c EXIT; trap - EXIT",
-                "eval a b trap c trap",
-            ),
+            ("eval a '&&' b; trap c EXIT; trap - EXIT", "eval a b trap c trap"),
             ("bash <<E\na\nE", "bash a"),
             ("sudo sh -s x <<< a", "sudo sh a"),
-            (
-                "echo -n a | sh; printf '%s\\n' b c | sh",
-                "echo sh a printf sh b c",
-            ),
+            ("echo -n a | sh; printf '%s\\n' b c | sh", "echo sh a printf sh b c"),
             ("cat <<E | bash -\na\nE", "cat bash a"),
             (". /dev/stdin <<< a", ". a"),
             ("bash x.sh; bash --version", "bash bash"),
@@ -127,35 +103,17 @@ fn looks_through_wrappers() {
     check(
         &[
             ("sudo -Eu root --chd /x A=1 a", "sudo a"),
-            (
-                "doas -u x nice -n 5 nice -10 nohup a",
-                "doas nice nice nohup a",
-            ),
+            ("doas -u x nice -n 5 nice -10 nohup a", "doas nice nice nohup a"),
             ("su - root -c a; runuser -u x -- b", "su a runuser b"),
             ("env -i -u X - A=1 a", "env a"),
             ("env -S 'A=1 a \"b c\"' d", "env env a"),
             ("xargs -0 -n1 -I {} a {}", "xargs a"),
-            (
-                "command -p a; command -v no; builtin exec -a x b",
-                "command a command builtin exec b",
-            ),
-            (
-                "time -p A=1 timeout -k 1 -s9 5 stdbuf -oL setsid -f a",
-                "time timeout stdbuf setsid a",
-            ),
+            ("command -p a; command -v no; builtin exec -a x b", "command a command builtin exec b"),
+            ("time -p A=1 timeout -k 1 -s9 5 stdbuf -oL setsid -f a", "time timeout stdbuf setsid a"),
             ("watch -n 1 'a | b'; watch -x c", "watch a b watch c"),
-            (
-                "flock -w 1 f a; flock f -c b; flock 9",
-                "flock a flock b flock",
-            ),
-            (
-                "busybox sh -c a; script -qc b /dev/null",
-                "busybox sh a script b",
-            ),
-            (
-                "find . -name -exec -exec a + {} + -okdir b {} \\;",
-                "find a b",
-            ),
+            ("flock -w 1 f a; flock f -c b; flock 9", "flock a flock b flock"),
+            ("busybox sh -c a; script -qc b /dev/null", "busybox sh a script b"),
+            ("find . -name -exec -exec a + {} + -okdir b {} \\;", "find a b"),
         ],
         summary,
     );
@@ -215,17 +173,8 @@ fn traces_where_input_comes_from() {
         ],
         |source| {
             let script = analyse(source);
-            let shell = script
-                .commands
-                .iter()
-                .find(|command| command.name() == Some("sh"))
-                .unwrap();
-            script
-                .sources(shell)
-                .iter()
-                .filter_map(|command| command.name())
-                .collect::<Vec<_>>()
-                .join(" ")
+            let shell = script.commands.iter().find(|command| command.name() == Some("sh")).unwrap();
+            script.sources(shell).iter().filter_map(|command| command.name()).collect::<Vec<_>>().join(" ")
         },
     );
     assert_eq!(last("a; b | c").stdin, Stdin::Pipe(1..2));

@@ -7,26 +7,15 @@ use hookcell_shell::{Script, UnknownKind};
 use crate::analyse;
 
 fn on_small_stack(test: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new()
-        .stack_size(512 << 10)
-        .spawn(test)
-        .unwrap()
-        .join()
-        .unwrap();
+    std::thread::Builder::new().stack_size(512 << 10).spawn(test).unwrap().join().unwrap();
 }
 
 fn finds_target(script: &Script) -> bool {
-    script
-        .commands
-        .iter()
-        .any(|command| command.name() == Some("target"))
+    script.commands.iter().any(|command| command.name() == Some("target"))
 }
 
 fn hits_limit(script: &Script) -> bool {
-    script
-        .unknown
-        .iter()
-        .any(|unknown| unknown.kind == UnknownKind::Limit)
+    script.unknown.iter().any(|unknown| unknown.kind == UnknownKind::Limit)
 }
 
 #[test]
@@ -53,15 +42,8 @@ fn nesting_is_followed_or_reported() {
             ("xargs ", ""),
         ] {
             for depth in [1, 8, 10, 15, 16, 31, 32, 33, 5000] {
-                let script = analyse(&format!(
-                    "{}target{}",
-                    open.repeat(depth),
-                    close.repeat(depth)
-                ));
-                assert!(
-                    finds_target(&script) || (depth > 8 && hits_limit(&script)),
-                    "{open} {depth}"
-                );
+                let script = analyse(&format!("{}target{}", open.repeat(depth), close.repeat(depth)));
+                assert!(finds_target(&script) || (depth > 8 && hits_limit(&script)), "{open} {depth}");
             }
         }
     });
@@ -74,20 +56,13 @@ fn long_scripts_are_understood() {
         for start in [
             "a && ".repeat(10_000),
             "a | ".repeat(10_000),
-            format!(
-                "if a; then b; {} else c; fi; ",
-                "elif a; then b; ".repeat(5000)
-            ),
+            format!("if a; then b; {} else c; fi; ", "elif a; then b; ".repeat(5000)),
             format!("cat <<E\n{lines}E\n"),
             format!("git commit -m \"$(cat <<'E'\n{lines}E\n)\"; "),
             format!("bash <<'A'\ncat > file <<'E'\n{lines}E\nA\n"),
         ] {
             let script = analyse(&format!("{start}target"));
-            assert!(
-                finds_target(&script) && script.unknown.is_empty(),
-                "{}",
-                &start[..20]
-            );
+            assert!(finds_target(&script) && script.unknown.is_empty(), "{}", &start[..20]);
         }
     });
 }
@@ -106,25 +81,13 @@ fn work_is_bounded() {
             "((".repeat(1 << 19),
             "cd a; ".repeat(20_000),
             format!("{{ {} }} {}", "a; ".repeat(10_000), ">b ".repeat(10_000)),
-            format!(
-                "find {} {}",
-                "-exec a \\; ".repeat(10_000),
-                ">b ".repeat(10_000)
-            ),
+            format!("find {} {}", "-exec a \\; ".repeat(10_000), ">b ".repeat(10_000)),
             (0..20_000).map(|n| format!("x{n}=1 || y=2; ")).collect(),
         ] {
             let started = Instant::now();
             let script = analyse(&format!("{start}\ntarget"));
-            assert!(
-                finds_target(&script) || hits_limit(&script),
-                "{}",
-                &start[..20]
-            );
-            assert!(
-                started.elapsed() < Duration::from_secs(10),
-                "{}",
-                &start[..20]
-            );
+            assert!(finds_target(&script) || hits_limit(&script), "{}", &start[..20]);
+            assert!(started.elapsed() < Duration::from_secs(10), "{}", &start[..20]);
         }
     });
 }
@@ -142,17 +105,8 @@ fn random_input_never_panics() {
         let result = std::panic::catch_unwind(|| {
             let script = analyse(&source);
             for command in &script.commands {
-                let _ = (
-                    command.text(),
-                    command.written_paths(),
-                    script.sources(command),
-                );
-                assert!(
-                    command
-                        .args
-                        .iter()
-                        .all(|arg| arg.commands().end <= script.commands.len())
-                );
+                let _ = (command.text(), command.written_paths(), script.sources(command));
+                assert!(command.args.iter().all(|arg| arg.commands().end <= script.commands.len()));
             }
         });
         assert!(result.is_ok(), "{source:?}");

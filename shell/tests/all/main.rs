@@ -26,9 +26,7 @@ fn check(rows: &[(&str, &str)], describe: impl Fn(&str) -> String) {
         .iter()
         .map(|(source, expected)| (source, expected, describe(source)))
         .filter(|(_, expected, found)| *expected != found)
-        .map(|(source, expected, found)| {
-            format!("{source:?}: expected {expected:?}, found {found:?}")
-        })
+        .map(|(source, expected, found)| format!("{source:?}: expected {expected:?}, found {found:?}"))
         .collect();
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }

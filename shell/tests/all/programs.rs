@@ -31,12 +31,7 @@ fn finds_the_script() {
             ("bun run test", ""),
             ("jq . a.json", ""),
         ],
-        |source| {
-            last(source)
-                .script()
-                .map_or("", |word| word.text())
-                .to_owned()
-        },
+        |source| last(source).script().map_or("", |word| word.text()).to_owned(),
     );
 }
 
@@ -44,10 +39,7 @@ fn finds_the_script() {
 fn finds_written_paths() {
     check(
         &[
-            (
-                "x > a >> b 2>&1 >&2 3>&- < no &> c >& d <> e >| f",
-                "a b c d e f",
-            ),
+            ("x > a >> b 2>&1 >&2 3>&- < no &> c >& d <> e >| f", "a b c d e f"),
             ("{ x > b; } > a", "a b"),
             ("sudo tee -a b > a", "a b"),
             ("rm -rf a -- -b", "a -b"),
@@ -71,14 +63,7 @@ fn finds_written_paths() {
             ("tar xzf no -C a", "a"),
             ("find a -name x -delete", "a"),
         ],
-        |source| {
-            last(source)
-                .written_paths()
-                .iter()
-                .map(|word| word.text())
-                .collect::<Vec<_>>()
-                .join(" ")
-        },
+        |source| last(source).written_paths().iter().map(|word| word.text()).collect::<Vec<_>>().join(" "),
     );
 }
 
@@ -100,11 +85,7 @@ fn reads_options_like_getopt() {
                 None => flag.name.clone(),
             });
             let operands = options.operands.iter().map(|word| word.text().to_owned());
-            flags
-                .chain(operands)
-                .chain(options.unsure.then(|| "?".to_owned()))
-                .collect::<Vec<_>>()
-                .join(" ")
+            flags.chain(operands).chain(options.unsure.then(|| "?".to_owned())).collect::<Vec<_>>().join(" ")
         },
     );
 }

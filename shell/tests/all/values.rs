@@ -4,10 +4,10 @@ use crate::{analyse, check, last};
 
 /// The last command's arguments, with `<prefix>` for each one that is not literal.
 fn args(source: &str) -> String {
-    let words = last(source).args.into_iter().map(|arg| {
-        arg.literal()
-            .map_or_else(|| format!("<{}>", arg.prefix()), str::to_owned)
-    });
+    let words = last(source)
+        .args
+        .into_iter()
+        .map(|arg| arg.literal().map_or_else(|| format!("<{}>", arg.prefix()), str::to_owned));
     words.collect::<Vec<_>>().join("|")
 }
 
@@ -15,27 +15,12 @@ fn args(source: &str) -> String {
 fn expands_what_is_known() {
     check(
         &[
-            (
-                r#"a 'b c'"d"\ e "" $'\t\u00e9' "\a" $"#,
-                "b cd e||\té|\\a|$",
-            ),
-            (
-                "a ~ ~/x '~' ~root x~ of=~/y",
-                "/home/me|/home/me/x|~|<>|x~|of=/home/me/y",
-            ),
-            (
-                "a \"$PROJECT/x\" $PROJECT/x ${HOME:-y}",
-                "/my project/x|/my|project/x|/home/me",
-            ),
+            (r#"a 'b c'"d"\ e "" $'\t\u00e9' "\a" $"#, "b cd e||\té|\\a|$"),
+            ("a ~ ~/x '~' ~root x~ of=~/y", "/home/me|/home/me/x|~|<>|x~|of=/home/me/y"),
+            ("a \"$PROJECT/x\" $PROJECT/x ${HOME:-y}", "/my project/x|/my|project/x|/home/me"),
             ("a /tmp/$x src/*.rs '*' [ab] [", "</tmp/>|<src/>|*|<>|["),
-            (
-                "a x{b,{c,d}} {} {e} '{f,g}' {~,h}/i",
-                "xb|xc|xd|{}|{e}|{f,g}|/home/me/i|h/i",
-            ),
-            (
-                "a {08..10} {c..a} {1..5..2} {a},b}",
-                "08|09|10|c|b|a|1|3|5|a}|b",
-            ),
+            ("a x{b,{c,d}} {} {e} '{f,g}' {~,h}/i", "xb|xc|xd|{}|{e}|{f,g}|/home/me/i|h/i"),
+            ("a {08..10} {c..a} {1..5..2} {a},b}", "08|09|10|c|b|a|1|3|5|a}|b"),
             ("a {1..99999} {$,}x", "<>|<>"),
             ("x=1; a $x{b,c}", "<>"),
             ("d=/tmp; d+=/x; e=$d; a \"$e\"", "/tmp/x"),
@@ -49,10 +34,7 @@ fn expands_what_is_known() {
         args,
     );
     assert_eq!(last("a src/*.rs").args[0].pattern(), Some("src/*.rs"));
-    assert_eq!(
-        last("a 'b c' \"$x/d\" $(e) f; g \"$x\"/'y z'").text(),
-        "g $x/y z"
-    );
+    assert_eq!(last("a 'b c' \"$x/d\" $(e) f; g \"$x\"/'y z'").text(), "g $x/y z");
 }
 
 #[test]
@@ -128,20 +110,14 @@ fn follows_the_directory() {
         ],
         |source| last(source).directory.unwrap_or("?".to_owned()),
     );
-    assert_eq!(
-        last("(cd x; a) > y").redirects[0].directory.as_deref(),
-        Some(".")
-    );
+    assert_eq!(last("(cd x; a) > y").redirects[0].directory.as_deref(), Some("."));
 }
 
 #[test]
 fn lists_variables_from_outside() {
     check(
         &[
-            (
-                "a $A \"$B\" ${C:-x} \"$B\" '$D' $1 $? $RANDOM",
-                "A \"B\" C-",
-            ),
+            ("a $A \"$B\" ${C:-x} \"$B\" '$D' $1 $? $RANDOM", "A \"B\" C-"),
             ("x=$A; for y in z; do read w; a $x $y $w; done", "\"A\""),
             ("[[ $A ]]; a \"$(b $B)\" <<E\n$C\nE", "\"A\" B \"C\""),
         ],

@@ -1,0 +1,121 @@
+//! The cache of compiled code, and the only place that loads native code.
+//!
+//! wasmtime runs whatever it is told to load. So an entry is named after the bytes that it was
+//! compiled from, lives in a private folder, and is loaded only if its checksum still holds.
+
+use std::fs::TryLockError;
+use std::io;
+use std::time::{Duration, Instant};
+
+use wasmtime::component::Component;
+
+use super::compiler;
+use super::engine::Vm;
+use crate::digest::Digest;
+use crate::options::Options;
+use crate::store::{Folder, FolderError, fingerprint};
+use crate::{limits, platform};
+
+const SUBFOLDER: &str = "compiled";
+
+pub struct Entry<'a> {
+    folder: &'a Folder,
+    vm: &'a Vm,
+    name: String,
+}
+
+impl<'a> Entry<'a> {
+    pub fn new(folder: &'a Folder, vm: &'a Vm, source: Digest) -> Self {
+        let name = format!("{SUBFOLDER}/{source}-{:016x}", vm.compatibility);
+        Self { folder, vm, name }
+    }
+
+    /// Covers the name too, so that one entry's files are no good under another's name.
+    fn checksum(&self, code: Digest) -> String {
+        Digest::of_parts([self.name.as_bytes(), code.as_bytes()]).to_string()
+    }
+
+    /// `None` if the entry is missing or damaged.
+    pub fn load(&self, options: &Options) -> Option<Component> {
+        let expected = self.folder.read(&format!("{}.sum", self.name)).ok()??;
+        let code_file = format!("{}.cwasm", self.name);
+        // A mapping is the faster start, but a long-lived host would crash if the file were cut short.
+        if options.one_shot {
+            let file = self.folder.dir.open(&code_file).ok()?.into_std();
+            let digest = fingerprint::digest(&file, &file.metadata().ok()?, Some(self.folder)).ok()?;
+            if self.checksum(digest).as_bytes() != expected {
+                return None;
+            }
+            // SAFETY: the checksum shows that this is what the compiler wrote, and entries are
+            // replaced by renaming, never changed in place.
+            #[expect(unsafe_code)]
+            let mapped = unsafe {
+                Component::deserialize_file(
+                    &self.vm.engine,
+                    platform::path_of(&file, self.folder.path.join(&code_file)),
+                )
+            };
+            // Mapping fails on a `noexec` mount.
+            if let Ok(component) = mapped {
+                return Some(component);
+            }
+        }
+        let code = self.folder.read(&code_file).ok()??;
+        (self.checksum(Digest::of(&code)).as_bytes() == expected).then(|| from_code(self.vm, &code).ok())?
+    }
+
+    fn store(&self, code: &[u8]) -> io::Result<()> {
+        self.folder.prune(SUBFOLDER);
+        self.folder.prune(fingerprint::SUBFOLDER);
+        self.folder.write(&format!("{}.cwasm", self.name), code)?;
+        self.folder.write(&format!("{}.sum", self.name), self.checksum(Digest::of(code)).as_bytes())
+    }
+
+    /// Waits for whoever else is compiling this entry. The system frees the lock if they are killed.
+    async fn lock(&self) -> Result<Option<std::fs::File>, String> {
+        let Ok(lock) = self.folder.open_shared(&format!("{}.lock", self.name)) else {
+            return Ok(None);
+        };
+        let started = Instant::now();
+        while let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            if started.elapsed() > limits::COMPILE_TIME {
+                return Err(compiler::too_slow());
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        Ok(Some(lock))
+    }
+}
+
+/// `code` must come straight from the compiler, or match the checksum of code that did.
+fn from_code(vm: &Vm, code: &[u8]) -> Result<Component, String> {
+    // SAFETY: both callers meet the condition above.
+    #[expect(unsafe_code)]
+    let component = unsafe { Component::deserialize(&vm.engine, code) };
+    component.map_err(|error| format!("cannot be loaded: {error:#}"))
+}
+
+/// Compiles `bytes`, unless another process does so first. Also says why the result is not cached, if so.
+pub async fn compile_once(
+    bytes: Vec<u8>,
+    digest: Digest,
+    vm: &Vm,
+    folder: Result<&Folder, &FolderError>,
+    options: &Options,
+) -> Result<(Component, Option<String>), String> {
+    let entry = folder.map(|folder| Entry::new(folder, vm, digest));
+    let mut _lock = None;
+    if let Ok(entry) = &entry {
+        _lock = entry.lock().await?;
+        if let Some(component) = entry.load(options) {
+            return Ok((component, None));
+        }
+    }
+    log::debug!("compiling {digest}");
+    let code = compiler::compile(bytes, options.binary.as_deref()).await?;
+    let component = from_code(vm, &code)?;
+    let stored = entry.map_err(ToString::to_string).and_then(|entry| {
+        entry.store(&code).map_err(|error| format!("cannot write to {:?}: {error}", entry.folder.path))
+    });
+    Ok((component, stored.err()))
+}

@@ -1,0 +1,146 @@
+//! One call into a fresh instance, within its limits.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use wasmtime::component::{ComponentType, Lift, ResourceTable};
+use wasmtime::{Store, Trap, UpdateDeadline};
+use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxView, WasiView};
+
+use super::engine::STACK_KIB;
+use super::limiter::Limiter;
+use super::link::Linked;
+use super::log_stream::LogStream;
+use crate::backend::{Answer, Failure, Run};
+use crate::event::Event;
+use crate::limits::{self, MIB};
+use crate::settings::{Hook, WasmHandler};
+use crate::store::Stores;
+use crate::text;
+
+/// Streams, timers and the like. An open file takes up to four, so this is a backstop behind that limit.
+const HANDLES: usize = 2048;
+const RANDOM_BYTES: u64 = MIB as u64;
+
+/// `reply` in hook.wit.
+#[derive(ComponentType, Lift)]
+#[component(variant)]
+enum WitReply {
+    #[component(name = "proceed")]
+    Proceed(String),
+    #[component(name = "block")]
+    Block(String),
+    #[component(name = "fail")]
+    Fail(String),
+}
+
+/// The host's side of one instance.
+pub struct Guest {
+    wasi: WasiCtx,
+    table: ResourceTable,
+    limiter: Limiter,
+}
+
+impl WasiView for Guest {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+pub async fn call(
+    linked: &Linked,
+    hook: &Hook,
+    handler: &WasmHandler,
+    stores: &Arc<Stores>,
+    _event: &Event,
+    payload: &str,
+) -> Run {
+    let _ticking = match linked.vm.keep_ticking() {
+        Ok(ticking) => ticking,
+        Err(cause) => return Run::failed(Failure::error(format!("cannot start the sandbox's clock: {cause}"))),
+    };
+    let log = LogStream::new();
+    let mut store = Store::new(&linked.vm.engine, Guest::new(handler, stores, &log));
+    store.limiter(|guest| &mut guest.limiter);
+    store.set_hostcall_fuel(limits::MESSAGE_BYTES);
+    store.set_max_component_handles(2 * HANDLES);
+
+    // Two clocks: the epoch stops a guest that spins, and the timer one that sleeps.
+    let deadline = Instant::now() + hook.timeout;
+    store.set_epoch_deadline(1);
+    store.epoch_deadline_callback(move |_| {
+        Ok(if Instant::now() < deadline {
+            UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))
+        } else {
+            UpdateDeadline::Interrupt
+        })
+    });
+    let reply = tokio::time::timeout_at(deadline.into(), async {
+        let instance = linked.pre.instantiate_async(&mut store).await?;
+        let handle = instance.get_typed_func::<(&str, &str), (WitReply,)>(&mut store, linked.handle)?;
+        handle.call_async(&mut store, (payload, &handler.config)).await
+    })
+    .await;
+
+    let mut answer = match reply {
+        Ok(Ok((WitReply::Proceed(text),))) => Answer::Proceed(text),
+        Ok(Ok((WitReply::Block(text),))) => Answer::Block(text),
+        Ok(Ok((WitReply::Fail(text),))) => Answer::Failed(Failure::error(text)),
+        Ok(Err(error)) => Answer::Failed(explain(&error, hook)),
+        Err(_) => Answer::Failed(Failure::timeout(hook.timeout)),
+    };
+    let log = log.capture();
+    if let Answer::Failed(failure) = &mut answer {
+        if store.data().limiter.exhausted {
+            let limit = handler.memory_mb;
+            failure
+                .message
+                .insert_str(0, &format!("it reached its memory limit of {limit} MiB (\"memoryMb\"), then: "));
+        }
+        if log.overflowed {
+            failure.message.insert_str(0, "it printed past the log limit of 1 MiB, then: ");
+        }
+    }
+    Run { log: text::decode(&log.kept).into_owned(), ..answer.into() }
+}
+
+impl Guest {
+    fn new(handler: &WasmHandler, stores: &Stores, log: &LogStream) -> Self {
+        let mut wasi = WasiCtx::builder();
+        wasi.stdout(log.clone())
+            .stderr(log.clone())
+            .initial_cwd(stores.places.root.to_string_lossy())
+            .max_random_size(RANDOM_BYTES)
+            .allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false);
+        for name in &handler.capabilities.env {
+            if let Some(value) = std::env::var_os(name) {
+                wasi.env(name, value.to_string_lossy());
+            }
+        }
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(HANDLES);
+        Self { wasi: wasi.build(), table, limiter: Limiter::new((handler.memory_mb as usize).saturating_mul(MIB)) }
+    }
+}
+
+fn explain(error: &wasmtime::Error, hook: &Hook) -> Failure {
+    if let Some(I32Exit(status)) = error.downcast_ref() {
+        return Failure::error(format!("it exited with status {status}; a component must return its reply"));
+    }
+    if let Some(wasmtime::component::ResourceTableError::Full) = error.downcast_ref() {
+        return Failure::error(format!("it passed the limit of {HANDLES} open handles"));
+    }
+    let cause = error.root_cause().to_string();
+    Failure::error(match error.downcast_ref() {
+        Some(Trap::Interrupt) => return Failure::timeout(hook.timeout),
+        Some(Trap::StackOverflow) => format!("it passed the stack limit of {STACK_KIB} KiB"),
+        Some(Trap::UnreachableCodeReached) => "it crashed".into(),
+        // wasmtime has no type for this error.
+        _ if cause.contains("fuel allocated for hostcalls") => {
+            "its reply, or one write, passed the limit of 32 MiB".into()
+        }
+        _ => format!("it crashed: {}", text::excerpt(&cause)),
+    })
+}

@@ -1,0 +1,102 @@
+//! Runs a component hook: a fresh instance for each call, holding only what it was granted.
+
+mod cache;
+pub mod compiler;
+mod engine;
+mod guest;
+mod limiter;
+mod link;
+mod log_stream;
+pub mod shape;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tokio::sync::OnceCell;
+
+use self::engine::Vm;
+use self::link::Linked;
+use super::{Failure, Run};
+use crate::digest::Digest;
+use crate::event::Event;
+use crate::options::Options;
+use crate::settings::{Hook, WasmHandler};
+use crate::store::{Stores, fingerprint};
+use crate::{files, limits};
+
+/// A component that is ready to instantiate.
+pub struct Loaded {
+    pub digest: Digest,
+    linked: Linked,
+    /// Why the compiled code could not be cached.
+    uncached: Option<String>,
+}
+
+type Slot = Arc<OnceCell<Arc<Loaded>>>;
+
+/// The components of one runtime. Each is loaded when first needed, and then stays as it was.
+#[derive(Default)]
+pub struct Components(Mutex<HashMap<(PathBuf, Option<Digest>), Slot>>);
+
+impl Components {
+    pub async fn get(&self, handler: &WasmHandler, options: &Options, stores: &Stores) -> Result<Arc<Loaded>, Failure> {
+        let slot = {
+            let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            Arc::clone(slots.entry((handler.module.clone(), handler.pin)).or_default())
+        };
+        let load = || async { Box::pin(load(handler, options, stores)).await.map(Arc::new) };
+        slot.get_or_try_init(load).await.cloned()
+    }
+}
+
+async fn load(handler: &WasmHandler, options: &Options, stores: &Stores) -> Result<Loaded, Failure> {
+    let shown = handler.module.display();
+    let unreadable = |error: std::io::Error| {
+        let failure = if handler.pin.is_some() { Failure::uncertain } else { Failure::error };
+        failure(format!("cannot read the module {shown}: {error}; restore it, or correct \"module\""))
+    };
+    let check_pin = |digest: Digest| match handler.pin {
+        Some(pin) if pin != digest => Err(Failure::uncertain(format!(
+            "the module {shown} has the digest {digest}, but \"sha256\" pins {pin}; \
+             restore the file, or review it and update the pin"
+        ))),
+        _ => Ok(digest),
+    };
+    let unusable = |cause: String| Failure::error(format!("the module {shown} {cause}"));
+
+    let (file, metadata) = files::open_regular(&handler.module).map_err(unreadable)?;
+    files::check_size(metadata.len(), limits::COMPONENT_BYTES).map_err(unreadable)?;
+    let folder = stores.cache();
+    let mut digest = check_pin(fingerprint::digest(&file, &metadata, folder.ok()).map_err(unreadable)?)?;
+
+    let vm = Vm::shared().map_err(|cause| Failure::error(format!("cannot start the sandbox: {cause}")))?;
+    let cached = folder.ok().and_then(|folder| cache::Entry::new(folder, vm, digest).load(options));
+    let (component, uncached) = match cached {
+        Some(component) => (component, None),
+        None => {
+            // The file may have changed since it was hashed. These bytes are the ones that will run.
+            let bytes = files::read_limited(&file, metadata.len(), limits::COMPONENT_BYTES).map_err(unreadable)?;
+            digest = check_pin(Digest::of(&bytes))?;
+            shape::check_bytes(&bytes).map_err(unusable)?;
+            cache::compile_once(bytes, digest, vm, folder, options).await.map_err(unusable)?
+        }
+    };
+    Ok(Loaded { digest, linked: link::link(vm, &component).map_err(unusable)?, uncached })
+}
+
+impl Loaded {
+    pub async fn run(
+        &self,
+        hook: &Hook,
+        handler: &WasmHandler,
+        stores: &Arc<Stores>,
+        event: &Event,
+        payload: &str,
+    ) -> Run {
+        let mut run = guest::call(&self.linked, hook, handler, stores, event, payload).await;
+        run.digest = Some(self.digest);
+        run.remarks.extend(self.uncached.iter().map(|cause| format!("is compiled anew at each start: {cause}")));
+        run
+    }
+}

@@ -1,0 +1,28 @@
+//! Says what a file is when it is not a hook component. Each message continues "the module X ...".
+
+use wasmparser::Parser;
+
+pub const HOW_TO_BUILD: &str = "build the hook as a cdylib with hookcell-sdk and \
+                                `cargo build --release --target wasm32-wasip2`";
+
+pub fn check_bytes(bytes: &[u8]) -> Result<(), String> {
+    if Parser::is_component(bytes) {
+        let damage = Parser::new(0).parse_all(bytes).find_map(Result::err);
+        return damage.map_or(Ok(()), |error| {
+            Err(format!("is a truncated or damaged component ({error}); build or copy it again"))
+        });
+    }
+    let what = match bytes {
+        [] => "empty",
+        _ if Parser::is_core_wasm(bytes) => {
+            "a core WebAssembly module, as the targets wasm32-wasip1 and wasm32-unknown-unknown make"
+        }
+        [0, b'a', b's', b'm', ..] => "WebAssembly that is truncated or of an unknown version",
+        [0x7f, b'E', b'L', b'F', ..] | [0xcf, 0xfa, 0xed, 0xfe, ..] | [b'M', b'Z', ..] => "native or precompiled code",
+        [b'#', b'!', ..] => "a script, which needs \"type\": \"command\"",
+        _ if bytes.starts_with(b"version https://git-lfs") => "a Git LFS pointer (run `git lfs pull`)",
+        _ if bytes.trim_ascii_start().starts_with(b"(") => "WebAssembly text",
+        _ => "some other kind of file",
+    };
+    Err(format!("is {what}, not a WebAssembly component; {HOW_TO_BUILD}"))
+}

@@ -1,0 +1,113 @@
+//! `hookcell dispatch`: one event in, one answer out. Every way in which it can fail ends in a message.
+
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::ExitCode;
+
+use hookcell_protocol::Decision;
+
+use super::scope::Scope;
+use super::{Result, block_on, interrupted};
+use crate::agents::answer::Answer;
+use crate::pipeline::Rules;
+use crate::settings::keys::Seconds;
+use crate::{Event, EventError, Options, Outcome, Runtime, files, limits};
+
+/// Run the hooks for the event on stdin, and answer like a hook
+///
+/// Exits 2 with the reason on stderr for a block. Otherwise exits 0, with JSON or nothing on stdout.
+#[derive(clap::Args)]
+#[command(after_help = r#"Example:
+  echo '{"hook_event_name": "PreToolUse", "tool_name": "Bash",
+         "tool_input": {"command": "ls"}}' | hookcell dispatch --json"#)]
+pub struct Dispatch {
+    /// Print the whole outcome, with what each hook did
+    #[arg(long)]
+    json: bool,
+    /// Block a tool call whose hooks have not all answered by then
+    #[arg(long, value_name = "SECONDS")]
+    deadline: Option<Seconds>,
+}
+
+impl Dispatch {
+    pub fn run(self, scope: &Scope) -> ExitCode {
+        let finished = catch_unwind(AssertUnwindSafe(|| self.answer(scope)));
+        let (answer, must_be_heard) =
+            finished.unwrap_or_else(|_| (Answer::refusal("hookcell crashed; please report this bug".into()), true));
+        ExitCode::from(deliver(answer, must_be_heard))
+    }
+
+    /// The answer, and whether the event must not go ahead without it.
+    fn answer(&self, scope: &Scope) -> (Answer, bool) {
+        let mut outcome = Outcome::default();
+        let mut name = String::new();
+        match read_event() {
+            Ok(event) => {
+                name.push_str(event.name());
+                let options =
+                    Options { deadline: self.deadline.map(|limit| limit.0), one_shot: true, ..scope.options() };
+                let rules = Rules::of(&event, options.profile);
+                match catch_unwind(AssertUnwindSafe(|| dispatch(options, event))) {
+                    Ok(Ok(dispatched)) => outcome = dispatched,
+                    Ok(Err(error)) => outcome.unsure(rules, &format!("hookcell: {error}")),
+                    Err(_) => outcome.unsure(rules, "hookcell crashed; please report this bug"),
+                }
+            }
+            Err(error) => outcome.block(&format!("hookcell: {error}")),
+        }
+        let mut answer = Answer::of(&outcome, &name);
+        if self.json {
+            answer.stdout = Some(serde_json::json!(outcome));
+        }
+        (answer, outcome.decision == Decision::Ask || outcome.updated_input.is_some())
+    }
+}
+
+fn read_event() -> Result<Event> {
+    let bytes = files::read_limited(io::stdin().lock(), 0, limits::MESSAGE_BYTES);
+    let bytes = bytes.map_err(|error| match error.kind() {
+        io::ErrorKind::FileTooLarge => EventError::TooLarge.to_string(),
+        _ => format!("cannot read the event from stdin: {error}"),
+    })?;
+    Ok(Event::from_slice(&bytes)?)
+}
+
+fn dispatch(options: Options, event: Event) -> Result<Outcome> {
+    let runtime = Runtime::load(options)?;
+    block_on(async {
+        tokio::select! {
+            biased;
+            outcome = runtime.dispatch(event) => Ok(outcome),
+            () = interrupted() => Err("a signal ended it before the hooks had answered".into()),
+        }
+    })?
+}
+
+/// Prints the answer and returns the exit status.
+fn deliver(mut answer: Answer, must_be_heard: bool) -> u8 {
+    if let Some(json) = &answer.stdout {
+        let written = if must_be_heard && is_null_device(io::stdout()) {
+            Err(io::Error::other("it is closed"))
+        } else {
+            io::stdout().write_all(format!("{json}\n").as_bytes())
+        };
+        if let (Err(error), 0) = (written, answer.status) {
+            answer.stderr =
+                Some(format!("hookcell cannot write its answer to stdout: {error}. The answer was: {json}"));
+            answer.status = if must_be_heard { 2 } else { 1 };
+        }
+    }
+    if let Some(message) = answer.stderr {
+        let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+    }
+    answer.status
+}
+
+/// Rust opens `/dev/null` in place of a closed stdout, so writing there would seem to work.
+fn is_null_device(stream: impl AsFd) -> bool {
+    match (rustix::fs::fstat(stream), rustix::fs::stat("/dev/null")) {
+        (Ok(stream), Ok(null)) => (stream.st_dev, stream.st_ino) == (null.st_dev, null.st_ino),
+        _ => false,
+    }
+}

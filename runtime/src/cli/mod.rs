@@ -1,0 +1,80 @@
+//! The command line. Each command has a file; they print, and leave the deciding to the library.
+
+mod check;
+mod dispatch;
+mod internal;
+mod list;
+mod scope;
+mod terminal;
+mod trace;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::backend::wasm::compiler;
+use crate::runtime::background;
+
+/// What a command could not do. Its text names the input, the cause and the fix.
+type Error = Box<dyn std::error::Error>;
+type Result<T = ExitCode> = std::result::Result<T, Error>;
+
+/// Runs the lifecycle hooks of coding agents, as shell commands or sandboxed WebAssembly.
+#[derive(Parser)]
+#[command(name = "hookcell", version, max_term_width = 100)]
+struct Cli {
+    #[command(flatten)]
+    scope: scope::Scope,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Dispatch(dispatch::Dispatch),
+    List(list::List),
+    Check(check::Check),
+    #[command(name = compiler::SUBCOMMAND, hide = true)]
+    Compile,
+    #[command(name = background::SUBCOMMAND, hide = true)]
+    Background,
+}
+
+/// Runs the `hookcell` binary.
+pub fn main() -> ExitCode {
+    trace::install();
+    let Cli { scope, command } = Cli::parse();
+    let finished = match command {
+        Command::Dispatch(command) => Ok(command.run(&scope)),
+        Command::List(command) => command.run(&scope),
+        Command::Check(command) => command.run(&scope),
+        Command::Compile => internal::compile(),
+        Command::Background => internal::background(),
+    };
+    finished.unwrap_or_else(|error| {
+        terminal::report(&*error);
+        ExitCode::FAILURE
+    })
+}
+
+/// Runs a future on this thread alone.
+fn block_on<T>(future: impl Future<Output = T>) -> std::io::Result<T> {
+    let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let output = executor.block_on(future);
+    // Dropping it would wait for any thread that is stuck in a system call.
+    executor.shutdown_background();
+    Ok(output)
+}
+
+/// Resolves when the process is told to end. Dropping a dispatch then kills its hooks' processes.
+async fn interrupted() {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()];
+    let mut signals: Vec<_> = kinds.into_iter().filter_map(|kind| signal(kind).ok()).collect();
+    std::future::poll_fn(|context| {
+        let arrived = signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready());
+        if arrived { std::task::Poll::Ready(()) } else { std::task::Poll::Pending }
+    })
+    .await;
+}

@@ -1,0 +1,51 @@
+//! The flags that say which settings a command is about.
+
+use std::env;
+use std::path::PathBuf;
+
+use crate::{Options, Profile, Runtime};
+
+/// Where agents say which project they are in.
+pub const PROJECT_VARIABLES: &[&str] =
+    &["HOOKCELL_PROJECT_DIR", "QODER_PROJECT_DIR", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "QWEN_PROJECT_DIR"];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Settings")]
+pub struct Scope {
+    /// Which settings files to read
+    #[arg(long, global = true, value_enum, default_value_t)]
+    pub profile: Profile,
+    /// Read this file instead of the user's and the project's; repeat to add more
+    #[arg(long, global = true, value_name = "FILE")]
+    pub settings: Vec<PathBuf>,
+    /// The project, instead of searching upward for it
+    #[arg(long, global = true, value_name = "DIR")]
+    pub project: Option<PathBuf>,
+}
+
+impl Scope {
+    pub fn options(&self) -> Options {
+        self.options_searching(PROJECT_VARIABLES)
+    }
+
+    /// The search for the project starts at the first of these variables that is set.
+    pub fn options_searching(&self, variables: &[&str]) -> Options {
+        let mut named = variables.iter().filter_map(env::var_os);
+        Options {
+            profile: self.profile,
+            project: self.project.clone(),
+            search_from: named.find(|folder| !folder.is_empty()).map(PathBuf::from),
+            settings: self.settings.clone(),
+            binary: own_binary(),
+            ..Options::default()
+        }
+    }
+
+    pub fn load(&self) -> super::Result<Runtime> {
+        Ok(Runtime::load(self.options())?)
+    }
+}
+
+fn own_binary() -> Option<PathBuf> {
+    env::current_exe().ok()
+}

@@ -1,0 +1,41 @@
+//! Merges the hooks' turns into one outcome: block beats ask, ask beats allow, allow beats pass.
+
+use hookcell_protocol::Decision;
+
+use super::turn::{Turn, about};
+use crate::outcome::Outcome;
+
+pub fn fold(turns: impl IntoIterator<Item = Turn>) -> Outcome {
+    let mut outcome = Outcome::default();
+    for Turn { report, reply } in turns {
+        if reply.decision > outcome.decision {
+            outcome.decision = reply.decision;
+            outcome.reason = None;
+        }
+        if reply.decision == outcome.decision {
+            append(&mut outcome.reason, reply.reason);
+        }
+        outcome.keep_going &= !reply.stop;
+        append(&mut outcome.stop_reason, reply.stop_reason);
+        outcome.updated_output = reply.updated_output.or(outcome.updated_output);
+        outcome.updated_permissions.extend(reply.updated_permissions);
+        outcome.suppress_output |= reply.suppress_output;
+        outcome.context.extend(reply.context);
+        outcome.notices.extend(reply.system_message);
+        let remarks = reply.remarks.iter();
+        outcome.notices.extend(remarks.map(|remark| about(&report.name, remark)));
+        outcome.hooks.push(report);
+    }
+    if outcome.decision != Decision::Allow {
+        outcome.updated_permissions.clear();
+    }
+    outcome
+}
+
+fn append(text: &mut Option<String>, line: Option<String>) {
+    match (text.as_mut(), line) {
+        (Some(text), Some(line)) => text.extend(["\n", &line]),
+        (None, line) => *text = line,
+        (Some(_), None) => {}
+    }
+}

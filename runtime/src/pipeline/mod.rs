@@ -1,0 +1,248 @@
+//! Matching, order, replies and the fold. It does no I/O of its own, and knows no backend.
+//!
+//! The invariant: no input goes ahead that a matching hook has not seen.
+
+mod condition;
+mod fold;
+mod matcher;
+mod reply;
+#[cfg(test)]
+mod tests;
+mod turn;
+
+use std::time::Instant;
+
+use hookcell_protocol::{Decision, EventKind};
+use serde_json::{Map, Value};
+
+pub use condition::Condition;
+pub use matcher::{Match, Matcher};
+
+use self::condition::Subject;
+use self::turn::{Turn, about};
+use crate::backend::{Failure, Run};
+use crate::event::Event;
+use crate::outcome::{Outcome, Status};
+use crate::settings::{Handler, Hook, OnFailure, Places, Profile};
+use crate::text;
+
+/// Does the pipeline's I/O.
+pub trait Host: Sync {
+    fn places(&self) -> &Places;
+
+    /// Runs a valid hook to its end. `payload` is the event as that hook reads it.
+    fn run(&self, hook: &Hook, event: &Event, payload: &str) -> impl Future<Output = Run> + Send;
+
+    /// Starts a valid hook in the background.
+    fn start(&self, hook: &Hook, event: &Event) -> Result<(), Failure>;
+}
+
+/// What an answer can do to this event, under this profile.
+#[derive(Debug, Clone, Copy)]
+pub struct Rules {
+    pub can_block: bool,
+    pub gate: bool,
+    pub tool_gate: bool,
+}
+
+impl Rules {
+    pub fn of(event: &Event, profile: Profile) -> Self {
+        let can_block = event.is(|kind| profile.can_block(kind));
+        Self {
+            can_block,
+            gate: can_block && event.is(EventKind::is_gate),
+            tool_gate: can_block && event.is(EventKind::is_tool_gate),
+        }
+    }
+}
+
+/// A hook whose event and matcher fit. Its `if` is tested at its turn, as rewrites can change the result.
+pub struct Selected<'a> {
+    pub hook: &'a Hook,
+    /// The spelling of `tool_name` that the matcher used, if not the agent's.
+    alias: Option<&'a str>,
+    /// Why the hook fails instead of running.
+    fault: Option<Failure>,
+    background: bool,
+}
+
+impl<'a> Selected<'a> {
+    /// The same hook, to be run now by the task or process that it was handed to.
+    pub fn in_foreground(self) -> Self {
+        Self { background: false, ..self }
+    }
+}
+
+pub fn select<'a>(hooks: impl IntoIterator<Item = &'a Hook>, event: &Event) -> Vec<Selected<'a>> {
+    let names = event.matcher_names();
+    let select = |hook: &'a Hook| {
+        let misspelled = hook.event != event.name();
+        if misspelled && (hook.meant_event.is_none() || hook.meant_event != event.kind()) {
+            return None;
+        }
+        let problem =
+            |message: String, fix: String| Some(Failure::error(hook.location.error(message, fix).to_string()));
+        let (alias, mut fault) = match hook.matcher.test(&names) {
+            Match::No => return None,
+            Match::Yes => (None, None),
+            Match::Alias(alias) => (Some(alias), None),
+            Match::Broken(cause) => {
+                let message = format!("its matcher is not a valid regex: {}", text::excerpt(cause));
+                (None, problem(message, "run `hookcell check`".into()))
+            }
+        };
+        if let Handler::Invalid(invalid) = &hook.handler {
+            let failure = if invalid.uncertain { Failure::uncertain } else { Failure::error };
+            fault = Some(failure(invalid.problem.to_string()));
+        } else if misspelled {
+            let message = format!("it is listed under \"{}\"", text::excerpt(&hook.event));
+            fault = problem(message, format!("write \"{}\"", event.name()));
+        }
+        Some(Selected { hook, alias, fault, background: hook.background })
+    };
+    hooks.into_iter().filter_map(select).collect()
+}
+
+/// Runs the hooks in order. `event` ends up as the last hook saw it.
+pub async fn run(selected: &[Selected<'_>], event: &mut Event, host: &impl Host) -> Outcome {
+    event.describe(host.places());
+    let mut chain = Chain {
+        rules: Rules::of(event, host.places().profile),
+        event,
+        host,
+        subject: Subject::default(),
+        payloads: Vec::new(),
+        blocked: false,
+    };
+
+    let mut turns = Vec::with_capacity(selected.len());
+    let mut last_rewriter = None;
+    for (index, hook) in selected.iter().enumerate() {
+        let mut turn = chain.take_turn(hook).await;
+        if let Some(turn) = &mut turn {
+            if let Some(input) = chain.new_input(turn) {
+                chain.replace("tool_input", input.into());
+                last_rewriter = Some(index);
+            }
+            if let Some(output) = &turn.reply.updated_output {
+                chain.replace("tool_response", output.clone());
+            }
+        }
+        turns.push(turn);
+    }
+
+    if let Some(last) = last_rewriter.filter(|_| !chain.blocked) {
+        for (hook, turn) in selected[..last].iter().zip(&mut turns) {
+            chain.review(hook, turn, &selected[last].hook.name).await;
+        }
+    }
+
+    let mut outcome = fold::fold(turns.into_iter().flatten());
+    if last_rewriter.is_some() && outcome.decision != Decision::Block {
+        outcome.updated_input = chain.event.get("tool_input").and_then(Value::as_object).cloned();
+    }
+    outcome
+}
+
+struct Chain<'a, H> {
+    event: &'a mut Event,
+    host: &'a H,
+    rules: Rules,
+    subject: Subject,
+    /// The event as JSON, once for each spelling of the tool's name. Events can be megabytes long.
+    payloads: Vec<(Option<&'a str>, String)>,
+    blocked: bool,
+}
+
+impl<'a, H: Host> Chain<'a, H> {
+    /// `None` if the hook's `if` does not hold.
+    async fn take_turn(&mut self, selected: &Selected<'a>) -> Option<Turn> {
+        let hook = selected.hook;
+        if let Some(condition) = &hook.condition
+            && !condition.holds(self.event, &self.subject, self.host.places())
+        {
+            return None;
+        }
+        if self.blocked {
+            return Some(Turn::without_answer(hook, Status::Skipped));
+        }
+        let started = Instant::now();
+        let run = match &selected.fault {
+            Some(fault) => Run::failed(fault.clone()),
+            None if selected.background => return Some(self.start(hook)),
+            None => {
+                let payload = self.payload_index(selected.alias);
+                self.host.run(hook, self.event, &self.payloads[payload].1).await
+            }
+        };
+        let turn = Turn::settle(hook, self.event, self.rules, run, started.elapsed());
+        log::debug!("{} {} in {} ms", hook.name, turn.report.status, turn.report.duration_ms);
+        if let Some(output) = &turn.report.output {
+            log::debug!("{} printed: {output}", hook.name);
+        }
+        self.blocked = turn.blocks();
+        Some(turn)
+    }
+
+    fn start(&self, hook: &Hook) -> Turn {
+        let Err(failure) = self.host.start(hook, self.event) else {
+            return Turn::without_answer(hook, Status::Started);
+        };
+        // A background hook has no say in the outcome, even by failing.
+        let mut hook = hook.clone();
+        hook.on_failure = OnFailure::Continue;
+        Turn::settle(&hook, self.event, self.rules, Run::failed(failure), Default::default())
+    }
+
+    /// Shows the final input to a hook that came before the last rewrite. Only this answer counts.
+    async fn review(&mut self, selected: &Selected<'a>, turn: &mut Option<Turn>, rewriter: &str) {
+        if selected.background && turn.is_some() {
+            return;
+        }
+        let Some(mut second) = self.take_turn(selected).await else {
+            if let Some(first) = turn {
+                first.reply = Default::default();
+                first.report.decision = Decision::Pass;
+            }
+            return;
+        };
+        if self.new_input(&mut second).is_some() {
+            let conflict = format!(
+                "and hook \"{rewriter}\" rewrite this call in different ways; \
+                 make each accept the other's result"
+            );
+            second.overrule(about(&selected.hook.name, &conflict));
+            self.blocked = true;
+        }
+        if let Some(first) = turn {
+            second.report.duration_ms += first.report.duration_ms;
+            if second.report.refused.is_empty() {
+                second.report.refused = std::mem::take(&mut first.report.refused);
+            }
+        }
+        *turn = Some(second);
+    }
+
+    /// The turn's rewrite, if it changes anything.
+    fn new_input(&self, turn: &mut Turn) -> Option<Map<String, Value>> {
+        let current = self.event.get("tool_input").and_then(Value::as_object);
+        let input = turn.reply.updated_input.take()?;
+        (!turn.blocks() && Some(&input) != current).then_some(input)
+    }
+
+    fn replace(&mut self, field: &str, value: Value) {
+        self.event.set(field, value);
+        self.event.describe(self.host.places());
+        self.subject = Subject::default();
+        self.payloads.clear();
+    }
+
+    fn payload_index(&mut self, alias: Option<&'a str>) -> usize {
+        let known = self.payloads.iter().position(|(spelling, _)| *spelling == alias);
+        known.unwrap_or_else(|| {
+            let tool_name = alias.filter(|_| self.event.is(EventKind::is_tool_event));
+            self.payloads.push((alias, self.event.payload(tool_name)));
+            self.payloads.len() - 1
+        })
+    }
+}

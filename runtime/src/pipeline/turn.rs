@@ -1,0 +1,187 @@
+//! One hook's turn: from what its backend returned to what it adds to the outcome.
+
+use std::time::Duration;
+
+use hookcell_protocol::{Decision, EventKind};
+
+use super::Rules;
+use super::reply::{self, Reply};
+use crate::backend::{Answer, Failure, FailureKind, Run};
+use crate::event::Event;
+use crate::limits::TEXT_CHARS;
+use crate::outcome::{HookReport, Mode, Status};
+use crate::settings::{Hook, OnFailure};
+use crate::text;
+
+#[derive(Debug, Clone)]
+pub struct Turn {
+    pub report: HookReport,
+    /// Holds only what this hook may say and this event can use.
+    pub reply: Reply,
+}
+
+impl Turn {
+    pub fn without_answer(hook: &Hook, status: Status) -> Self {
+        Self {
+            report: HookReport {
+                name: hook.name.clone(),
+                kind: hook.kind().to_owned(),
+                source: hook.source,
+                status,
+                decision: Decision::Pass,
+                mode: hook.mode,
+                digest: None,
+                duration_ms: 0.0,
+                refused: Vec::new(),
+                reason: None,
+                output: None,
+            },
+            reply: Reply::default(),
+        }
+    }
+
+    pub fn settle(hook: &Hook, event: &Event, rules: Rules, run: Run, took: Duration) -> Self {
+        let read = match run.answer {
+            Answer::Proceed(stdout) => reply::read(&stdout, event).map_err(Failure::error),
+            Answer::Block(reason) => Ok(Reply::block(reason)),
+            Answer::Failed(failure) => Err(failure),
+        };
+        let log = safe_text(&run.log, TEXT_CHARS);
+        let mut turn = Self::without_answer(hook, Status::Ok);
+        match read {
+            Ok(reply) => {
+                turn.reply = reply;
+                turn.drop_ungranted(hook, event);
+                turn.limit_text();
+                turn.fit_to_event(hook, event, rules);
+            }
+            Err(failure) => {
+                let refusal = run.refused.first().map(|first| format!("refused {first}"));
+                let details: Vec<&str> = log.iter().chain(&refusal).map(String::as_str).collect();
+                turn.fail(hook, rules, &failure, &details.join("\n"));
+            }
+        }
+        turn.reply.remarks.extend(run.remarks);
+
+        let report = &mut turn.report;
+        report.decision = turn.reply.decision;
+        report.digest = run.digest;
+        report.duration_ms = took.as_micros() as f64 / 1000.0;
+        report.refused = run.refused;
+        report.output = log.filter(|_| !turn.reply.suppress_output);
+        if hook.mode == Mode::Monitor {
+            turn.reply = Reply::default();
+        }
+        turn
+    }
+
+    pub fn blocks(&self) -> bool {
+        self.reply.decision == Decision::Block
+    }
+
+    /// Replaces the answer with a block for a reason of the pipeline's own.
+    pub fn overrule(&mut self, reason: String) {
+        self.report.status = Status::Blocked;
+        self.report.decision = Decision::Block;
+        self.report.reason = Some(reason.clone());
+        self.reply = Reply::block(reason);
+    }
+
+    fn fail(&mut self, hook: &Hook, rules: Rules, failure: &Failure, details: &str) {
+        self.report.status = match failure.kind {
+            FailureKind::Timeout => Status::Timeout,
+            FailureKind::Unrun => Status::Skipped,
+            FailureKind::Error | FailureKind::Uncertain => Status::Failed,
+        };
+        let uncertain = matches!(failure.kind, FailureKind::Uncertain | FailureKind::Unrun);
+        let said = format!("failed: {}\n{details}", failure.message);
+        let said = safe_text(&said, TEXT_CHARS).unwrap_or_default();
+        self.report.reason = Some(said.clone());
+        if (uncertain && rules.tool_gate) || (hook.on_failure == OnFailure::Block && rules.gate) {
+            self.reply = Reply::block(about(&hook.name, &said));
+        } else {
+            self.reply.remarks.push(said);
+        }
+    }
+
+    /// An answer can leave a sandbox as surely as a file can.
+    fn drop_ungranted(&mut self, hook: &Hook, event: &Event) {
+        let reply = &mut self.reply;
+        if reply.decision == Decision::Allow && !event.is(EventKind::is_tool_gate) {
+            reply.decision = Decision::Pass;
+        }
+        let rewrites = reply.updated_input.is_some() || reply.updated_output.is_some();
+        let mut missing = Vec::new();
+        if rewrites && !hook.holds(|granted| granted.rewrite) {
+            (reply.updated_input, reply.updated_output) = (None, None);
+            missing.push(("change the tool's input or output", "rewrite"));
+        }
+        if reply.decision == Decision::Allow && !hook.holds(|granted| granted.approve) {
+            missing.push(("skip the permission prompt", "approve"));
+        }
+        // Without its rewrite, the allow would approve input that the hook meant to replace.
+        if reply.decision == Decision::Allow && !missing.is_empty() {
+            reply.decision = Decision::Pass;
+            reply.updated_permissions.clear();
+        }
+        reply.remarks.extend(missing.into_iter().map(|(attempt, grant)| {
+            format!(
+                "tried to {attempt}, which was ignored; \
+                 to allow it, add \"{grant}\": true to the hook's capabilities"
+            )
+        }));
+    }
+
+    /// The reason comes first, so that other text cannot crowd it out.
+    fn limit_text(&mut self) {
+        let reply = &mut self.reply;
+        let mut room = TEXT_CHARS;
+        for field in [&mut reply.reason, &mut reply.stop_reason, &mut reply.system_message, &mut reply.context] {
+            *field = field.as_deref().and_then(|said| safe_text(said, room));
+            room -= field.as_deref().map_or(0, |kept| kept.chars().count());
+        }
+    }
+
+    fn fit_to_event(&mut self, hook: &Hook, event: &Event, rules: Rules) {
+        let reply = &mut self.reply;
+        if reply.stop && rules.gate && reply.decision != Decision::Block {
+            reply.decision = Decision::Block;
+            reply.reason = None;
+        }
+        if reply.decision == Decision::Pass {
+            reply.reason = None;
+        }
+        if reply.decision < Decision::Ask {
+            return;
+        }
+        let blocks = reply.decision == Decision::Block;
+        if blocks {
+            self.report.status = Status::Blocked;
+        }
+        let reason = (reply.reason.take().or_else(|| reply.stop_reason.clone())).unwrap_or_else(|| {
+            about(&hook.name, if blocks { "blocked this and gave no reason" } else { "asks you to confirm this" })
+        });
+        self.report.reason = Some(reason.clone());
+        if rules.gate || (blocks && rules.can_block) {
+            reply.reason = Some(reason);
+            return;
+        }
+        reply.decision = Decision::Pass;
+        let name = text::excerpt(event.name());
+        reply.remarks.push(format!("cannot stop {name}, but says: {reason}"));
+        if event.is(EventKind::is_after_tool) {
+            let context = reply.context.take().into_iter().chain([reason]);
+            reply.context = Some(context.collect::<Vec<_>>().join("\n"));
+        }
+    }
+}
+
+/// A sentence about a hook, safe to show.
+pub fn about(name: &str, remark: &str) -> String {
+    text::clip(text::plain(&format!("hook \"{name}\" {remark}")), TEXT_CHARS)
+}
+
+fn safe_text(said: &str, room: usize) -> Option<String> {
+    let kept = text::clip(text::plain(said.trim()), room);
+    Some(kept.trim().to_owned()).filter(|kept| !kept.is_empty())
+}

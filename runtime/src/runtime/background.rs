@@ -1,0 +1,64 @@
+//! Runs `async` hooks: as tasks in a long-lived host, and in a detached process when this one is about to exit.
+
+use std::io::{self, Seek};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use super::Runtime;
+use super::runner::Runner;
+use crate::digest::Digest;
+use crate::event::Event;
+use crate::pipeline::{self, Selected};
+use crate::settings::Hook;
+
+pub const MOST_AT_ONCE: u32 = 64;
+/// The hidden subcommand that reads a job from stdin and runs it.
+pub const SUBCOMMAND: &str = "internal-background";
+
+pub fn start(runtime: &Runtime, hook: &Hook, event: &Event) -> io::Result<()> {
+    let options = &runtime.0.options;
+    if let Some(binary) = options.binary.as_ref().filter(|_| options.one_shot) {
+        // The child loads the settings for itself, so it can run nothing that they do not allow.
+        if options.settings.iter().any(|file| !file.is_file()) {
+            return Err(io::Error::other("--settings must name a regular file"));
+        }
+        let (fields, tool_names) = event.parts();
+        let mut job = io::BufWriter::new(tempfile::tempfile()?);
+        serde_json::to_writer(&mut job, &(options, hook.identity(), tool_names))?;
+        serde_json::to_writer(&mut job, &fields)?;
+        job.rewind()?;
+        // Its output goes nowhere: the agent waits until our pipes close.
+        let mut command = Command::new(binary);
+        command.arg(SUBCOMMAND).stdin(job.into_inner()?).stdout(Stdio::null()).stderr(Stdio::null());
+        return command.process_group(0).spawn().map(drop);
+    }
+    let permit = Arc::clone(&runtime.0.background).try_acquire_owned();
+    let permit = permit.map_err(|_| io::Error::other(format!("{MOST_AT_ONCE} async hooks are running already")))?;
+    let (runtime, identity, event) = (runtime.clone(), hook.identity(), event.clone());
+    tokio::spawn(async move {
+        run(&runtime, identity, event).await;
+        drop(permit);
+    });
+    Ok(())
+}
+
+/// Runs what [`start`] wrote.
+#[cfg(feature = "cli")]
+pub async fn run_job(job: impl io::Read) -> Result<(), Box<dyn std::error::Error>> {
+    use serde::Deserialize;
+
+    let mut job = serde_json::Deserializer::from_reader(job);
+    let (options, identity, tool_names) = Deserialize::deserialize(&mut job)?;
+    let event = Event::from_parts((Deserialize::deserialize(&mut job)?, tool_names))?;
+    run(&Runtime::load(options)?, identity, event).await;
+    Ok(())
+}
+
+async fn run(runtime: &Runtime, identity: Digest, mut event: Event) {
+    let hooks = runtime.0.settings.hooks.iter();
+    let hook = hooks.filter(|hook| hook.background).find(|hook| hook.identity() == identity);
+    let selected = pipeline::select(hook, &event).into_iter();
+    let selected: Vec<_> = selected.map(Selected::in_foreground).collect();
+    let _outcome = pipeline::run(&selected, &mut event, &Runner::without_deadline(runtime)).await;
+}

@@ -1,0 +1,128 @@
+//! The loaded settings, and an event's way through them.
+
+pub(crate) mod background;
+mod runner;
+mod stop_loop;
+
+use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use tokio::sync::Semaphore;
+
+use self::runner::Runner;
+use crate::backend::wasm::Components;
+use crate::error::LoadError;
+use crate::event::Event;
+use crate::options::Options;
+use crate::outcome::Outcome;
+use crate::pipeline::{self, Rules};
+use crate::settings::{Diagnostic, Places, Profile, Settings, event_names};
+use crate::store::Stores;
+use crate::text;
+
+/// The hooks of one project, ready to run. Clones are cheap and share everything.
+#[derive(Clone)]
+pub struct Runtime(pub(crate) Arc<Loaded>);
+
+pub(crate) struct Loaded {
+    pub options: Options,
+    pub stores: Arc<Stores>,
+    pub settings: Settings,
+    pub components: Components,
+    /// One permit for each `async` hook that is running.
+    background: Arc<Semaphore>,
+}
+
+impl Runtime {
+    /// Reads the settings. Components are loaded later, when an event first needs them.
+    ///
+    /// Settings that do not parse are not an error here: the runtime then blocks tool calls with a
+    /// message that says how to recover, so that a typo cannot switch the guards off.
+    pub fn load(options: Options) -> Result<Self, LoadError> {
+        Self::load_sharing(options, Arc::new(Semaphore::new(background::MOST_AT_ONCE as usize)))
+    }
+
+    fn load_sharing(options: Options, background: Arc<Semaphore>) -> Result<Self, LoadError> {
+        let stores = Arc::new(Stores::new(Places::find(&options)?));
+        Ok(Self(Arc::new(Loaded {
+            settings: Settings::load(&options, &stores),
+            components: Components::default(),
+            options,
+            stores,
+            background,
+        })))
+    }
+
+    /// Reads the settings and modules again. On an error this runtime stays as it was.
+    ///
+    /// Clones, and dispatches that are under way, keep the old settings.
+    pub fn reload(&mut self) -> Result<(), LoadError> {
+        let fresh = Self::load_sharing(self.0.options.clone(), Arc::clone(&self.0.background))?;
+        if let Some(fault) = fresh.0.settings.faults.first() {
+            return Err(LoadError::Settings(fault.clone()));
+        }
+        *self = fresh;
+        Ok(())
+    }
+
+    /// The problems found while reading the settings.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0.settings.diagnostics
+    }
+
+    /// Runs the event's hooks in order and merges their answers.
+    ///
+    /// Any number of dispatches may run side by side. Dropping the future stops its guests and
+    /// kills its processes.
+    pub async fn dispatch(&self, event: Event) -> Outcome {
+        let rules = Rules::of(&event, self.profile());
+        let dispatched = AssertUnwindSafe(self.dispatch_under(rules, event)).catch_unwind().await;
+        dispatched.unwrap_or_else(|_| {
+            let mut outcome = Outcome::default();
+            outcome.unsure(rules, "hookcell crashed while running the hooks; please report this bug");
+            outcome
+        })
+    }
+
+    /// Waits for the `async` hooks that are still running. Each is bounded by its timeout.
+    pub async fn finish(&self) {
+        let _all = self.0.background.acquire_many(background::MOST_AT_ONCE).await;
+    }
+
+    pub(crate) fn profile(&self) -> Profile {
+        self.0.options.profile
+    }
+
+    async fn dispatch_under(&self, rules: Rules, mut event: Event) -> Outcome {
+        let Loaded { settings, stores, .. } = &*self.0;
+        let mut outcome = Outcome::default();
+        let selected = pipeline::select(&settings.hooks, &event);
+        let stops = stop_loop::before(&mut event, stores, rules, !selected.is_empty());
+        let doomed = rules.tool_gate && !settings.faults.is_empty();
+        if !selected.is_empty() && !doomed {
+            outcome = pipeline::run(&selected, &mut event, &Runner::new(self)).await;
+        }
+        stops.after(&mut outcome);
+
+        for fault in &settings.faults {
+            outcome.unsure(rules, &format!("hookcell cannot tell which hooks to run: {fault}"));
+        }
+        if let Some(meant) = event_names::meant(event.name()) {
+            let name = text::excerpt(event.name());
+            outcome.notice(&format!(
+                "hookcell does not know the event \"{name}\", so it cannot block; did the agent mean \"{meant}\"?"
+            ));
+        }
+        log::debug!("{}: {} after {} hooks", text::excerpt(event.name()), outcome.decision, outcome.hooks.len());
+        outcome
+    }
+}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Runtime");
+        fields.field("root", &self.0.stores.places.root).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,69 @@
+//! Connects the pipeline to the backends, under the dispatch's deadline.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Runtime, background};
+use crate::backend::{Failure, FailureKind, Run, command};
+use crate::event::Event;
+use crate::pipeline::Host;
+use crate::settings::{Handler, Hook, Places};
+
+pub struct Runner<'a> {
+    runtime: &'a Runtime,
+    deadline: Option<(Instant, Duration)>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(runtime: &'a Runtime) -> Self {
+        let deadline = runtime.0.options.deadline;
+        Self { runtime, deadline: deadline.and_then(|limit| Some((Instant::now().checked_add(limit)?, limit))) }
+    }
+
+    pub fn without_deadline(runtime: &'a Runtime) -> Self {
+        Self { runtime, deadline: None }
+    }
+
+    async fn run_backend(&self, hook: &Hook, event: &Event, payload: &str) -> Run {
+        let loaded = &*self.runtime.0;
+        match &hook.handler {
+            Handler::Command(handler) => Box::pin(command::run(hook, handler, self.places(), payload)).await,
+            Handler::Wasm(handler) => match loaded.components.get(handler, &loaded.options, &loaded.stores).await {
+                Ok(component) => component.run(hook, handler, &loaded.stores, event, payload).await,
+                Err(failure) => Run::failed(failure),
+            },
+            Handler::Invalid(invalid) => Run::failed(Failure::error(invalid.problem.to_string())),
+        }
+    }
+}
+
+impl Host for Runner<'_> {
+    fn places(&self) -> &Places {
+        &self.runtime.0.stores.places
+    }
+
+    async fn run(&self, hook: &Hook, event: &Event, payload: &str) -> Run {
+        let running = self.run_backend(hook, event, payload);
+        let Some((deadline, limit)) = self.deadline else {
+            return running.await;
+        };
+        if Instant::now() < deadline
+            && let Ok(run) = tokio::time::timeout_at(deadline, running).await
+        {
+            return run;
+        }
+        Run::failed(Failure {
+            kind: FailureKind::Unrun,
+            message: format!(
+                "the deadline of {} s passed before it answered; shorten the hooks' timeouts, or raise --deadline",
+                limit.as_secs_f64()
+            ),
+        })
+    }
+
+    fn start(&self, hook: &Hook, event: &Event) -> Result<(), Failure> {
+        background::start(self.runtime, hook, event)
+            .map_err(|cause| Failure::error(format!("cannot start it in the background: {cause}")))
+    }
+}

@@ -1,0 +1,51 @@
+//! Tells a misspelled event from one that hookcell merely has no rules for.
+
+use hookcell_protocol::EventKind;
+
+use super::diagnostic::{Diagnostic, Location};
+use crate::text;
+
+/// Real events of one agent or another. Their hooks run, and cannot block.
+const OTHER_EVENTS: &str = "AfterModel BeforeModel BeforeToolSelection ConfigChange CwdChanged \
+    DirectoryAdded Elicitation ElicitationResult FileChanged InstructionsLoaded Interrupt \
+    MessageDisplay PermissionDenied PostCompact PostModelSwitch PostToolBatch PreModelSwitch \
+    QueryEnd SessionDelete Setup StopFailure TaskCompleted TaskCreated TeammateIdle TodoCompleted \
+    TodoCreated UserPromptExpansion WorktreeCreate WorktreeRemove";
+
+/// Gemini CLI's names for events that hookcell knows by another.
+pub const GEMINI_EVENTS: [(&str, EventKind); 5] = [
+    ("BeforeTool", EventKind::PreToolUse),
+    ("AfterTool", EventKind::PostToolUse),
+    ("BeforeAgent", EventKind::UserPromptSubmit),
+    ("AfterAgent", EventKind::Stop),
+    ("PreCompress", EventKind::PreCompact),
+];
+
+fn is_real(name: &str) -> bool {
+    EventKind::from_name(name).is_some() || OTHER_EVENTS.split(' ').any(|other| other == name)
+}
+
+/// The known event that `name` is probably meant to be, if it is no real one.
+pub fn meant(name: &str) -> Option<EventKind> {
+    if is_real(name) {
+        return None;
+    }
+    let renamed = GEMINI_EVENTS.iter().find(|&&(theirs, _)| theirs == name);
+    renamed
+        .map(|&(_, ours)| ours)
+        .or_else(|| EventKind::from_name(text::near_miss(name, EventKind::ALL.map(EventKind::name))?))
+}
+
+pub fn check(name: &str, location: &Location) -> Option<Diagnostic> {
+    if is_real(name) {
+        return None;
+    }
+    let message = format!("unknown event \"{}\"", text::excerpt(name));
+    Some(match meant(name) {
+        Some(meant) => location.warning(message, format!("did you mean \"{meant}\"?")),
+        None => location.warning(
+            format!("{message}: its hooks run only if an agent sends that name, and cannot block"),
+            format!("use one of {}", EventKind::ALL.map(EventKind::name).join(", ")),
+        ),
+    })
+}

@@ -1,0 +1,241 @@
+//! Reads the `hooks` of one settings file: events, their groups, and the handlers in those.
+
+use std::sync::Arc;
+
+use hookcell_protocol::EventKind;
+use jsonc_parser::ast::{Object, Value};
+use jsonc_parser::common::Ranged;
+
+use super::diagnostic::{Diagnostic, Document, Location};
+use super::handler::{Mistake, PROMISES};
+use super::hook::Hook;
+use super::{Places, event_names, jsonc};
+use crate::outcome::Source;
+use crate::pipeline::Matcher;
+use crate::{limits, text};
+
+const GROUP_SHAPE: &str = r#"{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}"#;
+
+/// What a file declares.
+#[derive(Debug, Default)]
+pub struct Declared {
+    pub hooks: Vec<Hook>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Reads the hooks. An error means that there is no telling what the file was meant to run.
+pub fn read_hooks(
+    document: &Arc<Document>,
+    root: &Object<'_>,
+    source: Source,
+    places: &Places,
+) -> Result<Declared, Diagnostic> {
+    let mut reader = Reader { document, source, places, hooks: Vec::new(), diagnostics: Vec::new() };
+    // Repeated keys add up: letting the last one win would lose guards.
+    for property in &root.properties {
+        let key = property.name.as_str();
+        if key == "hooks" {
+            reader.events(&property.value)?;
+        } else if is_misplaced(key, &property.value) {
+            let misplaced = format!("hooks under \"{}\" are not read", text::excerpt(key));
+            reader.misplaced(
+                key,
+                &property.value,
+                reader.locate(&property.name).error(misplaced, r#"write {"hooks": {"<event>": [...]}}"#),
+            );
+        }
+    }
+    reader.check_count()?;
+    reader.diagnostics.dedup_by(|a, b| a.location.span == b.location.span && a.message == b.message);
+    Ok(Declared { hooks: reader.hooks, diagnostics: reader.diagnostics })
+}
+
+/// An event at the top level, or `hooks` misspelled.
+fn is_misplaced(key: &str, value: &Value<'_>) -> bool {
+    match value {
+        Value::Array(_) => EventKind::from_name(key).is_some(),
+        Value::Object(_) => text::near_miss(key, ["hooks"]).is_some() && !key.starts_with(['_', '/']),
+        _ => false,
+    }
+}
+
+pub(super) struct Reader<'a> {
+    pub document: &'a Arc<Document>,
+    pub source: Source,
+    pub places: &'a Places,
+    pub hooks: Vec<Hook>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What the handlers of one group share.
+#[derive(Clone)]
+pub(super) struct Group<'a> {
+    pub event: &'a str,
+    pub meant_event: Option<EventKind>,
+    pub matcher: Matcher,
+    pub background: bool,
+    /// Makes each of the group's handlers invalid.
+    pub mistake: Option<Mistake>,
+}
+
+impl<'a> Group<'a> {
+    fn of(event: &'a str) -> Self {
+        Self {
+            event,
+            meant_event: event_names::meant(event),
+            matcher: Matcher::default(),
+            background: false,
+            mistake: None,
+        }
+    }
+
+    fn spoil(&mut self, problem: Diagnostic) {
+        self.mistake.get_or_insert(problem.into());
+    }
+}
+
+impl Reader<'_> {
+    pub fn locate(&self, node: &impl Ranged) -> Location {
+        jsonc::locate(self.document, node)
+    }
+
+    fn check_count(&self) -> Result<(), Diagnostic> {
+        let Some(excess) = self.hooks.get(limits::HOOKS_PER_FILE) else {
+            return Ok(());
+        };
+        let message = format!("the file has more than {} hooks", limits::HOOKS_PER_FILE);
+        Err(excess.location.error(message, "remove some"))
+    }
+
+    fn misplaced(&mut self, key: &str, value: &Value<'_>, problem: Diagnostic) {
+        let events = match value {
+            Value::Object(events) => {
+                let properties = events.properties.iter();
+                properties.map(|event| (event.name.as_str(), &event.value)).collect()
+            }
+            _ => vec![(key, value)],
+        };
+        for (name, groups) in events {
+            let mut event = Group::of(name);
+            event.spoil(problem.clone());
+            self.groups(event, groups);
+        }
+    }
+
+    fn events(&mut self, value: &Value<'_>) -> Result<(), Diagnostic> {
+        let events = match value {
+            Value::Object(events) => events,
+            Value::NullKeyword(_) => return Ok(()),
+            Value::Array(items) if items.elements.is_empty() => return Ok(()),
+            other => {
+                return Err(self.locate(other).error(
+                    format!("\"hooks\" is {}, not an object of events", jsonc::describe(other)),
+                    format!(r#"write "hooks": {{"PreToolUse": [{GROUP_SHAPE}]}}"#),
+                ));
+            }
+        };
+        for property in &events.properties {
+            let name = property.name.as_str();
+            self.diagnostics.extend(event_names::check(name, &self.locate(&property.name)));
+            self.groups(Group::of(name), &property.value);
+        }
+        Ok(())
+    }
+
+    fn groups(&mut self, mut event: Group<'_>, value: &Value<'_>) {
+        match value {
+            Value::NullKeyword(_) => {}
+            Value::Array(groups) => {
+                for group in groups.elements.iter().take(limits::HOOKS_PER_FILE + 1) {
+                    self.group(event.clone(), group);
+                }
+            }
+            other => {
+                let (name, shape) = (text::excerpt(event.event), jsonc::describe(other));
+                event.spoil(self.locate(other).error(
+                    format!("\"{name}\" holds {shape}, not an array of groups"),
+                    format!("write [{GROUP_SHAPE}]"),
+                ));
+                self.group(event, other);
+            }
+        }
+    }
+
+    fn group(&mut self, mut group: Group<'_>, value: &Value<'_>) {
+        if self.hooks.len() > limits::HOOKS_PER_FILE {
+            return;
+        }
+        let Value::Object(object) = value else {
+            group.spoil(self.locate(value).error(
+                format!("this group is {}, not an object", jsonc::describe(value)),
+                format!("write {GROUP_SHAPE}"),
+            ));
+            return self.handler(&group, value);
+        };
+        self.group_matcher(&mut group, object);
+        if object.get("hooks").is_none() {
+            group.spoil(
+                self.locate(value)
+                    .error("this group has no \"hooks\" array to hold its handlers", format!("write {GROUP_SHAPE}")),
+            );
+            return self.handler(&group, value);
+        }
+        self.group_keys(&mut group, object);
+        for property in object.properties.iter().filter(|key| key.name.as_str() == "hooks") {
+            let Value::Array(handlers) = &property.value else {
+                let mut group = group.clone();
+                group.spoil(self.locate(&property.value).error(
+                    format!("\"hooks\" is {}, not an array", jsonc::describe(&property.value)),
+                    "put the handlers in [...]",
+                ));
+                self.handler(&group, &property.value);
+                continue;
+            };
+            for handler in handlers.elements.iter().take(limits::HOOKS_PER_FILE + 1) {
+                self.handler(&group, handler);
+            }
+        }
+    }
+
+    fn group_matcher(&self, group: &mut Group<'_>, object: &Object<'_>) {
+        let mut matchers = object.properties.iter().filter(|key| key.name.as_str() == "matcher");
+        match (matchers.next().map(|key| &key.value), matchers.next()) {
+            (_, Some(second)) => {
+                group.spoil((self.locate(&second.name)).error("\"matcher\" appears twice", "join them with |"))
+            }
+            (None | Some(Value::NullKeyword(_)), _) => {}
+            (Some(Value::StringLit(pattern)), _) => group.matcher = Matcher::new(&pattern.value),
+            (Some(other), _) => group.spoil(self.locate(other).error(
+                format!("\"matcher\" is {}, not a string", jsonc::describe(other)),
+                r#"write it like "matcher": "Write|Edit""#,
+            )),
+        }
+    }
+
+    fn group_keys(&mut self, group: &mut Group<'_>, object: &Object<'_>) {
+        for property in &object.properties {
+            let key = property.name.as_str();
+            match (key, &property.value) {
+                // Hooks always run in sequence.
+                ("hooks" | "matcher" | "sequential", _) => continue,
+                ("async", Value::BooleanLit(flag)) => {
+                    group.background = flag.value;
+                    continue;
+                }
+                _ => {}
+            }
+            let (location, shown) = (self.locate(&property.name), text::excerpt(key));
+            if text::near_miss(key, PROMISES).is_some() {
+                group.mistake = Some(Mistake {
+                    problem: location.error(format!("\"{shown}\" has no effect on a group"), "move it to each handler"),
+                    uncertain: true,
+                });
+            } else {
+                self.diagnostics.push(location.warning(
+                    format!("\"{shown}\" is ignored on a group"),
+                    "a group takes \"matcher\" and \"hooks\"; move the rest to its handlers",
+                ));
+            }
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! A validated hook.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use hookcell_protocol::EventKind;
+
+use super::diagnostic::{Diagnostic, Location};
+use super::keys::OnFailure;
+use crate::digest::Digest;
+use crate::grants::Capabilities;
+use crate::outcome::{Mode, Source};
+use crate::pipeline::{Condition, Matcher};
+
+/// The variables that hold the project root for a command.
+pub const PROJECT_VARIABLES: [&str; 3] = ["HOOKCELL_PROJECT_DIR", "QODER_PROJECT_DIR", "CLAUDE_PROJECT_DIR"];
+
+#[derive(Debug, Clone)]
+pub struct Hook {
+    pub event: String,
+    /// The known event that an unknown `event` probably misspells.
+    pub meant_event: Option<EventKind>,
+    pub matcher: Matcher,
+    pub condition: Option<Condition>,
+    pub name: String,
+    pub source: Source,
+    pub location: Location,
+    pub timeout: Duration,
+    pub on_failure: OnFailure,
+    pub background: bool,
+    pub mode: Mode,
+    pub handler: Handler,
+}
+
+#[derive(Debug, Clone)]
+pub enum Handler {
+    Command(CommandHandler),
+    Wasm(WasmHandler),
+    /// A bad entry stays in the list, and fails whenever it may have matched.
+    Invalid(InvalidHandler),
+}
+
+#[derive(Debug, Clone)]
+pub struct CommandHandler {
+    pub command: String,
+    /// When present, `command` is a program and no shell is involved.
+    pub args: Option<Vec<String>>,
+    pub env: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct WasmHandler {
+    pub module: PathBuf,
+    pub pin: Option<Digest>,
+    /// JSON text.
+    pub config: String,
+    pub capabilities: Capabilities,
+    pub memory_mb: u32,
+}
+
+#[derive(Debug, Clone)]
+pub struct InvalidHandler {
+    pub declared_type: String,
+    pub problem: Diagnostic,
+    /// The mistake leaves it unclear what protection was meant, so it blocks tool gates.
+    pub uncertain: bool,
+}
+
+impl Hook {
+    pub fn kind(&self) -> &str {
+        match &self.handler {
+            Handler::Command(_) => "command",
+            Handler::Wasm(_) => "wasm",
+            Handler::Invalid(invalid) => &invalid.declared_type,
+        }
+    }
+
+    /// Tells this entry from all others, in any process that loads the same settings.
+    pub fn identity(&self) -> Digest {
+        let Location { document, span } = &self.location;
+        Digest::of_parts([
+            document.path.as_os_str().as_encoded_bytes(),
+            &span.start.to_le_bytes(),
+            document.text[span.clone()].as_bytes(),
+        ])
+    }
+
+    /// A command holds every capability; a component only those that it was granted.
+    pub fn holds(&self, capability: impl FnOnce(&Capabilities) -> bool) -> bool {
+        match &self.handler {
+            Handler::Wasm(wasm) => capability(&wasm.capabilities),
+            _ => true,
+        }
+    }
+}
+
+impl CommandHandler {
+    /// The command as one would type it.
+    pub fn line(&self) -> String {
+        let Some(args) = &self.args else {
+            return self.command.clone();
+        };
+        let words = std::iter::once(&self.command).chain(args);
+        let quoter = shlex::Quoter::new().allow_nul(true);
+        quoter.join(words.map(String::as_str)).unwrap_or_default()
+    }
+
+    /// The program and its arguments with the project variables filled in, if there is no shell.
+    pub fn argv(&self, root: &str) -> Option<Vec<String>> {
+        let words = std::iter::once(&self.command).chain(self.args.as_ref()?);
+        Some(words.map(|word| expand_project(word, root)).collect())
+    }
+}
+
+/// Replaces `$NAME` and `${NAME}` in one pass, so that a `$` in the root stays text.
+fn expand_project(word: &str, root: &str) -> String {
+    let mut pieces = word.split('$');
+    let mut expanded = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = PROJECT_VARIABLES.iter().find_map(|name| match piece.strip_prefix('{') {
+            Some(braced) => braced.strip_prefix(name)?.strip_prefix('}'),
+            None => piece
+                .strip_prefix(name)
+                .filter(|rest| !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')),
+        });
+        expanded.extend(rest.map_or(["$", piece], |rest| [root, rest]));
+    }
+    expanded
+}

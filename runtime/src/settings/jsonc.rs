@@ -1,0 +1,108 @@
+//! Reads JSON with comments into a tree that remembers positions and repeated keys.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use jsonc_parser::ast::{Object, Value};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions};
+
+use super::diagnostic::{Diagnostic, Document, Location};
+use crate::{files, limits};
+
+/// Comments and trailing commas, and no other liberty: a missing comma often hides a worse mistake.
+pub const SYNTAX: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// Reads a file that need not exist.
+pub fn read_if_present(path: &Path) -> Result<Option<Arc<Document>>, Diagnostic> {
+    match files::read_regular(path, limits::SETTINGS_BYTES) {
+        // A dangling link is a file that someone expects to be read.
+        Err(error) if files::is_absent(&error) && !path.is_symlink() => Ok(None),
+        bytes => decode(path, bytes).map(Some),
+    }
+}
+
+/// Reads a file that the caller named. It may be a pipe.
+pub fn read_named(path: &Path) -> Result<Arc<Document>, Diagnostic> {
+    let file = std::fs::File::open(path);
+    let bytes = file.and_then(|file| files::read_limited(file, 0, limits::SETTINGS_BYTES));
+    decode(path, bytes)
+}
+
+fn decode(path: &Path, bytes: io::Result<Vec<u8>>) -> Result<Arc<Document>, Diagnostic> {
+    let bytes = bytes.map_err(|error| {
+        let whole_file = Document::new(path, String::new()).at(0..0);
+        whole_file.error(format!("cannot read the file: {error}"), "restore it, or correct its path or permissions")
+    })?;
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let document = Document::new(path, text.into_owned());
+    if malformed {
+        let at = document.text.find('\u{fffd}').unwrap_or(0);
+        return Err(document.at(at..at).error("the text is not UTF-8", "save the file as UTF-8"));
+    }
+    Ok(document)
+}
+
+/// The object that a settings file must consist of.
+pub fn parse(document: &Arc<Document>) -> Result<Object<'_>, Diagnostic> {
+    let text = &document.text;
+    let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &SYNTAX);
+    let parsed = parsed.map_err(|error| {
+        let location = document.at(error.range().start..error.range().end);
+        let rest = text.get(location.span.start..).unwrap_or_default();
+        if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| rest.starts_with(mark)) {
+            return location.error("the file is not valid JSON: it has merge conflict markers", "resolve the conflict");
+        }
+        let fix = match rest.chars().next() {
+            Some('“' | '”' | '‘' | '’' | '，' | '：') => "use plain ASCII quotes and punctuation",
+            Some('\\') => "write a backslash as \\\\",
+            _ => "correct the syntax here",
+        };
+        location.error(format!("the file is not valid JSON: {}", error.kind()), fix)
+    })?;
+    match parsed.value {
+        Some(Value::Object(object)) => Ok(object),
+        Some(other) => Err(locate(document, &other)
+            .error(format!("the file holds {}, not an object", describe(&other)), r#"write {"hooks": {...}}"#)),
+        // A save that was cut short leaves an empty file, so this cannot mean "no hooks".
+        None => Err(document.at(0..0).error("the file is empty", "write {} in it, or delete it")),
+    }
+}
+
+pub fn locate(document: &Arc<Document>, node: &impl Ranged) -> Location {
+    document.at(node.start()..node.end())
+}
+
+pub fn describe(value: &Value<'_>) -> &'static str {
+    match value {
+        Value::StringLit(_) => "a string",
+        Value::NumberLit(_) => "a number",
+        Value::BooleanLit(_) => "a boolean",
+        Value::Object(_) => "an object",
+        Value::Array(_) => "an array",
+        Value::NullKeyword(_) => "null",
+    }
+}
+
+/// The first key that an object, or one inside it, holds twice.
+pub fn repeated_key<'a>(object: &'a Object<'a>) -> Option<&'a jsonc_parser::ast::ObjectPropName<'a>> {
+    let mut seen = std::collections::BTreeSet::new();
+    object.properties.iter().find_map(|property| {
+        if !seen.insert(property.name.as_str()) {
+            return Some(&property.name);
+        }
+        repeated_key(property.value.as_object()?)
+    })
+}

@@ -1,0 +1,137 @@
+//! The keys of a handler. Reading, the hints in messages and the JSON Schema all come from this one list.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::digest::Digest;
+use crate::grants::Capabilities;
+use crate::outcome::Mode;
+
+/// A key whose value has the wrong form.
+pub struct BadValue {
+    pub cause: serde_json::Error,
+    pub example: &'static str,
+}
+
+/// Declares a set of optional keys that are read one at a time, so that an error has a position.
+macro_rules! keys {
+    ($(#[$doc:meta])* $name:ident {
+        $($(#[$about:meta])* $key:literal => $field:ident: $type:ty = $example:literal,)*
+    }) => {
+        $(#[$doc])*
+        #[derive(Debug, Default)]
+        #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+        pub struct $name {$(
+            $(#[$about])*
+            #[cfg_attr(feature = "cli", schemars(rename = $key))]
+            pub $field: Option<$type>,
+        )*}
+
+        impl $name {
+            pub const NAMES: &[&str] = &[$($key),*];
+
+            /// Takes the value if the key is one of [`Self::NAMES`].
+            pub fn set(&mut self, key: &str, value: &jsonc_parser::ast::Value<'_>) -> Result<(), BadValue> {
+                match key {
+                    $($key => {
+                        let value = serde_json::from_value(value.clone().into());
+                        self.$field = value.map_err(|cause| BadValue { cause, example: $example })?;
+                    })*
+                    _ => {}
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+keys! {
+    /// What every handler takes.
+    CommonKeys {
+        /// Shown in messages and in the log. By default, the file name of the script or module.
+        "name" => name: String = r#""my-guard""#,
+        /// Seconds that the hook may run. Fractions work.
+        "timeout" => timeout: Seconds = "30",
+        /// `Tool` or `Tool(glob)`, tested on the path or on each part of a shell command.
+        "if" => condition: String = r#""Bash(git push*)""#,
+        /// Whether a crash, a timeout or an unreadable answer blocks a gate.
+        "onFailure" => on_failure: OnFailure = r#""block""#,
+        /// Run without holding up the event. The answer is only logged.
+        "async" => background: bool = "true",
+        /// `monitor` runs and logs the hook without letting it change the outcome.
+        "mode" => mode: Mode = r#""monitor""#,
+    }
+}
+
+keys! {
+    /// A shell command, with all of the user's power.
+    CommandKeys {
+        /// Run by `bash -c` in the project root; with `args`, the program to run without a shell.
+        "command" => command: String = r#""./check.sh""#,
+        /// Arguments for the program. Only the project variables are expanded.
+        "args" => args: Vec<String> = r#"["--strict"]"#,
+        /// Variables to add to the inherited environment.
+        "env" => env: BTreeMap<String, String> = r#"{"LEVEL": "2"}"#,
+    }
+}
+
+keys! {
+    /// A WebAssembly component in a sandbox.
+    WasmKeys {
+        /// The component's file: from the project root in project settings, else from this file's folder.
+        "module" => module: String = r#""hooks/scan.wasm""#,
+        /// The SHA-256 digest that the file must have.
+        #[cfg_attr(feature = "cli", schemars(with = "Option<String>"))]
+        "sha256" => sha256: Digest = r#""<what sha256sum prints>""#,
+        /// Passed to the hook as it is.
+        "config" => config: Value = "{}",
+        /// What the hook may touch. By default, nothing.
+        "capabilities" => capabilities: Capabilities = r#"{"read": ["."]}"#,
+        /// The most memory that the hook may use, in MiB. By default, 256.
+        "memoryMb" => memory_mb: NonZeroU32 = "256",
+    }
+}
+
+/// What a failed hook does to a gate.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum OnFailure {
+    /// The event goes on, with a notice.
+    Continue,
+    /// The prompt or tool call is blocked.
+    Block,
+}
+
+/// A number of seconds above zero.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(try_from = "f64")]
+pub struct Seconds(pub Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+        /// As good as for ever, and safe to add to an instant.
+        const TEN_YEARS: f64 = 3.2e8;
+        if seconds > 0.0 {
+            Ok(Self(Duration::from_secs_f64(seconds.min(TEN_YEARS))))
+        } else {
+            Err("expected a number of seconds above 0")
+        }
+    }
+}
+
+impl FromStr for Seconds {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().unwrap_or(f64::NAN).try_into()
+    }
+}

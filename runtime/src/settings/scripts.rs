@@ -1,0 +1,91 @@
+//! Finds the files that a command hook names, without running it.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use hookcell_shell::{Command, Script, Word};
+
+use super::{CommandHandler, PROJECT_VARIABLES, Places};
+use crate::files;
+
+const SCRIPT_EXTENSIONS: [&str; 16] =
+    ["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php", "ps1", "lua", "jq", "awk"];
+
+pub fn has_script_extension(word: &str) -> bool {
+    word.rsplit_once('.').is_some_and(|(_, extension)| SCRIPT_EXTENSIONS.contains(&extension))
+}
+
+/// What the command runs, with the project variables, `HOME` and the handler's `env` filled in.
+pub fn parse(handler: &CommandHandler, places: &Places) -> Script {
+    parse_with(handler, places, |_| None)
+}
+
+fn parse_with(handler: &CommandHandler, places: &Places, other: impl Fn(&str) -> Option<String>) -> Script {
+    let root = places.root.to_string_lossy();
+    let expanded = handler.argv(&root).map(|mut argv| CommandHandler {
+        command: files::absolute(&argv.remove(0), Path::new(""), &places.home).to_string_lossy().into(),
+        args: Some(argv),
+        env: Default::default(),
+    });
+    hookcell_shell::parse_with(&expanded.as_ref().unwrap_or(handler).line(), &|name| match handler.env.get(name) {
+        Some(value) => Some(value.clone()),
+        None if name == "PWD" || PROJECT_VARIABLES.contains(&name) => Some(root.to_string()),
+        None if name == "HOME" => Some(places.home.to_string_lossy().into()),
+        None => other(name),
+    })
+}
+
+/// Where a word of a command points, if that is certain.
+pub fn path_of(word: &Word, command: &Command, places: &Places) -> Option<PathBuf> {
+    let path = Path::new(word.literal().filter(|path| !path.is_empty())?);
+    let folder = if path.is_absolute() { "" } else { command.directory.as_deref()? };
+    Some(places.root.join(folder).join(path).components().collect())
+}
+
+/// Something that keeps a script from running.
+pub struct Fault {
+    pub cause: String,
+    pub fix: String,
+}
+
+/// Checks the scripts as they would be found if the hook ran now.
+pub fn faults(handler: &CommandHandler, places: &Places) -> Vec<Fault> {
+    let script = parse_with(handler, places, |name| Some(std::env::var(name).unwrap_or_default()));
+    let is_test = |command: &&Command| matches!(command.name(), Some("[" | "[[" | "test"));
+    let tested: Vec<&Word> = script.commands.iter().filter(is_test).flat_map(|test| &test.args).collect();
+    let faults = script.commands.iter().filter_map(|command| {
+        let word = command.script()?;
+        // `[ -f x.sh ] && ./x.sh` expects the script to be missing at times.
+        if tested.iter().any(|operand| operand.literal() == word.literal()) {
+            return None;
+        }
+        fault(&path_of(word, command, places)?, *word == command.program)
+    });
+    faults.collect()
+}
+
+fn fault(path: &Path, runs_directly: bool) -> Option<Fault> {
+    let shown = path.display();
+    let (cause, fix) = if !path.exists() {
+        (
+            format!("the script {shown} does not exist"),
+            "correct the path; a relative one starts at the project root".into(),
+        )
+    } else if runs_directly && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_err() {
+        (format!("the script {shown} is not executable"), "run `chmod +x` on it".into())
+    } else if has_crlf(path, runs_directly) {
+        (format!("the script {shown} has CRLF line endings"), "save it with LF line endings".into())
+    } else {
+        return None;
+    };
+    Some(Fault { cause, fix })
+}
+
+/// CRLF breaks a `#!` line and shell code. Other interpreters take it in their stride.
+fn has_crlf(path: &Path, runs_directly: bool) -> bool {
+    let mut start = Vec::new();
+    let read = files::open_regular(path).and_then(|(file, _)| file.take(512).read_to_end(&mut start));
+    let is_shell = path.extension().is_none_or(|extension| extension == "sh" || extension == "bash");
+    let first_line = start.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+    read.is_ok() && first_line.ends_with(b"\r\n") && (runs_directly || is_shell)
+}

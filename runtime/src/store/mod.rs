@@ -1,0 +1,35 @@
+//! hookcell's own files: the cache, which can always be rebuilt, and the state, which cannot.
+
+pub mod fingerprint;
+mod folder;
+pub mod stops;
+
+use std::sync::OnceLock;
+
+pub use folder::{Folder, FolderError};
+
+use crate::settings::Places;
+
+/// The two folders, each opened and checked on first use.
+#[derive(Debug)]
+pub struct Stores {
+    pub places: Places,
+    cache: OnceLock<Result<Folder, FolderError>>,
+    state: OnceLock<Result<Folder, FolderError>>,
+}
+
+impl Stores {
+    pub fn new(places: Places) -> Self {
+        Self { places, cache: OnceLock::new(), state: OnceLock::new() }
+    }
+
+    pub fn cache(&self) -> Result<&Folder, &FolderError> {
+        let open = || Folder::open(&self.places.cache, "XDG_CACHE_HOME", self.places.project());
+        self.cache.get_or_init(open).as_ref()
+    }
+
+    pub fn state(&self) -> Result<&Folder, &FolderError> {
+        let open = || Folder::open(&self.places.state, "XDG_STATE_HOME", self.places.project());
+        self.state.get_or_init(open).as_ref()
+    }
+}

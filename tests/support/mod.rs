@@ -1,0 +1,75 @@
+//! What the tests share: worlds, guests, and short ways to write settings and events.
+
+mod guests;
+mod world;
+
+use std::fmt::Display;
+use std::time::{Duration, Instant};
+
+pub use guests::{checkout, guest};
+pub use serde_json::{Value, json};
+pub use world::{BINARY, Ran, World, run};
+
+/// Settings with one group of handlers.
+pub fn on(event: &str, handlers: impl IntoIterator<Item = Value>) -> Value {
+    json!({"hooks": {event: [{"hooks": Vec::from_iter(handlers)}]}})
+}
+
+pub fn before_tools(handlers: impl IntoIterator<Item = Value>) -> Value {
+    on("PreToolUse", handlers)
+}
+
+pub fn command(line: &str) -> Value {
+    json!({"type": "command", "command": line})
+}
+
+/// A handler for the probe guest, which carries out `steps`.
+pub fn probe(steps: Value) -> Value {
+    json!({"type": "wasm", "module": guest("probe"), "config": steps})
+}
+
+/// An object with more keys.
+pub fn with(mut object: Value, keys: Value) -> Value {
+    object.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    object
+}
+
+pub fn event(name: &str) -> Value {
+    json!({"hook_event_name": name, "session_id": "one"})
+}
+
+pub fn tool_call(tool: &str, input: Value) -> Value {
+    with(event("PreToolUse"), json!({"tool_name": tool, "tool_input": input}))
+}
+
+pub fn bash(line: &str) -> Value {
+    tool_call("Bash", json!({"command": line}))
+}
+
+/// The status of each hook in an outcome, joined with spaces.
+pub fn statuses(outcome: &Value) -> String {
+    let hooks = outcome["hooks"].as_array().unwrap().iter();
+    hooks.map(|hook| hook["status"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+pub fn assert_has(text: impl Display, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part) || text.contains(&part.replace('"', "\\\"")), "no {part:?} in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: impl Display, part: &str) {
+    let text = text.to_string();
+    assert!(!text.contains(part), "{part:?} is in:\n{text}");
+}
+
+/// Waits for something that another process does. The limit only keeps a failure from hanging.
+#[track_caller]
+pub fn eventually(mut happened: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !happened() {
+        assert!(started.elapsed() < Duration::from_secs(120), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
