@@ -4,6 +4,8 @@ mod guests;
 mod world;
 
 use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use guests::{checkout, guest};
@@ -72,4 +74,25 @@ pub fn eventually(mut happened: impl FnMut() -> bool) {
         assert!(started.elapsed() < Duration::from_secs(120), "it never happened");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// The result of each of the probe's steps.
+#[track_caller]
+pub fn results(outcome: &Value) -> Vec<String> {
+    let said = outcome["notices"].as_array().unwrap().iter().find_map(|text| serde_json::from_str(text.as_str()?).ok());
+    said.unwrap_or_else(|| panic!("the probe gave no results: {outcome:#}"))
+}
+
+pub fn is_running(pid: &str) -> bool {
+    let state = run(Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]), "").stdout;
+    !state.trim().is_empty() && !state.contains('Z')
+}
+
+/// Everything under a folder that is not a folder. Links are not followed.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).unwrap().map(Result::unwrap);
+    let expand = |entry: std::fs::DirEntry| {
+        if entry.file_type().unwrap().is_dir() { files_under(&entry.path()) } else { vec![entry.path()] }
+    };
+    entries.flat_map(expand).collect()
 }

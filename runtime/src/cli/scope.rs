@@ -21,6 +21,9 @@ pub struct Scope {
     /// The project, instead of searching upward for it
     #[arg(long, global = true, value_name = "DIR")]
     pub project: Option<PathBuf>,
+    /// Run the project's hooks unapproved; for an agent that has asked the user itself
+    #[arg(long, global = true)]
+    pub trust_project: bool,
 }
 
 impl Scope {
@@ -36,6 +39,7 @@ impl Scope {
             project: self.project.clone(),
             search_from: named.find(|folder| !folder.is_empty()).map(PathBuf::from),
             settings: self.settings.clone(),
+            trust_project: self.trust_project,
             binary: own_binary(),
             ..Options::default()
         }

@@ -1,0 +1,76 @@
+//! A guest that never ends is stopped with a message that names the limit, and the next hook runs.
+
+use crate::support::*;
+
+#[track_caller]
+fn assert_stopped(step: Value, keys: Value, status: &str, message: &str) {
+    let world = World::new();
+    world.write("file", "");
+    let hooks = [with(probe(json!([step])), keys), probe(json!([["block", "next"]]))];
+    let outcome = world.user_settings(&before_tools(hooks)).outcome(&bash("ls"));
+    assert_eq!(statuses(&outcome), format!("{status} blocked"), "{outcome:#}");
+    assert_has(&outcome["notices"], message);
+}
+
+#[test]
+fn time_runs_out_whether_a_guest_spins_sleeps_or_prints() {
+    for step in [json!(["spin"]), json!(["sleep", 3600]), json!(["forever", ["print-mib", 1]])] {
+        assert_stopped(step, json!({"timeout": 0.3}), "timeout", "timed out after 0.3 s");
+    }
+}
+
+#[test]
+fn memory_stack_handles_and_replies_are_bounded() {
+    assert_stopped(json!(["grow"]), json!({}), "failed", "memory limit of 256 MiB");
+    assert_stopped(json!(["allocate-mib", 20]), json!({"memoryMb": 16}), "failed", "memory limit of 16 MiB");
+    assert_stopped(json!(["recurse"]), json!({}), "failed", "stack limit of 512 KiB");
+    assert_stopped(json!(["hold-handles"]), json!({}), "failed", "limit of 2048 open handles");
+    assert_stopped(json!(["reply-of-size", 33 << 20]), json!({}), "failed", "limit of 32 MiB");
+}
+
+#[test]
+fn a_guest_within_the_limits_is_left_alone() {
+    let steps = json!([["allocate-mib", 200], ["print-mib", 3], ["sleep", 0.01], ["reply-of-size", 31 << 20]]);
+    assert_eq!(statuses(&World::new().user_settings(&before_tools([probe(steps)])).outcome(&bash("ls"))), "ok");
+}
+
+#[test]
+fn a_panic_or_an_exit_arrives_with_its_message() {
+    assert_stopped(json!(["panic", "on purpose"]), json!({}), "failed", "on purpose");
+    assert_stopped(json!(["exit"]), json!({}), "failed", "a component must return its reply");
+}
+
+/// A hook that passes, with `start` among the contents of its core module.
+fn component_with(start: &str) -> Vec<u8> {
+    wat::parse_str(format!(
+        r#"(component
+            (core module $m
+                (memory (export "memory") 1)
+                (func (export "realloc") (param i32 i32 i32 i32) (result i32) i32.const 64)
+                (func (export "handle") (param i32 i32 i32 i32) (result i32) i32.const 0)
+                {start})
+            (core instance $i (instantiate $m))
+            (type $variant (variant (case "proceed" string) (case "block" string) (case "fail" string)))
+            (export $reply "reply" (type $variant))
+            (func (export "handle") (param "event" string) (param "config" string) (result $reply)
+                (canon lift (core func $i "handle") (memory (core memory $i "memory")) (realloc (core func $i "realloc")))))"#
+    ))
+    .unwrap()
+}
+
+#[test]
+fn the_limits_cover_all_memories_and_a_start_function() {
+    let world = World::new();
+    world.user_settings(&before_tools([json!({"type": "wasm", "module": "m.wasm", "timeout": 1})]));
+    for (contents, status, message) in [
+        ("(memory 3200)", "ok", ""),
+        ("(memory 3200) (memory 3200)", "failed", "memory limit of 256 MiB"),
+        ("(table 100000000 funcref)", "failed", "memory limit of 256 MiB"),
+        ("(func $spin (loop br 0)) (start $spin)", "timeout", "timed out"),
+    ] {
+        world.write("~/.hookcell/m.wasm", component_with(contents));
+        let outcome = world.outcome(&bash("ls"));
+        assert_eq!(statuses(&outcome), status, "{outcome:#}");
+        assert_has(&outcome["notices"], message);
+    }
+}
