@@ -105,7 +105,8 @@ fn a_condition_skips_a_hook_only_when_it_is_sure() {
         ("Write(src/**)", write("docs/src/a"), false),
         ("Write(", write("a"), true),
     ] {
-        let outcome = world.user_settings(&before_tools([with(command("true"), json!({"if": condition}))])).outcome(&event);
+        let outcome =
+            world.user_settings(&before_tools([with(command("true"), json!({"if": condition}))])).outcome(&event);
         assert_eq!(statuses(&outcome) == "ok", runs, "{condition} on {event}");
     }
 }

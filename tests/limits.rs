@@ -74,3 +74,12 @@ fn the_limits_cover_all_memories_and_a_start_function() {
         assert_has(&outcome["notices"], message);
     }
 }
+
+#[test]
+fn a_guest_that_keeps_running_into_a_file_limit_is_stopped() {
+    let writes = || json!({"capabilities": {"write": ["."]}});
+    assert_stopped(json!(["forever", ["hold-open", "file"]]), writes(), "failed", "limit of 256 open files");
+    assert_stopped(json!(["forever", ["write-mibs", "file"]]), writes(), "failed", "limit of 256 MiB written");
+    let reads = json!({"capabilities": {"read": ["."]}, "timeout": 0.3});
+    assert_stopped(json!(["forever", ["read", "file"]]), reads, "timeout", "timed out");
+}

@@ -2,9 +2,13 @@
 
 mod bad_input;
 mod events;
+mod files;
 mod limits;
+mod modules;
 mod parity;
 mod processes;
+mod random_files;
 mod sandbox;
 mod settings;
 mod support;
+mod trust;

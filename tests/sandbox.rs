@@ -47,7 +47,10 @@ fn approving_and_rewriting_need_their_grants() {
     for (name, allow) in [
         ("PreToolUse", json!({"hookSpecificOutput": {"permissionDecision": "allow"}})),
         ("PreToolUse", json!({"decision": " Approve"})),
-        ("PermissionRequest", json!({"hookSpecificOutput": {"decision": {"behavior": "allow", "updatedPermissions": [1]}}})),
+        (
+            "PermissionRequest",
+            json!({"hookSpecificOutput": {"decision": {"behavior": "allow", "updatedPermissions": [1]}}}),
+        ),
     ] {
         let outcome = answer(name, allow.clone(), json!({"rewrite": true}));
         assert_eq!((&outcome["decision"], &outcome["updatedPermissions"]), (&json!("pass"), &Value::Null));

@@ -146,7 +146,8 @@ fn an_entry_whose_protection_is_unclear_blocks_the_tools_that_it_matches() {
 #[test]
 fn check_warns_of_hooks_that_will_not_do_what_was_meant() {
     let world = World::new();
-    let matching = |matcher: &str| json!({"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": [command("exit 2")]}]}});
+    let matching =
+        |matcher: &str| json!({"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": [command("exit 2")]}]}});
     let keyed = |keys| before_tools([with(command("true"), keys)]);
     for (settings, advice) in [
         (matching("bash"), "write \"Bash\""),
@@ -169,7 +170,8 @@ fn check_warns_of_hooks_that_will_not_do_what_was_meant() {
 fn a_timeout_is_always_in_seconds() {
     let sleeps = |timeout| with(command("sleep 0.2"), json!({"timeout": timeout}));
     let world = World::new();
-    let outcome = world.user_settings(&before_tools([sleeps(30.0), sleeps(3000.0), sleeps(1e300)])).outcome(&bash("ls"));
+    let outcome =
+        world.user_settings(&before_tools([sleeps(30.0), sleeps(3000.0), sleeps(1e300)])).outcome(&bash("ls"));
     assert_eq!(statuses(&outcome), "ok ok ok");
 }
 

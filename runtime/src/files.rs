@@ -36,11 +36,11 @@ pub fn normalize(path: &Path) -> PathBuf {
 
 /// Where an absolute path leads, whether or not it exists yet. Dangling links are followed too.
 pub fn resolve(path: &Path) -> PathBuf {
-    resolve_noting(path, |_| {})
+    resolve_noting(path, |_, _| {})
 }
 
-/// Like [`resolve`], telling `visit` each name on the way.
-pub fn resolve_noting(path: &Path, mut visit: impl FnMut(&Path)) -> PathBuf {
+/// Like [`resolve`], telling `visit` each name on the way, and whether it is a link.
+pub fn resolve_noting(path: &Path, mut visit: impl FnMut(&Path, bool)) -> PathBuf {
     let mut pending = names_reversed(path);
     let mut resolved = PathBuf::from("/");
     let mut links = 0;
@@ -53,8 +53,9 @@ pub fn resolve_noting(path: &Path, mut visit: impl FnMut(&Path)) -> PathBuf {
         if links == MAX_LINKS || resolved.as_os_str().len() > MAX_PATH_BYTES {
             continue;
         }
-        visit(&resolved);
-        if let Ok(target) = fs::read_link(&resolved) {
+        let target = fs::read_link(&resolved);
+        visit(&resolved, target.is_ok());
+        if let Ok(target) = target {
             links += 1;
             resolved.pop();
             if target.has_root() {

@@ -47,6 +47,7 @@ mod runtime;
 mod settings;
 mod store;
 mod text;
+mod trust;
 
 pub use digest::{Digest, ParseDigestError};
 pub use error::{EventError, LoadError};

@@ -23,3 +23,12 @@ pub const COMPILE_TIME: Duration = Duration::from_secs(120);
 pub const COMPILE_BYTES: usize = 4096 * MIB;
 /// All memories and tables of a guest together, unless `memoryMb` says otherwise.
 pub const GUEST_MEMORY_MB: u32 = 256;
+
+/// Files, folders and listings that one call may hold open.
+pub const OPEN_FILES: usize = 256;
+/// What one call may write. A hole in a sparse file counts.
+pub const WRITTEN_BYTES: u64 = 256 * MIB as u64;
+/// Files and folders that one call may create.
+pub const CREATED_FILES: u64 = 10_000;
+/// Distinct refusals that one call reports.
+pub const REFUSALS: usize = 100;

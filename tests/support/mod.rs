@@ -96,3 +96,8 @@ pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     };
     entries.flat_map(expand).collect()
 }
+
+pub fn sha256(file: &Path) -> String {
+    use sha2::Digest;
+    hex::encode(sha2::Sha256::digest(std::fs::read(file).unwrap()))
+}

@@ -109,6 +109,12 @@ impl World {
         run(&mut self.command(args), "")
     }
 
+    /// Runs with a terminal on stdin, on which `typed` has been typed.
+    pub fn run_on_terminal(&self, args: &[&str], typed: &str) -> Ran {
+        let line = shlex::try_join([BINARY].iter().chain(args).copied()).unwrap();
+        run(self.program("script").args(["--quiet", "--return", "--command", &line, "/dev/null"]), typed)
+    }
+
     pub fn dispatch(&self, args: &[&str], event: &Value) -> Ran {
         run(self.command(&["dispatch"]).args(args), event.to_string())
     }

@@ -30,10 +30,11 @@ impl Check {
             for diagnostic in &diagnostics {
                 terminal::diagnostic(&mut out, diagnostic)?;
             }
+            runtime.0.settings.notices.iter().for_each(|notice| terminal::warn(notice));
             writeln!(
                 out,
                 "{}: {}, {}",
-                count(runtime.0.settings.hooks.len(), "hook"),
+                count(runtime.0.settings.declared().count(), "hook"),
                 count(errors, "error"),
                 count(diagnostics.len() - errors, "warning"),
             )?;
@@ -46,11 +47,11 @@ pub async fn examine(runtime: &Runtime) -> Vec<Diagnostic> {
     let loaded = &*runtime.0;
     let places = &loaded.stores.places;
     let mut found = loaded.settings.diagnostics.clone();
-    for hook in &loaded.settings.hooks {
+    for hook in loaded.settings.declared() {
         found.extend(lint::entry(hook, places));
         found.extend(lint::scripts(hook, places));
         if let Handler::Wasm(handler) = &hook.handler
-            && let Err(failure) = loaded.components.get(handler, &loaded.options, &loaded.stores).await
+            && let Err(failure) = loaded.component(handler).await
         {
             let (cause, fix) = (failure.message.rsplit_once("; ")).unwrap_or((&failure.message, "replace the module"));
             found.push(hook.location.error(cause, fix));

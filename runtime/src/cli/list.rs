@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::scope::Scope;
 use super::{Result, terminal};
 use crate::outcome::Mode;
-use crate::settings::{Handler, Hook, OnFailure, lint};
+use crate::settings::{Handler, Hook, OnFailure, Withheld, lint};
 use crate::text;
 
 /// Show each hook with its source, in run order
@@ -26,12 +26,15 @@ impl List {
         let runtime = scope.load()?;
         let (settings, places) = (&runtime.0.settings, &runtime.0.stores.places);
         let mut diagnostics = settings.diagnostics.clone();
-        diagnostics.extend(settings.hooks.iter().flat_map(|hook| lint::entry(hook, places)));
+        diagnostics.extend(settings.declared().flat_map(|hook| lint::entry(hook, places)));
         for diagnostic in &diagnostics {
             terminal::diagnostic(&mut anstream::stderr(), diagnostic)?;
         }
+        settings.notices.iter().for_each(|notice| terminal::warn(notice));
 
-        let mut hooks: Vec<&Hook> = settings.hooks.iter().collect();
+        let withheld = settings.withheld.iter().map(|(hook, why)| (hook, Some(why)));
+        let mut hooks: Vec<Entry<'_>> = settings.hooks.iter().map(|hook| (hook, None)).chain(withheld).collect();
+        hooks.sort_by_key(|(hook, _)| hook.source);
         if self.json {
             let hooks: Vec<Value> = hooks.into_iter().map(as_json).collect();
             terminal::print_json(&json!({"hooks": hooks, "diagnostics": diagnostics}))?;
@@ -39,7 +42,7 @@ impl List {
             writeln!(terminal::stdout(), "No hooks are in force for {:?}.", places.root)?;
         } else {
             let lifecycle = |hook: &Hook| EventKind::ALL.iter().position(|kind| kind.name() == hook.event);
-            hooks.sort_by_key(|&hook| (lifecycle(hook).unwrap_or(usize::MAX), &hook.event));
+            hooks.sort_by_key(|&(hook, _)| (lifecycle(hook).unwrap_or(usize::MAX), &hook.event));
             let heading = ["EVENT", "MATCHER", "NAME", "TYPE", "SOURCE", "NOTES"].map(String::from).to_vec();
             let rows: Vec<_> = std::iter::once(heading).chain(hooks.into_iter().map(as_row)).collect();
             terminal::table(&mut terminal::stdout(), &rows)?;
@@ -48,7 +51,10 @@ impl List {
     }
 }
 
-fn as_row(hook: &Hook) -> Vec<String> {
+/// A hook, and why it does not run, if it does not.
+type Entry<'a> = (&'a Hook, Option<&'a Withheld>);
+
+fn as_row((hook, withheld): Entry<'_>) -> Vec<String> {
     let short = |cell: &str| text::clip(cell.chars(), 40);
     let flags = [
         (matches!(hook.handler, Handler::Invalid(_)), "invalid"),
@@ -58,6 +64,7 @@ fn as_row(hook: &Hook) -> Vec<String> {
     ];
     let mut notes: Vec<String> = flags.iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned()).collect();
     notes.extend(hook.condition.iter().map(|condition| format!("if {}", short(&condition.source))));
+    notes.splice(..0, withheld.map(|why| format!("OFF: {why}")));
     vec![
         short(&hook.event),
         short(&hook.matcher.to_string()),
@@ -68,7 +75,7 @@ fn as_row(hook: &Hook) -> Vec<String> {
     ]
 }
 
-fn as_json(hook: &Hook) -> Value {
+fn as_json((hook, withheld): Entry<'_>) -> Value {
     let mut entry = json!({
         "event": hook.event,
         "matcher": hook.matcher.to_string(),
@@ -82,6 +89,7 @@ fn as_json(hook: &Hook) -> Value {
         "onFailure": hook.on_failure,
         "async": hook.background,
         "mode": hook.mode,
+        "withheld": withheld.map(Withheld::to_string),
     });
     match &hook.handler {
         Handler::Command(handler) => {

@@ -1,12 +1,15 @@
 //! The command line. Each command has a file; they print, and leave the deciding to the library.
 
 mod check;
+mod describe;
 mod dispatch;
 mod internal;
 mod list;
+mod prepare;
 mod scope;
 mod terminal;
 mod trace;
+mod trust;
 
 use std::process::ExitCode;
 
@@ -34,6 +37,7 @@ enum Command {
     Dispatch(dispatch::Dispatch),
     List(list::List),
     Check(check::Check),
+    Trust(trust::Trust),
     #[command(name = compiler::SUBCOMMAND, hide = true)]
     Compile,
     #[command(name = background::SUBCOMMAND, hide = true)]
@@ -48,6 +52,7 @@ pub fn main() -> ExitCode {
         Command::Dispatch(command) => Ok(command.run(&scope)),
         Command::List(command) => command.run(&scope),
         Command::Check(command) => command.run(&scope),
+        Command::Trust(command) => command.run(&scope),
         Command::Compile => internal::compile(),
         Command::Background => internal::background(),
     };

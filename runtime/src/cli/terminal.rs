@@ -1,9 +1,11 @@
 //! Output for people. Colour goes only to a terminal, and not under `NO_COLOR`.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
 use unicode_width::UnicodeWidthStr;
 
 use crate::settings::Diagnostic;
@@ -12,8 +14,10 @@ use crate::text;
 pub const BOLD: Style = Style::new().bold();
 pub const RED: Style = AnsiColor::Red.on_default().bold();
 
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+
 pub fn stdout() -> impl Write {
-    anstream::stdout().lock()
+    anstream::stdout()
 }
 
 pub fn report(error: &(dyn std::error::Error + 'static)) {
@@ -84,4 +88,53 @@ pub fn diagnostic(out: &mut impl Write, diagnostic: &Diagnostic) -> io::Result<(
     };
     let report = [group.element(Level::HELP.message(diagnostic.fix.as_str()))];
     writeln!(out, "{}\n", Renderer::styled().render(&report))
+}
+
+/// Prints the lines that differ, with their neighbours.
+pub fn diff(out: &mut impl Write, old: &str, new: &str) -> io::Result<()> {
+    let diff = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(old, new);
+    for hunk in diff.unified_diff().context_radius(6).iter_hunks() {
+        for change in hunk.iter_changes() {
+            let style = match change.tag() {
+                similar::ChangeTag::Delete => AnsiColor::Red.on_default(),
+                similar::ChangeTag::Insert => AnsiColor::Green.on_default(),
+                similar::ChangeTag::Equal => Style::new(),
+            };
+            let line = change.value().trim_end_matches('\n').replace('\t', "    ");
+            writeln!(out, "{style}{} {}{style:#}", change.tag(), text::visible(&line))?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// Asks on the terminal, unless the matter is `settled`. Anything but a yes is an error.
+pub fn confirm(question: &str, settled: bool, flags: &str) -> super::Result<()> {
+    if settled {
+        return Ok(());
+    }
+    if !io::stdin().is_terminal() {
+        return Err(format!("there is no terminal to ask on, so nothing was changed; in a script, pass {flags}").into());
+    }
+    write!(io::stderr(), "{question} [y/N] ")?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ => Err("declined, so nothing was changed".into()),
+    }
+}
+
+/// A progress display on stderr, if that is a terminal.
+pub fn progress(template: &str, length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the templates are constants");
+    let progress = ProgressBar::new(length).with_style(style);
+    if !progress.is_hidden() {
+        progress.enable_steady_tick(Duration::from_millis(100));
+    }
+    progress
+}
+
+pub fn warn(message: &str) {
+    let _ = writeln!(anstream::stderr(), "{YELLOW}warning{YELLOW:#}: {}", text::plain(message).collect::<String>());
 }

@@ -1,5 +1,22 @@
 //! What a component may touch. Nothing here knows of wasmtime.
+//!
+//! [`rules`] says what is allowed at a path, [`walk`] finds out which path a guest's text leads to, and
+//! [`view`] does the work on the very handles that were judged.
 
+mod budget;
 mod capabilities;
+mod denial;
+mod lists;
+mod open_file;
+mod reach;
+mod rules;
+mod view;
+mod walk;
 
+use budget::Budget;
 pub use capabilities::{Capabilities, PathGrant};
+pub use denial::{Denial, FileError};
+pub use open_file::OpenFile;
+pub use reach::Reach;
+pub use rules::Rules;
+pub use view::{Listing, OpenMode, Opened, View};

@@ -1,7 +1,9 @@
 //! The loaded settings, and an event's way through them.
 
 pub(crate) mod background;
+mod load;
 mod runner;
+mod sandbox;
 mod stop_loop;
 
 use std::fmt;
@@ -12,13 +14,14 @@ use futures_util::FutureExt;
 use tokio::sync::Semaphore;
 
 use self::runner::Runner;
-use crate::backend::wasm::Components;
+use crate::backend::Failure;
+use crate::backend::wasm::{self, Components};
 use crate::error::LoadError;
 use crate::event::Event;
 use crate::options::Options;
 use crate::outcome::Outcome;
 use crate::pipeline::{self, Rules};
-use crate::settings::{Diagnostic, Places, Profile, Settings, event_names};
+use crate::settings::{Diagnostic, Profile, Settings, WasmHandler, event_names};
 use crate::store::Stores;
 use crate::text;
 
@@ -30,9 +33,15 @@ pub(crate) struct Loaded {
     pub options: Options,
     pub stores: Arc<Stores>,
     pub settings: Settings,
-    pub components: Components,
+    components: Components,
     /// One permit for each `async` hook that is running.
     background: Arc<Semaphore>,
+}
+
+impl Loaded {
+    pub async fn component(&self, handler: &WasmHandler) -> Result<Arc<wasm::Loaded>, Failure> {
+        self.components.get(handler, &self.options, &self.stores).await
+    }
 }
 
 impl Runtime {
@@ -45,12 +54,12 @@ impl Runtime {
     }
 
     fn load_sharing(options: Options, background: Arc<Semaphore>) -> Result<Self, LoadError> {
-        let stores = Arc::new(Stores::new(Places::find(&options)?));
+        let (stores, settings) = load::gather(&options)?;
         Ok(Self(Arc::new(Loaded {
-            settings: Settings::load(&options, &stores),
+            settings,
             components: Components::default(),
             options,
-            stores,
+            stores: Arc::new(stores),
             background,
         })))
     }
@@ -109,6 +118,7 @@ impl Runtime {
         for fault in &settings.faults {
             outcome.unsure(rules, &format!("hookcell cannot tell which hooks to run: {fault}"));
         }
+        settings.notices.iter().for_each(|notice| outcome.notice(notice));
         if let Some(meant) = event_names::meant(event.name()) {
             let name = text::excerpt(event.name());
             outcome.notice(&format!(

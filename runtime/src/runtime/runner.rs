@@ -9,6 +9,7 @@ use crate::backend::{Failure, FailureKind, Run, command};
 use crate::event::Event;
 use crate::pipeline::Host;
 use crate::settings::{Handler, Hook, Places};
+use crate::trust;
 
 pub struct Runner<'a> {
     runtime: &'a Runtime,
@@ -25,15 +26,18 @@ impl<'a> Runner<'a> {
         Self { runtime, deadline: None }
     }
 
-    async fn run_backend(&self, hook: &Hook, event: &Event, payload: &str) -> Run {
+    async fn run_backend(&self, hook: &Hook, event: &Event, payload: &str) -> Result<Run, Failure> {
         let loaded = &*self.runtime.0;
         match &hook.handler {
-            Handler::Command(handler) => Box::pin(command::run(hook, handler, self.places(), payload)).await,
-            Handler::Wasm(handler) => match loaded.components.get(handler, &loaded.options, &loaded.stores).await {
-                Ok(component) => component.run(hook, handler, &loaded.stores, event, payload).await,
-                Err(failure) => Run::failed(failure),
-            },
-            Handler::Invalid(invalid) => Run::failed(Failure::error(invalid.problem.to_string())),
+            Handler::Command(handler) => {
+                trust::check_scripts(handler, &loaded.stores)?;
+                Ok(Box::pin(command::run(hook, handler, self.places(), payload)).await)
+            }
+            Handler::Wasm(handler) => {
+                let component = loaded.component(handler).await?;
+                Ok(component.run(hook, handler, loaded.view_for(hook, handler, event)?, payload).await)
+            }
+            Handler::Invalid(invalid) => Err(Failure::error(invalid.problem.to_string())),
         }
     }
 }
@@ -44,7 +48,7 @@ impl Host for Runner<'_> {
     }
 
     async fn run(&self, hook: &Hook, event: &Event, payload: &str) -> Run {
-        let running = self.run_backend(hook, event, payload);
+        let running = async { self.run_backend(hook, event, payload).await.unwrap_or_else(Run::failed) };
         let Some((deadline, limit)) = self.deadline else {
             return running.await;
         };

@@ -91,6 +91,11 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    /// An error that has no place in the file's text.
+    pub(crate) fn about_file(path: &Path, message: impl AsRef<str>, fix: impl AsRef<str>) -> Self {
+        Document::new(path, String::new()).at(0..0).error(message, fix)
+    }
+
     /// True when something will not run as written; false for a warning.
     pub fn is_error(&self) -> bool {
         self.is_error

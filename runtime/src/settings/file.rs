@@ -1,5 +1,6 @@
 //! Reads the `hooks` of one settings file: events, their groups, and the handlers in those.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use hookcell_protocol::EventKind;
@@ -17,19 +18,20 @@ use crate::{limits, text};
 const GROUP_SHAPE: &str = r#"{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}"#;
 
 /// What a file declares.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Declared {
+    pub document: Arc<Document>,
     pub hooks: Vec<Hook>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Reads the hooks. An error means that there is no telling what the file was meant to run.
-pub fn read_hooks(
-    document: &Arc<Document>,
-    root: &Object<'_>,
-    source: Source,
-    places: &Places,
-) -> Result<Declared, Diagnostic> {
+pub fn read_if_present(path: &Path, source: Source, places: &Places) -> Result<Option<Declared>, Diagnostic> {
+    jsonc::read_if_present(path)?.map(|document| read(&document, source, places)).transpose()
+}
+
+/// An error means that there is no telling what the file was meant to run.
+pub fn read(document: &Arc<Document>, source: Source, places: &Places) -> Result<Declared, Diagnostic> {
+    let root = jsonc::parse(document)?;
     let mut reader = Reader { document, source, places, hooks: Vec::new(), diagnostics: Vec::new() };
     // Repeated keys add up: letting the last one win would lose guards.
     for property in &root.properties {
@@ -47,7 +49,7 @@ pub fn read_hooks(
     }
     reader.check_count()?;
     reader.diagnostics.dedup_by(|a, b| a.location.span == b.location.span && a.message == b.message);
-    Ok(Declared { hooks: reader.hooks, diagnostics: reader.diagnostics })
+    Ok(Declared { document: Arc::clone(document), hooks: reader.hooks, diagnostics: reader.diagnostics })
 }
 
 /// An event at the top level, or `hooks` misspelled.

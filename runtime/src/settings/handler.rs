@@ -1,6 +1,7 @@
 //! Reads one handler. A mistake makes that hook invalid and touches no other.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use jsonc_parser::ast::{Object, ObjectProp, Value};
 
@@ -10,6 +11,7 @@ use super::hook::{CommandHandler, Handler, Hook, InvalidHandler, WasmHandler};
 use super::jsonc;
 use super::keys::{BadValue, CommandKeys, CommonKeys, OnFailure, WasmKeys};
 use crate::outcome::Source;
+use crate::path_glob::PathGlobs;
 use crate::pipeline::Condition;
 use crate::{files, limits, text};
 
@@ -191,17 +193,25 @@ impl Reader<'_> {
                     command: line,
                     args: command.args,
                     env: command.env.unwrap_or_default(),
+                    approved_files: Default::default(),
                 })
             }),
-            Some("wasm") => required("module", wasm.module).map(|module| {
-                let module = files::absolute(&module, self.module_base(), &self.places.home);
-                Handler::Wasm(WasmHandler {
-                    module: module.components().collect(),
+            Some("wasm") => required("module", wasm.module).and_then(|module| {
+                let capabilities = wasm.capabilities.unwrap_or_default();
+                let globs = capabilities.hide.iter().map(String::as_str);
+                let hidden = (globs.len() > 0).then(|| PathGlobs::new(globs, self.places)).transpose();
+                let hidden = hidden
+                    .map_err(|cause| location.error(format!("bad \"hide\": {cause}"), "use fewer or simpler globs"))?;
+                Ok(Handler::Wasm(Arc::new(WasmHandler {
+                    module: files::absolute(&module, self.module_base(), &self.places.home).components().collect(),
+                    spelled_module: module,
+                    approved: None,
                     pin: wasm.sha256,
                     config: wasm.config.map_or("{}".into(), |config| config.to_string()),
-                    capabilities: wasm.capabilities.unwrap_or_default(),
+                    capabilities,
+                    hidden: hidden.map(Arc::new),
                     memory_mb: wasm.memory_mb.map_or(limits::GUEST_MEMORY_MB, u32::from),
-                })
+                })))
             }),
             Some(other) => Err(location.error(
                 format!("hookcell does not run hooks of type \"{}\"", text::excerpt(other)),

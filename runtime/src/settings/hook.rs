@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hookcell_protocol::EventKind;
@@ -11,7 +12,9 @@ use super::keys::OnFailure;
 use crate::digest::Digest;
 use crate::grants::Capabilities;
 use crate::outcome::{Mode, Source};
+use crate::path_glob::PathGlobs;
 use crate::pipeline::{Condition, Matcher};
+use crate::trust::Seals;
 
 /// The variables that hold the project root for a command.
 pub const PROJECT_VARIABLES: [&str; 3] = ["HOOKCELL_PROJECT_DIR", "QODER_PROJECT_DIR", "CLAUDE_PROJECT_DIR"];
@@ -36,7 +39,7 @@ pub struct Hook {
 #[derive(Debug, Clone)]
 pub enum Handler {
     Command(CommandHandler),
-    Wasm(WasmHandler),
+    Wasm(Arc<WasmHandler>),
     /// A bad entry stays in the list, and fails whenever it may have matched.
     Invalid(InvalidHandler),
 }
@@ -47,16 +50,30 @@ pub struct CommandHandler {
     /// When present, `command` is a program and no shell is involved.
     pub args: Option<Vec<String>>,
     pub env: BTreeMap<String, String>,
+    /// The project files that it names, as they were when approved.
+    pub approved_files: Seals,
 }
 
 #[derive(Debug, Clone)]
 pub struct WasmHandler {
     pub module: PathBuf,
+    pub spelled_module: String,
+    /// Set for a project's hook, which runs what was approved, whatever has become of `module`.
+    pub approved: Option<ApprovedModule>,
     pub pin: Option<Digest>,
     /// JSON text.
     pub config: String,
     pub capabilities: Capabilities,
+    /// The globs of `capabilities.hide`, if there are any.
+    pub hidden: Option<Arc<PathGlobs>>,
     pub memory_mb: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum ApprovedModule {
+    Copy(PathBuf, Digest),
+    /// There was no such file to approve.
+    Missing,
 }
 
 #[derive(Debug, Clone)]
@@ -65,6 +82,15 @@ pub struct InvalidHandler {
     pub problem: Diagnostic,
     /// The mistake leaves it unclear what protection was meant, so it blocks tool gates.
     pub uncertain: bool,
+}
+
+impl Handler {
+    pub fn as_wasm(&self) -> Option<&WasmHandler> {
+        match self {
+            Self::Wasm(handler) => Some(handler),
+            _ => None,
+        }
+    }
 }
 
 impl Hook {
@@ -88,10 +114,7 @@ impl Hook {
 
     /// A command holds every capability; a component only those that it was granted.
     pub fn holds(&self, capability: impl FnOnce(&Capabilities) -> bool) -> bool {
-        match &self.handler {
-            Handler::Wasm(wasm) => capability(&wasm.capabilities),
-            _ => true,
-        }
+        self.handler.as_wasm().is_none_or(|wasm| capability(&wasm.capabilities))
     }
 }
 

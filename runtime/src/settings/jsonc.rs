@@ -43,8 +43,11 @@ pub fn read_named(path: &Path) -> Result<Arc<Document>, Diagnostic> {
 
 fn decode(path: &Path, bytes: io::Result<Vec<u8>>) -> Result<Arc<Document>, Diagnostic> {
     let bytes = bytes.map_err(|error| {
-        let whole_file = Document::new(path, String::new()).at(0..0);
-        whole_file.error(format!("cannot read the file: {error}"), "restore it, or correct its path or permissions")
+        Diagnostic::about_file(
+            path,
+            format!("cannot read the file: {error}"),
+            "restore it, or correct its path or permissions",
+        )
     })?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     let document = Document::new(path, text.into_owned());

@@ -6,8 +6,9 @@ use hookcell_protocol::EventKind;
 
 use super::{CommandHandler, Diagnostic, Handler, Hook, OnFailure, PROJECT_VARIABLES, Places, scripts};
 use crate::event::tools;
+use crate::grants::PathGrant;
 use crate::pipeline::{Match, Matcher};
-use crate::text;
+use crate::{files, text};
 
 /// Mistakes that show in the entry itself.
 pub fn entry(hook: &Hook, places: &Places) -> Vec<Diagnostic> {
@@ -25,6 +26,23 @@ pub fn entry(hook: &Hook, places: &Places) -> Vec<Diagnostic> {
     }
     if let Handler::Command(handler) = &hook.handler {
         command(handler, places, &mut warn);
+    }
+    for grant in
+        hook.handler.as_wasm().iter().flat_map(|wasm| wasm.capabilities.read.iter().chain(&wasm.capabilities.write))
+    {
+        let PathGrant::Path(path) = grant else { continue };
+        let shown = text::excerpt(path);
+        if !path.starts_with(['/', '~']) && !files::resolve(&places.root.join(path)).starts_with(&places.root) {
+            warn(
+                format!("the grant \"{shown}\" leaves the project, so it gives nothing"),
+                "write an absolute or ~/ path".into(),
+            );
+        } else if path.contains(['*', '$']) {
+            warn(
+                format!("the grant \"{shown}\" is taken literally"),
+                "name a folder or a file; only \"hide\" takes globs".into(),
+            );
+        }
     }
     found
 }

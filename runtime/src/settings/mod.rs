@@ -13,59 +13,55 @@ mod places;
 mod profile;
 pub mod scripts;
 
-use std::sync::Arc;
-
 pub use diagnostic::{Diagnostic, Document};
-pub use hook::{CommandHandler, Handler, Hook, PROJECT_VARIABLES, WasmHandler};
+pub use hook::{ApprovedModule, CommandHandler, Handler, Hook, PROJECT_VARIABLES, WasmHandler};
 pub use keys::OnFailure;
 pub use places::Places;
 pub use profile::Profile;
 
-use crate::options::Options;
-use crate::outcome::Source;
-use crate::store::Stores;
+use self::file::Declared;
 
-/// The hooks of all files, in run order.
+/// The hooks of all files.
 #[derive(Debug, Default)]
 pub struct Settings {
+    /// Those that run, in run order.
     pub hooks: Vec<Hook>,
+    pub withheld: Vec<(Hook, Withheld)>,
     pub diagnostics: Vec<Diagnostic>,
     /// Files that should be in force but cannot be read. They block tool gates.
     pub faults: Vec<Diagnostic>,
+    /// Said at every event.
+    pub notices: Vec<String>,
+}
+
+/// Why a declared hook does not run.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Withheld {
+    #[error("not trusted yet")]
+    Untrusted,
 }
 
 impl Settings {
-    pub fn load(options: &Options, stores: &Stores) -> Self {
-        let places = &stores.places;
-        let mut settings = Self::default();
-        if options.settings.is_empty() {
-            let user = (Source::User, places.user_file());
-            for (source, path) in std::iter::once(user).chain(places.project_files()) {
-                if let Some(document) = jsonc::read_if_present(&path).transpose() {
-                    settings.add(document, source, places);
-                }
-            }
-        }
-        for path in &options.settings {
-            let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
-            settings.add(jsonc::read_named(&path), Source::Settings, places);
-        }
-        settings
-    }
-
-    fn add(&mut self, document: Result<Arc<Document>, Diagnostic>, source: Source, places: &Places) {
-        let declared =
-            document.and_then(|document| file::read_hooks(&document, &jsonc::parse(&document)?, source, places));
+    /// Adds a file that needs no approval.
+    pub fn add(&mut self, declared: Result<Option<Declared>, Diagnostic>) {
         match declared {
-            Ok(declared) => {
+            Ok(None) => {}
+            Ok(Some(declared)) => {
                 self.hooks.extend(declared.hooks);
                 self.diagnostics.extend(declared.diagnostics);
             }
-            Err(fault) => {
-                self.diagnostics.push(fault.clone());
-                self.faults.push(fault);
-            }
+            Err(fault) => self.fault(fault),
         }
+    }
+
+    pub fn fault(&mut self, fault: Diagnostic) {
+        self.diagnostics.push(fault.clone());
+        self.faults.push(fault);
+    }
+
+    /// Every hook, whether or not it runs.
+    pub fn declared(&self) -> impl Iterator<Item = &Hook> {
+        self.hooks.iter().chain(self.withheld.iter().map(|(hook, _)| hook))
     }
 }
 
@@ -86,7 +82,6 @@ pub mod tests {
 
     pub fn hooks_from(settings: &serde_json::Value) -> Vec<Hook> {
         let document = Document::new("settings.json".as_ref(), settings.to_string());
-        let root = jsonc::parse(&document).unwrap();
-        file::read_hooks(&document, &root, Source::User, &places()).unwrap().hooks
+        file::read(&document, crate::Source::User, &places()).unwrap().hooks
     }
 }

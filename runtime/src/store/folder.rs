@@ -50,7 +50,7 @@ impl Folder {
         // A link inside the project is the project's to redirect, so the way there counts too.
         let mut in_project = false;
         let is_inside = |path: &Path| project.is_some_and(|project| path.starts_with(project));
-        let path = files::resolve_noting(path, |step| in_project |= is_inside(step));
+        let path = files::resolve_noting(path, |step, _| in_project |= is_inside(step));
         if in_project {
             return Err(io::Error::other("it lies inside the project"));
         }
@@ -110,6 +110,13 @@ impl Folder {
     /// Opens a file to append to, read or lock, creating it if need be.
     pub fn open_shared(&self, name: &str) -> io::Result<File> {
         self.create(name, OpenOptions::new().read(true).append(true).create(true))
+    }
+
+    /// Waits until no other process holds this lock, and holds it until the file is dropped.
+    pub fn lock(&self, name: &str) -> io::Result<File> {
+        let file = self.open_shared(name)?;
+        file.lock()?;
+        Ok(file)
     }
 
     pub fn remove(&self, name: &str) -> io::Result<()> {

@@ -2,8 +2,11 @@
 
 pub mod fingerprint;
 mod folder;
+pub mod hook_state;
 pub mod stops;
+pub mod versioned;
 
+use std::path::Path;
 use std::sync::OnceLock;
 
 pub use folder::{Folder, FolderError};
@@ -21,6 +24,11 @@ pub struct Stores {
 impl Stores {
     pub fn new(places: Places) -> Self {
         Self { places, cache: OnceLock::new(), state: OnceLock::new() }
+    }
+
+    /// The same folders, for a project at `root`.
+    pub fn moved_to(self, root: &Path) -> Self {
+        if root == self.places.root { self } else { Self::new(Places { root: root.to_owned(), ..self.places }) }
     }
 
     pub fn cache(&self) -> Result<&Folder, &FolderError> {

@@ -49,8 +49,7 @@ impl<'a> StopCounter<'a> {
 
     pub fn set(&self, count: u32) -> io::Result<()> {
         // Subagents of one session stop side by side.
-        let lock = self.state.open_shared("stops.lock")?;
-        lock.lock()?;
+        let _lock = self.state.lock("stops.lock")?;
         let mut record = Record { version: 1, ..self.record() };
         record.blocks.insert(self.key.clone(), count);
         record.blocks.retain(|_, count| *count > 0);

@@ -1,6 +1,5 @@
 //! One call into a fresh instance, within its limits.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use wasmtime::component::{ComponentType, Lift, ResourceTable};
@@ -11,11 +10,11 @@ use super::engine::STACK_KIB;
 use super::limiter::Limiter;
 use super::link::Linked;
 use super::log_stream::LogStream;
+use super::wasi_files::Files;
 use crate::backend::{Answer, Failure, Run};
-use crate::event::Event;
+use crate::grants::{FileError, View};
 use crate::limits::{self, MIB};
 use crate::settings::{Hook, WasmHandler};
-use crate::store::Stores;
 use crate::text;
 
 /// Streams, timers and the like. An open file takes up to four, so this is a backstop behind that limit.
@@ -39,6 +38,7 @@ pub struct Guest {
     wasi: WasiCtx,
     table: ResourceTable,
     limiter: Limiter,
+    view: View,
 }
 
 impl WasiView for Guest {
@@ -47,20 +47,13 @@ impl WasiView for Guest {
     }
 }
 
-pub async fn call(
-    linked: &Linked,
-    hook: &Hook,
-    handler: &WasmHandler,
-    stores: &Arc<Stores>,
-    _event: &Event,
-    payload: &str,
-) -> Run {
+pub async fn call(linked: &Linked, hook: &Hook, handler: &WasmHandler, view: View, payload: &str) -> Run {
     let _ticking = match linked.vm.keep_ticking() {
         Ok(ticking) => ticking,
         Err(cause) => return Run::failed(Failure::error(format!("cannot start the sandbox's clock: {cause}"))),
     };
     let log = LogStream::new();
-    let mut store = Store::new(&linked.vm.engine, Guest::new(handler, stores, &log));
+    let mut store = Store::new(&linked.vm.engine, Guest::new(handler, view, &log));
     store.limiter(|guest| &mut guest.limiter);
     store.set_hostcall_fuel(limits::MESSAGE_BYTES);
     store.set_max_component_handles(2 * HANDLES);
@@ -90,7 +83,11 @@ pub async fn call(
         Err(_) => Answer::Failed(Failure::timeout(hook.timeout)),
     };
     let log = log.capture();
+    let (refused, limit_reached) = store.data().view.budget.finish();
     if let Answer::Failed(failure) = &mut answer {
+        if let Some(limit) = limit_reached {
+            failure.message.insert_str(0, &format!("{limit}, then: "));
+        }
         if store.data().limiter.exhausted {
             let limit = handler.memory_mb;
             failure
@@ -101,15 +98,19 @@ pub async fn call(
             failure.message.insert_str(0, "it printed past the log limit of 1 MiB, then: ");
         }
     }
-    Run { log: text::decode(&log.kept).into_owned(), ..answer.into() }
+    Run { log: text::decode(&log.kept).into_owned(), refused, ..answer.into() }
 }
 
 impl Guest {
-    fn new(handler: &WasmHandler, stores: &Stores, log: &LogStream) -> Self {
+    pub fn files(&mut self) -> Files<'_> {
+        Files { view: &self.view, table: &mut self.table }
+    }
+
+    fn new(handler: &WasmHandler, view: View, log: &LogStream) -> Self {
         let mut wasi = WasiCtx::builder();
         wasi.stdout(log.clone())
             .stderr(log.clone())
-            .initial_cwd(stores.places.root.to_string_lossy())
+            .initial_cwd(view.root().to_string_lossy())
             .max_random_size(RANDOM_BYTES)
             .allow_tcp(false)
             .allow_udp(false)
@@ -121,7 +122,12 @@ impl Guest {
         }
         let mut table = ResourceTable::new();
         table.set_max_capacity(HANDLES);
-        Self { wasi: wasi.build(), table, limiter: Limiter::new((handler.memory_mb as usize).saturating_mul(MIB)) }
+        Self {
+            wasi: wasi.build(),
+            view,
+            table,
+            limiter: Limiter::new((handler.memory_mb as usize).saturating_mul(MIB)),
+        }
     }
 }
 
@@ -131,6 +137,9 @@ fn explain(error: &wasmtime::Error, hook: &Hook) -> Failure {
     }
     if let Some(wasmtime::component::ResourceTableError::Full) = error.downcast_ref() {
         return Failure::error(format!("it passed the limit of {HANDLES} open handles"));
+    }
+    if let Some(FileError::Runaway) = error.downcast_ref() {
+        return Failure::error("it kept trying, and was stopped".into());
     }
     let cause = error.root_cause().to_string();
     Failure::error(match error.downcast_ref() {

@@ -8,7 +8,6 @@ use wasmtime::component::{Component, ComponentExportIndex, HasData, InstancePre,
 use wasmtime_wasi::WasiView;
 use wasmtime_wasi::cli::{WasiCli, WasiCliView};
 use wasmtime_wasi::clocks::{WasiClocks, WasiClocksView};
-use wasmtime_wasi::filesystem::{WasiFilesystem, WasiFilesystemView};
 use wasmtime_wasi::p2::bindings::{cli, clocks, filesystem, io, random, sockets};
 use wasmtime_wasi::random::{WasiRandom, WasiRandomView};
 use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsView};
@@ -16,6 +15,7 @@ use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsView};
 use super::engine::Vm;
 use super::guest::Guest;
 use super::shape::HOW_TO_BUILD;
+use super::wasi_files::HasFiles;
 use crate::text;
 
 pub struct Linked {
@@ -120,7 +120,7 @@ fn define(linker: &mut Linker<Guest>, interface: &str) -> wasmtime::Result<bool>
             "wasi:cli/terminal-stdin": cli::terminal_stdin,
             "wasi:cli/terminal-stdout": cli::terminal_stdout,
         }
-        WasiFilesystem, Guest::filesystem => {
+        HasFiles, Guest::files => {
             "wasi:filesystem/preopens": filesystem::preopens,
             "wasi:filesystem/types": filesystem::types,
         }

@@ -8,6 +8,7 @@ mod limiter;
 mod link;
 mod log_stream;
 pub mod shape;
+mod wasi_files;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -19,9 +20,9 @@ use self::engine::Vm;
 use self::link::Linked;
 use super::{Failure, Run};
 use crate::digest::Digest;
-use crate::event::Event;
+use crate::grants::View;
 use crate::options::Options;
-use crate::settings::{Hook, WasmHandler};
+use crate::settings::{ApprovedModule, Hook, WasmHandler};
 use crate::store::{Stores, fingerprint};
 use crate::{files, limits};
 
@@ -33,17 +34,18 @@ pub struct Loaded {
     uncached: Option<String>,
 }
 
+type Key = (PathBuf, Option<Digest>, Option<ApprovedModule>);
 type Slot = Arc<OnceCell<Arc<Loaded>>>;
 
 /// The components of one runtime. Each is loaded when first needed, and then stays as it was.
 #[derive(Default)]
-pub struct Components(Mutex<HashMap<(PathBuf, Option<Digest>), Slot>>);
+pub struct Components(Mutex<HashMap<Key, Slot>>);
 
 impl Components {
     pub async fn get(&self, handler: &WasmHandler, options: &Options, stores: &Stores) -> Result<Arc<Loaded>, Failure> {
         let slot = {
             let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            Arc::clone(slots.entry((handler.module.clone(), handler.pin)).or_default())
+            Arc::clone(slots.entry((handler.module.clone(), handler.pin, handler.approved.clone())).or_default())
         };
         let load = || async { Box::pin(load(handler, options, stores)).await.map(Arc::new) };
         slot.get_or_try_init(load).await.cloned()
@@ -52,11 +54,24 @@ impl Components {
 
 async fn load(handler: &WasmHandler, options: &Options, stores: &Stores) -> Result<Loaded, Failure> {
     let shown = handler.module.display();
-    let unreadable = |error: std::io::Error| {
-        let failure = if handler.pin.is_some() { Failure::uncertain } else { Failure::error };
-        failure(format!("cannot read the module {shown}: {error}; restore it, or correct \"module\""))
+    let lost = |message| if handler.pin.is_some() { Failure::uncertain(message) } else { Failure::error(message) };
+    let (path, approved) = match &handler.approved {
+        None => (&handler.module, None),
+        Some(ApprovedModule::Copy(path, digest)) => (path, Some(*digest)),
+        Some(ApprovedModule::Missing) => {
+            return Err(lost(format!(
+                "the module {shown} was missing when it was approved; build it, and run `hookcell trust`"
+            )));
+        }
+    };
+    let damaged_copy =
+        || Failure::uncertain(format!("the approved copy of {shown} is missing or damaged; run `hookcell trust`"));
+    let unreadable = |error: std::io::Error| match approved {
+        Some(_) => damaged_copy(),
+        None => lost(format!("cannot read the module {shown}: {error}; restore it, or correct \"module\"")),
     };
     let check_pin = |digest: Digest| match handler.pin {
+        _ if approved.is_some_and(|approved| approved != digest) => Err(damaged_copy()),
         Some(pin) if pin != digest => Err(Failure::uncertain(format!(
             "the module {shown} has the digest {digest}, but \"sha256\" pins {pin}; \
              restore the file, or review it and update the pin"
@@ -65,7 +80,7 @@ async fn load(handler: &WasmHandler, options: &Options, stores: &Stores) -> Resu
     };
     let unusable = |cause: String| Failure::error(format!("the module {shown} {cause}"));
 
-    let (file, metadata) = files::open_regular(&handler.module).map_err(unreadable)?;
+    let (file, metadata) = files::open_regular(path).map_err(unreadable)?;
     files::check_size(metadata.len(), limits::COMPONENT_BYTES).map_err(unreadable)?;
     let folder = stores.cache();
     let mut digest = check_pin(fingerprint::digest(&file, &metadata, folder.ok()).map_err(unreadable)?)?;
@@ -86,15 +101,8 @@ async fn load(handler: &WasmHandler, options: &Options, stores: &Stores) -> Resu
 }
 
 impl Loaded {
-    pub async fn run(
-        &self,
-        hook: &Hook,
-        handler: &WasmHandler,
-        stores: &Arc<Stores>,
-        event: &Event,
-        payload: &str,
-    ) -> Run {
-        let mut run = guest::call(&self.linked, hook, handler, stores, event, payload).await;
+    pub async fn run(&self, hook: &Hook, handler: &WasmHandler, view: View, payload: &str) -> Run {
+        let mut run = guest::call(&self.linked, hook, handler, view, payload).await;
         run.digest = Some(self.digest);
         run.remarks.extend(self.uncached.iter().map(|cause| format!("is compiled anew at each start: {cause}")));
         run

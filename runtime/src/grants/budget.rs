@@ -1,0 +1,101 @@
+//! What one call has used of its file limits, and what it was refused.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustix::process::{Resource, getrlimit};
+
+use super::{Denial, FileError};
+use crate::limits;
+use crate::outcome::Refusal;
+
+/// A guest may handle running into a limit. One that does so this often is not going to stop.
+const LIMIT_HITS: u32 = 100;
+
+/// Held by all guests of the process, which must leave descriptors for the other hooks.
+static OPEN_IN_PROCESS: AtomicU64 = AtomicU64::new(0);
+
+#[derive(Clone, Default)]
+pub struct Budget(Arc<Mutex<Used>>);
+
+#[derive(Default)]
+struct Used {
+    open: usize,
+    written: u64,
+    created: u64,
+    limit_hits: u32,
+    limit_reached: Option<Denial>,
+    refused: Vec<Refusal>,
+}
+
+/// Counts as one open file until it is dropped.
+pub struct Slot(Budget);
+
+impl Budget {
+    fn used(&self) -> MutexGuard<'_, Used> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The refusals, and the last limit that the guest ran into.
+    pub fn finish(&self) -> (Vec<Refusal>, Option<Denial>) {
+        let mut used = self.used();
+        (std::mem::take(&mut used.refused), used.limit_reached)
+    }
+
+    /// Notes a refusal that no grant would lift.
+    pub(super) fn refuse(&self, path: &Path, denial: Denial) -> FileError {
+        self.refuse_suggesting(path, denial, None)
+    }
+
+    pub(super) fn refuse_suggesting(&self, path: &Path, denial: Denial, grant: Option<String>) -> FileError {
+        let mut used = self.used();
+        if used.refused.len() < limits::REFUSALS {
+            let refusal = denial.refusal(path, grant);
+            if !used.refused.contains(&refusal) {
+                used.refused.push(refusal);
+            }
+        }
+        if denial.is_limit() {
+            used.limit_reached = Some(denial);
+            used.limit_hits += 1;
+        }
+        if used.limit_hits > LIMIT_HITS { FileError::Runaway } else { FileError::Refused(denial) }
+    }
+
+    pub(super) fn open(&self, path: &Path) -> Result<Slot, FileError> {
+        self.used().open += 1;
+        let in_process = OPEN_IN_PROCESS.fetch_add(1, Ordering::Relaxed);
+        let slot = Slot(self.clone());
+        if self.used().open > limits::OPEN_FILES {
+            return Err(self.refuse(path, Denial::OpenLimit));
+        }
+        if getrlimit(Resource::Nofile).current.is_some_and(|most| in_process >= most / 2) {
+            return Err(self.refuse(path, Denial::SharedOpenLimit));
+        }
+        Ok(slot)
+    }
+
+    pub(super) fn write(&self, path: &Path, bytes: u64) -> Result<(), FileError> {
+        let fits = spend(&mut self.used().written, bytes, limits::WRITTEN_BYTES);
+        if fits { Ok(()) } else { Err(self.refuse(path, Denial::WriteLimit)) }
+    }
+
+    pub(super) fn create(&self, path: &Path) -> Result<(), FileError> {
+        let fits = spend(&mut self.used().created, 1, limits::CREATED_FILES);
+        if fits { Ok(()) } else { Err(self.refuse(path, Denial::CreateLimit)) }
+    }
+}
+
+fn spend(used: &mut u64, amount: u64, limit: u64) -> bool {
+    let fits = amount <= limit - *used;
+    *used += if fits { amount } else { 0 };
+    fits
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        self.0.used().open -= 1;
+        OPEN_IN_PROCESS.fetch_sub(1, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,101 @@
+//! Why a guest was refused, and what would allow it.
+
+use std::io;
+use std::path::Path;
+
+use super::reach::STATE;
+use super::rules::Want;
+use crate::outcome::Refusal;
+use crate::settings::Places;
+use crate::text;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Denial {
+    #[error("reading it is not granted")]
+    NotReadable,
+    #[error("writing it is not granted")]
+    NotWritable,
+    #[error("it is a secret, hidden unless the settings spell that very path")]
+    Secret,
+    #[error("the hook's \"hide\" list covers it")]
+    Hidden,
+    #[error("it is never visible to a hook")]
+    NeverVisible,
+    #[error("it is never writable by a hook")]
+    NeverWritable,
+    #[error("it is granted as a single file, so it cannot be removed or become a folder")]
+    SingleFile,
+    #[error("a hook cannot create links")]
+    Link,
+    #[error("it is not a regular file")]
+    NotRegular,
+    #[error("it has several hard links, so it cannot be changed in place")]
+    HardLinked,
+    #[error("the hook reached the limit of 256 open files")]
+    OpenLimit,
+    #[error("the hooks together reached the limit of half the process's open files")]
+    SharedOpenLimit,
+    #[error("the hook reached the limit of 256 MiB written")]
+    WriteLimit,
+    #[error("the hook reached the limit of 10,000 files created")]
+    CreateLimit,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error(transparent)]
+    Refused(Denial),
+    /// A secret or hidden file reads as one that does not exist.
+    #[error("no such file")]
+    Invisible,
+    /// The guest keeps running into a limit, and must be stopped.
+    #[error("it went on after that")]
+    Runaway,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl From<rustix::io::Errno> for FileError {
+    fn from(errno: rustix::io::Errno) -> Self {
+        Self::Io(errno.into())
+    }
+}
+
+impl Denial {
+    pub(super) fn hides(self) -> bool {
+        matches!(self, Self::Secret | Self::Hidden | Self::NeverVisible)
+    }
+
+    pub(super) fn is_limit(self) -> bool {
+        matches!(self, Self::OpenLimit | Self::SharedOpenLimit | Self::WriteLimit | Self::CreateLimit)
+    }
+
+    /// What to add to `capabilities`, if anything would help.
+    pub(super) fn grant(self, path: &Path, want: Want, places: &Places) -> Option<String> {
+        if !matches!(self, Self::NotReadable | Self::NotWritable | Self::Secret) {
+            return None;
+        }
+        let mut key = if matches!(want, Want::Cross | Want::Read) { "read" } else { "write" };
+        // A file granted by itself could still not be removed.
+        let path = path.parent().filter(|_| want == Want::Remove && self != Self::Secret).unwrap_or(path);
+        let spelling =
+            match (places.project().map(|project| path.strip_prefix(project)), path.strip_prefix(&places.home)) {
+                (Some(Ok(inside)), _) => match inside.to_string_lossy() {
+                    name if name.is_empty() => ".".into(),
+                    name if name.starts_with(['@', '~']) => format!("./{name}"),
+                    name => name.into(),
+                },
+                (_, Ok(inside)) => format!("~/{}", inside.display()),
+                _ if path.starts_with(STATE) => {
+                    key = "write";
+                    "@state".into()
+                }
+                _ => path.display().to_string(),
+            };
+        Some(text::visible(&format!("\"{key}\": [{}]", serde_json::Value::from(spelling))).into())
+    }
+
+    pub(super) fn refusal(self, path: &Path, grant: Option<String>) -> Refusal {
+        Refusal { path: text::visible(&path.to_string_lossy()).into(), reason: self.to_string(), grant }
+    }
+}

@@ -1,0 +1,63 @@
+//! A regular file that a guest holds open. Whatever it adds to the disk is charged to the call.
+
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+use rustix::fs::OFlags;
+use rustix::io::Errno;
+
+use super::budget::Slot;
+use super::{Budget, FileError};
+
+const READ_BYTES: usize = 64 * 1024;
+
+pub struct OpenFile {
+    pub file: File,
+    /// Where it was when it was opened.
+    pub path: PathBuf,
+    pub writable: bool,
+    pub(super) budget: Budget,
+    pub(super) _slot: Slot,
+}
+
+impl OpenFile {
+    /// Empty at the end of the file.
+    pub fn read_at(&self, length: usize, offset: u64) -> Result<Vec<u8>, FileError> {
+        let mut bytes = vec![0; length.min(READ_BYTES)];
+        let length = self.file.read_at(&mut bytes, offset)?;
+        bytes.truncate(length);
+        Ok(bytes)
+    }
+
+    pub fn write_at(&self, bytes: &[u8], offset: u64) -> Result<(), FileError> {
+        self.charge(self.growth_to(offset)?.saturating_add(bytes.len() as u64))?;
+        Ok(self.file.write_all_at(bytes, offset)?)
+    }
+
+    /// In one system call, so that the lines of hooks that run side by side do not mix.
+    pub fn append(&self, bytes: &[u8]) -> Result<(), FileError> {
+        self.charge(bytes.len() as u64)?;
+        rustix::fs::fcntl_setfl(&self.file, OFlags::APPEND)?;
+        let written = (&self.file).write_all(bytes);
+        rustix::fs::fcntl_setfl(&self.file, OFlags::empty())?;
+        Ok(written?)
+    }
+
+    pub fn set_size(&self, size: u64) -> Result<(), FileError> {
+        self.charge(self.growth_to(size)?)?;
+        Ok(self.file.set_len(size)?)
+    }
+
+    fn growth_to(&self, size: u64) -> Result<u64, FileError> {
+        Ok(size.saturating_sub(self.file.metadata()?.len()))
+    }
+
+    fn charge(&self, bytes: u64) -> Result<(), FileError> {
+        if !self.writable {
+            return Err(Errno::BADF.into());
+        }
+        self.budget.write(&self.path, bytes)
+    }
+}

@@ -1,0 +1,229 @@
+//! The file system as one call sees it: each operation that a guest can ask for, with the checks that it needs.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt};
+use cap_std::fs::{Dir, FileType, Metadata, MetadataExt, OpenOptions, OpenOptionsExt, PermissionsExt, ReadDir};
+use rustix::fs::{AtFlags, Mode, OFlags, Timestamps};
+use rustix::io::Errno;
+
+use super::budget::Slot;
+use super::rules::Want;
+use super::walk::{Found, Last};
+use super::{Budget, Denial, FileError, OpenFile, Rules};
+use crate::files;
+
+type Result<T> = std::result::Result<T, FileError>;
+
+pub struct View {
+    pub(super) rules: Rules,
+    /// The folder behind `/state`, if that is granted.
+    state: Option<Dir>,
+    pub budget: Budget,
+}
+
+#[derive(Clone, Copy)]
+pub struct OpenMode {
+    pub follow: bool,
+    pub write: bool,
+    pub create: bool,
+    pub exclusive: bool,
+    pub truncate: bool,
+    pub folder_only: bool,
+}
+
+pub enum Opened {
+    File(Arc<OpenFile>),
+    /// Only a path: whatever is done through it is walked and judged anew.
+    Folder(PathBuf),
+}
+
+pub struct Listing {
+    entries: ReadDir,
+    path: PathBuf,
+    _slot: Slot,
+}
+
+impl View {
+    pub fn new(rules: Rules, state: Option<Dir>) -> Self {
+        Self { rules, state, budget: Budget::default() }
+    }
+
+    /// Where the guest starts.
+    pub fn root(&self) -> &Path {
+        &self.rules.places().root
+    }
+
+    pub(super) fn state_folder(&self) -> io::Result<Dir> {
+        self.state.as_ref().ok_or(Errno::NOENT)?.try_clone()
+    }
+
+    /// Asks the rules, and notes a refusal.
+    pub(super) fn require(&self, path: &Path, want: Want) -> Result<()> {
+        self.rules.check(path, want).map_err(|denial| {
+            let error = self.budget.refuse_suggesting(path, denial, denial.grant(path, want, self.rules.places()));
+            if denial.hides() && matches!(want, Want::Cross | Want::Read) { FileError::Invisible } else { error }
+        })
+    }
+
+    /// The kind of thing at `path`, and its metadata if the guest may read it.
+    pub fn stat(&self, path: &Path, follow: bool) -> Result<(FileType, Option<Metadata>)> {
+        // Every SDK guest asks this as it starts.
+        if self.rules.grants_nothing() && self.root().starts_with(path) && !self.rules.is_state(path) {
+            return Ok((FileType::dir(), None));
+        }
+        let found = self.walk(path, last(follow), Want::Cross)?;
+        let metadata = found.metadata()?;
+        Ok((metadata.file_type(), self.rules.check(&found.path, Want::Read).ok().map(|()| metadata)))
+    }
+
+    pub fn read_link(&self, path: &Path) -> Result<PathBuf> {
+        let found = self.walk(path, Last::Itself, Want::Cross)?;
+        Ok(found.folder.read_link_contents(&found.name)?)
+    }
+
+    pub fn open(&self, path: &Path, mode: OpenMode) -> Result<Opened> {
+        let changes = mode.write || mode.create || mode.truncate;
+        let follow = mode.follow && !(mode.create && mode.exclusive);
+        let found = self.walk(path, last(follow), if changes { Want::Write } else { Want::Cross })?;
+        let creates = match found.metadata() {
+            Ok(_) if mode.create && mode.exclusive => return Err(Errno::EXIST.into()),
+            Ok(metadata) if metadata.is_dir() && changes => return Err(Errno::ISDIR.into()),
+            Ok(metadata) if metadata.is_dir() => return Ok(Opened::Folder(found.path)),
+            Ok(metadata) if metadata.is_symlink() => return Err(Errno::LOOP.into()),
+            Ok(_) if mode.folder_only => return Err(Errno::NOTDIR.into()),
+            // Merely opening a device or a FIFO can have effects.
+            Ok(metadata) if !metadata.is_file() => return Err(self.budget.refuse(&found.path, Denial::NotRegular)),
+            Ok(_) => false,
+            Err(error) if mode.create && !mode.folder_only && files::is_absent(&error) => true,
+            Err(error) => return Err(error.into()),
+        };
+        self.require(&found.path, Want::Read)?;
+        let slot = self.budget.open(&found.path)?;
+        if creates {
+            self.budget.create(&found.path)?;
+        }
+        let mut options = OpenOptions::new();
+        options.read(true).write(changes).create(creates).create_new(creates && mode.exclusive);
+        let file = self.open_regular(&found, &mut options)?;
+        if changes {
+            self.require_one_link(&Metadata::from_file(&file)?, &found.path)?;
+        }
+        // Only now, when the handle is known to be the right file.
+        if mode.truncate {
+            file.set_len(0)?;
+        }
+        let budget = self.budget.clone();
+        Ok(Opened::File(Arc::new(OpenFile { file, path: found.path, writable: mode.write, budget, _slot: slot })))
+    }
+
+    fn open_regular(&self, found: &Found, options: &mut OpenOptions) -> Result<File> {
+        options.follow(FollowSymlinks::No).custom_flags((OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed());
+        let file = found.folder.open_with(&found.name, options)?.into_std();
+        if !file.metadata()?.is_file() {
+            return Err(self.budget.refuse(&found.path, Denial::NotRegular));
+        }
+        Ok(file)
+    }
+
+    /// Another name of the file may lie outside the grants.
+    fn require_one_link(&self, metadata: &Metadata, path: &Path) -> Result<()> {
+        if metadata.nlink() > 1 && !metadata.is_dir() {
+            return Err(self.budget.refuse(path, Denial::HardLinked));
+        }
+        Ok(())
+    }
+
+    pub fn list(&self, path: &Path) -> Result<Listing> {
+        let found = self.walk(path, Last::Followed, Want::Read)?;
+        let slot = self.budget.open(&found.path)?;
+        let entries = found.folder.open_dir_nofollow(&found.name)?.entries()?;
+        Ok(Listing { entries, path: found.path, _slot: slot })
+    }
+
+    /// The next entry that the guest may see. WASI cannot spell a name that is not UTF-8.
+    pub fn next_entry(&self, listing: &mut Listing) -> Result<Option<(String, FileType)>> {
+        for entry in &mut listing.entries {
+            let entry = entry?;
+            if let Ok(name) = entry.file_name().into_string()
+                && self.rules.check(&listing.path.join(&name), Want::Cross).is_ok()
+            {
+                return Ok(Some((name, entry.file_type()?)));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn make_folder(&self, path: &Path) -> Result<()> {
+        let found = self.walk(path, Last::Itself, Want::MakeFolder)?;
+        if found.metadata().is_ok() {
+            return Err(Errno::EXIST.into());
+        }
+        self.budget.create(&found.path)?;
+        Ok(found.folder.create_dir(&found.name)?)
+    }
+
+    pub fn remove_folder(&self, path: &Path) -> Result<()> {
+        let found = self.walk(path, Last::Itself, Want::Remove)?;
+        Ok(found.folder.remove_dir(&found.name)?)
+    }
+
+    pub fn remove_file(&self, path: &Path) -> Result<()> {
+        let found = self.walk(path, Last::Itself, Want::Remove)?;
+        Ok(found.folder.remove_file(&found.name)?)
+    }
+
+    /// Only regular files move: a folder would take hidden and protected names along.
+    pub fn rename(&self, from: &Path, to: &Path) -> Result<()> {
+        let from = self.walk(from, Last::Itself, Want::Remove)?;
+        let to = self.walk(to, Last::Itself, Want::Write)?;
+        if !from.metadata()?.is_file() {
+            return Err(self.budget.refuse(&from.path, Denial::NotRegular));
+        }
+        let file = self.open_regular(&from, OpenOptions::new().read(true))?;
+        let moved = Metadata::from_file(&file)?;
+        // A guest has no chmod, so a replaced script would stop being executable, and a private file private.
+        let permissions = |metadata: &Metadata| metadata.permissions().mode() & 0o777;
+        if let Ok(replaced) = to.metadata()
+            && replaced.is_file()
+            && permissions(&replaced) != permissions(&moved)
+        {
+            self.require_one_link(&moved, &from.path)?;
+            rustix::fs::fchmod(&file, Mode::from_raw_mode(permissions(&replaced) as _))?;
+        }
+        Ok(from.folder.rename(&from.name, &to.folder, &to.name)?)
+    }
+
+    pub fn set_times(&self, path: &Path, follow: bool, times: &Timestamps) -> Result<()> {
+        let found = self.walk(path, last(follow), Want::Write)?;
+        self.require_one_link(&found.metadata()?, &found.path)?;
+        Ok(rustix::fs::utimensat(&found.folder, &found.name, times, AtFlags::SYMLINK_NOFOLLOW)?)
+    }
+
+    pub fn set_file_times(&self, open: &OpenFile, times: &Timestamps) -> Result<()> {
+        self.require(&open.path, Want::Write)?;
+        self.require_one_link(&Metadata::from_file(&open.file)?, &open.path)?;
+        Ok(rustix::fs::futimens(&open.file, times)?)
+    }
+
+    /// A guest cannot follow a link out of its grants, but the tools that come after it would.
+    pub fn refuse_link(&self, path: &Path) -> FileError {
+        if path.as_os_str().len() > files::MAX_PATH_BYTES {
+            return Errno::NAMETOOLONG.into();
+        }
+        self.budget.refuse(&files::normalize(path), Denial::Link)
+    }
+}
+
+impl Found {
+    fn metadata(&self) -> io::Result<Metadata> {
+        self.folder.symlink_metadata(&self.name)
+    }
+}
+
+fn last(follow: bool) -> Last {
+    if follow { Last::Followed } else { Last::Itself }
+}

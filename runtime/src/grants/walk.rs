@@ -1,0 +1,117 @@
+//! Follows a guest's path one name at a time, from `/`, without ever letting the system follow a link.
+//!
+//! Each name is judged before the disk is asked about it. The result is a handle to the last folder, so that
+//! swapping a name afterwards cannot lead the operation anywhere else.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use cap_fs_ext::DirExt;
+use cap_std::fs::Dir;
+use rustix::io::Errno;
+
+use super::rules::Want;
+use super::{FileError, View};
+use crate::files::{self, MAX_LINKS, MAX_PATH_BYTES};
+
+/// Each level holds a descriptor during the walk, and no deadline can interrupt it.
+const MAX_DEPTH: usize = 128;
+const MAX_STEPS: usize = 4096;
+
+/// Whether a link in the last place stands for its target or for itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Last {
+    Followed,
+    Itself,
+}
+
+/// A name in a folder. It need not exist.
+pub struct Found {
+    pub folder: Dir,
+    pub name: OsString,
+    pub path: PathBuf,
+}
+
+impl View {
+    pub(super) fn walk(&self, given: &Path, last: Last, want: Want) -> Result<Found, FileError> {
+        if given.as_os_str().len() > MAX_PATH_BYTES {
+            return Err(Errno::NAMETOOLONG.into());
+        }
+        let mut pending = files::names_reversed(given);
+        let mut path = PathBuf::from("/");
+        // One for `/` and each name of `path`, up to the first name that was refused. Past that, the walk goes
+        // on by spelling alone, so that it can report the whole path or come back by `..`.
+        let mut folders = vec![Dir::open_ambient_dir("/", cap_std::ambient_authority())?];
+        let (mut depth, mut links, mut steps) = (0, 0, 0);
+        while let Some(name) = pending.pop() {
+            steps += 1;
+            if name == ".." {
+                depth -= usize::from(path.pop());
+                folders.truncate(depth + 1);
+                continue;
+            }
+            path.push(&name);
+            depth += 1;
+            if depth > MAX_DEPTH || steps > MAX_STEPS {
+                return Err(Errno::NAMETOOLONG.into());
+            }
+            let Some(folder) = folders.get(depth - 1).filter(|_| self.rules.check(&path, Want::Cross).is_ok()) else {
+                continue;
+            };
+            if depth == 1 && self.rules.is_state(&path) {
+                folders.push(self.state_folder()?);
+                continue;
+            }
+            match step(folder, &name, pending.is_empty().then_some(last)) {
+                Ok(Step::Into(inner)) => folders.push(inner),
+                Ok(Step::Arrived) => {
+                    self.require(&path, want)?;
+                    return Ok(Found { folder: folders.swap_remove(depth - 1), name, path });
+                }
+                Ok(Step::Link(_)) if links == MAX_LINKS => return Err(Errno::LOOP.into()),
+                Ok(Step::Link(target)) => {
+                    links += 1;
+                    path.pop();
+                    depth -= 1;
+                    if target.has_root() {
+                        (path, depth) = ("/".into(), 0);
+                        folders.truncate(1);
+                    }
+                    pending.extend(files::names_reversed(&target));
+                }
+                Err(error) => {
+                    // A missing folder is no reason to keep quiet about a missing grant.
+                    path.extend(pending.iter().rev());
+                    self.require(&files::normalize(&path), want)?;
+                    return Err(error.into());
+                }
+            }
+        }
+        self.require(&path, want)?;
+        if folders.len() <= depth {
+            let refused = path.ancestors().nth(depth - folders.len()).unwrap_or(&path);
+            self.require(refused, Want::Cross)?;
+            return Err(Errno::ACCESS.into());
+        }
+        Ok(Found { folder: folders.swap_remove(depth), name: ".".into(), path })
+    }
+}
+
+enum Step {
+    Into(Dir),
+    Link(PathBuf),
+    Arrived,
+}
+
+/// `last` is set if nothing follows the name.
+fn step(folder: &Dir, name: &OsStr, last: Option<Last>) -> io::Result<Step> {
+    match last {
+        Some(Last::Itself) => Ok(Step::Arrived),
+        Some(Last::Followed) => Ok(folder.read_link_contents(name).map_or(Step::Arrived, Step::Link)),
+        None => match folder.open_dir_nofollow(name) {
+            Ok(inner) => Ok(Step::Into(inner)),
+            Err(error) => folder.read_link_contents(name).map(Step::Link).map_err(|_| error),
+        },
+    }
+}

@@ -1,0 +1,48 @@
+//! Gathers the settings that are in force, from each place that they can come from.
+
+use crate::error::LoadError;
+use crate::options::Options;
+use crate::outcome::Source;
+use crate::settings::{Places, Settings, file, jsonc};
+use crate::store::Stores;
+use crate::text;
+use crate::trust::{self, Approvals};
+
+pub fn gather(options: &Options) -> Result<(Stores, Settings), LoadError> {
+    let mut stores = Stores::new(Places::find(options)?);
+    let mut settings = Settings::default();
+    let needs_approval = options.settings.is_empty() && !options.trust_project;
+    let approvals = needs_approval.then(|| Approvals::find(&stores, options.project.is_none()));
+    if let Some(Ok(Some(approvals))) = &approvals
+        && approvals.project != stores.places.root
+    {
+        if let Some((_, inner)) = stores.places.project_files().iter().find(|(_, path)| path.exists()) {
+            settings.notices.push(format!(
+                "The hooks in {} are not trusted yet, so those approved for {} stay in force; run `hookcell trust` to review them",
+                text::visible(&inner.to_string_lossy()),
+                text::visible(&approvals.project.to_string_lossy()),
+            ));
+        }
+        stores = stores.moved_to(&approvals.project);
+    }
+
+    let places = &stores.places;
+    if options.settings.is_empty() {
+        settings.add(file::read_if_present(&places.user_file(), Source::User, places));
+        match approvals {
+            Some(approvals) => trust::add_project(&mut settings, approvals, &stores),
+            None => {
+                for (source, path) in places.project_files() {
+                    settings.add(file::read_if_present(&path, source, places));
+                }
+            }
+        }
+    }
+    for path in &options.settings {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
+        settings.add(
+            jsonc::read_named(&path).and_then(|document| file::read(&document, Source::Settings, places)).map(Some),
+        );
+    }
+    Ok((stores, settings))
+}

@@ -1,0 +1,43 @@
+//! Puts together what one call of a component may see of the disk.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Loaded;
+use crate::backend::Failure;
+use crate::event::Event;
+use crate::grants::{PathGrant, Reach, Rules, View};
+use crate::settings::{Handler, Hook, WasmHandler, scripts};
+use crate::store::hook_state;
+
+impl Loaded {
+    pub(super) fn view_for(&self, hook: &Hook, handler: &WasmHandler, event: &Event) -> Result<View, Failure> {
+        let writes = &handler.capabilities.write;
+        let state = writes
+            .contains(&PathGrant::State)
+            .then(|| hook_state::open(&self.stores, hook.location.file(), &handler.module));
+        let state =
+            state.transpose().map_err(|cause| Failure::error(format!("cannot open its @state folder: {cause}")))?;
+        let own_files =
+            if writes.iter().all(|grant| *grant == PathGrant::State) { Arc::default() } else { self.own_files() };
+        let reach = Reach::of(&handler.capabilities, event, &self.stores.places);
+        Ok(View::new(Rules::new(reach, handler.hidden.clone(), own_files, Arc::clone(&self.stores)), state))
+    }
+
+    /// The files through which a hook could change what hookcell runs.
+    fn own_files(&self) -> Arc<[PathBuf]> {
+        let places = &self.stores.places;
+        let mut files = vec![places.cache.clone(), places.state.clone(), places.user_file()];
+        files.extend(places.project_files().into_iter().map(|(_, file)| file));
+        files.extend(self.options.settings.iter().filter_map(|file| std::path::absolute(file).ok()));
+        files.extend(self.options.binary.clone().into_iter().chain(std::env::current_exe()));
+        for hook in self.settings.declared() {
+            match &hook.handler {
+                Handler::Command(handler) => files.extend(scripts::named_files(handler, places)),
+                Handler::Wasm(handler) => files.push(handler.module.clone()),
+                Handler::Invalid(_) => {}
+            }
+        }
+        files.into()
+    }
+}

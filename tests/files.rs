@@ -1,0 +1,347 @@
+//! Each rule of the file sandbox, beside the case that it allows.
+
+use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+
+use crate::support::*;
+
+const DENIED: &str = "error: PermissionDenied";
+const MISSING: &str = "error: NotFound";
+
+/// Runs `[step, expected result]` pairs under these capabilities, and returns the refusals.
+#[track_caller]
+fn expect(world: &World, capabilities: Value, cases: Value) -> Value {
+    expect_at(world, &bash("ls"), capabilities, cases)
+}
+
+#[track_caller]
+fn expect_at(world: &World, event: &Value, capabilities: Value, cases: Value) -> Value {
+    let cases = cases.as_array().unwrap();
+    let steps: Value = cases.iter().map(|case| case[0].clone()).collect();
+    world.user_settings(&before_tools([with(probe(steps), json!({"capabilities": capabilities}))]));
+    let outcome = world.outcome(event);
+    for (case, result) in cases.iter().zip(results(&outcome)) {
+        assert_eq!(result, case[1], "{}\n{:#}", case[0], outcome["hooks"][0]["refused"]);
+    }
+    outcome["hooks"][0]["refused"].clone()
+}
+
+fn world_with(files: &[&str]) -> World {
+    let world = World::new();
+    for file in files {
+        world.write(file, file);
+    }
+    world
+}
+
+#[test]
+fn a_refusal_names_the_grant_that_lifts_it() {
+    let world = world_with(&["src/a", "~/notes", ".env", "../outside/b", "@odd", "old/c"]);
+    for step in [
+        json!(["read", "src/a"]),
+        json!(["list", "src"]),
+        json!(["read", world.path("~/notes")]),
+        json!(["read", "../outside/b"]),
+        json!(["read", ".env"]),
+        json!(["read", "@odd"]),
+        json!(["write", "src/new", "x"]),
+        json!(["mkdir", "made"]),
+        json!(["remove", "old/c"]),
+        json!(["write", "/state/x", "x"]),
+    ] {
+        let under = |capabilities: Value| {
+            let handler = with(probe(json!([step])), json!({"capabilities": capabilities}));
+            world.user_settings(&before_tools([handler])).outcome(&bash("ls"))
+        };
+        let outcome = under(json!({}));
+        assert_has(&results(&outcome)[0], "error");
+        let grant = outcome["hooks"][0]["refused"][0]["grant"].as_str().unwrap();
+        let outcome = under(serde_json::from_str(&format!("{{{grant}}}")).unwrap());
+        assert_lacks(&results(&outcome)[0], "error");
+    }
+    let refused = expect(&world, json!({}), json!([[["read", "x/../src/a"], DENIED], [["read", "src/a"], DENIED]]));
+    let path = world.path("src/a");
+    assert_eq!(
+        refused,
+        json!([{"path": path, "reason": "reading it is not granted", "grant": "\"read\": [\"src/a\"]"}])
+    );
+    let many: Value = (0..150).map(|n| json!([["read", n.to_string()], DENIED])).collect();
+    assert_eq!(expect(&world, json!({}), many).as_array().unwrap().len(), 100);
+}
+
+#[test]
+fn read_and_write_grants_cover_their_folders_and_no_more() {
+    let world = world_with(&["src/a", "src2/a", "out/a", "top"]);
+    #[rustfmt::skip]
+    expect(&world, json!({"read": ["src"], "write": ["out", "new/deep"]}), json!([
+        [["read", "src/a"], "src/a"], [["read", world.path("src/a")], "src/a"], [["read", "src2/../src/a"], "src/a"],
+        [["read", "src2/a"], DENIED], [["read", "src/../top"], DENIED], [["read", "src2/none"], DENIED],
+        [["read", "src/none"], MISSING], [["read-from", "src", "../top"], "error: Other"], [["read-from", "src", "a"], "src/a"],
+        [["list", "src"], "a"], [["list", "."], DENIED], [["list", "/"], DENIED], [["stat", "."], "folder"], [["stat", "top"], DENIED],
+        [["canonicalize", "src/./a"], world.path("src/a")],
+        [["write", "src/a", "x"], DENIED], [["append", "src/a", "x"], DENIED], [["remove", "src/a"], DENIED],
+        [["mkdir", "src/d"], DENIED], [["rename", "src/a", "out/b"], DENIED], [["rename", "out/a", "src/b"], DENIED],
+        [["set-time", "src/a"], DENIED], [["set-time-at", "src/a"], "error: Other"],
+        [["write-read-only", "src/a"], "error: Other"], [["truncate-read-only", "src/a"], "error: Other"],
+        [["write", "out/a", "1"], "ok"], [["append", "out/a", "2"], "ok"], [["rename", "out/a", "out/b"], "ok"],
+        [["read", "out/b"], "12"], [["create-new", "out/b"], "error: AlreadyExists"], [["set-time", "out/b"], "ok"],
+        [["mkdir", "new/deep/er"], "ok"], [["write", "new/deep/er/a", "x"], "ok"], [["write", "new/a", "x"], DENIED],
+        [["remove-tree", "new/deep"], "ok"], [["rmdir", "new"], DENIED],
+    ]));
+    assert_eq!((world.read("src/a"), world.read("out/b")), ("src/a".into(), "12".into()));
+    assert_eq!(fs::metadata(world.path("out/b")).unwrap().mtime(), 0);
+}
+
+#[test]
+fn a_single_file_stays_a_single_file() {
+    let world = world_with(&["docs/a", "docs/b"]);
+    #[rustfmt::skip]
+    expect(&world, json!({"write": ["docs/a", "docs/later"]}), json!([
+        [["write", "docs/a", "x"], "ok"], [["read", "docs/a"], "x"], [["write", "docs/later", "x"], "ok"],
+        [["read", "docs/b"], DENIED], [["list", "docs"], DENIED],
+        [["remove", "docs/a"], DENIED], [["rename", "docs/a", "docs/later"], DENIED], [["mkdir", "docs/a"], DENIED],
+    ]));
+}
+
+#[test]
+fn links_work_only_where_their_target_is_granted() {
+    let world = world_with(&["store/pkg/a", "../outside/a", "top"]);
+    world.symlink("modules/pkg", "../store/pkg");
+    world.symlink("modules/absolute", world.path("store/pkg/a"));
+    world.symlink("modules/out", "../../outside");
+    world.symlink("modules/dangling", "../../outside/new");
+    world.symlink("modules/loop", "loop");
+    world.symlink("escape", "../outside");
+    let grants = json!({"write": ["modules", "store", "escape", "../outside", world.path("escape")]});
+    #[rustfmt::skip]
+    let refused = expect(&world, grants, json!([
+        [["read", "modules/out/a"], DENIED], [["read", "escape/a"], DENIED], [["read", "../outside/a"], DENIED],
+        [["read", "modules/pkg/a"], "store/pkg/a"], [["read", "modules/absolute"], "store/pkg/a"],
+        [["read", "modules/pkg/../../top"], DENIED], [["write", "modules/dangling", "x"], DENIED],
+        [["read", "modules/loop"], "error: FilesystemLoop"], [["read-link", "modules/pkg"], "../store/pkg"],
+        [["symlink", "../top", "modules/new"], "error: Other"], [["link", "store/pkg/a", "modules/new"], DENIED],
+        [["rename", "modules/out", "modules/moved"], DENIED], [["rename", "store/pkg", "store/moved"], DENIED],
+        [["remove", "modules/out"], "ok"],
+    ]));
+    assert_eq!(refused[0]["path"], json!(world.top.join("outside/a")));
+    assert!(!world.exists("../outside/new") && !world.exists("modules/new") && world.exists("../outside/a"));
+    assert_has(world.run(&["check"]).stdout, "leaves the project");
+    expect(&world, json!({"read": [".", world.top.join("outside")]}), json!([[["read", "escape/a"], "../outside/a"]]));
+}
+
+#[test]
+fn a_project_reached_through_a_link_works_by_both_names() {
+    let world = world_with(&["a"]);
+    let alias = world.top.join("alias");
+    world.symlink("../alias", "project");
+    let steps = json!([["read", alias.join("a")], ["read", "a"]]);
+    world.user_settings(&before_tools([with(probe(steps), json!({"capabilities": {"read": ["."]}}))]));
+    assert_eq!(results(&world.outcome_with(&["--project", alias.to_str().unwrap()], &bash("ls"))), ["a", "a"]);
+}
+
+#[test]
+fn secrets_stay_hidden_unless_their_very_path_is_spelled() {
+    let secrets = [".env", "sub/.ENV.local", "sub/.npmrc", "tls/server.KEY", "~/.ssh/config", "~/.ssh/id_rsa"];
+    let world =
+        world_with(&[&secrets[..], &[".env.example", "conf/dev", "~/.codex/auth.json", "~/.codex/notes"]].concat());
+    world.symlink("innocent", ".env");
+    world.symlink(".env.dev", "conf/dev");
+    let hidden = [&secrets[..], &["innocent", "conf/dev", "~/.codex/auth.json", ".ſſh/none"]].concat();
+    let cases: Value = hidden.iter().map(|path| json!([["read", world.path(path)], MISSING])).collect();
+    let refused = expect(&world, json!({"read": [".", "~", "innocent"]}), cases);
+    assert!(refused.as_array().unwrap().iter().all(|refusal| refusal["reason"].as_str().unwrap().contains("secret")));
+    #[rustfmt::skip]
+    expect(&world, json!({"write": ["."], "read": ["~/.codex"]}), json!([
+        [["read", ".env.example"], ".env.example"], [["read", world.path("~/.codex/notes")], "~/.codex/notes"],
+        [["list", "."], ".env.example .git conf innocent sub tls"], [["list", "sub"], ""], [["lstat", ".env"], MISSING],
+        [["write", ".env", "x"], DENIED], [["write", ".env.new", "x"], DENIED], [["remove", ".env"], DENIED],
+        [["rename", ".env", "seen"], DENIED], [["rename", ".env.example", ".env"], DENIED],
+        [["remove-tree", "sub"], "error: Uncategorized"],
+    ]));
+    #[rustfmt::skip]
+    expect(&world, json!({"read": [".env", ".env.dev", "~/.ssh"]}), json!([
+        [["read", ".env"], ".env"], [["read", ".env.dev"], "conf/dev"], [["list", world.path("~/.ssh")], "config"],
+        [["read", world.path("~/.ssh/id_rsa")], MISSING],
+    ]));
+    expect(
+        &world,
+        json!({"read": ["~/.ssh/id_rsa"]}),
+        json!([[["read", world.path("~/.ssh/id_rsa")], "~/.ssh/id_rsa"]]),
+    );
+}
+
+#[test]
+fn hide_makes_more_invisible() {
+    let world = world_with(&["a.log", "deep/b.LOG", "private/c", "deep/private/d"]);
+    world.symlink("link", "private/c");
+    #[rustfmt::skip]
+    expect(&world, json!({"write": [".", "a.log"], "hide": ["*.log", "./private"]}), json!([
+        [["read", "a.log"], MISSING], [["read", "deep/b.LOG"], MISSING], [["read", "link"], MISSING],
+        [["list", "deep"], "private"], [["read", "deep/private/d"], "deep/private/d"], [["write", "new.log", "x"], DENIED],
+    ]));
+}
+
+#[test]
+fn system_folders_and_hookcells_state_are_never_visible() {
+    let world = world_with(&["a"]);
+    let state = world.write("~/.local/state/hookcell/x", "x");
+    fs::set_permissions(state.parent().unwrap(), fs::Permissions::from_mode(0o700)).unwrap();
+    #[rustfmt::skip]
+    expect(&world, json!({"read": ["/", "/proc/self/environ", "/dev", state]}), json!([
+        [["read", "a"], "a"], [["stat", "/proc/self/environ"], MISSING], [["stat", "/dev/null"], MISSING],
+        [["stat", "/sys"], MISSING], [["read", state], MISSING], [["list", world.path("~/.local/state")], ""],
+    ]));
+}
+
+#[test]
+fn what_runs_outside_the_sandbox_is_never_writable() {
+    let world =
+        world_with(&[".git/config", "tools/agent/settings.json", "dotfiles/rc", "conf/claude.json"]).with_own_cache();
+    world.symlink(".claude", "tools/agent");
+    world.symlink("~/.bashrc", world.path("dotfiles/rc"));
+    world.symlink(".gemini/settings.json", "../conf/claude.json");
+    #[rustfmt::skip]
+    let protected = [
+        ".git/config", ".GIT/new", "sub/.git", ".hookcell", ".qoder", "tools/agent/settings.json", "dotfiles/rc",
+        "conf/claude.json", "~/.zshrc", "~/.hookcell/settings.json", "~/.cache/hookcell/x", BINARY,
+    ];
+    let attempts = |path: &&str| {
+        let path = world.path(path);
+        [json!([["append", path, ""], DENIED]), json!([["rename", "free", path], DENIED])]
+    };
+    let free = [json!([["write", "free", "x"], "ok"]), json!([["read", ".git/config"], ".git/config"])];
+    let cases: Value = free.into_iter().chain(protected.iter().flat_map(attempts)).collect();
+    let refused = expect(&world, json!({"write": [".", "~", ".git/config", BINARY]}), cases);
+    assert!(refused.as_array().unwrap().iter().all(|refusal| refusal["grant"].is_null()));
+    expect(&world, json!({"write": ["."]}), json!([[["remove", ".claude"], DENIED], [["mkdir", ".codex"], DENIED]]));
+}
+
+#[test]
+fn configured_scripts_modules_and_settings_are_never_writable() {
+    let world = world_with(&["real/guard.sh", "real/other.sh"]);
+    world.symlink("hooks", "real");
+    fs::copy(guest("probe"), world.path("m.wasm")).unwrap();
+    let mut steps: Vec<Value> =
+        ["real/guard.sh", "m.wasm", "s.json", "real/other.sh"].map(|path| json!(["append", path, ""])).into();
+    steps.push(json!(["remove", "hooks"]));
+    let writer = with(probe(json!(steps)), json!({"module": "m.wasm", "capabilities": {"write": ["."]}}));
+    let settings = json!({"PreToolUse": [{"hooks": [writer]}], "Stop": [{"hooks": [command("bash hooks/guard.sh")]}]});
+    world.write("s.json", json!({"hooks": settings}).to_string());
+    assert_eq!(
+        results(&world.outcome_with(&["--settings", "s.json"], &bash("ls"))),
+        [DENIED, DENIED, DENIED, "ok", DENIED]
+    );
+}
+
+#[test]
+fn a_project_may_live_under_a_protected_name() {
+    let world = World::with_project("home/.claude/worktrees/one");
+    let cases =
+        json!([[["write", "a", "x"], "ok"], [["write", ".git/a", "x"], DENIED], [["write", "../../a", "x"], DENIED]]);
+    expect(&world, json!({"write": [".", "~"]}), cases);
+}
+
+#[test]
+fn relative_grants_give_nothing_at_home() {
+    let mut world = world_with(&["~/a"]);
+    world.project = world.home.clone();
+    expect(&world, json!({"read": ["."]}), json!([[["read", "a"], DENIED]]));
+    expect(&world, json!({"read": ["~/a"]}), json!([[["read", "a"], "~/a"]]));
+}
+
+#[test]
+fn fifos_hard_links_and_modes_are_handled() {
+    let world = world_with(&["../outside", "private"]);
+    world.script("tool", "#!/bin/sh\n");
+    fs::set_permissions(world.path("private"), fs::Permissions::from_mode(0o600)).unwrap();
+    fs::hard_link(world.path("../outside"), world.path("twin")).unwrap();
+    run(world.program("mkfifo").arg("fifo"), "").success();
+    #[rustfmt::skip]
+    expect(&world, json!({"write": ["."]}), json!([
+        [["read", "fifo"], DENIED], [["write", "fifo", "x"], DENIED], [["rename", "fifo", "moved"], DENIED],
+        [["read", "twin"], "../outside"], [["write", "twin", "x"], DENIED], [["append", "twin", "x"], DENIED],
+        [["set-time", "twin"], DENIED], [["rename", "twin", "tool"], DENIED],
+        [["write", "tmp", "new"], "ok"], [["rename", "tmp", "twin"], "ok"],
+        [["write", "tmp", "new"], "ok"], [["rename", "tmp", "tool"], "ok"],
+        [["write", "tmp", "new"], "ok"], [["rename", "tmp", "private"], "ok"],
+    ]));
+    assert_eq!((world.read("../outside"), world.read("twin")), ("../outside".into(), "new".into()));
+    let mode = |path| fs::metadata(world.path(path)).unwrap().mode() & 0o777;
+    assert_eq!((mode("tool"), mode("private")), (0o755, 0o600));
+}
+
+#[test]
+fn touched_grants_the_project_file_that_the_call_names() {
+    let world = world_with(&["src/a", "src/b", ".env", "../outside", "sub/plain"]);
+    world.symlink("link", "src/a");
+    world.symlink("out", "../outside");
+    world.symlink("sub/.env", "plain");
+    let touched = |tool: &str, path: &str, cases: Value| {
+        expect_at(&world, &tool_call(tool, json!({"file_path": path})), json!({"write": ["@touched"]}), cases);
+    };
+    touched("Read", "link", json!([[["read", "link"], "src/a"], [["write", "src/a", "x"], DENIED]]));
+    touched("Edit", "src/a", json!([[["write", "src/a", "x"], "ok"], [["read", "src/b"], DENIED]]));
+    touched("Write", "src/new", json!([[["mkdir", "src/new"], DENIED], [["write", "src/new", "x"], "ok"]]));
+    touched("Write", "src", json!([[["list", "src"], DENIED], [["read", "src/b"], DENIED]]));
+    touched("Write", ".env", json!([[["read", ".env"], MISSING]]));
+    touched("Write", "sub/.env", json!([[["read", "sub/plain"], DENIED]]));
+    touched("Write", "out", json!([[["read", "../outside"], DENIED]]));
+    touched("Write", ".git/config", json!([[["write", ".git/config", "x"], DENIED]]));
+}
+
+#[test]
+fn transcript_grants_that_one_file() {
+    let world = world_with(&["~/.claude/projects/t.jsonl", "~/.claude/projects/other", "~/.netrc"]);
+    let reads = |transcript: &str, path: &str, result: &str| {
+        let event = with(bash("ls"), json!({"transcript_path": world.path(transcript)}));
+        expect_at(&world, &event, json!({"read": ["@transcript"]}), json!([[["read", world.path(path)], result]]));
+    };
+    reads("~/.claude/projects/t.jsonl", "~/.claude/projects/t.jsonl", "~/.claude/projects/t.jsonl");
+    reads("~/.claude/projects", "~/.claude/projects/other", DENIED);
+    reads("~/.netrc", "~/.netrc", MISSING);
+}
+
+#[test]
+fn state_lasts_and_is_private_to_a_project_settings_file_and_module() {
+    let world = world_with(&["../second/x"]);
+    fs::copy(guest("probe"), world.path("copy.wasm")).unwrap();
+    let steps = json!([["append", "/state/n", "x"], ["read", "/state/n"], ["list", "/state/.."], ["rmdir", "/state"]]);
+    let handler = with(probe(steps), json!({"capabilities": {"write": ["@state"]}}));
+    let count = |file: &str, handler: &Value, project: &str| {
+        world.write(file, before_tools([handler.clone()]).to_string());
+        let results = results(&world.outcome_with(&["--settings", file, "--project", project], &bash("ls")));
+        assert_eq!(results[2..], [DENIED, DENIED]);
+        results[1].len()
+    };
+    assert_eq!([count("a.json", &handler, "."), count("a.json", &handler, ".")], [1, 2]);
+    assert_eq!([count("b.json", &handler, "."), count("a.json", &handler, "../second")], [1, 1]);
+    assert_eq!(count("a.json", &with(handler, json!({"module": "copy.wasm"})), "."), 1);
+}
+
+#[test]
+fn file_limits_are_exact() {
+    let world = world_with(&["a", "many/a"]);
+    for (cases, limit) in [
+        (json!([[["hold-open", "a"], "256"]]), "256 open files"),
+        (json!([[["hold-listings", "many"], "256"]]), "256 open files"),
+        (json!([[["write-mibs", "big"], "256"], [["remove", "big"], "ok"]]), "256 MiB written"),
+        (json!([[["set-len", "big", 1_u64 << 40], "error: QuotaExceeded"], [["set-len", "big", 9], "ok"]]), "256 MiB"),
+        (
+            json!([[["write-at", "big", 1_u64 << 40], "error: Uncategorized"], [["write-at", "big", 9], "ok"]]),
+            "256 MiB",
+        ),
+        (json!([[["create-many", "many"], "10000"], [["mkdir-many", "."], "0"]]), "10,000 files"),
+    ] {
+        assert_has(expect(&world, json!({"write": ["."]}), cases), limit);
+    }
+}
+
+#[test]
+fn the_manual_publishes_both_lists() {
+    let manual = fs::read_to_string(checkout().join("docs/security.md")).unwrap();
+    let source = fs::read_to_string(checkout().join("runtime/src/grants/lists.rs")).unwrap();
+    let lists = source.split("pub fn ").next().unwrap();
+    let entries: Vec<&str> = lists.split('"').skip(1).step_by(2).collect();
+    assert!(entries.len() > 50);
+    entries.iter().for_each(|entry| assert_has(&manual, &format!("`{entry}`")));
+}

@@ -1,0 +1,95 @@
+//! Pins, compiling, and the folders that compiled code lives in.
+
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+
+use crate::support::*;
+
+fn traced(world: &World) -> Ran {
+    run(world.command(&["dispatch"]).env("HOOKCELL_LOG", "debug"), bash("rm -rf /").to_string())
+}
+
+fn with_guard() -> World {
+    let world = World::new().with_own_cache();
+    world.user_settings(&before_tools([json!({"type": "wasm", "module": guest("deny-words")})]));
+    world
+}
+
+#[test]
+fn a_pin_notices_a_swap_with_the_same_size_and_time() {
+    let world = World::new();
+    let mut bytes = fs::read(guest("deny-words")).unwrap();
+    let module = world.write("~/.hookcell/m.wasm", &bytes);
+    let handler = json!({"type": "wasm", "module": "m.wasm", "sha256": sha256(&module).to_uppercase()});
+    world.user_settings(&json!({"hooks": {"PreToolUse": [{"hooks": [handler]}], "Stop": [{"hooks": [handler]}]}}));
+    // Long enough for the digest to be remembered.
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    assert_eq!(statuses(&world.outcome(&bash("ls"))), "ok");
+
+    let time = fs::metadata(&module).unwrap().modified().unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    let mut file = fs::File::options().write(true).open(&module).unwrap();
+    file.write_all(&bytes).and_then(|()| file.set_modified(time)).unwrap();
+    assert_has(&world.outcome(&bash("ls"))["reason"], &sha256(&module));
+    assert_eq!(world.outcome(&event("Stop"))["decision"], "pass");
+    fs::remove_file(&module).unwrap();
+    assert_has(&world.outcome(&bash("ls"))["reason"], "cannot read the module");
+}
+
+#[test]
+fn an_oversized_module_is_refused_unread() {
+    let world = World::new();
+    fs::File::create(world.write("~/.hookcell/m.wasm", "")).unwrap().set_len(1 << 40).unwrap();
+    world.user_settings(&before_tools([json!({"type": "wasm", "module": "m.wasm"})]));
+    assert_has(&world.outcome(&bash("ls"))["notices"], "limit of 64 MiB");
+}
+
+#[test]
+fn many_processes_compile_a_component_once_and_outside_its_timeout() {
+    let world = with_guard();
+    world.user_settings(&before_tools([json!({"type": "wasm", "module": guest("deny-words"), "timeout": 0.5})]));
+    let runs: Vec<Ran> = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..6).map(|_| scope.spawn(|| traced(&world))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    assert!(runs.iter().all(|ran| ran.status == 2), "{runs:?}");
+    assert_eq!(runs.iter().filter(|ran| ran.stderr.contains("compiling")).count(), 1);
+}
+
+#[test]
+fn a_killed_compile_leaves_the_cache_usable() {
+    for kills_compiler in [false, true] {
+        let world = with_guard();
+        let mut child = world.command(&["dispatch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(bash("ls").to_string().as_bytes()).unwrap();
+        let mut compiler = String::new();
+        eventually(|| {
+            compiler = run(world.program("pgrep").args(["-P", &child.id().to_string()]), "").stdout;
+            !compiler.is_empty()
+        });
+        if kills_compiler {
+            let pid = rustix::process::Pid::from_raw(compiler.trim().parse().unwrap()).unwrap();
+            rustix::process::kill_process(pid, rustix::process::Signal::KILL).unwrap();
+            assert_has(String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap(), "the compiler was killed");
+        } else {
+            child.kill().and_then(|()| child.wait()).unwrap();
+        }
+        eventually(|| !is_running(&compiler));
+        assert_eq!(traced(&world).status, 2);
+    }
+}
+
+#[test]
+fn a_cache_that_others_could_write_is_refused() {
+    let mut world = with_guard();
+    assert_lacks(traced(&world).stderr, "refusing");
+    fs::set_permissions(world.cache.join("hookcell"), fs::Permissions::from_mode(0o777)).unwrap();
+    let ran = traced(&world);
+    assert!(ran.status == 2 && ran.stderr.contains("compiling") && ran.stderr.contains("others can write"), "{ran:?}");
+
+    world.cache = world.path("cache");
+    assert_has(traced(&world).stderr, "lies inside the project");
+    assert!(!world.exists("cache"));
+}
