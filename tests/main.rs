@@ -1,7 +1,9 @@
 //! End-to-end tests: the real binary and real guests, each in a throw-away home and project.
 
+mod authoring;
 mod bad_input;
 mod events;
+mod examples;
 mod files;
 mod limits;
 mod modules;

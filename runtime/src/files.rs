@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -116,16 +116,24 @@ pub fn check_size(size: u64, limit: usize) -> io::Result<()> {
 
 /// Replaces a file in one step, so that a crash leaves the old content or the new.
 ///
-/// A link is followed and the mode is kept. A new file is private.
+/// A link is followed, and the mode and owner are kept.
+#[cfg(feature = "cli")]
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    use std::io::Write;
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+
     let path = resolve(&std::path::absolute(path)?);
     let folder = path.parent().unwrap_or(Path::new("/"));
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    if let Ok(old) = fs::metadata(&path) {
+    let old = fs::metadata(&path).ok();
+    let mode = old.as_ref().map_or(fs::Permissions::from_mode(0o666), fs::Metadata::permissions);
+    let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
+    if let Some(old) = old {
+        // Only root may do this, and only root needs to.
+        let _ = std::os::unix::fs::fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
         file.as_file().set_permissions(old.permissions())?;
     }
+    file.write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(path)?;
     Ok(())

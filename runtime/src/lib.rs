@@ -27,6 +27,8 @@
 
 #[cfg(feature = "cli")]
 mod agents;
+#[cfg(feature = "cli")]
+mod authoring;
 mod backend;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -30,3 +30,13 @@ fn build(packages: &[&str]) -> PathBuf {
     assert!(built.status.success(), "cannot build the guests; `scripts/test` adds their target:\n{errors}");
     target.join("wasm32-wasip2/guest")
 }
+
+/// What Cargo needs to work under a throw-away home.
+pub fn toolchain_variables() -> Vec<(String, String)> {
+    let is_needed = |name: &str| {
+        ["CARGO_HOME", "CARGO_TARGET_DIR", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "SSL_CERT_FILE"].contains(&name)
+            || ["CARGO_HTTP", "CARGO_NET", "CARGO_REGISTR"].iter().any(|start| name.starts_with(start))
+            || name.to_lowercase().ends_with("_proxy")
+    };
+    std::env::vars().filter(|(name, _)| is_needed(name)).collect()
+}

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub use guests::{checkout, guest};
+pub use guests::{checkout, guest, toolchain_variables};
 pub use serde_json::{Value, json};
 pub use world::{BINARY, Ran, World, run};
 

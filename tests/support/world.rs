@@ -111,8 +111,14 @@ impl World {
 
     /// Runs with a terminal on stdin, on which `typed` has been typed.
     pub fn run_on_terminal(&self, args: &[&str], typed: &str) -> Ran {
-        let line = shlex::try_join([BINARY].iter().chain(args).copied()).unwrap();
-        run(self.program("script").args(["--quiet", "--return", "--command", &line, "/dev/null"]), typed)
+        run(&mut self.on_terminal(&shlex::try_join([BINARY].iter().chain(args).copied()).unwrap()), typed)
+    }
+
+    /// A command line that will run on a terminal.
+    pub fn on_terminal(&self, line: &str) -> Command {
+        let mut command = self.program("script");
+        command.args(["--quiet", "--return", "--command", line, "/dev/null"]);
+        command
     }
 
     pub fn dispatch(&self, args: &[&str], event: &Value) -> Ran {
@@ -129,6 +135,14 @@ impl World {
         let outcome = ran.json();
         assert_eq!(ran.status, if outcome["decision"] == "block" { 2 } else { 0 }, "{ran:?}");
         outcome
+    }
+
+    /// A copy of the binary outside the checkout.
+    pub fn installed_binary(&self) -> PathBuf {
+        let path = self.path_with_parents("~/bin/hookcell");
+        // By another process, for the reason given at `script`.
+        run(Command::new("cp").arg(BINARY).arg(&path), "").success();
+        path
     }
 
     /// Options for the library.

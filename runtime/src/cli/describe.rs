@@ -1,9 +1,10 @@
 //! What a hook does and may do, in plain words.
 
+use crate::authoring::component::Manifest;
 use crate::grants::{Capabilities, PathGrant};
 use crate::outcome::Mode;
 use crate::settings::{Handler, Hook, OnFailure};
-use crate::text::visible;
+use crate::text::{excerpt, visible};
 use crate::trust::Seals;
 
 /// Nothing is cut short or left out: this is what people approve.
@@ -46,8 +47,24 @@ pub fn hook(hook: &Hook, files: &Seals) -> String {
     lines.iter().map(|line| format!("{}\n", visible(line))).collect()
 }
 
+/// What a component's manifest asks for.
+pub fn request(manifest: &Manifest) -> String {
+    let mut lines = vec![format!("{} {}", manifest.name, manifest.version).trim_end().to_owned()];
+    let mut add = |line: String| lines.push(format!("    {line}"));
+    if !manifest.description.is_empty() {
+        add(format!("says of itself: {}", excerpt(&manifest.description)));
+    }
+    let matcher = manifest.matcher.as_deref().unwrap_or("*");
+    manifest.events.iter().for_each(|event| add(format!("asks to run on {event} ({matcher})")));
+    if manifest.guard {
+        add("is a guard: if it fails, the call is blocked".into());
+    }
+    capabilities(&manifest.capabilities).into_iter().for_each(add);
+    lines.iter().map(|line| format!("{}\n", visible(line))).collect()
+}
+
 /// One line for each grant.
-pub fn capabilities(granted: &Capabilities) -> Vec<String> {
+fn capabilities(granted: &Capabilities) -> Vec<String> {
     let mut lines: Vec<String> = granted.read.iter().map(|grant| format!("may read {}", place(grant))).collect();
     lines.extend(granted.write.iter().map(|grant| format!("may read and write {}", place(grant))));
     lines.extend(granted.hide.iter().map(|glob| format!("cannot see {glob}")));
@@ -61,7 +78,7 @@ pub fn capabilities(granted: &Capabilities) -> Vec<String> {
     if lines.is_empty() {
         lines.push("may only block, ask and add text: no files, variables or network".into());
     }
-    lines.iter().map(|line| visible(line).into()).collect()
+    lines
 }
 
 fn place(grant: &PathGrant) -> String {

@@ -1,13 +1,20 @@
 //! The command line. Each command has a file; they print, and leave the deciding to the library.
 
+mod add;
+mod build;
 mod check;
 mod describe;
+mod destination;
 mod dispatch;
+mod inspect;
 mod internal;
 mod list;
+mod new;
 mod prepare;
+mod remove;
 mod scope;
 mod terminal;
+mod test;
 mod trace;
 mod trust;
 
@@ -38,6 +45,12 @@ enum Command {
     List(list::List),
     Check(check::Check),
     Trust(trust::Trust),
+    Add(add::Add),
+    Remove(remove::Remove),
+    New(new::New),
+    Build(build::Build),
+    Test(test::Test),
+    Inspect(inspect::Inspect),
     #[command(name = compiler::SUBCOMMAND, hide = true)]
     Compile,
     #[command(name = background::SUBCOMMAND, hide = true)]
@@ -53,6 +66,12 @@ pub fn main() -> ExitCode {
         Command::List(command) => command.run(&scope),
         Command::Check(command) => command.run(&scope),
         Command::Trust(command) => command.run(&scope),
+        Command::Add(command) => command.run(&scope),
+        Command::Remove(command) => command.run(&scope),
+        Command::New(command) => command.run(),
+        Command::Build(command) => command.run(),
+        Command::Test(command) => command.run(&scope),
+        Command::Inspect(command) => command.run(),
         Command::Compile => internal::compile(),
         Command::Background => internal::background(),
     };

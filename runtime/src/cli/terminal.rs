@@ -14,6 +14,7 @@ use crate::text;
 pub const BOLD: Style = Style::new().bold();
 pub const RED: Style = AnsiColor::Red.on_default().bold();
 
+pub const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
 pub fn stdout() -> impl Write {
@@ -97,7 +98,7 @@ pub fn diff(out: &mut impl Write, old: &str, new: &str) -> io::Result<()> {
         for change in hunk.iter_changes() {
             let style = match change.tag() {
                 similar::ChangeTag::Delete => AnsiColor::Red.on_default(),
-                similar::ChangeTag::Insert => AnsiColor::Green.on_default(),
+                similar::ChangeTag::Insert => GREEN,
                 similar::ChangeTag::Equal => Style::new(),
             };
             let line = change.value().trim_end_matches('\n').replace('\t', "    ");

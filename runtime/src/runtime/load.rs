@@ -44,5 +44,8 @@ pub fn gather(options: &Options) -> Result<(Stores, Settings), LoadError> {
             jsonc::read_named(&path).and_then(|document| file::read(&document, Source::Settings, places)).map(Some),
         );
     }
+    if let Some(scratch) = &options.scratch_state {
+        stores.use_scratch_state(scratch);
+    }
     Ok((stores, settings))
 }

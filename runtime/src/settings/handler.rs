@@ -58,8 +58,16 @@ impl Reader<'_> {
             None => {}
         }
 
-        let name =
-            (entry.common.name.take()).filter(|name| !name.trim().is_empty()).unwrap_or_else(|| default_name(&entry));
+        let name = (entry.common.name.take())
+            .filter(|name| !name.trim().is_empty())
+            .or_else(|| {
+                default_name(
+                    entry.wasm.module.as_deref(),
+                    entry.command.command.as_deref(),
+                    entry.command.args.as_deref(),
+                )
+            })
+            .unwrap_or_else(|| entry.declared_type.clone().unwrap_or_else(|| "invalid".into()));
         let common = std::mem::take(&mut entry.common);
         let declared_type = text::excerpt(entry.declared_type.as_deref().unwrap_or("invalid"));
         let handler = self.build(entry, &location).unwrap_or_else(|mistakes| {
@@ -236,20 +244,17 @@ impl Reader<'_> {
 /// The file name of the module or script, or else the first word of the command.
 ///
 /// This runs for every hook at every start, so it does not parse the command.
-fn default_name(entry: &Entry) -> String {
+pub(super) fn default_name(module: Option<&str>, command: Option<&str>, args: Option<&[String]>) -> Option<String> {
     let file_name = |path: &str| path.rsplit('/').next().unwrap_or(path).to_owned();
-    if let Some(module) = &entry.wasm.module {
-        return file_name(module);
+    if let Some(module) = module {
+        return Some(file_name(module));
     }
-    let Some(command) = &entry.command.command else {
-        return entry.declared_type.clone().unwrap_or_else(|| "invalid".into());
-    };
-    let words = match &entry.command.args {
-        Some(args) => std::iter::once(command).chain(args).cloned().collect(),
-        None => shlex::split(command).unwrap_or_default(),
+    let words = match args {
+        Some(args) => [&[command?.to_owned()], args].concat(),
+        None => shlex::split(command?).unwrap_or_default(),
     };
     let mut words = words.iter().map(|word| word.trim_end_matches(';'));
     let program = words.clone().find(|word| !word.contains('='));
     let script = words.find(|word| super::scripts::has_script_extension(word));
-    file_name(script.or(program).unwrap_or("command"))
+    Some(file_name(script.or(program).unwrap_or("command")))
 }

@@ -1,6 +1,8 @@
 //! From settings files to validated hooks, with diagnostics.
 
 mod diagnostic;
+#[cfg(feature = "cli")]
+pub mod edit;
 pub mod event_names;
 pub mod file;
 mod handler;
@@ -13,6 +15,8 @@ mod places;
 mod profile;
 pub mod scripts;
 
+#[cfg(feature = "cli")]
+pub use diagnostic::Location;
 pub use diagnostic::{Diagnostic, Document};
 pub use hook::{ApprovedModule, CommandHandler, Handler, Hook, PROJECT_VARIABLES, WasmHandler};
 pub use keys::OnFailure;

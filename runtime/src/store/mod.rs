@@ -31,6 +31,11 @@ impl Stores {
         if root == self.places.root { self } else { Self::new(Places { root: root.to_owned(), ..self.places }) }
     }
 
+    /// From now on, writes state to `folder`. `places.state` stays, as the real one must remain hidden.
+    pub fn use_scratch_state(&mut self, folder: &Path) {
+        self.state = Folder::open(folder, "TMPDIR", None).into();
+    }
+
     pub fn cache(&self) -> Result<&Folder, &FolderError> {
         let open = || Folder::open(&self.places.cache, "XDG_CACHE_HOME", self.places.project());
         self.cache.get_or_init(open).as_ref()

@@ -47,11 +47,15 @@ pub enum ProposalError {
 
 impl Proposal {
     pub fn gather(stores: &Stores) -> Result<Self, ProposalError> {
+        Self::gather_only(stores, &[Source::Project, Source::Local])
+    }
+
+    pub fn gather_only(stores: &Stores, sources: &[Source]) -> Result<Self, ProposalError> {
         let places = &stores.places;
         let project = places.project().ok_or_else(|| ProposalError::NoProject(places.root.clone()))?;
         let approvals = Approvals::open(project, stores)?;
         let mut proposal = Self { project: project.to_owned(), files: Vec::new(), approvals, copies: BTreeMap::new() };
-        for (source, path) in places.project_files() {
+        for (source, path) in places.project_files().into_iter().filter(|(source, _)| sources.contains(source)) {
             let before = proposal.approvals.in_force(source).map(|approval| {
                 let hooks = in_force::approved_hooks(&path, approval, &proposal.approvals, stores);
                 (approval.clone(), hooks.unwrap_or_default())

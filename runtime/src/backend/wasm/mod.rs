@@ -100,6 +100,14 @@ async fn load(handler: &WasmHandler, options: &Options, stores: &Stores) -> Resu
     Ok(Loaded { digest, linked: link::link(vm, &component).map_err(unusable)?, uncached })
 }
 
+/// Compiles a component that no settings name yet, and checks that it is a hook. An error continues its name.
+#[cfg(feature = "cli")]
+pub async fn prepare(bytes: Vec<u8>, options: &Options, stores: &Stores) -> Result<(), String> {
+    let (vm, digest) = (Vm::shared()?, Digest::of(&bytes));
+    let (component, _) = cache::compile_once(bytes, digest, vm, stores.cache(), options).await?;
+    link::link(vm, &component).map(drop)
+}
+
 impl Loaded {
     pub async fn run(&self, hook: &Hook, handler: &WasmHandler, view: View, payload: &str) -> Run {
         let mut run = guest::call(&self.linked, hook, handler, view, payload).await;

@@ -2,8 +2,7 @@
 
 use wasmparser::Parser;
 
-pub const HOW_TO_BUILD: &str = "build the hook as a cdylib with hookcell-sdk and \
-                                `cargo build --release --target wasm32-wasip2`";
+pub const HOW_TO_BUILD: &str = "make a hook with `hookcell new`, and build it for wasm32-wasip2 with `hookcell build`";
 
 pub fn check_bytes(bytes: &[u8]) -> Result<(), String> {
     if Parser::is_component(bytes) {
