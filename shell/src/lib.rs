@@ -17,7 +17,8 @@
 //! and a value that it cannot tell is a [`Word`] that is not [literal](Word::literal).
 //!
 //! No input makes it panic. Nesting is limited to 32 levels and total work to a fixed budget, which
-//! has room for a heredoc of several MiB. Input beyond either gives [`UnknownKind::Limit`].
+//! has room for a heredoc of several MiB. One `&&` chain, conditional or loop may hold about 800
+//! commands of its own. Input beyond these gives [`UnknownKind::Limit`].
 //!
 //! # What it does not see
 //!

@@ -71,7 +71,7 @@ pub struct Unknown {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum UnknownKind {
-    /// The text is not bash. Commands from the error on are missing.
+    /// The text is not bash, or is a rare form that is not read. Commands from the error on are missing.
     Syntax,
     /// The text is too long or too deeply nested. Any command may be missing.
     Limit,

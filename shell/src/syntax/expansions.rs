@@ -1,12 +1,12 @@
 //! Everything that starts with `$`, a backtick, `<(` or `>(`.
 
-use super::tree::{Expansion, List, Operator, Part};
-use super::{Error, Parser, Result, decode, name_length};
+use super::tree::{Expansion, List, Operator, Part, Word};
+use super::{Error, Reader, Result, decode, name_length};
 use crate::limits::ITEM_COST;
 
 const SPECIAL_PARAMETERS: &[u8] = b"@*#?-$!0123456789";
 
-impl<'a> Parser<'a> {
+impl<'a> Reader<'a> {
     /// Takes the expansion that comes next, or a `$` that starts none.
     pub(super) fn expansion(&mut self, parts: &mut Vec<Part<'a>>, quoted: bool) -> Result<()> {
         let start = self.at;
@@ -25,7 +25,7 @@ impl<'a> Parser<'a> {
                     }
                     None => Expansion::Opaque(Vec::new()),
                 },
-                Some(b'(' | b'[' | b'{') => self.nested(|parser| parser.bracketed(quoted))?,
+                Some(b'(' | b'[' | b'{') => self.nested(|reader| reader.bracketed(quoted))?,
                 _ => match self.parameter_name(false)? {
                     "" => {
                         parts.push(if quoted { Part::Quoted("$") } else { Part::Bare("$") });
@@ -56,8 +56,18 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Takes the `((...))` of a command or of `for`, as one word.
+    pub(super) fn arithmetic_word(&mut self) -> Result<Option<Word<'a>>> {
+        let start = self.at;
+        Ok(self.double_parentheses()?.map(|parts| {
+            let raw = self.since(start);
+            let kind = Expansion::Arithmetic(parts);
+            Word { raw, parts: vec![Part::Expansion { raw, quoted: true, kind }] }
+        }))
+    }
+
     /// Takes `((...))` if it is arithmetic, and nothing if it is a subshell in parentheses.
-    pub(super) fn double_parentheses(&mut self) -> Result<Option<Vec<Part<'a>>>> {
+    fn double_parentheses(&mut self) -> Result<Option<Vec<Part<'a>>>> {
         let start = self.at;
         if !self.eat("((") {
             return Ok(None);
@@ -76,7 +86,7 @@ impl<'a> Parser<'a> {
     fn substitution(&mut self) -> Result<List<'a>> {
         let pending = std::mem::take(&mut self.pending);
         let outer = std::mem::replace(&mut self.in_substitution, true);
-        let list = self.list();
+        let list = self.list(")");
         self.in_substitution = outer;
         let unread = std::mem::replace(&mut self.pending, pending);
         let list = list?;
@@ -84,7 +94,7 @@ impl<'a> Parser<'a> {
             // Versions of bash disagree on where such a body is.
             return self.expected("the body of the heredoc");
         }
-        self.expect(")").map(|()| list)
+        Ok(list)
     }
 
     /// Takes the text between two `quote`s, in which a backslash escapes any character.

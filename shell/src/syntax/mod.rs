@@ -1,20 +1,21 @@
-//! A parser for bash's grammar that either accounts for every byte or reports an error.
+//! Builds a syntax tree that either accounts for every byte or comes with an error.
 //!
-//! It reads characters rather than tokens, because what ends a word depends on the grammar
-//! around it. This file holds the entry points and the cursor.
+//! Rable parses the grammar of commands, from an [outline] of the text. Words and the bodies of
+//! heredocs are read here. This file holds the entry points and the cursor.
 
-mod commands;
-mod compound;
+mod convert;
 mod escapes;
 mod expansions;
-mod redirects;
+mod heredocs;
+mod outline;
+mod tokens;
 pub(crate) mod tree;
 mod words;
 
 pub(crate) use escapes::decode;
 
 use crate::limits::{Budget, MAX_DEPTH};
-use tree::{List, Part};
+use tree::{List, Part, Word};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Error {
@@ -27,21 +28,17 @@ type Result<T> = std::result::Result<T, Error>;
 
 /// Parses a script. What came before an error is kept, since a shell may have run it by then.
 pub(crate) fn script<'a>(source: &'a str, depth: usize, budget: &'a Budget) -> (List<'a>, Option<Error>) {
-    let mut parser = Parser::new(source, depth, budget);
+    let mut reader = Reader::new(source, depth, budget);
     let mut list = Vec::new();
-    let result =
-        parser.spend(source.len()).and_then(|()| parser.list_into(&mut list)).and_then(|()| match parser.peek() {
-            None => Ok(()),
-            Some(_) => parser.expected("a command"),
-        });
+    let result = reader.spend(source.len()).and_then(|()| reader.statements(&mut list, ""));
     (list, result.err())
 }
 
 /// Parses text in which only `$`, backticks and backslashes are special: a heredoc's body.
 pub(crate) fn text<'a>(source: &'a str, depth: usize, budget: &'a Budget) -> (Vec<Part<'a>>, Option<Error>) {
-    let mut parser = Parser::new(source, depth, budget);
+    let mut reader = Reader::new(source, depth, budget);
     let mut parts = Vec::new();
-    let result = parser.spend(source.len()).and_then(|()| parser.expanding_text(&mut parts, false));
+    let result = reader.spend(source.len()).and_then(|()| reader.expanding_text(&mut parts, false));
     (parts, result.err())
 }
 
@@ -60,21 +57,25 @@ pub(crate) fn assigned_name(text: &str) -> Option<&str> {
     (!name.is_empty() && (element || rest.starts_with('=') || rest.starts_with("+="))).then_some(name)
 }
 
+fn is_assignment(word: &Word<'_>) -> bool {
+    word.raw.contains('=') && assigned_name(&word.raw.replace("\\\n", "")).is_some()
+}
+
 fn ends_word(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
 }
 
-struct Parser<'a> {
+struct Reader<'a> {
     source: &'a str,
     at: usize,
     depth: usize,
     budget: &'a Budget,
     /// Heredocs whose bodies start after the next newline.
-    pending: Vec<redirects::Heredoc>,
+    pending: Vec<heredocs::Heredoc>,
     in_substitution: bool,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> Reader<'a> {
     fn new(source: &'a str, depth: usize, budget: &'a Budget) -> Self {
         Self { source, at: 0, depth, budget, pending: Vec::new(), in_substitution: false }
     }
@@ -145,8 +146,14 @@ impl<'a> Parser<'a> {
         if self.eat(text) { Ok(()) } else { self.expected(text) }
     }
 
-    fn expect_keyword(&mut self, keyword: &'static str) -> Result<()> {
-        if self.eat_keyword(keyword) { Ok(()) } else { self.expected(keyword) }
+    /// Runs `read`, and steps back if it fails.
+    fn attempt(&mut self, read: impl FnOnce(&mut Self) -> bool) -> bool {
+        let start = self.at;
+        let found = read(self);
+        if !found {
+            self.at = start;
+        }
+        found
     }
 
     fn expected<T>(&self, what: &'static str) -> Result<T> {
@@ -178,7 +185,7 @@ impl<'a> Parser<'a> {
         if self.budget.spend(amount) { Ok(()) } else { Err(Error::Limit) }
     }
 
-    /// Runs `parse` one level deeper. Every cycle of calls in the parser passes through here.
+    /// Runs `parse` one level deeper. Every cycle of calls in the reader passes through here.
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth >= MAX_DEPTH {
             return Err(Error::Limit);

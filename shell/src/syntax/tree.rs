@@ -1,4 +1,4 @@
-//! The syntax tree. Sequences are flat, so its depth is the nesting that the parser counted.
+//! The syntax tree. Sequences are flat, so its depth is the nesting that the reader counted.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -59,13 +59,13 @@ pub(crate) struct Redirect<'a> {
     pub kind: RedirectKind,
     pub descriptor: Option<u32>,
     /// The `name` of `{name}>file`.
-    pub variable: Option<&'a str>,
+    pub variable: Option<String>,
     pub target: Target<'a>,
 }
 
 pub(crate) enum Target<'a> {
     Word(Word<'a>),
-    /// The body is filled in when the parser reaches the end of the line.
+    /// The body is filled in when the reader reaches the end of the line.
     Heredoc {
         body: Rc<OnceCell<String>>,
         expands: bool,

@@ -1,7 +1,7 @@
 //! Words: where they end, and which of their text is quoted.
 
 use super::tree::{Expansion, Part, Word};
-use super::{Parser, Result, assigned_name, ends_word, name_length};
+use super::{Reader, Result, assigned_name, ends_word, name_length};
 use crate::limits::{ITEM_COST, PART_COST};
 
 /// Where a word stands, which decides what may be part of it.
@@ -16,7 +16,32 @@ pub(super) enum Position {
     Regex,
 }
 
-impl<'a> Parser<'a> {
+impl Word<'_> {
+    /// The text, if it could be the `2` or `{name}` before a redirection.
+    pub(super) fn descriptor(&self) -> Option<String> {
+        let text = self.raw.replace("\\\n", "");
+        let name = text.strip_prefix('{').and_then(|text| text.strip_suffix('}'));
+        let is_name = name.is_some_and(|name| !name.is_empty() && name_length(name) == name.len());
+        let is_number = text.bytes().all(|byte| byte.is_ascii_digit()) && text.parse::<i32>().is_ok();
+        (is_name || is_number).then_some(text)
+    }
+
+    /// Whether this assignment has a subscript that was taken for plain text, as in `a=1 >b c[2]=3`.
+    pub(super) fn has_unread_subscript(&self) -> bool {
+        self.raw.split('=').next().is_some_and(|target| target.contains('['))
+            && matches!(self.parts.first(), Some(Part::Bare(_)))
+    }
+
+    /// Whether it starts with `name[` and leaves a bracket open.
+    pub(super) fn opens_subscript(&self) -> bool {
+        let length = name_length(self.raw);
+        let bare = self.parts.iter().filter_map(|part| if let Part::Bare(text) = part { Some(text) } else { None });
+        let count = |bracket| bare.clone().map(|text| text.matches(bracket).count()).sum::<usize>();
+        length > 0 && self.raw[length..].starts_with('[') && count('[') > count(']')
+    }
+}
+
+impl<'a> Reader<'a> {
     pub(super) fn sees_word(&self) -> bool {
         self.peek().is_some_and(|byte| !ends_word(byte)) && !self.sees("<") && !self.sees(">")
             || self.sees("<(")
@@ -47,6 +72,24 @@ impl<'a> Parser<'a> {
         Ok(Word { raw: self.since(start), parts })
     }
 
+    /// Collects the words of `[[ ]]`. Its operators run nothing, so their structure is not kept.
+    pub(super) fn test_words(&mut self) -> Result<Vec<Word<'a>>> {
+        let mut words: Vec<Word<'a>> = Vec::new();
+        loop {
+            self.skip_lines();
+            if self.eat_keyword("]]") {
+                return Ok(words);
+            }
+            if words.last().is_some_and(|word| word.raw == "=~") {
+                words.push(self.word(Position::Regex)?);
+            } else if self.sees_word() {
+                words.push(self.word(Position::Argument)?);
+            } else if !["&&", "||", "(", ")", "<", ">"].iter().any(|operator| self.eat(operator)) {
+                return self.expected("]]");
+            }
+        }
+    }
+
     /// Takes the `name[...]` of an assignment, inside which blanks and `<<` mean nothing.
     fn subscript(&mut self, parts: &mut Vec<Part<'a>>, position: Position) -> Result<()> {
         let (start, length) = (self.at, name_length(self.rest()));
@@ -57,7 +100,7 @@ impl<'a> Parser<'a> {
         };
         if possible && self.byte(start + length) == Some(b'[') {
             self.at += length + 1;
-            let kind = Expansion::Arithmetic(self.nested(|parser| parser.balanced(b'[', b']'))?);
+            let kind = Expansion::Arithmetic(self.nested(|reader| reader.balanced(b'[', b']'))?);
             parts.push(Part::Expansion { raw: self.since(start), quoted: true, kind });
         }
         Ok(())

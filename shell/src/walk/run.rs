@@ -68,7 +68,7 @@ impl Walker<'_> {
                     vec![Word::new(body)]
                 }
             };
-            if let Some(name) = redirect.variable {
+            if let Some(name) = &redirect.variable {
                 self.forget(name);
             }
             // Bash refuses several targets, but zsh opens them all.

@@ -80,6 +80,55 @@ fn sees_code_in_easily_missed_places() {
 }
 
 #[test]
+fn knows_a_keyword_from_a_word() {
+    check(
+        &[
+            ("for x in do done {; do a } fi; done", "a"),
+            ("for x do a; done; for x in; do b; done", "a b"),
+            ("case if in esac; case in in (esac) a;; b|esac) c; esac", "a c"),
+            ("if (a) then { b; } fi", "a b"),
+            ("a | time [[ x || b ]]", "a time [[ b"),
+            ("_1 _0 > _2", "_1"),
+            ("case x in y z) a;; esac; while b; do c &; done", "a b c"),
+        ],
+        summary,
+    );
+}
+
+#[test]
+fn keeps_descriptors() {
+    check(
+        &[("a 2>&- 3<&4- 5 >b {x}<c &>d 6<<E", "2 3 1 - 1 6"), ("a 1\\\n0<b {\\\nx}>c 9999999999>d", "10 - 1")],
+        |source| {
+            let redirects = last(source).redirects.into_iter();
+            let descriptors = redirects.map(|redirect| redirect.descriptor.map_or("-".to_owned(), |n| n.to_string()));
+            descriptors.collect::<Vec<_>>().join(" ")
+        },
+    );
+}
+
+#[test]
+fn refuses_forms_that_could_be_misread() {
+    for source in [
+        "case x in y) time f() { a; };; esac",
+        "case x in) a;; esac",
+        "coproc | { a; }",
+        "for x in a | b; do c; done",
+        "for x in a; { b; } > c",
+        "> a f() { b; }",
+        "{ a; } 2",
+        "time x[1<<2]=y\na",
+        "coproc a x[1<<2]\nb",
+        "x=1 > a y[ ; b ; ]=2",
+        "x=1 > a y['$(b)']=2",
+        "a x[",
+        "! ! ! a",
+    ] {
+        assert_eq!(summary(source), "?Syntax", "{source}");
+    }
+}
+
+#[test]
 fn reads_code_given_to_shells() {
     check(
         &[

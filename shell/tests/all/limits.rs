@@ -36,7 +36,7 @@ fn nesting_is_followed_or_reported() {
             ("while a; do x=1; a | ", "; x=2; done"),
             ("case a in a) ", ";; esac"),
             ("f() { ", "; }"),
-            ("coproc ", ""),
+            ("coproc { ", "; }"),
             ("eval ", ""),
             ("sudo ", ""),
             ("xargs ", ""),
@@ -50,13 +50,49 @@ fn nesting_is_followed_or_reported() {
 }
 
 #[test]
+fn the_longest_constructs_fit_the_stack_at_any_depth() {
+    on_small_stack(|| {
+        for (start, link, end, weight) in [
+            ("", "a && ", "target", 1),
+            ("while a; do ", "a\n", "target; done", 1),
+            ("if a; then b; ", "elif (a) then (b) ", "else target; fi", 14),
+        ] {
+            for (open, close) in [("a | a > \"$(", ")\""), ("if a; then ", "; fi")] {
+                for depth in [0, 15, 30] {
+                    let most = (780 - 16 * depth) / weight;
+                    for links in [most, most + 21, 10_000] {
+                        let code = format!("{start}{}{end}", link.repeat(links));
+                        let script = analyse(&format!("{}{code}{}", open.repeat(depth), close.repeat(depth)));
+                        let found = (finds_target(&script), hits_limit(&script));
+                        assert_eq!(found, (links == most, links > most), "{link} {open} {depth} {links}");
+                    }
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn repeated_openers_are_reported() {
+    on_small_stack(|| {
+        for opener in ["${x:-", "$((", "`a $(", "! ", "coproc ", "f() ", "function f ", "( coproc ); ", "[[ ( ", "x=("]
+        {
+            assert!(!analyse(&format!("{}target", opener.repeat(5000))).unknown.is_empty(), "{opener}");
+        }
+    });
+}
+
+#[test]
 fn long_scripts_are_understood() {
     on_small_stack(|| {
         let lines = "$HOME, $x and (more\n".repeat(55_000);
         for start in [
-            "a && ".repeat(10_000),
+            "a && ".repeat(800),
+            "a; ".repeat(10_000),
+            format!("f() {{ {} }}; ", "a\n".repeat(10_000)),
+            format!("a '{}' \"{}\"; ", "{[(${".repeat(10_000), "{[(".repeat(10_000)),
             "a | ".repeat(10_000),
-            format!("if a; then b; {} else c; fi; ", "elif a; then b; ".repeat(5000)),
+            format!("if a; then b; {} else c; fi; ", "elif a; then b; ".repeat(45)),
             format!("cat <<E\n{lines}E\n"),
             format!("git commit -m \"$(cat <<'E'\n{lines}E\n)\"; "),
             format!("bash <<'A'\ncat > file <<'E'\n{lines}E\nA\n"),
