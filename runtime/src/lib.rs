@@ -50,6 +50,8 @@ mod settings;
 mod store;
 mod text;
 mod trust;
+#[cfg(feature = "cli")]
+mod wiring;
 
 pub use digest::{Digest, ParseDigestError};
 pub use error::{EventError, LoadError};

@@ -21,6 +21,8 @@ pub struct Options {
     pub(crate) home: Option<PathBuf>,
     pub(crate) binary: Option<PathBuf>,
     pub(crate) deadline: Option<Duration>,
+    /// The agent that calls hookcell as a command hook.
+    pub(crate) agent: Option<String>,
     /// Takes the place of the state folder for all but approvals, so that a trial run leaves no trace.
     pub(crate) scratch_state: Option<PathBuf>,
     /// The process ends after one event, so nothing is worth preparing for a second.

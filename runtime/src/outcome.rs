@@ -104,6 +104,9 @@ pub struct HookReport {
     /// What this hook alone decided, or in monitor mode would have.
     #[serde(skip)]
     pub decision: Decision,
+    /// Whether this hook changed the tool's input or output.
+    #[serde(skip)]
+    pub rewrote: bool,
     /// Whether the answer counted.
     #[serde(skip)]
     pub mode: Mode,

@@ -19,11 +19,14 @@ impl Answer {
         Self { stdout: None, stderr: Some(reason), status: 2 }
     }
 
+    pub fn refusal_with(reason: &str, notices: &[String]) -> Self {
+        Self::refusal(notices.iter().fold(reason.to_owned(), |text, notice| text + "\n" + notice))
+    }
+
     /// Says everything in the outcome, in the common dialect.
     pub fn of(outcome: &Outcome, event: &str) -> Self {
         if outcome.decision == Decision::Block {
-            let lines: Vec<&str> = outcome.reason.iter().chain(&outcome.notices).map(String::as_str).collect();
-            return Self::refusal(lines.join("\n"));
+            return Self::refusal_with(outcome.reason.as_deref().unwrap_or_default(), &outcome.notices);
         }
         let mut notices = outcome.notices.clone();
         let mut specific = Fields::default();
@@ -60,7 +63,13 @@ impl Answer {
         if !top.0.is_empty() {
             top.put("suppressOutput", outcome.suppress_output.then_some(true));
         }
-        Self { stdout: top.finish(), ..Self::default() }
+        top.into()
+    }
+}
+
+impl From<Fields> for Answer {
+    fn from(fields: Fields) -> Self {
+        Self { stdout: fields.finish(), ..Self::default() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The two ways to run a hook. Each takes an event and a time limit, and returns an [`Answer`].
 
 pub mod command;
-mod process;
+pub mod process;
 pub mod wasm;
 
 use std::time::Duration;

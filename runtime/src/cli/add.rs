@@ -71,7 +71,9 @@ impl Add {
         progress.finish_and_clear();
         compiled.map_err(|cause| format!("{:?} {cause}", self.file))?;
         let name = std::mem::take(&mut request.name);
-        destination::save_keeping_trust(&target, &stores, || Ok(target.save_with(&name, &component)?))?;
+        destination::keeping_trust(Some((target.source, &target.editor)), &stores, || {
+            Ok(target.save_with(&name, &component)?)
+        })?;
         writeln!(out, "Added {name}. `hookcell remove {name}` undoes this.")?;
         Ok(ExitCode::SUCCESS)
     }

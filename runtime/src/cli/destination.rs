@@ -66,20 +66,23 @@ impl Destination {
     }
 }
 
-/// Saves a change. If the project's file was approved as it stood, so is the change, which the user has just made.
-pub fn save_keeping_trust(target: &Target<'_>, stores: &Stores, save: impl FnOnce() -> Result<()>) -> Result<()> {
-    if !target.source.is_in_project() {
-        return save();
-    }
-    let proposal = || Proposal::gather_only(stores, &[target.source]);
+/// Saves a change to a settings file. If that is a project's and was approved as it stood, so is the change,
+/// which the user has just made.
+pub fn keeping_trust(
+    change: Option<(Source, &Editor)>,
+    stores: &Stores,
+    save: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let Some((source, editor)) = change.filter(|(source, _)| source.is_in_project()) else { return save() };
+    let proposal = || Proposal::gather_only(stores, &[source]);
     let was_approved = proposal().is_ok_and(|before| before.files[0].is_unchanged());
     save()?;
-    let is_own_text = |after: &Proposal| {
-        after.files[0].now.as_ref().is_some_and(|now| now.0.text == Digest::of(target.editor.text()))
-    };
-    match proposal().ok().filter(|after| was_approved && is_own_text(after)) {
-        Some(after) => after.approve(stores)?,
-        None => writeln!(
+    let is_own_text =
+        |after: &Proposal| after.files[0].now.as_ref().is_none_or(|now| now.0.text == Digest::of(editor.text()));
+    match proposal() {
+        Ok(after) if was_approved && is_own_text(&after) => after.approve(stores)?,
+        Ok(after) if after.files[0].is_unchanged() => {}
+        _ => writeln!(
             terminal::stdout(),
             "The file has other hooks that are not approved. Run `hookcell trust` for the change to count."
         )?,

@@ -8,11 +8,14 @@ use std::process::ExitCode;
 use hookcell_protocol::Decision;
 
 use super::scope::Scope;
-use super::{Result, block_on, interrupted};
+use super::{Result, agent_parser, block_on, interrupted};
+use crate::agents::Agent;
 use crate::agents::answer::Answer;
+use crate::agents::encode::Asked;
 use crate::pipeline::Rules;
 use crate::settings::keys::Seconds;
-use crate::{Event, EventError, Options, Outcome, Runtime, files, limits};
+use crate::wiring::doctor;
+use crate::{Event, EventError, Options, Outcome, Runtime, files, limits, text};
 
 /// Run the hooks for the event on stdin, and answer like a hook
 ///
@@ -22,6 +25,9 @@ use crate::{Event, EventError, Options, Outcome, Runtime, files, limits};
   echo '{"hook_event_name": "PreToolUse", "tool_name": "Bash",
          "tool_input": {"command": "ls"}}' | hookcell dispatch --json"#)]
 pub struct Dispatch {
+    /// Read this agent's event, and answer in the form that it obeys
+    #[arg(long, value_parser = agent_parser())]
+    agent: Option<&'static Agent>,
     /// Print the whole outcome, with what each hook did
     #[arg(long)]
     json: bool,
@@ -40,37 +46,59 @@ impl Dispatch {
 
     /// The answer, and whether the event must not go ahead without it.
     fn answer(&self, scope: &Scope) -> (Answer, bool) {
-        let mut outcome = Outcome::default();
-        let mut name = String::new();
-        match read_event() {
+        let (outcome, mut answer) = match read_event(self.agent) {
             Ok(event) => {
-                name.push_str(event.name());
-                let options =
-                    Options { deadline: self.deadline.map(|limit| limit.0), one_shot: true, ..scope.options() };
-                let rules = Rules::of(&event, options.profile);
-                match catch_unwind(AssertUnwindSafe(|| dispatch(options, event))) {
-                    Ok(Ok(dispatched)) => outcome = dispatched,
-                    Ok(Err(error)) => outcome.unsure(rules, &format!("hookcell: {error}")),
-                    Err(_) => outcome.unsure(rules, "hookcell crashed; please report this bug"),
-                }
+                let (name, asked) = (event.name().to_owned(), self.agent.map(|agent| (agent, Asked::from(&event))));
+                let outcome = self.outcome(scope, event);
+                let answer =
+                    asked.map_or_else(|| Answer::of(&outcome, &name), |(agent, asked)| agent.encode(&outcome, &asked));
+                (outcome, answer)
             }
-            Err(error) => outcome.block(&format!("hookcell: {error}")),
-        }
-        let mut answer = Answer::of(&outcome, &name);
+            Err(error) => {
+                let mut outcome = Outcome::default();
+                outcome.block(&format!("hookcell: {error}"));
+                let answer = Answer::of(&outcome, "");
+                (outcome, answer)
+            }
+        };
         if self.json {
             answer.stdout = Some(serde_json::json!(outcome));
+            if outcome.decision == Decision::Block {
+                (answer.status, answer.stderr) = (2, answer.stderr.or(outcome.reason.clone()));
+            }
         }
-        (answer, outcome.decision == Decision::Ask || outcome.updated_input.is_some())
+        (answer, outcome.decision >= Decision::Ask || outcome.updated_input.is_some())
+    }
+
+    fn outcome(&self, scope: &Scope, event: Event) -> Outcome {
+        let options = Options {
+            deadline: self.deadline.map(|limit| limit.0),
+            agent: self.agent.map(|agent| agent.name.into()),
+            one_shot: true,
+            ..self.agent.map_or_else(|| scope.options(), |agent| scope.options_searching(agent.project_variables))
+        };
+        let rules = Rules::of(&event, options.profile);
+        let message = match event.text(doctor::CANARY).map(text::excerpt) {
+            Some(token) => format!("hookcell is reachable: {token}"),
+            None => match catch_unwind(AssertUnwindSafe(|| dispatch(options, event))) {
+                Ok(Ok(outcome)) => return outcome,
+                Ok(Err(error)) => format!("hookcell: {error}"),
+                Err(_) => "hookcell crashed; please report this bug".into(),
+            },
+        };
+        let mut outcome = Outcome::default();
+        outcome.unsure(rules, &message);
+        outcome
     }
 }
 
-fn read_event() -> Result<Event> {
+fn read_event(agent: Option<&Agent>) -> Result<Event> {
     let bytes = files::read_limited(io::stdin().lock(), 0, limits::MESSAGE_BYTES);
     let bytes = bytes.map_err(|error| match error.kind() {
         io::ErrorKind::FileTooLarge => EventError::TooLarge.to_string(),
         _ => format!("cannot read the event from stdin: {error}"),
     })?;
-    Ok(Event::from_slice(&bytes)?)
+    Ok(agent.map_or_else(|| Event::from_slice(&bytes), |agent| agent.decode(&bytes))?)
 }
 
 fn dispatch(options: Options, event: Event) -> Result<Outcome> {

@@ -6,13 +6,16 @@ mod check;
 mod describe;
 mod destination;
 mod dispatch;
+mod doctor;
 mod inspect;
+mod install;
 mod internal;
 mod list;
 mod new;
 mod prepare;
 mod remove;
 mod scope;
+mod serve;
 mod terminal;
 mod test;
 mod trace;
@@ -20,8 +23,10 @@ mod trust;
 
 use std::process::ExitCode;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 
+use crate::agents::{self, Agent};
 use crate::backend::wasm::compiler;
 use crate::runtime::background;
 
@@ -44,6 +49,10 @@ enum Command {
     Dispatch(dispatch::Dispatch),
     List(list::List),
     Check(check::Check),
+    Install(install::Install),
+    Uninstall(install::Uninstall),
+    Doctor(doctor::Doctor),
+    Serve(serve::Serve),
     Trust(trust::Trust),
     Add(add::Add),
     Remove(remove::Remove),
@@ -72,6 +81,10 @@ pub fn main() -> ExitCode {
         Command::Build(command) => command.run(),
         Command::Test(command) => command.run(&scope),
         Command::Inspect(command) => command.run(),
+        Command::Install(command) => command.run(&scope),
+        Command::Uninstall(command) => command.run(&scope),
+        Command::Doctor(command) => command.run(&scope),
+        Command::Serve(command) => command.run(&scope),
         Command::Compile => internal::compile(),
         Command::Background => internal::background(),
     };
@@ -79,6 +92,11 @@ pub fn main() -> ExitCode {
         terminal::report(&*error);
         ExitCode::FAILURE
     })
+}
+
+fn agent_parser() -> impl TypedValueParser<Value = &'static Agent> {
+    PossibleValuesParser::new(agents::ALL.map(|agent| agent.name))
+        .try_map(|name| Agent::named(&name).ok_or("unknown agent"))
 }
 
 /// Runs a future on this thread alone.

@@ -41,7 +41,7 @@ impl Remove {
                 format!("several files have a hook named {name:?}; choose with --user, --project or --local").into()
             );
         }
-        destination::save_keeping_trust(target, &stores, || Ok(target.remove(name)?))?;
+        destination::keeping_trust(Some((target.source, &target.editor)), &stores, || Ok(target.remove(name)?))?;
         writeln!(terminal::stdout(), "Removed {name:?} from {:?}.", target.editor.path)?;
         Ok(ExitCode::SUCCESS)
     }

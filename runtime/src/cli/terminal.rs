@@ -15,7 +15,7 @@ pub const BOLD: Style = Style::new().bold();
 pub const RED: Style = AnsiColor::Red.on_default().bold();
 
 pub const GREEN: Style = AnsiColor::Green.on_default();
-const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
 pub fn stdout() -> impl Write {
     anstream::stdout()

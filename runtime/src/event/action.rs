@@ -28,12 +28,18 @@ pub(super) fn of(event: &Event, places: &Places) -> Action {
         kind,
         command: (kind == ActionKind::Shell).then(|| command(input)).flatten(),
         paths,
-        text: (kind == ActionKind::Write).then(|| new_text(input)).flatten(),
+        text: (kind == ActionKind::Write)
+            .then(|| event.patch().map(|patch| patch.text()).or_else(|| new_text(input)))
+            .flatten(),
     }
 }
 
 fn kind_of(event: &Event) -> ActionKind {
-    tools::kind(event.text("tool_name").unwrap_or_default())
+    match event.patch() {
+        Some(patch) if patch.only_deletes => ActionKind::Delete,
+        Some(_) => ActionKind::Write,
+        None => tools::kind(event.text("tool_name").unwrap_or_default()),
+    }
 }
 
 pub(super) fn spelled_paths(event: &Event, places: &Places) -> Vec<PathBuf> {
@@ -43,12 +49,9 @@ pub(super) fn spelled_paths(event: &Event, places: &Places) -> Vec<PathBuf> {
     };
     // The tool itself starts a relative path at `cwd`, so this names the file that it will touch.
     let base = places.root.join(event.text("cwd").unwrap_or_default());
-    PATH_FIELDS
-        .iter()
-        .flat_map(|field| strings(&input[field]))
-        .filter(|path| !path.is_empty())
-        .map(|path| files::absolute(path, &base, &places.home))
-        .collect()
+    let in_fields = || PATH_FIELDS.iter().flat_map(|field| strings(&input[field])).collect();
+    let paths: Vec<&str> = event.patch().map_or_else(in_fields, |patch| patch.paths);
+    paths.into_iter().filter(|path| !path.is_empty()).map(|path| files::absolute(path, &base, &places.home)).collect()
 }
 
 /// A string, or the strings of a list.

@@ -1,12 +1,14 @@
 //! An event from an agent. Every field that was sent reaches the hooks.
 
 mod action;
+pub(crate) mod patch;
 pub(crate) mod tools;
 
 use hookcell_protocol::{Action, EventKind};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
+use self::patch::Patch;
 use crate::error::EventError;
 use crate::settings::Places;
 use crate::{json, limits, text};
@@ -87,6 +89,13 @@ impl Event {
         self.action.as_ref()
     }
 
+    /// The patch, if this is a call of Codex's `apply_patch`.
+    fn patch(&self) -> Option<Patch<'_>> {
+        let is_patch =
+            self.text("tool_name") == Some(patch::TOOL) || self.agent_tool_names.iter().any(|name| name == patch::TOOL);
+        self.get("tool_input").filter(|input| is_patch && input["command"].is_string()).map(Patch::of)
+    }
+
     /// The paths in the tool's input as they are spelled there, made absolute.
     pub(crate) fn spelled_paths(&self, places: &Places) -> Vec<std::path::PathBuf> {
         action::spelled_paths(self, places)
@@ -155,8 +164,15 @@ impl Serialize for Payload<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         for (key, value) in &self.event.fields {
-            match self.tool_name {
-                Some(name) if key == "tool_name" => map.serialize_entry(key, name)?,
+            match (self.tool_name, &self.event.action) {
+                (Some(name), _) if key == "tool_name" => map.serialize_entry(key, name)?,
+                // A hook that was written for Write and Edit looks in these fields.
+                (_, Some(action)) if key == "tool_input" && self.event.patch().is_some() => {
+                    let mut input = value.clone();
+                    input["file_path"] = serde_json::json!(action.paths.first());
+                    input["content"] = serde_json::json!(action.text);
+                    map.serialize_entry(key, &input)?;
+                }
                 _ => map.serialize_entry(key, value)?,
             }
         }

@@ -123,9 +123,11 @@ pub async fn run(selected: &[Selected<'_>], event: &mut Event, host: &impl Host)
             if let Some(input) = chain.new_input(turn) {
                 chain.replace("tool_input", input.into());
                 last_rewriter = Some(index);
+                turn.report.rewrote = true;
             }
             if let Some(output) = &turn.reply.updated_output {
                 chain.replace("tool_response", output.clone());
+                turn.report.rewrote = true;
             }
         }
         turns.push(turn);
@@ -215,6 +217,7 @@ impl<'a, H: Host> Chain<'a, H> {
             self.blocked = true;
         }
         if let Some(first) = turn {
+            second.report.rewrote = first.report.rewrote;
             second.report.duration_ms += first.report.duration_ms;
             if second.report.refused.is_empty() {
                 second.report.refused = std::mem::take(&mut first.report.refused);

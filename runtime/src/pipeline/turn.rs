@@ -29,6 +29,7 @@ impl Turn {
                 source: hook.source,
                 status,
                 decision: Decision::Pass,
+                rewrote: false,
                 mode: hook.mode,
                 digest: None,
                 duration_ms: 0.0,

@@ -4,6 +4,7 @@ pub(crate) mod background;
 mod load;
 mod runner;
 mod sandbox;
+mod self_guard;
 mod stop_loop;
 
 use std::fmt;
@@ -114,6 +115,9 @@ impl Runtime {
             outcome = pipeline::run(&selected, &mut event, &Runner::new(self)).await;
         }
         stops.after(&mut outcome);
+        if rules.tool_gate && self.0.options.agent.is_some() {
+            self.0.guard_self(&mut event, &mut outcome);
+        }
 
         for fault in &settings.faults {
             outcome.unsure(rules, &format!("hookcell cannot tell which hooks to run: {fault}"));

@@ -24,12 +24,18 @@ impl Loaded {
         Ok(View::new(Rules::new(reach, handler.hidden.clone(), own_files, Arc::clone(&self.stores)), state))
     }
 
-    /// The files through which a hook could change what hookcell runs.
-    fn own_files(&self) -> Arc<[PathBuf]> {
+    pub(super) fn settings_and_stores(&self) -> Vec<PathBuf> {
         let places = &self.stores.places;
         let mut files = vec![places.cache.clone(), places.state.clone(), places.user_file()];
         files.extend(places.project_files().into_iter().map(|(_, file)| file));
         files.extend(self.options.settings.iter().filter_map(|file| std::path::absolute(file).ok()));
+        files
+    }
+
+    /// The files through which a hook could change what hookcell runs.
+    fn own_files(&self) -> Arc<[PathBuf]> {
+        let places = &self.stores.places;
+        let mut files = self.settings_and_stores();
         files.extend(self.options.binary.clone().into_iter().chain(std::env::current_exe()));
         for hook in self.settings.declared() {
             match &hook.handler {

@@ -13,9 +13,11 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 pub struct Editor {
     pub path: PathBuf,
     /// `None` if there was no file.
+    pub original: Option<String>,
     bytes_read: Option<Vec<u8>>,
-    pub original: String,
     root: CstRootNode,
+    /// Takes the place of `root`. `Some(None)` deletes the file.
+    replacement: Option<Option<String>>,
 }
 
 /// A handler in its place.
@@ -30,17 +32,21 @@ impl Editor {
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
         let bytes_read = files::read_regular(path, limits::SETTINGS_BYTES).ok();
         let document = jsonc::read_if_present(path)?;
-        let original = document.as_ref().map_or("", |document| &document.text).to_owned();
-        let text = if original.trim().is_empty() { "{}\n" } else { &original };
-        if let Some(document) = document.as_ref().filter(|_| text == original) {
-            jsonc::parse(document)?;
-        }
+        let filled = document.as_ref().filter(|document| !document.text.trim().is_empty());
+        filled.map(jsonc::parse).transpose()?;
+        let text = filled.map_or("{}\n", |document| &document.text);
         let root = CstRootNode::parse(text, &jsonc::SYNTAX);
         let root = root.map_err(|cause| Diagnostic::about_file(path, cause.to_string(), "correct the syntax"))?;
-        Ok(Self { path: path.to_owned(), bytes_read, original, root })
+        Ok(Self {
+            path: path.to_owned(),
+            bytes_read,
+            original: document.map(|document| document.text.clone()),
+            root,
+            replacement: None,
+        })
     }
 
-    pub fn top(&self) -> CstObject {
+    fn top(&self) -> CstObject {
         self.root.object_value_or_set()
     }
 
@@ -77,11 +83,16 @@ impl Editor {
     }
 
     pub fn text(&self) -> String {
-        self.root.to_string()
+        self.replacement.clone().map_or_else(|| self.root.to_string(), Option::unwrap_or_default)
     }
 
     pub fn is_changed(&self) -> bool {
-        self.text() != self.original
+        Some(self.text()) != self.original
+    }
+
+    /// `None` deletes the file.
+    pub fn replace_all(&mut self, text: Option<String>) {
+        self.replacement = Some(text);
     }
 
     pub fn save(&self) -> Result<(), Diagnostic> {
@@ -94,7 +105,12 @@ impl Editor {
         }
         let has_mark = self.bytes_read.as_ref().is_some_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
         let text = format!("{}{}", if has_mark { BYTE_ORDER_MARK } else { "" }, self.text());
-        files::replace(&self.path, text.as_bytes()).map_err(|cause| {
+        let saved = match self.replacement {
+            // Its folder goes too, if that was made for it.
+            Some(None) => std::fs::remove_file(&self.path).map(|()| drop(self.path.parent().map(std::fs::remove_dir))),
+            _ => files::replace(&self.path, text.as_bytes()),
+        };
+        saved.map_err(|cause| {
             Diagnostic::about_file(
                 &self.path,
                 format!("cannot write the file: {cause}"),

@@ -1,0 +1,141 @@
+//! `hookcell install` and `hookcell uninstall`.
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::destination::{self, InProject};
+use super::scope::Scope;
+use super::terminal::{self, BOLD, count};
+use super::{Result, agent_parser};
+use crate::agents::{self, Agent};
+use crate::outcome::Source;
+use crate::settings::Places;
+use crate::store::Stores;
+use crate::wiring::entry;
+use crate::wiring::plan::{Plan, Wiring};
+use crate::{Profile, text};
+
+/// Make an agent call hookcell at each of its events
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hookcell install claude --import --dry-run")]
+pub struct Install {
+    #[arg(value_parser = agent_parser())]
+    agent: &'static Agent,
+    /// Also move the agent's own command hooks into hookcell's settings
+    #[arg(long, conflicts_with = "file")]
+    import: bool,
+    #[command(flatten)]
+    common: Common,
+}
+
+/// Undo `install`, for one agent or for all
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hookcell uninstall claude")]
+pub struct Uninstall {
+    #[arg(value_parser = agent_parser())]
+    agent: Option<&'static Agent>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+struct Common {
+    #[command(flatten)]
+    in_project: InProject,
+    /// Change this file of the agent's, such as its managed settings
+    #[arg(long, value_name = "FILE", requires = "agent")]
+    file: Option<PathBuf>,
+    /// Show the change, and make none
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Install {
+    pub fn run(self, scope: &Scope) -> Result {
+        let (agent, stores) = (self.agent, self.common.stores(scope)?);
+        let (file, (source, own_file)) = self.common.files(agent, &stores.places)?;
+        let wiring = Wiring { agent, file: &file, own_file: &own_file, stores: &stores };
+        let plan = wiring.install(&entry::binary()?, self.import)?;
+        let mut out = terminal::stdout();
+        if plan.edits.is_empty() {
+            writeln!(out, "{} already calls hookcell from {file:?}.", agent.title)?;
+        }
+        if !self.common.agree(&plan, self.common.yes)? {
+            return Ok(ExitCode::SUCCESS);
+        }
+        wiring.carry_out(&plan)?;
+        writeln!(out, "{} now calls hookcell. {}", agent.title, agent.layout.next_step)?;
+        if plan.moved > 0 {
+            writeln!(out, "Moved {} to {own_file:?}, for every agent that calls hookcell.", count(plan.moved, "hook"))?;
+        }
+        if plan.moved > 0 && source.is_in_project() {
+            terminal::warn("the moved hooks do not run until you approve them with `hookcell trust`");
+        }
+        writeln!(out, "Check it with `hookcell doctor`.")?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Uninstall {
+    pub fn run(self, scope: &Scope) -> Result {
+        let stores = self.common.stores(scope)?;
+        let mut found = false;
+        for agent in self.agent.map_or(agents::ALL.to_vec(), |agent| vec![agent]) {
+            let (file, (source, own_file)) = self.common.files(agent, &stores.places)?;
+            let wiring = Wiring { agent, file: &file, own_file: &own_file, stores: &stores };
+            let plan = wiring.uninstall()?;
+            found |= !plan.edits.is_empty();
+            if self.common.agree(&plan, self.common.yes || !std::io::stdin().is_terminal())? {
+                let own = plan.edits.iter().find(|editor| editor.path == own_file);
+                destination::keeping_trust(own.map(|editor| (source, editor)), &stores, || {
+                    Ok(wiring.carry_out(&plan)?)
+                })?;
+                writeln!(terminal::stdout(), "{} no longer calls hookcell from {file:?}.", agent.title)?;
+            }
+        }
+        if !found {
+            writeln!(terminal::stdout(), "There is nothing to undo there. A project's entries need --project.")?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Common {
+    fn stores(&self, scope: &Scope) -> Result<Stores> {
+        if scope.profile != Profile::Hookcell || !scope.settings.is_empty() || scope.trust_project {
+            return Err(
+                "agents call hookcell with its own settings; leave out --profile, --settings and --trust-project"
+                    .into(),
+            );
+        }
+        Ok(Stores::new(Places::find(&self.in_project.options(scope))?))
+    }
+
+    /// The agent's file, and hookcell's of the same reach.
+    fn files(&self, agent: &Agent, places: &Places) -> Result<(PathBuf, (Source, PathBuf))> {
+        let (folder, own) = match (&self.in_project.project, agent.project_folder(places)) {
+            (None, _) => (agent.user_folder(places), (Source::User, places.user_file())),
+            (Some(_), Some(folder)) => (folder, places.project_files().swap_remove(0)),
+            (Some(_), None) => return Err(format!("{:?} is not a project; run this inside one", places.root).into()),
+        };
+        Ok((self.file.as_ref().map_or(Ok(folder.join(agent.layout.file)), std::path::absolute)?, own))
+    }
+
+    /// Shows the plan, and says whether to carry it out.
+    fn agree(&self, plan: &Plan, settled: bool) -> Result<bool> {
+        let mut out = terminal::stdout();
+        for editor in &plan.edits {
+            writeln!(out, "{BOLD}{:?}{BOLD:#}", editor.path)?;
+            terminal::diff(&mut out, editor.original.as_deref().unwrap_or_default(), &editor.text())?;
+        }
+        plan.left.iter().try_for_each(|left| writeln!(out, "Not moved: {}", text::visible(left)))?;
+        if plan.edits.is_empty() || self.dry_run {
+            return Ok(false);
+        }
+        terminal::confirm("Make this change?", settled, "--yes").map(|()| true)
+    }
+}
