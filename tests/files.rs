@@ -70,6 +70,29 @@ fn a_refusal_names_the_grant_that_lifts_it() {
 }
 
 #[test]
+fn a_refusal_suggests_a_grant_exactly_when_one_would_help() {
+    let world = world_with(&["docs/a", ".env", ".aws/old"]);
+    let suggested = |write: Value, step: Value| {
+        expect(&world, json!({"write": write}), json!([[step, DENIED]]))[0]["grant"].clone()
+    };
+    assert_eq!(suggested(json!(["docs/a"]), json!(["remove", "docs/a"])), r#""write": ["docs"]"#);
+    assert_eq!(suggested(json!(["."]), json!(["remove", ".aws/old"])), r#""write": [".aws"]"#);
+    assert_eq!(suggested(json!(["."]), json!(["remove", ".env"])), Value::Null);
+    assert_eq!(suggested(json!([".", ".env"]), json!(["remove", ".env"])), Value::Null);
+    expect(&world, json!({"write": [".aws"]}), json!([[["remove", ".aws/old"], "ok"]]));
+}
+
+#[test]
+fn making_a_folder_that_is_there_is_no_refusal() {
+    let world = world_with(&["src/a", "other/a"]);
+    let event = tool_call("Edit", json!({"file_path": "src/a"}));
+    let cases = json!([[["mkdir", "src"], "ok"], [["mkdir", world.project], "ok"], [["write", "src/a", "x"], "ok"]]);
+    assert_eq!(expect_at(&world, &event, json!({"write": ["@touched"]}), cases), json!([]));
+    let refused = expect(&world, json!({"read": ["src"]}), json!([[["mkdir", "other"], DENIED]]));
+    assert_eq!(refused[0]["grant"], r#""write": ["other"]"#);
+}
+
+#[test]
 fn read_and_write_grants_cover_their_folders_and_no_more() {
     let world = world_with(&["src/a", "src2/a", "out/a", "top"]);
     #[rustfmt::skip]
@@ -86,6 +109,7 @@ fn read_and_write_grants_cover_their_folders_and_no_more() {
         [["write", "out/a", "1"], "ok"], [["append", "out/a", "2"], "ok"], [["rename", "out/a", "out/b"], "ok"],
         [["read", "out/b"], "12"], [["create-new", "out/b"], "error: AlreadyExists"], [["set-time", "out/b"], "ok"],
         [["mkdir", "new/deep/er"], "ok"], [["write", "new/deep/er/a", "x"], "ok"], [["write", "new/a", "x"], DENIED],
+        [["copy", "src/a", "out/c"], "ok"], [["read", "out/c"], "src/a"], [["copy", "out/c", "src/c"], DENIED],
         [["remove-tree", "new/deep"], "ok"], [["rmdir", "new"], DENIED],
     ]));
     assert_eq!((world.read("src/a"), world.read("out/b")), ("src/a".into(), "12".into()));
@@ -99,7 +123,8 @@ fn a_single_file_stays_a_single_file() {
     expect(&world, json!({"write": ["docs/a", "docs/later"]}), json!([
         [["write", "docs/a", "x"], "ok"], [["read", "docs/a"], "x"], [["write", "docs/later", "x"], "ok"],
         [["read", "docs/b"], DENIED], [["list", "docs"], DENIED],
-        [["remove", "docs/a"], DENIED], [["rename", "docs/a", "docs/later"], DENIED], [["mkdir", "docs/a"], DENIED],
+        [["remove", "docs/a"], DENIED], [["rename", "docs/a", "docs/later"], DENIED],
+        [["mkdir", "docs/a"], "error: AlreadyExists"],
     ]));
 }
 
@@ -179,6 +204,89 @@ fn hide_makes_more_invisible() {
         [["read", "a.log"], MISSING], [["read", "deep/b.LOG"], MISSING], [["read", "link"], MISSING],
         [["list", "deep"], "private"], [["read", "deep/private/d"], "deep/private/d"], [["write", "new.log", "x"], DENIED],
     ]));
+}
+
+#[test]
+fn hide_follows_the_links_that_it_spells() {
+    let world = world_with(&["site/docs/inner/a", "site/docs/b", "../notes/c.txt", "../notes/d.md", "store/e"]);
+    world.symlink("docs", "site/docs");
+    world.symlink("private", "store");
+    world.symlink("~/notes", "../notes");
+    #[rustfmt::skip]
+    expect(&world, json!({"read": [".", "~/notes"], "hide": ["docs/inner", "~/notes/*.txt", "private"]}), json!([
+        [["read", "docs/inner/a"], MISSING], [["read", "site/docs/inner/a"], MISSING], [["list", "docs"], "b"],
+        [["read", world.path("~/notes/c.txt")], MISSING], [["read", world.path("~/notes/d.md")], "../notes/d.md"],
+        [["read", "store/e"], MISSING],
+    ]));
+}
+
+#[test]
+fn the_lists_follow_links_into_a_dotfiles_folder() {
+    let world = world_with(&["~/dot/config/gh/hosts", "~/dot/config/editor", "~/dot/aws", "~/.ssh/config", "~/dot/a"]);
+    world.symlink("~/.config", "dot/config");
+    world.symlink("~/dot/config/git/config", "../../git");
+    world.symlink("~/.aws/credentials", "../dot/aws");
+    world.symlink("~/.claude/.credentials.json", "../dot/a");
+    world.symlink("~/.ssh/current", "config");
+    world.symlink(".git/hooks/pre-commit", "../../scripts/check");
+    let home = |path: &str| world.home.join(path);
+    #[rustfmt::skip]
+    expect(&world, json!({"write": [".", "~"], "read": ["~/.ssh"]}), json!([
+        [["read", home(".config/editor")], "~/dot/config/editor"], [["read", home(".config/gh/hosts")], MISSING],
+        [["read", home("dot/aws")], MISSING], [["read", home("dot/a")], MISSING],
+        [["read", home(".ssh/current")], "~/.ssh/config"],
+        [["mkdir", home(".config/other")], "ok"], [["mkdir", home(".config/fish")], DENIED],
+        [["write", home("dot/git"), "x"], DENIED], [["remove", home(".config")], DENIED],
+        [["mkdir", "scripts"], "ok"], [["write", "scripts/other", "x"], "ok"], [["write", "scripts/check", "x"], DENIED],
+    ]));
+}
+
+/// Or the next call would find the target unguarded.
+#[test]
+fn a_link_on_the_way_to_a_hidden_file_stays() {
+    let world = world_with(&["real/env", "real/other", "site/inner", "a"]);
+    for (link, target) in [(".env", "shared/env"), ("shared", "real"), ("docs", "site"), ("spare", "real")] {
+        world.symlink(link, target);
+    }
+    #[rustfmt::skip]
+    expect(&world, json!({"write": ["."], "hide": ["docs/inner"]}), json!([
+        [["remove", "shared"], DENIED], [["rename", "a", "shared"], DENIED], [["remove", "docs"], DENIED],
+        [["write", "shared/other", "x"], "ok"], [["remove", "spare"], "ok"],
+    ]));
+}
+
+/// Another guest could swap the file for a folder between the check and the move.
+#[test]
+fn nothing_is_moved_onto_the_way_to_a_never_writable_name() {
+    let world = world_with(&["a"]);
+    let cases = json!([[["rename", "a", world.path("~/.config")], DENIED], [["rename", "a", world.path("~/b")], "ok"]]);
+    expect(&world, json!({"write": [".", "~"]}), cases);
+}
+
+#[test]
+fn links_cannot_stretch_a_path_past_the_limits() {
+    const TOO_LONG: &str = "error: InvalidFilename";
+    let world = world_with(&["a", "d/a"]);
+    world.symlink("deep", format!("none{}", "/x".repeat(200)));
+    world.symlink("long", format!("none/{}", "x".repeat(4000)));
+    world.symlink("winding", format!("{}a", "d/../".repeat(400)));
+    world.symlink("fine", format!("{}a", "d/../".repeat(40)));
+    #[rustfmt::skip]
+    expect(&world, json!({"read": ["."]}), json!([
+        [["read", "deep"], TOO_LONG], [["read", format!("long/{}", "x".repeat(200))], TOO_LONG],
+        [["read", "winding"], TOO_LONG], [["read", "fine"], "a"],
+    ]));
+}
+
+#[test]
+fn guests_leave_half_of_the_descriptors_free() {
+    let world = world_with(&["d/a"]);
+    // A listing takes two.
+    for (step, held) in [(json!(["hold-open", "d/a"]), "100"), (json!(["hold-listings", "d"]), "50")] {
+        world.user_settings(&before_tools([with(probe(json!([step])), json!({"capabilities": {"read": ["."]}}))]));
+        let limited = ["-c", "ulimit -n 200 && exec \"$0\" dispatch --json", BINARY];
+        assert_eq!(results(&run(world.program("sh").args(limited), bash("ls").to_string()).json()), [held]);
+    }
 }
 
 #[test]

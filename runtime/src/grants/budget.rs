@@ -30,7 +30,10 @@ struct Used {
 }
 
 /// Counts as one open file until it is dropped.
-pub struct Slot(Budget);
+pub struct Slot {
+    budget: Budget,
+    descriptors: u64,
+}
 
 impl Budget {
     fn used(&self) -> MutexGuard<'_, Used> {
@@ -63,14 +66,14 @@ impl Budget {
         if used.limit_hits > LIMIT_HITS { FileError::Runaway } else { FileError::Refused(denial) }
     }
 
-    pub(super) fn open(&self, path: &Path) -> Result<Slot, FileError> {
+    pub(super) fn open(&self, path: &Path, descriptors: u64) -> Result<Slot, FileError> {
         self.used().open += 1;
-        let in_process = OPEN_IN_PROCESS.fetch_add(1, Ordering::Relaxed);
-        let slot = Slot(self.clone());
+        let in_process = OPEN_IN_PROCESS.fetch_add(descriptors, Ordering::Relaxed) + descriptors;
+        let slot = Slot { budget: self.clone(), descriptors };
         if self.used().open > limits::OPEN_FILES {
             return Err(self.refuse(path, Denial::OpenLimit));
         }
-        if getrlimit(Resource::Nofile).current.is_some_and(|most| in_process >= most / 2) {
+        if getrlimit(Resource::Nofile).current.is_some_and(|most| in_process > most / 2) {
             return Err(self.refuse(path, Denial::SharedOpenLimit));
         }
         Ok(slot)
@@ -95,7 +98,7 @@ fn spend(used: &mut u64, amount: u64, limit: u64) -> bool {
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        self.0.used().open -= 1;
-        OPEN_IN_PROCESS.fetch_sub(1, Ordering::Relaxed);
+        self.budget.used().open -= 1;
+        OPEN_IN_PROCESS.fetch_sub(self.descriptors, Ordering::Relaxed);
     }
 }

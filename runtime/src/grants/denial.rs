@@ -70,14 +70,9 @@ impl Denial {
         matches!(self, Self::OpenLimit | Self::SharedOpenLimit | Self::WriteLimit | Self::CreateLimit)
     }
 
-    /// What to add to `capabilities`, if anything would help.
-    pub(super) fn grant(self, path: &Path, want: Want, places: &Places) -> Option<String> {
-        if !matches!(self, Self::NotReadable | Self::NotWritable | Self::Secret) {
-            return None;
-        }
+    /// What to add to `capabilities` to grant `path`.
+    pub(super) fn grant(path: &Path, want: Want, places: &Places) -> String {
         let mut key = if matches!(want, Want::Cross | Want::Read) { "read" } else { "write" };
-        // A file granted by itself could still not be removed.
-        let path = path.parent().filter(|_| want == Want::Remove && self != Self::Secret).unwrap_or(path);
         let spelling =
             match (places.project().map(|project| path.strip_prefix(project)), path.strip_prefix(&places.home)) {
                 (Some(Ok(inside)), _) => match inside.to_string_lossy() {
@@ -92,7 +87,7 @@ impl Denial {
                 }
                 _ => path.display().to_string(),
             };
-        Some(text::visible(&format!("\"{key}\": [{}]", serde_json::Value::from(spelling))).into())
+        text::visible(&format!("\"{key}\": [{}]", serde_json::Value::from(spelling))).into()
     }
 
     pub(super) fn refusal(self, path: &Path, grant: Option<String>) -> Refusal {

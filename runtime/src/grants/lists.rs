@@ -46,20 +46,20 @@ pub fn fold(path: &Path) -> PathBuf {
 
 /// Whether the last name of `path` is a secret's.
 pub fn is_secret(path: &Path) -> bool {
-    let path = fold(path);
-    is_listed(SECRETS, &path) && !is_listed(NOT_SECRETS, &path)
+    is_listed(SECRETS, path) && !is_listed(NOT_SECRETS, path)
 }
 
 /// Whether the last name of `path` is never writable.
 pub fn is_protected(path: &Path) -> bool {
-    is_listed(PROTECTED, &fold(path))
+    is_listed(PROTECTED, path)
 }
 
-fn is_listed(list: &[&str], folded: &Path) -> bool {
-    let mut names = folded.to_str().unwrap_or_default().rsplit('/');
-    let (name, parent) = (names.next().unwrap_or_default(), names.next());
+fn is_listed(list: &[&str], path: &Path) -> bool {
+    let mut names = path.iter().rev().map(|name| fold(name.as_ref()));
+    let (name, parent) = (names.next().unwrap_or_default(), names.next().unwrap_or_default());
+    let name = name.to_str().unwrap_or_default();
     list.iter().any(|entry| match entry.split_once('/') {
-        Some((folder, entry)) => parent == Some(folder) && fits(entry, name),
+        Some((folder, entry)) => parent.as_os_str() == folder && fits(entry, name),
         None => fits(entry, name),
     })
 }
@@ -72,46 +72,79 @@ fn fits(entry: &str, name: &str) -> bool {
     }
 }
 
-/// A listed name in the project root or the home, and where it really is.
+/// Where a listed name really is. With `.claude -> tools/agent`, `tools/agent` must be as safe as `.claude`.
 pub struct Anchor {
     pub name: PathBuf,
-    pub secret: bool,
-    pub protected: bool,
-    /// Folded: the target, and each link on the way to it.
-    pub covers: Vec<PathBuf>,
+    /// Folded.
+    pub target: PathBuf,
+    /// Folded: each link on the way.
+    pub links: Vec<PathBuf>,
 }
 
-/// Finds the listed names in `folder`, and the links directly inside those. With `.claude -> tools/agent`,
-/// `tools/agent` must be as safe as `.claude`.
-pub fn anchors(folder: &Path) -> Vec<Anchor> {
-    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-    let anchor = |name: PathBuf, inside_protected: bool| {
-        let (secret, protected) = (is_secret(&name), inside_protected || is_protected(&name));
-        (secret || protected).then(|| Anchor { covers: way_to(&name), name, secret, protected })
-    };
+impl Anchor {
+    pub fn of(name: PathBuf) -> Self {
+        let (target, links) = follow(&name);
+        Self { name, target: fold(&target), links }
+    }
+}
+
+/// Where `path` leads, and each link on the way, folded.
+pub fn follow(path: &Path) -> (PathBuf, Vec<PathBuf>) {
+    let mut links = Vec::new();
+    (files::resolve_noting(path, |step, is_link| links.extend(is_link.then(|| fold(step)))), links)
+}
+
+/// The secrets in `folder`, and those that are links directly inside a listed folder there.
+pub fn secret_anchors(folder: &Path) -> Vec<Anchor> {
     let mut found = Vec::new();
-    for path in entries(folder).map(|entry| entry.path()) {
-        let protected = is_protected(&path);
-        let leads_to_entries = || {
-            let mut folders = SECRETS.iter().chain(PROTECTED).filter_map(|entry| entry.split_once('/'));
-            let path = fold(&path);
-            folders.any(|(folder, _)| path.ends_with(folder))
-        };
-        if protected || leads_to_entries() {
-            for inner in entries(&path) {
-                let is_link = inner.file_type().is_ok_and(|kind| kind.is_symlink());
-                found.extend(anchor(inner.path(), protected && is_link));
+    for path in candidates(folder, SECRETS).filter(|path| is_secret(path) || is_protected(path)) {
+        for link in links_inside(&path, 1) {
+            if is_secret(&link) {
+                found.push(Anchor::of(link));
+            } else if is_secret(&path) {
+                // Spelling the folder unlocks what it holds.
+                found.push(Anchor { name: path.clone(), ..Anchor::of(link) });
             }
         }
-        found.extend(anchor(path, false));
+        // Under a name that is not there, the list itself suffices.
+        if is_secret(&path) && path.parent().is_some_and(|parent| parent.symlink_metadata().is_ok()) {
+            found.push(Anchor::of(path));
+        }
     }
     found
 }
 
-/// Folded: where `path` leads, and each link on the way, as replacing one would lead it elsewhere.
-pub fn way_to(path: &Path) -> Vec<PathBuf> {
+/// The never-writable names in `folder`, and the links in those as deep as `.git/hooks/pre-commit`.
+pub fn protected_anchors(folder: &Path) -> Vec<Anchor> {
+    let listed = candidates(folder, PROTECTED).filter(|path| is_protected(path));
+    listed.flat_map(|path| links_inside(&path, 2).into_iter().chain([path])).map(Anchor::of).collect()
+}
+
+/// What `folder` holds, and where the two-name entries of `list` would be in it.
+fn candidates(folder: &Path, list: &[&str]) -> impl Iterator<Item = PathBuf> {
+    let mut found: Vec<PathBuf> = entries(folder).map(|entry| entry.path()).collect();
+    for (parent, name) in list.iter().filter_map(|entry| entry.split_once('/')) {
+        if name.contains('*') {
+            found.extend(entries(&folder.join(parent)).map(|entry| entry.path()));
+        } else {
+            found.push(folder.join(parent).join(name));
+        }
+    }
+    found.into_iter()
+}
+
+fn links_inside(folder: &Path, levels: u32) -> Vec<PathBuf> {
     let mut links = Vec::new();
-    let target = files::resolve_noting(path, |step, is_link| links.extend(is_link.then(|| fold(step))));
-    links.push(fold(&target));
+    for entry in entries(folder) {
+        let Ok(kind) = entry.file_type() else { continue };
+        if levels > 1 && !kind.is_file() {
+            links.extend(links_inside(&entry.path(), levels - 1));
+        }
+        links.extend(kind.is_symlink().then(|| entry.path()));
+    }
     links
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
 }

@@ -1,5 +1,6 @@
 //! Turns a hook's capabilities into the places that one call may reach.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use hookcell_protocol::ActionKind;
@@ -16,7 +17,8 @@ pub const STATE: &str = "/state";
 pub struct Reach {
     pub(super) grants: Vec<Grant>,
     /// Names on the way to a grant. They can be crossed, but not read or listed.
-    pub(super) crossings: Vec<PathBuf>,
+    pub(super) crossings: HashSet<PathBuf>,
+    pub(super) hide_aliases: Vec<Alias>,
     /// `Some` with `@state`; true if it is writable.
     pub(super) state: Option<bool>,
 }
@@ -33,6 +35,21 @@ pub(super) struct Grant {
 impl Grant {
     pub fn covers(&self, path: &Path) -> bool {
         if self.single_file { path == self.path } else { path.starts_with(&self.path) }
+    }
+}
+
+/// The start of a `hide` glob that passes through a link. Paths are judged resolved, so the glob alone would miss.
+pub(super) struct Alias {
+    spelled: PathBuf,
+    target: PathBuf,
+    /// Folded: each link on the way.
+    pub links: Vec<PathBuf>,
+}
+
+impl Alias {
+    /// `path` as the glob would spell it.
+    pub fn spell(&self, path: &Path) -> Option<PathBuf> {
+        Some(self.spelled.iter().chain(path.strip_prefix(&self.target).ok()?).collect())
     }
 }
 
@@ -55,7 +72,19 @@ impl Reach {
         if !reach.grants.is_empty() && places.spelled_start != places.root {
             reach.crossings.extend(steps_to(&places.spelled_start).1);
         }
+        capabilities.hide.iter().for_each(|glob| reach.add_aliases(glob, places));
         reach
+    }
+
+    fn add_aliases(&mut self, glob: &str, places: &Places) {
+        let names: Vec<&str> = glob.split('/').take_while(|name| !name.contains(['*', '?', '[', '{'])).collect();
+        let start = names.join("/");
+        // A leading slash stands for the project root as well.
+        for start in [start.trim_start_matches('/')].into_iter().chain(start.starts_with('/').then_some(&*start)) {
+            let spelled = files::normalize(&files::absolute(start, &places.root, &places.home));
+            let (target, links) = lists::follow(&spelled);
+            self.hide_aliases.extend((target != spelled).then_some(Alias { spelled, target, links }));
+        }
     }
 
     fn add_path(&mut self, text: &str, writable: bool, places: &Places) {

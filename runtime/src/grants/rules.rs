@@ -23,6 +23,8 @@ pub enum Want {
     Write,
     /// To delete the name, or to move it away.
     Remove,
+    /// To move a file to the name.
+    Replace,
     MakeFolder,
 }
 
@@ -34,14 +36,14 @@ pub struct Rules {
     stores: Arc<Stores>,
     // These cost system calls, and most calls touch no file.
     own_state: OnceLock<PathBuf>,
-    anchors: OnceLock<Vec<Anchor>>,
-    ways_to_own_files: OnceLock<Vec<PathBuf>>,
+    secrets: OnceLock<Vec<Anchor>>,
+    protected: OnceLock<Vec<Anchor>>,
 }
 
 impl Rules {
     pub fn new(reach: Reach, hidden: Option<Arc<PathGlobs>>, own_files: Arc<[PathBuf]>, stores: Arc<Stores>) -> Self {
-        let (own_state, anchors, ways_to_own_files) = Default::default();
-        Self { reach, hidden, own_files, stores, own_state, anchors, ways_to_own_files }
+        let (own_state, secrets, protected) = Default::default();
+        Self { reach, hidden, own_files, stores, own_state, secrets, protected }
     }
 
     pub(super) fn places(&self) -> &Places {
@@ -72,14 +74,14 @@ impl Rules {
         if self.is_never_visible(&folded) {
             return Err(Denial::NeverVisible);
         }
-        if want == Want::Cross && self.reach.crossings.iter().any(|crossing| crossing == path) {
+        if want == Want::Cross && self.reach.crossings.contains(path) {
             return Ok(());
         }
         let changes = !matches!(want, Want::Cross | Want::Read);
-        if changes && self.is_protected(path, &folded) {
+        if changes && self.is_protected(path, &folded, want) {
             return Err(Denial::NeverWritable);
         }
-        if self.hidden.as_ref().is_some_and(|globs| globs.matches(path, &self.places().root)) {
+        if self.is_hidden(path) {
             return Err(Denial::Hidden);
         }
         let covering = || self.reach.grants.iter().filter(|grant| grant.covers(path) && (grant.writable || !changes));
@@ -96,6 +98,23 @@ impl Rules {
         }
     }
 
+    /// The path whose grant would lift a refusal, if any would.
+    pub(super) fn remedy<'a>(&self, path: &'a Path, want: Want, denial: Denial) -> Option<&'a Path> {
+        if !matches!(denial, Denial::NotReadable | Denial::NotWritable | Denial::Secret | Denial::SingleFile) {
+            return None;
+        }
+        let needs_folder = want == Want::Remove || denial == Denial::SingleFile;
+        let remedy = if needs_folder { path.parent()? } else { path };
+        let grant = Grant { path: remedy.into(), spelled: Some(remedy.into()), single_file: false, writable: true };
+        (!self.is_secret(path, &lists::fold(path), Some(&grant))).then_some(remedy)
+    }
+
+    fn is_hidden(&self, path: &Path) -> bool {
+        let Some(globs) = &self.hidden else { return false };
+        let matches = |path: &Path| globs.matches(path, &self.places().root);
+        matches(path) || self.reach.hide_aliases.iter().filter_map(|alias| alias.spell(path)).any(|path| matches(&path))
+    }
+
     fn is_never_visible(&self, folded: &Path) -> bool {
         NEVER_VISIBLE.iter().any(|folder| folded.starts_with(folder))
             || folded.starts_with(self.own_state.get_or_init(|| lists::fold(&files::resolve(&self.places().state))))
@@ -106,19 +125,34 @@ impl Rules {
         let spelled = key.and_then(|grant| grant.spelled.as_deref());
         let spelled_exactly = spelled.filter(|&spelled| key.is_some_and(|grant| grant.path == spelled));
         let spells = |secret: &Path| spelled_exactly.is_some_and(|spelled| spelled.starts_with(secret));
-        let opens = |anchor: &Anchor, target: &Path| {
+        let opens = |anchor: &Anchor| {
             spelled.is_some_and(|spelled| spelled.starts_with(&anchor.name))
-                || spelled_exactly.is_some_and(|spelled| lists::fold(spelled).starts_with(target))
+                || spelled_exactly.is_some_and(|spelled| lists::fold(spelled).starts_with(&anchor.target))
         };
         self.names_that_count(path).any(|part| lists::is_secret(part) && !spells(part))
-            || self.anchors_over(path, folded).any(|(anchor, target)| anchor.secret && !opens(anchor, target))
+            || self.secrets().iter().any(|anchor| self.lies_in(anchor, path, folded) && !opens(anchor))
     }
 
-    fn is_protected(&self, path: &Path, folded: &Path) -> bool {
-        let own = || self.own_files.iter().flat_map(|file| lists::way_to(file)).collect();
+    fn is_protected(&self, path: &Path, folded: &Path, want: Want) -> bool {
+        // Without such a link, the next call would no longer know what it led to.
+        let mut links = (self.protected().iter().chain(self.secrets()).flat_map(|anchor| &anchor.links))
+            .chain(self.reach.hide_aliases.iter().flat_map(|alias| &alias.links));
         self.names_that_count(path).any(lists::is_protected)
-            || self.anchors_over(path, folded).any(|(anchor, _)| anchor.protected)
-            || self.ways_to_own_files.get_or_init(own).iter().any(|file| folded.starts_with(file))
+            || self.protected().iter().any(|anchor| self.lies_in(anchor, path, folded))
+            || (matches!(want, Want::Remove | Want::Replace) && links.any(|link| link == folded))
+            // Another guest could swap the file for a folder, with anything in it, just before it moves.
+            || (want == Want::Replace && self.protected().iter().any(|anchor| anchor.target.starts_with(folded)))
+    }
+
+    fn secrets(&self) -> &[Anchor] {
+        self.secrets.get_or_init(|| self.anchored().flat_map(lists::secret_anchors).collect())
+    }
+
+    fn protected(&self) -> &[Anchor] {
+        self.protected.get_or_init(|| {
+            let own = self.own_files.iter().cloned().map(Anchor::of);
+            self.anchored().flat_map(lists::protected_anchors).chain(own).collect()
+        })
     }
 
     /// Names above the project do not count inside it: a project may live in `.claude/worktrees`.
@@ -126,20 +160,19 @@ impl Rules {
         path.ancestors().take_while(|&part| Some(part) != self.places().project())
     }
 
-    fn anchors_over<'a>(&'a self, path: &Path, folded: &'a Path) -> impl Iterator<Item = (&'a Anchor, &'a Path)> {
-        let places = self.places();
-        let anchors = self.anchors.get_or_init(|| {
-            places.project().into_iter().chain([places.home.as_path()]).flat_map(lists::anchors).collect()
-        });
-        let above_project = places.project().filter(|project| path.starts_with(project)).and_then(Path::parent);
-        let above_project = above_project.map(lists::fold);
-        let targets =
-            anchors.iter().flat_map(|anchor| anchor.covers.iter().map(move |target| (anchor, target.as_path())));
-        targets.filter(move |(anchor, target)| {
-            // The project's own `.claude -> ..` does count.
-            let is_around = above_project.as_ref().is_some_and(|above| above.starts_with(target));
-            folded.starts_with(target) && (!is_around || anchor.name.starts_with(&places.root))
-        })
+    /// The folders in which the links of listed names are followed.
+    fn anchored(&self) -> impl Iterator<Item = &Path> {
+        self.places().project().into_iter().chain([self.places().home.as_path()])
+    }
+
+    /// As with names, a target above the project does not count inside it. The project's own `.claude -> ..` does.
+    fn lies_in(&self, anchor: &Anchor, path: &Path, folded: &Path) -> bool {
+        let is_around = |project: &Path| {
+            path.starts_with(project)
+                && !anchor.name.starts_with(project)
+                && project.parent().is_some_and(|above| lists::fold(above).starts_with(&anchor.target))
+        };
+        folded.starts_with(&anchor.target) && !self.places().project().is_some_and(is_around)
     }
 }
 

@@ -64,7 +64,9 @@ impl View {
     /// Asks the rules, and notes a refusal.
     pub(super) fn require(&self, path: &Path, want: Want) -> Result<()> {
         self.rules.check(path, want).map_err(|denial| {
-            let error = self.budget.refuse_suggesting(path, denial, denial.grant(path, want, self.rules.places()));
+            let grant =
+                self.rules.remedy(path, want, denial).map(|path| Denial::grant(path, want, self.rules.places()));
+            let error = self.budget.refuse_suggesting(path, denial, grant);
             if denial.hides() && matches!(want, Want::Cross | Want::Read) { FileError::Invisible } else { error }
         })
     }
@@ -102,7 +104,7 @@ impl View {
             Err(error) => return Err(error.into()),
         };
         self.require(&found.path, Want::Read)?;
-        let slot = self.budget.open(&found.path)?;
+        let slot = self.budget.open(&found.path, 1)?;
         if creates {
             self.budget.create(&found.path)?;
         }
@@ -139,7 +141,8 @@ impl View {
 
     pub fn list(&self, path: &Path) -> Result<Listing> {
         let found = self.walk(path, Last::Followed, Want::Read)?;
-        let slot = self.budget.open(&found.path)?;
+        // cap-std keeps two descriptors for a listing.
+        let slot = self.budget.open(&found.path, 2)?;
         let entries = found.folder.open_dir_nofollow(&found.name)?.entries()?;
         Ok(Listing { entries, path: found.path, _slot: slot })
     }
@@ -159,9 +162,6 @@ impl View {
 
     pub fn make_folder(&self, path: &Path) -> Result<()> {
         let found = self.walk(path, Last::Itself, Want::MakeFolder)?;
-        if found.metadata().is_ok() {
-            return Err(Errno::EXIST.into());
-        }
         self.budget.create(&found.path)?;
         Ok(found.folder.create_dir(&found.name)?)
     }
@@ -179,7 +179,7 @@ impl View {
     /// Only regular files move: a folder would take hidden and protected names along.
     pub fn rename(&self, from: &Path, to: &Path) -> Result<()> {
         let from = self.walk(from, Last::Itself, Want::Remove)?;
-        let to = self.walk(to, Last::Itself, Want::Write)?;
+        let to = self.walk(to, Last::Itself, Want::Replace)?;
         if !from.metadata()?.is_file() {
             return Err(self.budget.refuse(&from.path, Denial::NotRegular));
         }

@@ -15,9 +15,10 @@ use super::rules::Want;
 use super::{FileError, View};
 use crate::files::{self, MAX_LINKS, MAX_PATH_BYTES};
 
-/// Each level holds a descriptor during the walk, and no deadline can interrupt it.
+/// Each level holds a descriptor during the walk.
 const MAX_DEPTH: usize = 128;
-const MAX_STEPS: usize = 4096;
+/// Names in a path and in its links together. No deadline can interrupt a walk.
+const MAX_STEPS: usize = 512;
 
 /// Whether a link in the last place stands for its target or for itself.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,6 +47,9 @@ impl View {
         let (mut depth, mut links, mut steps) = (0, 0, 0);
         while let Some(name) = pending.pop() {
             steps += 1;
+            if steps + pending.len() > MAX_STEPS {
+                return Err(Errno::NAMETOOLONG.into());
+            }
             if name == ".." {
                 depth -= usize::from(path.pop());
                 folders.truncate(depth + 1);
@@ -53,9 +57,7 @@ impl View {
             }
             path.push(&name);
             depth += 1;
-            if depth > MAX_DEPTH || steps > MAX_STEPS {
-                return Err(Errno::NAMETOOLONG.into());
-            }
+            check_length(&path)?;
             let Some(folder) = folders.get(depth - 1).filter(|_| self.rules.check(&path, Want::Cross).is_ok()) else {
                 continue;
             };
@@ -65,6 +67,10 @@ impl View {
             }
             match step(folder, &name, pending.is_empty().then_some(last)) {
                 Ok(Step::Into(inner)) => folders.push(inner),
+                // `create_dir_all` counts on this answer, even where it could make nothing.
+                Ok(Step::Arrived) if want == Want::MakeFolder && folder.symlink_metadata(&name).is_ok() => {
+                    return Err(Errno::EXIST.into());
+                }
                 Ok(Step::Arrived) => {
                     self.require(&path, want)?;
                     return Ok(Found { folder: folders.swap_remove(depth - 1), name, path });
@@ -83,7 +89,9 @@ impl View {
                 Err(error) => {
                     // A missing folder is no reason to keep quiet about a missing grant.
                     path.extend(pending.iter().rev());
-                    self.require(&files::normalize(&path), want)?;
+                    let path = files::normalize(&path);
+                    check_length(&path)?;
+                    self.require(&path, want)?;
                     return Err(error.into());
                 }
             }
@@ -96,6 +104,11 @@ impl View {
         }
         Ok(Found { folder: folders.swap_remove(depth), name: ".".into(), path })
     }
+}
+
+fn check_length(path: &Path) -> Result<(), Errno> {
+    let fits = path.as_os_str().len() <= MAX_PATH_BYTES && path.iter().skip(1).count() <= MAX_DEPTH;
+    if fits { Ok(()) } else { Err(Errno::NAMETOOLONG) }
 }
 
 enum Step {

@@ -56,6 +56,7 @@ pub fn act(step: &Value) -> io::Result<String> {
         "remove-tree" => fs::remove_dir_all(path)?,
         "mkdir" => fs::create_dir_all(path)?,
         "rename" => fs::rename(path, text)?,
+        "copy" => drop(fs::copy(path, text)?),
         "link" => fs::hard_link(path, text)?,
         "symlink" => root().symlink_at(path, &from_root(text)).map_err(other)?,
         unknown => panic!("unknown step {unknown}"),

@@ -1,5 +1,7 @@
 //! Between hookcell's types and WASI's.
 
+use std::io::ErrorKind;
+
 use cap_std::fs::{FileType, FileTypeExt, Metadata, MetadataExt};
 use rustix::fs::{Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
 use wasmtime_wasi::p2::bindings::clocks::wall_clock::Datetime;
@@ -12,7 +14,13 @@ use crate::grants::{Denial, FileError};
 
 pub fn error_code(error: &FileError) -> ErrorCode {
     match error {
-        FileError::Io(error) => error.into(),
+        // wasmtime-wasi would call these plain I/O errors, which a guest cannot work around.
+        FileError::Io(error) => match error.kind() {
+            ErrorKind::CrossesDevices => ErrorCode::CrossDevice,
+            ErrorKind::ReadOnlyFilesystem => ErrorCode::ReadOnly,
+            ErrorKind::QuotaExceeded => ErrorCode::Quota,
+            _ => error.into(),
+        },
         FileError::Invisible => ErrorCode::NoEntry,
         FileError::Runaway
         | FileError::Refused(Denial::OpenLimit | Denial::SharedOpenLimit | Denial::WriteLimit | Denial::CreateLimit) => {
