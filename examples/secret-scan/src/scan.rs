@@ -1,0 +1,72 @@
+//! Walks a text once, and shows the start of each word to the detectors.
+//!
+//! No detector looks more than a fixed distance from that start, which keeps the cost linear.
+
+use crate::{assignment, private_key, providers, url};
+
+/// A secret, as a detector sees it.
+pub struct Secret {
+    pub kind: &'static str,
+    pub start: usize,
+    pub end: usize,
+}
+
+/// What may be said about a secret.
+pub struct Finding {
+    pub kind: &'static str,
+    pub line: usize,
+}
+
+pub fn findings(text: &[u8]) -> impl Iterator<Item = Finding> {
+    let (mut position, mut line, mut counted) = (0, 1, 0);
+    std::iter::from_fn(move || {
+        let secret = next_secret(text, position)?;
+        line += text[counted..secret.start].iter().filter(|&&byte| byte == b'\n').count();
+        (counted, position) = (secret.start, secret.end);
+        Some(Finding { kind: secret.kind, line })
+    })
+}
+
+fn next_secret(text: &[u8], mut position: usize) -> Option<Secret> {
+    loop {
+        let mut start = position + text[position..].iter().position(u8::is_ascii_alphanumeric)?;
+        start += escape_len(&text[..start], &text[start..]);
+        let end = start + span(&text[start..], usize::MAX, is_word_byte);
+        let secret = providers::token_at(text, start)
+            .or_else(|| private_key::at(text, start))
+            .or_else(|| url::password_after(text, end))
+            .or_else(|| assignment::value_after(text, start..end));
+        if secret.is_some() {
+            return secret;
+        }
+        position = end;
+    }
+}
+
+/// The `n` of `\n` and the `3D` of `%3D` are no part of the word that follows them.
+fn escape_len(before: &[u8], word: &[u8]) -> usize {
+    match (before, word) {
+        ([.., b'\\'], [b'n' | b'r' | b't', ..]) => 1,
+        ([.., b'%'], [b'2' | b'3', digit, ..]) if digit.is_ascii_hexdigit() => 2,
+        _ => 0,
+    }
+}
+
+pub fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+}
+
+/// How many leading bytes of `text` are wanted, up to `limit`.
+pub fn span(text: &[u8], limit: usize, is_wanted: impl Fn(u8) -> bool) -> usize {
+    text.iter().take(limit).take_while(|&&byte| is_wanted(byte)).count()
+}
+
+/// Whether `word` is in the list, in any letter case.
+pub fn is_one_of(word: &[u8], list: &[&str]) -> bool {
+    list.iter().any(|listed| word.eq_ignore_ascii_case(listed.as_bytes()))
+}
+
+/// Whether `text` holds any of the parts, in any letter case.
+pub fn holds_any(text: &[u8], parts: &[&str]) -> bool {
+    parts.iter().any(|part| text.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part.as_bytes())))
+}
