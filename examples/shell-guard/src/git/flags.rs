@@ -1,0 +1,40 @@
+//! Git's additions to the usual options: each has a `--no-` form, and the last one given wins.
+
+use std::ops::Deref;
+
+use hookcell_sdk::shell::{Options, Word};
+
+pub struct Flags(Options);
+
+impl Flags {
+    /// `None` if the arguments ask for help. An option's first spelling in `grammar` must be its long one, if any.
+    pub fn parse(args: &[Word], grammar: &str) -> Option<Self> {
+        let options = Options::parse(args, grammar);
+        (!options.has_any("h help help-all")).then_some(Self(options))
+    }
+
+    /// Whether any of the space-separated options is in force.
+    pub fn on(&self, names: &str) -> bool {
+        names.split(' ').any(|name| {
+            let cancels =
+                |given: &str| given.strip_prefix("no-").is_some_and(|rest| !rest.is_empty() && name.starts_with(rest));
+            self.flags
+                .iter()
+                .rfind(|flag| flag.name == name || cancels(&flag.name))
+                .is_some_and(|flag| flag.name == name)
+        })
+    }
+
+    /// The first operand, which picks the action of `stash`, `worktree` and the like.
+    pub fn verb(&self) -> &str {
+        self.operands.first().map_or("", Word::text)
+    }
+}
+
+impl Deref for Flags {
+    type Target = Options;
+
+    fn deref(&self) -> &Options {
+        &self.0
+    }
+}

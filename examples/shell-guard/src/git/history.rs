@@ -1,0 +1,144 @@
+//! Subcommands that discard commits, or the branches, tags and reflogs through which they are found.
+
+use hookcell_sdk::shell::Word;
+use shell_targets::among;
+
+use super::{Git, settings};
+use crate::finding::Finding;
+
+const PUSH: &str = "force|f force-with-lease=? force-if-includes follow-tags delete|d dry-run|n mirror prune progress \
+    porcelain repo= receive-pack|exec= recurse-submodules= push-option|o=";
+
+const BRANCH: &str = "delete|d force|f move|m copy|c remotes|r list|l set-upstream-to|u= format= sort= points-at= \
+    contains merged column=? color=? create-reflog track|t=?";
+
+const TAG: &str = "delete|d force|f list|l message|m= file|F= local-user|u= trailer= cleanup= format= sort= n=?";
+
+const FETCH: &str = "force|f prune|p prune-tags|P dry-run depth= deepen= jobs|j= upload-pack= refmap= filter= \
+    server-option|o= strategy|s= strategy-option|X=";
+
+const LEAVE_IT: &str = "Keep it, or leave its removal to the user.";
+
+pub fn check(name: &str, git: &Git<'_>) -> Option<Finding> {
+    match name {
+        "push" | "send-pack" => push(git),
+        "fetch" | "pull" => fetch(git),
+        "branch" => branch(git),
+        "tag" => {
+            let flags = git.flags(TAG)?;
+            let deletes =
+                flags.on("delete").then(|| Finding::block("would delete a tag, and tags have no reflog", LEAVE_IT));
+            deletes.or_else(|| {
+                flags.on("force").then(|| Finding::ask("would replace a tag if it exists", "Use a new name."))
+            })
+        }
+        "update-ref" => update_ref(git),
+        "reflog" => {
+            let flags = git.flags("dry-run|n expire= expire-unreachable=")?;
+            let mut dates = flags.values("expire expire-unreachable").peekable();
+            let keeps_all = dates.peek().is_some() && dates.all(|date| among(date.text(), "never false"));
+            (among(flags.verb(), "expire delete drop") && !flags.on("dry-run") && !keeps_all).then(loses_recovery)
+        }
+        "gc" => {
+            let flags = git.flags("prune=?")?;
+            let configured = git.settings.get("gc.pruneExpire").filter(|_| !flags.has("no-prune"));
+            let prune = flags.value("prune").filter(|_| flags.on("prune")).map(Word::text).or(configured);
+            prune.into_iter().chain(git.settings.matching("gc.reflogexpire", "")).any(is_recent).then(loses_recovery)
+        }
+        "prune" => (!git.flags("dry-run|n expire=")?.on("dry-run")).then(loses_recovery),
+        "repack" => {
+            let flags = git.flags("unpack-unreachable= cruft-expiration=")?;
+            flags.values("unpack-unreachable cruft-expiration").any(|date| is_recent(date.text())).then(loses_recovery)
+        }
+        "filter-branch" | "filter-repo" => (!git.flags("")?.has_any("dry-run analyze version")).then(|| {
+            Finding::block("would rewrite the repository's history", "Have the user do it, in a fresh clone.")
+        }),
+        _ => None,
+    }
+}
+
+fn push(git: &Git<'_>) -> Option<Finding> {
+    let flags = git.flags(PUSH).filter(|flags| !flags.on("dry-run"))?;
+    let refspecs = || flags.operands.iter().map(Word::text).chain(git.settings.matching("remote.", ".push"));
+    let mirrors =
+        flags.on("mirror") || git.settings.matching("remote.", ".mirror").any(|value| !settings::is_false(value));
+    // `--for` and `--forc` are ambiguous now, but git took them before it had `--force-with-lease`.
+    if flags.on("force for forc") || refspecs().any(|refspec| refspec.starts_with('+')) {
+        Some(Finding::block(
+            "would overwrite the remote's history, with any commits that others have pushed",
+            "Use `--force-with-lease`, without `--force` or a `+` before the branch.",
+        ))
+    } else if mirrors || flags.on("prune") {
+        Some(Finding::block("would delete the remote's branches that do not exist here", "Push branches by name."))
+    } else {
+        // A lone `:` pushes the matching branches.
+        let deletes = flags.on("delete") || refspecs().any(|refspec| refspec.len() > 1 && refspec.starts_with(':'));
+        deletes.then(|| Finding::block("would delete a branch or a tag on the remote", LEAVE_IT))
+    }
+}
+
+fn fetch(git: &Git<'_>) -> Option<Finding> {
+    let flags = git.flags(FETCH).filter(|flags| !flags.on("dry-run"))?;
+    let overwrites = |refspec: &Word| {
+        let is_local = |name: &str| !name.is_empty() && (!name.starts_with("refs/") || is_branch_or_tag(name));
+        let is_forced = flags.on("force") || refspec.text().starts_with('+');
+        is_forced && refspec.text().split_once(':').is_some_and(|(_, destination)| is_local(destination))
+    };
+    if flags.on("prune") && flags.on("prune-tags") {
+        return Some(Finding::ask("would delete the local tags that the remote lacks", "Leave out `--prune-tags`."));
+    }
+    flags.operands.iter().skip(1).any(overwrites).then(moves_branch)
+}
+
+fn branch(git: &Git<'_>) -> Option<Finding> {
+    let flags = git.flags(BRANCH)?;
+    if flags.on("D") || (flags.on("delete") && flags.on("force")) {
+        // The next fetch brings back a remote-tracking branch.
+        return (!flags.on("remotes")).then(|| {
+            Finding::block(
+                "would delete a branch even if it holds unmerged commits",
+                "Use `git branch -d`, which checks.",
+            )
+        });
+    }
+    // `git branch -M main` is how new repositories are set up.
+    let names_new_repository =
+        flags.on("M") && matches!(flags.operands.as_slice(), [name] if among(name.text(), "main master"));
+    (flags.on("force M C") && !flags.on("list") && !flags.operands.is_empty() && !names_new_repository)
+        .then(moves_branch)
+}
+
+fn update_ref(git: &Git<'_>) -> Option<Finding> {
+    let flags = git.flags("m= stdin")?;
+    let is_zero = |value: &Word| value.text().bytes().all(|digit| digit == b'0');
+    if flags.on("d") || flags.operands.get(1).is_some_and(is_zero) {
+        Some(Finding::block(
+            "would delete a ref and its reflog",
+            "Use `git branch -d`, which checks for unmerged commits.",
+        ))
+    } else if flags.on("stdin") {
+        Some(Finding::ask("may delete or move any branch or tag", "Use `git branch` or `git tag` for each."))
+    } else {
+        (flags.operands.len() == 2 && (flags.verb() == "HEAD" || is_branch_or_tag(flags.verb()))).then(moves_branch)
+    }
+}
+
+fn is_branch_or_tag(name: &str) -> bool {
+    name.starts_with("refs/heads/") || name.starts_with("refs/tags/")
+}
+
+/// Whether an expiry date takes in today's work.
+fn is_recent(date: &str) -> bool {
+    among(date, "now all") || date.starts_with('0') || ["sec", "min", "hour"].iter().any(|unit| date.contains(unit))
+}
+
+pub fn moves_branch() -> Finding {
+    Finding::ask("would overwrite a branch if it exists, and drop the commits that only it holds", "Use a new name.")
+}
+
+fn loses_recovery() -> Finding {
+    Finding::block(
+        "would erase what git needs to recover lost commits and stashes",
+        "Run plain `git gc`, which keeps recent work.",
+    )
+}
