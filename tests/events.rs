@@ -92,6 +92,7 @@ fn a_look_ahead_holds_for_all_of_a_tools_names() {
 #[test]
 fn a_condition_skips_a_hook_only_when_it_is_sure() {
     let world = World::new();
+    world.symlink("linked", "real");
     let write = |path: &str| tool_call("create_file", json!({"file_path": path}));
     for (condition, event, runs) in [
         ("Bash(git push*)", bash("cd x && A=1 /usr/bin/git push -f"), true),
@@ -103,6 +104,7 @@ fn a_condition_skips_a_hook_only_when_it_is_sure() {
         ("Write(*.rs)", write("src/A.RS"), true),
         ("Write(src/**)", write("src/a/b"), true),
         ("Write(src/**)", write("docs/src/a"), false),
+        ("Write(linked/**)", write("real/a"), true),
         ("Write(", write("a"), true),
     ] {
         let outcome =

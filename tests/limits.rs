@@ -83,3 +83,31 @@ fn a_guest_that_keeps_running_into_a_file_limit_is_stopped() {
     let reads = json!({"capabilities": {"read": ["."]}, "timeout": 0.3});
     assert_stopped(json!(["forever", ["read", "file"]]), reads, "timeout", "timed out");
 }
+
+#[test]
+fn a_straight_run_of_host_calls_meets_the_deadline() {
+    let world = World::new();
+    let calls = "(call $random (i64.const 1048576) (i32.const 16))".repeat(5000);
+    let text = format!(
+        r#"(component
+            (import "wasi:random/random@0.2.0" (instance $wasi
+                (export "get-random-bytes" (func (param "len" u64) (result (list u8))))))
+            (core module $libc
+                (memory (export "memory") 32)
+                (func (export "realloc") (param i32 i32 i32 i32) (result i32) i32.const 64))
+            (core instance $libc (instantiate $libc))
+            (core func $random (canon lower (func $wasi "get-random-bytes")
+                (memory (core memory $libc "memory")) (realloc (core func $libc "realloc"))))
+            (core module $m
+                (import "host" "random" (func $random (param i64 i32)))
+                (func (export "handle") (param i32 i32 i32 i32) (result i32) {calls} i32.const 0))
+            (core instance $i (instantiate $m (with "host" (instance (export "random" (func $random))))))
+            (type $variant (variant (case "proceed" string) (case "block" string) (case "fail" string)))
+            (export $reply "reply" (type $variant))
+            (func (export "handle") (param "event" string) (param "config" string) (result $reply)
+                (canon lift (core func $i "handle") (memory (core memory $libc "memory")) (realloc (core func $libc "realloc")))))"#
+    );
+    world.write("~/.hookcell/m.wasm", wat::parse_str(text).unwrap());
+    world.user_settings(&before_tools([json!({"type": "wasm", "module": "m.wasm", "timeout": 0.1})]));
+    assert_eq!(statuses(&world.outcome(&bash("ls"))), "timeout");
+}

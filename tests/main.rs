@@ -1,16 +1,20 @@
 //! End-to-end tests: the real binary and real guests, each in a throw-away home and project.
 
+mod agents;
 mod authoring;
 mod bad_input;
 mod events;
 mod examples;
 mod files;
+mod install;
+mod library;
 mod limits;
 mod modules;
 mod parity;
 mod processes;
 mod random_files;
 mod sandbox;
+mod serve;
 mod settings;
 mod support;
 mod trust;

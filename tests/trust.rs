@@ -135,6 +135,9 @@ fn a_changed_script_is_not_run_and_blocks_what_it_matches() {
         }
         fs::set_permissions(&script, fs::Permissions::from_mode(0o644)).unwrap();
         assert_has(verdict(&world).0, "guard.sh has changed");
+        fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();
+        fs::File::options().write(true).open(&script).unwrap().set_len(1 << 40).unwrap();
+        assert_has(verdict(&world).0, "guard.sh has changed");
         fs::remove_file(&script).unwrap();
         assert_has(verdict(&world).0, "guard.sh has changed");
         world.script("hooks/guard.sh", "#!/bin/sh\ntouch \"$HOME/ran\"\n");
@@ -151,6 +154,9 @@ fn a_changed_script_is_not_run_and_blocks_what_it_matches() {
 fn a_script_that_appears_later_is_not_covered() {
     let world = approved(&before_tools([command("[ ! -f late.sh ] || bash late.sh")]).to_string());
     assert_eq!(verdict(&world), (String::new(), false));
+    world.write("late.sh/__main__.py", "");
+    assert_has(verdict(&world).0, "late.sh has changed");
+    fs::remove_dir_all(world.path("late.sh")).unwrap();
     world.write("late.sh", "true");
     assert_has(verdict(&world).0, "late.sh has changed");
 }
@@ -196,7 +202,7 @@ fn a_digest_approves_one_exact_state_on_any_machine() {
     let component = json!({"type": "wasm", "module": "none.wasm", "capabilities": {"read": ["."]}});
     world.write(SETTINGS, before_tools([command("bash guard.sh"), component]).to_string());
     // Users keep this in their CI, and approvals on disk depend on it.
-    let digest = "c4de48de0743d05c4c2da4728482351ea63bf77d7c5584944c948bf6a9f977a3";
+    let digest = "8e563fd7d112c2778872837f8aa7807cc7dd90d7028f99ecff0c9e2256be6aaf";
     assert_has(world.run(&["trust"]).stdout, digest);
     world.write("guard.sh", "exit 2");
     assert_eq!(world.run(&["trust", "--yes", "--digest", digest]).status, 1);
@@ -261,4 +267,29 @@ fn killing_trust_at_any_moment_leaves_the_old_state_or_the_new() {
     }
     trust(&world);
     assert_eq!(verdict(&world), ("59".into(), false));
+}
+
+#[test]
+fn deleting_an_inner_project_folder_keeps_its_guards() {
+    let mut world = World::new();
+    world.write(&format!("package/{SETTINGS}"), says("guard"));
+    world.project.push("package");
+    trust(&world);
+    fs::remove_dir_all(world.path(".hookcell")).unwrap();
+    assert_eq!(verdict(&world), ("guard".into(), true));
+    trust(&world);
+    assert_eq!(verdict(&world), (String::new(), false));
+}
+
+#[test]
+fn a_repository_beside_a_project_cannot_claim_its_approvals() {
+    for claimed in ["worktrees/x", ".git/worktrees/x"] {
+        let mut world = approved(&says("guard"));
+        world.write(&format!("../{claimed}/gitdir"), world.top.join("other/.git").to_str().unwrap());
+        world.write("../other/.git", format!("gitdir: ../{claimed}"));
+        world.write(&format!("../other/project/{SETTINGS}"), says("guard"));
+        assert_eq!(verdict(&world).0, "guard");
+        world.project = world.top.join("other/project");
+        assert_eq!(verdict(&world), (String::new(), true));
+    }
 }

@@ -1,9 +1,10 @@
 //! Globs on paths, as `if` and `hide` read them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
+use crate::files;
 use crate::settings::Places;
 
 /// Globs in the manner of `.gitignore`, in any letter case. A match on a folder covers what it holds.
@@ -49,4 +50,13 @@ impl PathGlobs {
             .take_while(|part| *part != root)
             .any(|part| self.paths.is_match(part) || part.file_name().is_some_and(|name| self.names.is_match(name)))
     }
+}
+
+/// Where the part of a glob before its first wildcard leads, by spelling alone.
+pub fn fixed_starts(glob: &str, places: &Places) -> Vec<PathBuf> {
+    let names: Vec<&str> = glob.split('/').take_while(|name| !name.contains(['*', '?', '[', '{'])).collect();
+    let start = names.join("/");
+    // A leading slash stands for the project root as well.
+    let starts = [start.trim_start_matches('/')].into_iter().chain(start.starts_with('/').then_some(&*start));
+    starts.map(|start| files::normalize(&files::absolute(start, &places.root, &places.home))).collect()
 }

@@ -90,7 +90,7 @@ fn examine(inspection: &mut Inspection<'_>) {
             inspection.problem(format!("Codex drops all of {:?} because of its key {key:?}; remove that", file.path));
         }
         let is_trusted = |folder: &Path| config["projects"][&*folder.to_string_lossy()]["trust_level"] == "trusted";
-        if file.tier == Tier::Project && !inspection.places.upward().any(is_trusted) {
+        if file.tier == Tier::Project && !inspection.places.around_start().any(is_trusted) {
             inspection.problem("Codex does not trust this project, so it skips the project's hooks; start it here and trust the folder".into());
         }
         if !is_approved(&file, &config) {

@@ -1,6 +1,7 @@
 //! `hookcell trust`.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
 use super::scope::Scope;
@@ -75,12 +76,12 @@ impl Trust {
     }
 }
 
-/// The project that was found, or if that has no settings, the approved folder around it.
+/// The folder whose approvals are in force, unless the project inside it has settings that wait for theirs.
 fn project_stores(options: &Options) -> Result<Stores> {
     let stores = Stores::new(Places::find(options)?);
-    let has_settings = stores.places.project_files().iter().any(|(_, path)| path.symlink_metadata().is_ok());
-    Ok(match Approvals::find(&stores, options.project.is_none() && !has_settings) {
-        Ok(Some(approvals)) => stores.moved_to(&approvals.project),
+    let is_outer = |folder: &Path| stores.places.root.starts_with(folder) && stores.places.has_project_files();
+    Ok(match Approvals::find(&stores, options.project.is_none()) {
+        Ok(Some(approvals)) if !is_outer(&approvals.project) => stores.moved_to(&approvals.project),
         _ => stores,
     })
 }

@@ -7,8 +7,8 @@ use hookcell_protocol::ActionKind;
 
 use super::{Capabilities, PathGrant, lists};
 use crate::event::Event;
-use crate::files;
 use crate::settings::Places;
+use crate::{files, path_glob};
 
 /// Where `@state` appears to the guest.
 pub const STATE: &str = "/state";
@@ -77,11 +77,7 @@ impl Reach {
     }
 
     fn add_aliases(&mut self, glob: &str, places: &Places) {
-        let names: Vec<&str> = glob.split('/').take_while(|name| !name.contains(['*', '?', '[', '{'])).collect();
-        let start = names.join("/");
-        // A leading slash stands for the project root as well.
-        for start in [start.trim_start_matches('/')].into_iter().chain(start.starts_with('/').then_some(&*start)) {
-            let spelled = files::normalize(&files::absolute(start, &places.root, &places.home));
+        for spelled in path_glob::fixed_starts(glob, places) {
             let (target, links) = lists::follow(&spelled);
             self.hide_aliases.extend((target != spelled).then_some(Alias { spelled, target, links }));
         }

@@ -8,7 +8,8 @@ use hookcell_shell::Script;
 use wildmatch::WildMatch;
 
 use crate::event::Event;
-use crate::path_glob::PathGlobs;
+use crate::files;
+use crate::path_glob::{self, PathGlobs};
 use crate::settings::Places;
 
 #[derive(Debug, Clone)]
@@ -66,7 +67,13 @@ impl Rule {
     fn paths_may_match(&self, paths: &[PathBuf], places: &Places) -> bool {
         let globs = self.on_paths.get_or_init(|| PathGlobs::new(self.glob.as_deref(), places).ok());
         let Some(globs) = globs else { return true };
-        paths.is_empty() || paths.iter().any(|path| globs.matches(path, &places.root))
+        // With `docs -> site/docs`, a call can reach `docs/**` without spelling it.
+        let starts = path_glob::fixed_starts(self.glob.as_deref().unwrap_or_default(), places).into_iter();
+        let mut behind_links =
+            starts.filter_map(|start| Some(files::resolve(&start)).filter(|target| *target != start));
+        paths.is_empty()
+            || paths.iter().any(|path| globs.matches(path, &places.root))
+            || behind_links.any(|target| paths.iter().any(|path| path.starts_with(&target)))
     }
 }
 

@@ -16,10 +16,10 @@ pub fn gather(options: &Options) -> Result<(Stores, Settings), LoadError> {
     if let Some(Ok(Some(approvals))) = &approvals
         && approvals.project != stores.places.root
     {
-        if let Some((_, inner)) = stores.places.project_files().iter().find(|(_, path)| path.exists()) {
+        if stores.places.root.starts_with(&approvals.project) && stores.places.has_project_files() {
             settings.notices.push(format!(
                 "The hooks in {} are not trusted yet, so those approved for {} stay in force; run `hookcell trust` to review them",
-                text::visible(&inner.to_string_lossy()),
+                text::visible(&stores.places.root.to_string_lossy()),
                 text::visible(&approvals.project.to_string_lossy()),
             ));
         }

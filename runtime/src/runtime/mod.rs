@@ -9,7 +9,8 @@ mod stop_loop;
 
 use std::fmt;
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use futures_util::FutureExt;
 use tokio::sync::Semaphore;
@@ -35,6 +36,7 @@ pub(crate) struct Loaded {
     pub stores: Arc<Stores>,
     pub settings: Settings,
     components: Components,
+    own_files: OnceLock<Arc<[PathBuf]>>,
     /// One permit for each `async` hook that is running.
     background: Arc<Semaphore>,
 }
@@ -59,6 +61,7 @@ impl Runtime {
         Ok(Self(Arc::new(Loaded {
             settings,
             components: Components::default(),
+            own_files: OnceLock::new(),
             options,
             stores: Arc::new(stores),
             background,

@@ -18,8 +18,11 @@ impl Loaded {
             .then(|| hook_state::open(&self.stores, hook.location.file(), &handler.module));
         let state =
             state.transpose().map_err(|cause| Failure::error(format!("cannot open its @state folder: {cause}")))?;
-        let own_files =
-            if writes.iter().all(|grant| *grant == PathGrant::State) { Arc::default() } else { self.own_files() };
+        let own_files = if writes.iter().all(|grant| *grant == PathGrant::State) {
+            Arc::default()
+        } else {
+            Arc::clone(self.own_files.get_or_init(|| self.find_own_files()))
+        };
         let reach = Reach::of(&handler.capabilities, event, &self.stores.places);
         Ok(View::new(Rules::new(reach, handler.hidden.clone(), own_files, Arc::clone(&self.stores)), state))
     }
@@ -33,11 +36,11 @@ impl Loaded {
     }
 
     /// The files through which a hook could change what hookcell runs.
-    fn own_files(&self) -> Arc<[PathBuf]> {
+    fn find_own_files(&self) -> Arc<[PathBuf]> {
         let places = &self.stores.places;
         let mut files = self.settings_and_stores();
         files.extend(self.options.binary.clone().into_iter().chain(std::env::current_exe()));
-        for hook in self.settings.declared() {
+        for hook in &self.settings.hooks {
             match &hook.handler {
                 Handler::Command(handler) => files.extend(scripts::named_files(handler, places)),
                 Handler::Wasm(handler) => files.push(handler.module.clone()),

@@ -78,6 +78,7 @@ pub mod tests {
             profile: Profile::Hookcell,
             home: "/home/user".into(),
             root: "/home/user/project".into(),
+            start: "/home/user/project".into(),
             spelled_start: "/home/user/project".into(),
             cache: "/home/user/.cache/hookcell".into(),
             state: "/home/user/.local/state/hookcell".into(),

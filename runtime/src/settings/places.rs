@@ -16,6 +16,8 @@ pub struct Places {
     pub home: PathBuf,
     /// Where commands run: the project, or the starting folder when that is home or `/`.
     pub root: PathBuf,
+    /// Where the search for the project began.
+    pub start: PathBuf,
     /// The starting folder as the caller spelled it, perhaps through links.
     pub spelled_start: PathBuf,
     pub cache: PathBuf,
@@ -44,11 +46,12 @@ impl Places {
             cache: own_folder("XDG_CACHE_HOME", ".cache"),
             state: own_folder("XDG_STATE_HOME", ".local/state"),
             home,
-            root: start,
+            root: start.clone(),
+            start,
             spelled_start,
         };
         if options.project.is_none() {
-            let holding = |name| places.upward().find(|folder| folder.join(name).exists());
+            let holding = |name| places.around_start().find(|folder| folder.join(name).exists());
             let found = holding(options.profile.project_folder()).or_else(|| holding(".git"));
             if let Some(found) = found {
                 places.root = found.to_owned();
@@ -57,14 +60,22 @@ impl Places {
         Ok(places)
     }
 
-    /// The root and the folders above it that could be a project.
-    pub fn upward(&self) -> impl Iterator<Item = &Path> {
-        self.root.ancestors().take_while(|folder| *folder != self.home && folder.parent().is_some())
+    /// The starting folder and those above it that could be a project.
+    pub fn around_start(&self) -> impl Iterator<Item = &Path> {
+        self.start.ancestors().take_while(|folder| self.could_be_project(folder))
+    }
+
+    fn could_be_project(&self, folder: &Path) -> bool {
+        folder != self.home && folder.parent().is_some()
     }
 
     /// The project, unless the root is home or `/`.
     pub fn project(&self) -> Option<&Path> {
-        self.upward().next()
+        Some(self.root.as_path()).filter(|root| self.could_be_project(root))
+    }
+
+    pub fn has_project_files(&self) -> bool {
+        self.project_files().iter().any(|(_, path)| path.symlink_metadata().is_ok())
     }
 
     pub fn user_file(&self) -> PathBuf {

@@ -63,17 +63,25 @@ fn repository_file(key: Digest) -> String {
 }
 
 impl Approvals {
-    /// The approvals of the project, or with `upward`, of the nearest folder around it that has any.
+    /// The approvals of the project, or with `upward`, of the nearest folder around the start that has any.
     ///
     /// Deleting the project folder, or making another further down, must not switch the guards off.
     pub fn find(stores: &Stores, upward: bool) -> Result<Option<Self>, TrustError> {
         if stores.places.state.join("trust").symlink_metadata().is_err_and(|error| crate::files::is_absent(&error)) {
             return Ok(None);
         }
-        for project in stores.places.upward().take(if upward { usize::MAX } else { 1 }) {
-            let approvals = Self::read(project, stores)?;
-            if !approvals.repository.approvals.is_empty() {
-                return Ok(Some(approvals));
+        let places = &stores.places;
+        let candidates: Vec<&Path> =
+            if upward { places.around_start().collect() } else { places.project().into_iter().collect() };
+        for folder in candidates {
+            // Only the project itself can be a worktree that has not been seen before.
+            let is_project = folder == places.root;
+            if is_project || places.state.join(checkout_file(folder, stores)).exists() {
+                let approvals = Self::read(folder, stores)?;
+                let is_in_use = !approvals.checkout.in_force.is_empty() || (is_project && places.has_project_files());
+                if is_in_use && !approvals.repository.approvals.is_empty() {
+                    return Ok(Some(approvals));
+                }
             }
         }
         Ok(None)

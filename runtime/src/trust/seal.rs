@@ -15,6 +15,8 @@ use crate::{files, text};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seal {
     pub sha256: Digest,
+    /// Compared first, as hashing a huge file would outlast the agent's patience.
+    pub size: u64,
     /// Of a script. Without this bit it would fail, and a failure need not block.
     pub executable: bool,
 }
@@ -25,15 +27,19 @@ pub type Seals = BTreeMap<String, Option<Seal>>;
 
 impl Seal {
     pub(super) fn new(sha256: Digest, metadata: &std::fs::Metadata, is_script: bool) -> Self {
-        Self { sha256, executable: is_script && metadata.mode() & 0o100 != 0 }
+        Self { sha256, size: metadata.len(), executable: is_script && metadata.mode() & 0o100 != 0 }
     }
+}
 
-    fn of(path: &Path, is_script: bool, stores: &Stores) -> Option<Self> {
-        let (file, metadata) = files::open_regular(path).ok()?;
-        if !is_script {
-            files::check_size(metadata.len(), crate::limits::COMPONENT_BYTES).ok()?;
+fn holds(seal: Option<Seal>, path: &Path, is_script: bool, stores: &Stores) -> bool {
+    match (seal, files::open_regular(path)) {
+        (Some(seal), Ok((file, metadata))) => {
+            Seal::new(seal.sha256, &metadata, is_script) == seal
+                && fingerprint::digest(&file, &metadata, stores.cache().ok()).is_ok_and(|digest| digest == seal.sha256)
         }
-        Some(Self::new(fingerprint::digest(&file, &metadata, stores.cache().ok()).ok()?, &metadata, is_script))
+        // A folder is not a missing script: Python would run its `__main__.py`.
+        (None, Err(error)) => files::is_absent(&error),
+        _ => false,
     }
 }
 
@@ -48,7 +54,7 @@ pub(super) fn first_broken<'a>(hook: &Hook, seals: &'a Seals, stores: &Stores) -
 
 fn broken<'a>(seals: &'a Seals, are_scripts: bool, stores: &Stores) -> Option<&'a str> {
     let mut seals = seals.iter();
-    let broken = seals.find(|(name, seal)| Seal::of(&path_of(name, &stores.places), are_scripts, stores) != **seal);
+    let broken = seals.find(|(name, seal)| !holds(**seal, &path_of(name, &stores.places), are_scripts, stores));
     broken.map(|(name, _)| name.as_str())
 }
 

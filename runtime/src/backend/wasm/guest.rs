@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use wasmtime::component::{ComponentType, Lift, ResourceTable};
-use wasmtime::{Store, Trap, UpdateDeadline};
+use wasmtime::{CallHook, Store, Trap, UpdateDeadline};
 use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxView, WasiView};
 
 use super::engine::STACK_KIB;
@@ -67,6 +67,11 @@ pub async fn call(linked: &Linked, hook: &Hook, handler: &WasmHandler, view: Vie
         } else {
             UpdateDeadline::Interrupt
         })
+    });
+    // Epochs are checked at loops and calls, so a long straight run of slow host calls would never meet one.
+    store.call_hook(move |_, hook| match hook {
+        CallHook::CallingHost if Instant::now() >= deadline => Err(Trap::Interrupt.into()),
+        _ => Ok(()),
     });
     let reply = tokio::time::timeout_at(deadline.into(), async {
         let instance = linked.pre.instantiate_async(&mut store).await?;
