@@ -34,6 +34,16 @@ pub fn mend_surrogates(text: &str) -> Cow<'_, str> {
     mended
 }
 
+/// JSON lets some controls stand unescaped in a string, and a terminal would obey them.
+#[cfg(feature = "cli")]
+pub fn terminal_safe(json: &str) -> Cow<'_, str> {
+    let is_risky = |c: char| c >= '\x7f' && crate::text::is_unprintable(c);
+    if !json.contains(is_risky) {
+        return json.into();
+    }
+    json.chars().map(|c| if is_risky(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -27,6 +27,7 @@
 
 #[cfg(feature = "cli")]
 mod agents;
+mod audit;
 #[cfg(feature = "cli")]
 mod authoring;
 mod backend;

@@ -17,6 +17,7 @@ pub struct Options {
     pub(crate) project: Option<PathBuf>,
     pub(crate) search_from: Option<PathBuf>,
     pub(crate) settings: Vec<PathBuf>,
+    pub(crate) policies: Vec<PathBuf>,
     pub(crate) trust_project: bool,
     pub(crate) home: Option<PathBuf>,
     pub(crate) binary: Option<PathBuf>,
@@ -25,6 +26,8 @@ pub struct Options {
     pub(crate) agent: Option<String>,
     /// Takes the place of the state folder for all but approvals, so that a trial run leaves no trace.
     pub(crate) scratch_state: Option<PathBuf>,
+    /// Nothing may have a side effect: commands do not run, and components cannot write.
+    pub(crate) rehearsal: bool,
     /// The process ends after one event, so nothing is worth preparing for a second.
     pub(crate) one_shot: bool,
 }
@@ -50,6 +53,12 @@ impl Options {
     /// Loads this file in place of the user's and the project's. Call again to add more.
     pub fn settings_file(mut self, file: impl Into<PathBuf>) -> Self {
         self.settings.push(file.into());
+        self
+    }
+
+    /// Adds a policy below the administrator's, which always applies. Call again to add more.
+    pub fn policy_file(mut self, file: impl Into<PathBuf>) -> Self {
+        self.policies.push(file.into());
         self
     }
 

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::digest::Digest;
 use crate::pipeline::Rules;
+use crate::settings::Hook;
 use crate::text;
 
 /// What the agent should do, and what each hook did. `dispatch --json` prints this.
@@ -125,6 +126,25 @@ pub struct HookReport {
     pub output: Option<String>,
 }
 
+impl HookReport {
+    pub(crate) fn new(hook: &Hook, status: Status) -> Self {
+        Self {
+            name: hook.name.clone(),
+            kind: hook.kind().to_owned(),
+            source: hook.source,
+            status,
+            decision: Decision::Pass,
+            rewrote: false,
+            mode: hook.mode,
+            digest: None,
+            duration_ms: 0.0,
+            refused: Vec::new(),
+            reason: None,
+            output: None,
+        }
+    }
+}
+
 /// How a hook ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -138,7 +158,7 @@ pub enum Status {
     Failed,
     /// It ran out of time.
     Timeout,
-    /// It matched but did not run, as after a block.
+    /// It matched but did not run, as after a block or during a pause.
     Skipped,
     /// It runs in the background.
     Started,

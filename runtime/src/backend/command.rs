@@ -1,6 +1,7 @@
 //! Runs a command hook.
 
 use std::env;
+use std::ffi::OsStr;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 
@@ -9,13 +10,17 @@ use tokio::process::Command;
 use super::process::{self, Capture};
 use super::{Answer, Failure, Run};
 use crate::digest::Digest;
+use crate::outcome::Source;
 use crate::settings::{CommandHandler, Hook, PROJECT_VARIABLES, Places, scripts};
 use crate::{files, limits, text};
+
+/// Searched first for a policy's command.
+const SYSTEM_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 pub async fn run(hook: &Hook, handler: &CommandHandler, places: &Places, payload: &str) -> Run {
     let mut stdout = Capture::new(limits::MESSAGE_BYTES);
     let mut stderr = Capture::new(limits::LOG_BYTES);
-    let command = prepare(handler, places);
+    let command = prepare(hook, handler, places);
     let exit = process::converse(command, payload.as_bytes(), hook.timeout, &mut stdout, &mut stderr).await;
 
     let log = text::decode(&stderr.kept).into_owned();
@@ -43,7 +48,12 @@ pub async fn run(hook: &Hook, handler: &CommandHandler, places: &Places, payload
     Run { log, remarks, digest: Some(Digest::of(handler.line())), ..answer.into() }
 }
 
-fn prepare(handler: &CommandHandler, places: &Places) -> Command {
+fn prepare(hook: &Hook, handler: &CommandHandler, places: &Places) -> Command {
+    let mut search_path = env::var_os("PATH").unwrap_or_default();
+    if hook.source == Source::Policy {
+        let inherited = env::split_paths(&search_path).filter(|folder| folder.is_absolute());
+        search_path = env::join_paths(env::split_paths(SYSTEM_PATH).chain(inherited)).unwrap_or(SYSTEM_PATH.into());
+    }
     let mut command = match handler.argv(&places.root.to_string_lossy()) {
         Some(argv) => {
             let mut command = if argv[0].contains('/') {
@@ -56,11 +66,17 @@ fn prepare(handler: &CommandHandler, places: &Places) -> Command {
         }
         None => {
             // Under sshd, bash reads ~/.bashrc even for -c, and what that prints would spoil the answer.
-            let mut command = Command::new(bash());
+            let mut command = Command::new(bash(&search_path));
             command.args(["--norc", "-c", "--", &handler.command]);
             command
         }
     };
+    if hook.source == Source::Policy {
+        for (name, _) in env::vars_os().filter(|(name, _)| injects_code(name)) {
+            command.env_remove(name);
+        }
+        command.env("PATH", search_path).env("PYTHONNOUSERSITE", "1").env("PYTHONSAFEPATH", "1");
+    }
     command
         .current_dir(&places.root)
         .env("PWD", &places.root)
@@ -69,10 +85,16 @@ fn prepare(handler: &CommandHandler, places: &Places) -> Command {
     command
 }
 
-/// Found on our own PATH: neither a handler's `env` nor a relative entry may supply the shell.
-fn bash() -> PathBuf {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let mut candidates = env::split_paths(&path).map(|folder| folder.join("bash"));
+/// Whether the variable would let a user run code of their own inside a policy's command.
+fn injects_code(name: &OsStr) -> bool {
+    const STARTS: [&str; 11] =
+        ["BASH", "SHELLOPTS", "PS4", "CDPATH", "LD_", "DYLD_", "GCONV_", "PYTHON", "NODE_", "PERL", "RUBY"];
+    name == "ENV" || STARTS.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+/// Neither a handler's `env` nor a relative entry may supply the shell.
+fn bash(search_path: &OsStr) -> PathBuf {
+    let mut candidates = env::split_paths(search_path).map(|folder| folder.join("bash"));
     let found = candidates.find(|bash| bash.is_absolute() && bash.is_file());
     found.unwrap_or_else(|| "/bin/bash".into())
 }

@@ -7,8 +7,9 @@ use serde_json::json;
 
 use super::scope::Scope;
 use super::terminal::{self, BOLD, GREEN, RED, YELLOW, count};
-use super::{Result, agent_parser, block_on, check};
+use super::{Result, agent_parser, block_on, check, time};
 use crate::agents::{self, Agent};
+use crate::trust::Pauses;
 use crate::wiring::inspection::{Finding, Severity};
 use crate::wiring::{doctor, entry};
 use crate::{Runtime, text};
@@ -62,6 +63,11 @@ async fn own_findings(runtime: &Runtime) -> Vec<Finding> {
     }];
     let errors = check::examine(runtime).await.into_iter().filter(|diagnostic| diagnostic.is_error);
     findings.extend(errors.map(|error| (Severity::Problem, error.to_string())));
+    let pauses = Pauses::read(stores);
+    let paused = settings.hooks.iter().filter_map(|hook| {
+        Some(format!("hook \"{}\" is paused until {}", hook.name, time::local(pauses.until(hook)?)))
+    });
+    findings.extend(paused.map(|message| (Severity::Warning, message)));
     findings.extend(settings.notices.iter().map(|notice| (Severity::Warning, notice.clone())));
     findings.extend(
         [stores.cache(), stores.state()]

@@ -106,9 +106,13 @@ impl Uninstall {
 
 impl Common {
     fn stores(&self, scope: &Scope) -> Result<Stores> {
-        if scope.profile != Profile::Hookcell || !scope.settings.is_empty() || scope.trust_project {
+        if scope.profile != Profile::Hookcell
+            || !scope.settings.is_empty()
+            || !scope.policy.is_empty()
+            || scope.trust_project
+        {
             return Err(
-                "agents call hookcell with its own settings; leave out --profile, --settings and --trust-project"
+                "agents call hookcell with its own settings; leave out --profile, --settings, --policy and --trust-project"
                     .into(),
             );
         }

@@ -7,10 +7,11 @@ use hookcell_protocol::EventKind;
 use serde_json::{Value, json};
 
 use super::scope::Scope;
-use super::{Result, terminal};
+use super::{Result, terminal, time};
 use crate::outcome::Mode;
-use crate::settings::{Handler, Hook, OnFailure, Withheld, lint};
+use crate::settings::{Handler, Hook, OnFailure, lint};
 use crate::text;
+use crate::trust::Pauses;
 
 /// Show each hook with its source, in run order
 #[derive(clap::Args)]
@@ -32,8 +33,11 @@ impl List {
         }
         settings.notices.iter().for_each(|notice| terminal::warn(notice));
 
-        let withheld = settings.withheld.iter().map(|(hook, why)| (hook, Some(why)));
-        let mut hooks: Vec<Entry<'_>> = settings.hooks.iter().map(|hook| (hook, None)).chain(withheld).collect();
+        let withheld = settings.withheld.iter().map(|(hook, why)| (hook, Some(why.to_string())));
+        let pauses = Pauses::read(&runtime.0.stores);
+        let paused = |hook| pauses.until(hook).map(|until| format!("paused until {}", time::local(until)));
+        let mut hooks: Vec<Entry<'_>> =
+            settings.hooks.iter().map(|hook| (hook, paused(hook))).chain(withheld).collect();
         hooks.sort_by_key(|(hook, _)| hook.source);
         if self.json {
             let hooks: Vec<Value> = hooks.into_iter().map(as_json).collect();
@@ -52,7 +56,7 @@ impl List {
 }
 
 /// A hook, and why it does not run, if it does not.
-type Entry<'a> = (&'a Hook, Option<&'a Withheld>);
+type Entry<'a> = (&'a Hook, Option<String>);
 
 fn as_row((hook, withheld): Entry<'_>) -> Vec<String> {
     let short = |cell: &str| text::clip(cell.chars(), 40);
@@ -64,6 +68,7 @@ fn as_row((hook, withheld): Entry<'_>) -> Vec<String> {
     ];
     let mut notes: Vec<String> = flags.iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned()).collect();
     notes.extend(hook.condition.iter().map(|condition| format!("if {}", short(&condition.source))));
+    notes.extend(hook.denied.iter().map(|capability| format!("policy denies {capability}")));
     notes.splice(..0, withheld.map(|why| format!("OFF: {why}")));
     vec![
         short(&hook.event),
@@ -89,7 +94,7 @@ fn as_json((hook, withheld): Entry<'_>) -> Value {
         "onFailure": hook.on_failure,
         "async": hook.background,
         "mode": hook.mode,
-        "withheld": withheld.map(Withheld::to_string),
+        "withheld": withheld, "denied": hook.denied,
     });
     match &hook.handler {
         Handler::Command(handler) => {

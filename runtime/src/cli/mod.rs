@@ -11,13 +11,19 @@ mod inspect;
 mod install;
 mod internal;
 mod list;
+mod log;
 mod new;
+mod pause;
 mod prepare;
 mod remove;
+mod replay;
+mod schema;
 mod scope;
+mod selection;
 mod serve;
 mod terminal;
 mod test;
+mod time;
 mod trace;
 mod trust;
 
@@ -54,12 +60,16 @@ enum Command {
     Doctor(doctor::Doctor),
     Serve(serve::Serve),
     Trust(trust::Trust),
+    Log(log::Log),
+    Replay(replay::Replay),
+    Pause(pause::Pause),
     Add(add::Add),
     Remove(remove::Remove),
     New(new::New),
     Build(build::Build),
     Test(test::Test),
     Inspect(inspect::Inspect),
+    Schema(schema::Schema),
     #[command(name = compiler::SUBCOMMAND, hide = true)]
     Compile,
     #[command(name = background::SUBCOMMAND, hide = true)]
@@ -85,6 +95,10 @@ pub fn main() -> ExitCode {
         Command::Uninstall(command) => command.run(&scope),
         Command::Doctor(command) => command.run(&scope),
         Command::Serve(command) => command.run(&scope),
+        Command::Log(command) => command.run(&scope),
+        Command::Replay(command) => command.run(&scope),
+        Command::Pause(command) => command.run(&scope),
+        Command::Schema(command) => command.run(),
         Command::Compile => internal::compile(),
         Command::Background => internal::background(),
     };
@@ -99,9 +113,13 @@ fn agent_parser() -> impl TypedValueParser<Value = &'static Agent> {
         .try_map(|name| Agent::named(&name).ok_or("unknown agent"))
 }
 
+fn executor() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}
+
 /// Runs a future on this thread alone.
 fn block_on<T>(future: impl Future<Output = T>) -> std::io::Result<T> {
-    let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let executor = executor()?;
     let output = executor.block_on(future);
     // Dropping it would wait for any thread that is stuck in a system call.
     executor.shutdown_background();

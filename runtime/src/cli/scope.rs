@@ -18,6 +18,9 @@ pub struct Scope {
     /// Read this file instead of the user's and the project's; repeat to add more
     #[arg(long, global = true, value_name = "FILE")]
     pub settings: Vec<PathBuf>,
+    /// Add a policy below the administrator's; repeat to add more
+    #[arg(long, global = true, value_name = "FILE")]
+    pub policy: Vec<PathBuf>,
     /// The project, instead of searching upward for it
     #[arg(long, global = true, value_name = "DIR")]
     pub project: Option<PathBuf>,
@@ -39,6 +42,7 @@ impl Scope {
             project: self.project.clone(),
             search_from: named.find(|folder| !folder.is_empty()).map(PathBuf::from),
             settings: self.settings.clone(),
+            policies: self.policy.clone(),
             trust_project: self.trust_project,
             binary: own_binary(),
             ..Options::default()

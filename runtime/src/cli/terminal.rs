@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use unicode_width::UnicodeWidthStr;
 
 use crate::settings::Diagnostic;
-use crate::text;
+use crate::{json, text};
 
 pub const BOLD: Style = Style::new().bold();
 pub const RED: Style = AnsiColor::Red.on_default().bold();
@@ -30,9 +30,7 @@ pub fn report(error: &(dyn std::error::Error + 'static)) {
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
-    let mut out = io::stdout().lock();
-    serde_json::to_writer_pretty(&mut out, value)?;
-    writeln!(out)
+    writeln!(io::stdout(), "{}", json::terminal_safe(&serde_json::to_string_pretty(value)?))
 }
 
 /// "1 hook", "2 hooks".

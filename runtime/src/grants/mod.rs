@@ -14,7 +14,7 @@ mod view;
 mod walk;
 
 use budget::Budget;
-pub use capabilities::{Capabilities, PathGrant};
+pub use capabilities::{Capabilities, Capability, PathGrant};
 pub use denial::{Denial, FileError};
 pub use open_file::OpenFile;
 pub use reach::Reach;

@@ -76,6 +76,12 @@ impl Reach {
         reach
     }
 
+    /// Whatever could be written can still be read.
+    pub fn forbid_writing(&mut self) {
+        self.grants.iter_mut().for_each(|grant| grant.writable = false);
+        self.state = self.state.and(Some(false));
+    }
+
     fn add_aliases(&mut self, glob: &str, places: &Places) {
         for spelled in path_glob::fixed_starts(glob, places) {
             let (target, links) = lists::follow(&spelled);

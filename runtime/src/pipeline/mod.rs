@@ -22,7 +22,7 @@ use self::condition::Subject;
 use self::turn::{Turn, about};
 use crate::backend::{Failure, Run};
 use crate::event::Event;
-use crate::outcome::{Outcome, Status};
+use crate::outcome::{Outcome, Source, Status};
 use crate::settings::{Handler, Hook, OnFailure, Places, Profile};
 use crate::text;
 
@@ -46,6 +46,11 @@ pub struct Rules {
 }
 
 impl Rules {
+    /// A profile cannot take away a policy's power to block.
+    pub fn for_hook(hook: &Hook, event: &Event, profile: Profile) -> Self {
+        Self::of(event, if hook.source == Source::Policy { Profile::Hookcell } else { profile })
+    }
+
     pub fn of(event: &Event, profile: Profile) -> Self {
         let can_block = event.is(|kind| profile.can_block(kind));
         Self {
@@ -64,6 +69,7 @@ pub struct Selected<'a> {
     /// Why the hook fails instead of running.
     fault: Option<Failure>,
     background: bool,
+    pub paused: bool,
 }
 
 impl<'a> Selected<'a> {
@@ -98,7 +104,7 @@ pub fn select<'a>(hooks: impl IntoIterator<Item = &'a Hook>, event: &Event) -> V
             let message = format!("it is listed under \"{}\"", text::excerpt(&hook.event));
             fault = problem(message, format!("write \"{}\"", event.name()));
         }
-        Some(Selected { hook, alias, fault, background: hook.background })
+        Some(Selected { hook, alias, fault, background: hook.background, paused: false })
     };
     hooks.into_iter().filter_map(select).collect()
 }
@@ -106,14 +112,7 @@ pub fn select<'a>(hooks: impl IntoIterator<Item = &'a Hook>, event: &Event) -> V
 /// Runs the hooks in order. `event` ends up as the last hook saw it.
 pub async fn run(selected: &[Selected<'_>], event: &mut Event, host: &impl Host) -> Outcome {
     event.describe(host.places());
-    let mut chain = Chain {
-        rules: Rules::of(event, host.places().profile),
-        event,
-        host,
-        subject: Subject::default(),
-        payloads: Vec::new(),
-        blocked: false,
-    };
+    let mut chain = Chain { event, host, subject: Subject::default(), payloads: Vec::new(), blocked: false };
 
     let mut turns = Vec::with_capacity(selected.len());
     let mut last_rewriter = None;
@@ -149,7 +148,6 @@ pub async fn run(selected: &[Selected<'_>], event: &mut Event, host: &impl Host)
 struct Chain<'a, H> {
     event: &'a mut Event,
     host: &'a H,
-    rules: Rules,
     subject: Subject,
     /// The event as JSON, once for each spelling of the tool's name. Events can be megabytes long.
     payloads: Vec<(Option<&'a str>, String)>,
@@ -165,7 +163,7 @@ impl<'a, H: Host> Chain<'a, H> {
         {
             return None;
         }
-        if self.blocked {
+        if self.blocked || selected.paused {
             return Some(Turn::without_answer(hook, Status::Skipped));
         }
         let started = Instant::now();
@@ -177,13 +175,17 @@ impl<'a, H: Host> Chain<'a, H> {
                 self.host.run(hook, self.event, &self.payloads[payload].1).await
             }
         };
-        let turn = Turn::settle(hook, self.event, self.rules, run, started.elapsed());
+        let turn = Turn::settle(hook, self.event, self.rules(hook), run, started.elapsed());
         log::debug!("{} {} in {} ms", hook.name, turn.report.status, turn.report.duration_ms);
         if let Some(output) = &turn.report.output {
             log::debug!("{} printed: {output}", hook.name);
         }
         self.blocked = turn.blocks();
         Some(turn)
+    }
+
+    fn rules(&self, hook: &Hook) -> Rules {
+        Rules::for_hook(hook, self.event, self.host.places().profile)
     }
 
     fn start(&self, hook: &Hook) -> Turn {
@@ -193,7 +195,7 @@ impl<'a, H: Host> Chain<'a, H> {
         // A background hook has no say in the outcome, even by failing.
         let mut hook = hook.clone();
         hook.on_failure = OnFailure::Continue;
-        Turn::settle(&hook, self.event, self.rules, Run::failed(failure), Default::default())
+        Turn::settle(&hook, self.event, self.rules(&hook), Run::failed(failure), Default::default())
     }
 
     /// Shows the final input to a hook that came before the last rewrite. Only this answer counts.

@@ -8,6 +8,7 @@ use super::Rules;
 use super::reply::{self, Reply};
 use crate::backend::{Answer, Failure, FailureKind, Run};
 use crate::event::Event;
+use crate::grants::Capability;
 use crate::limits::TEXT_CHARS;
 use crate::outcome::{HookReport, Mode, Status};
 use crate::settings::{Hook, OnFailure};
@@ -22,23 +23,7 @@ pub struct Turn {
 
 impl Turn {
     pub fn without_answer(hook: &Hook, status: Status) -> Self {
-        Self {
-            report: HookReport {
-                name: hook.name.clone(),
-                kind: hook.kind().to_owned(),
-                source: hook.source,
-                status,
-                decision: Decision::Pass,
-                rewrote: false,
-                mode: hook.mode,
-                digest: None,
-                duration_ms: 0.0,
-                refused: Vec::new(),
-                reason: None,
-                output: None,
-            },
-            reply: Reply::default(),
-        }
+        Self { report: HookReport::new(hook, status), reply: Reply::default() }
     }
 
     pub fn settle(hook: &Hook, event: &Event, rules: Rules, run: Run, took: Duration) -> Self {
@@ -113,24 +98,21 @@ impl Turn {
         }
         let rewrites = reply.updated_input.is_some() || reply.updated_output.is_some();
         let mut missing = Vec::new();
-        if rewrites && !hook.holds(|granted| granted.rewrite) {
+        if rewrites && let Some(cause) = hook.lacks(Capability::Rewrite) {
             (reply.updated_input, reply.updated_output) = (None, None);
-            missing.push(("change the tool's input or output", "rewrite"));
+            missing.push(format!("tried to change the tool's input or output, which was ignored; {cause}"));
         }
-        if reply.decision == Decision::Allow && !hook.holds(|granted| granted.approve) {
-            missing.push(("skip the permission prompt", "approve"));
+        if reply.decision == Decision::Allow
+            && let Some(cause) = hook.lacks(Capability::Approve)
+        {
+            missing.push(format!("tried to skip the permission prompt, which was ignored; {cause}"));
         }
         // Without its rewrite, the allow would approve input that the hook meant to replace.
         if reply.decision == Decision::Allow && !missing.is_empty() {
             reply.decision = Decision::Pass;
             reply.updated_permissions.clear();
         }
-        reply.remarks.extend(missing.into_iter().map(|(attempt, grant)| {
-            format!(
-                "tried to {attempt}, which was ignored; \
-                 to allow it, add \"{grant}\": true to the hook's capabilities"
-            )
-        }));
+        reply.remarks.extend(missing);
     }
 
     /// The reason comes first, so that other text cannot crowd it out.

@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use super::Runtime;
 use super::runner::Runner;
+use crate::Decision;
+use crate::audit::record::Record;
 use crate::digest::Digest;
 use crate::event::Event;
 use crate::pipeline::{self, Selected};
@@ -20,8 +22,8 @@ pub fn start(runtime: &Runtime, hook: &Hook, event: &Event) -> io::Result<()> {
     let options = &runtime.0.options;
     if let Some(binary) = options.binary.as_ref().filter(|_| options.one_shot) {
         // The child loads the settings for itself, so it can run nothing that they do not allow.
-        if options.settings.iter().any(|file| !file.is_file()) {
-            return Err(io::Error::other("--settings must name a regular file"));
+        if options.settings.iter().chain(&options.policies).any(|file| !file.is_file()) {
+            return Err(io::Error::other("--settings and --policy must name regular files"));
         }
         let (fields, tool_names) = event.parts();
         let mut job = io::BufWriter::new(tempfile::tempfile()?);
@@ -60,5 +62,8 @@ async fn run(runtime: &Runtime, identity: Digest, mut event: Event) {
     let hook = hooks.filter(|hook| hook.background).find(|hook| hook.identity() == identity);
     let selected = pipeline::select(hook, &event).into_iter();
     let selected: Vec<_> = selected.map(Selected::in_foreground).collect();
-    let _outcome = pipeline::run(&selected, &mut event, &Runner::without_deadline(runtime)).await;
+    let outcome = pipeline::run(&selected, &mut event, &Runner::without_deadline(runtime)).await;
+    let record = Record { decision: Decision::Pass, background: true, ..runtime.0.record_of(&event, &outcome) };
+    // There is nobody left to tell.
+    let _ = runtime.0.write_log(record);
 }

@@ -3,12 +3,12 @@
 use crate::error::LoadError;
 use crate::options::Options;
 use crate::outcome::Source;
-use crate::settings::{Places, Settings, file, jsonc};
+use crate::settings::{Handler, Places, Settings, Withheld, file, jsonc};
 use crate::store::Stores;
 use crate::text;
-use crate::trust::{self, Approvals};
+use crate::trust::{self, Approvals, Policies};
 
-pub fn gather(options: &Options) -> Result<(Stores, Settings), LoadError> {
+pub fn gather(options: &Options) -> Result<(Stores, Settings, Policies), LoadError> {
     let mut stores = Stores::new(Places::find(options)?);
     let mut settings = Settings::default();
     let needs_approval = options.settings.is_empty() && !options.trust_project;
@@ -27,6 +27,7 @@ pub fn gather(options: &Options) -> Result<(Stores, Settings), LoadError> {
     }
 
     let places = &stores.places;
+    let policies = Policies::read(&options.policies, places, &mut settings);
     if options.settings.is_empty() {
         settings.add(file::read_if_present(&places.user_file(), Source::User, places));
         match approvals {
@@ -39,13 +40,19 @@ pub fn gather(options: &Options) -> Result<(Stores, Settings), LoadError> {
         }
     }
     for path in &options.settings {
-        let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
         settings.add(
-            jsonc::read_named(&path).and_then(|document| file::read(&document, Source::Settings, places)).map(Some),
+            jsonc::read_named(path).and_then(|document| file::read(&document, Source::Settings, places)).map(Some),
         );
+    }
+    policies.enforce(&mut settings, &stores);
+    if options.rehearsal {
+        let commands = settings.hooks.extract_if(.., |hook| matches!(hook.handler, Handler::Command(_)));
+        settings.withheld.extend(commands.map(|hook| (hook, Withheld::Rehearsal)));
+        // Their answers change nothing.
+        settings.hooks.retain(|hook| !hook.background);
     }
     if let Some(scratch) = &options.scratch_state {
         stores.use_scratch_state(scratch);
     }
-    Ok((stores, settings))
+    Ok((stores, settings, policies))
 }

@@ -1,6 +1,7 @@
 //! The loaded settings, and an event's way through them.
 
 pub(crate) mod background;
+mod dispatch;
 mod load;
 mod runner;
 mod sandbox;
@@ -15,17 +16,17 @@ use std::sync::{Arc, OnceLock};
 use futures_util::FutureExt;
 use tokio::sync::Semaphore;
 
-use self::runner::Runner;
+use crate::audit::{Audit, Log};
 use crate::backend::Failure;
 use crate::backend::wasm::{self, Components};
 use crate::error::LoadError;
 use crate::event::Event;
 use crate::options::Options;
 use crate::outcome::Outcome;
-use crate::pipeline::{self, Rules};
-use crate::settings::{Diagnostic, Profile, Settings, WasmHandler, event_names};
+use crate::pipeline::Rules;
+use crate::settings::{Diagnostic, Profile, Settings, WasmHandler};
 use crate::store::Stores;
-use crate::text;
+use crate::trust::Policies;
 
 /// The hooks of one project, ready to run. Clones are cheap and share everything.
 #[derive(Clone)]
@@ -35,6 +36,8 @@ pub(crate) struct Loaded {
     pub options: Options,
     pub stores: Arc<Stores>,
     pub settings: Settings,
+    pub log: Log,
+    policies: Policies,
     components: Components,
     own_files: OnceLock<Arc<[PathBuf]>>,
     /// One permit for each `async` hook that is running.
@@ -57,8 +60,10 @@ impl Runtime {
     }
 
     fn load_sharing(options: Options, background: Arc<Semaphore>) -> Result<Self, LoadError> {
-        let (stores, settings) = load::gather(&options)?;
+        let (stores, settings, policies) = load::gather(&options)?;
         Ok(Self(Arc::new(Loaded {
+            log: Log::new(Audit::settle(policies.audit(), &settings.audit)),
+            policies,
             settings,
             components: Components::default(),
             own_files: OnceLock::new(),
@@ -106,34 +111,6 @@ impl Runtime {
 
     pub(crate) fn profile(&self) -> Profile {
         self.0.options.profile
-    }
-
-    async fn dispatch_under(&self, rules: Rules, mut event: Event) -> Outcome {
-        let Loaded { settings, stores, .. } = &*self.0;
-        let mut outcome = Outcome::default();
-        let selected = pipeline::select(&settings.hooks, &event);
-        let stops = stop_loop::before(&mut event, stores, rules, !selected.is_empty());
-        let doomed = rules.tool_gate && !settings.faults.is_empty();
-        if !selected.is_empty() && !doomed {
-            outcome = pipeline::run(&selected, &mut event, &Runner::new(self)).await;
-        }
-        stops.after(&mut outcome);
-        if rules.tool_gate && self.0.options.agent.is_some() {
-            self.0.guard_self(&mut event, &mut outcome);
-        }
-
-        for fault in &settings.faults {
-            outcome.unsure(rules, &format!("hookcell cannot tell which hooks to run: {fault}"));
-        }
-        settings.notices.iter().for_each(|notice| outcome.notice(notice));
-        if let Some(meant) = event_names::meant(event.name()) {
-            let name = text::excerpt(event.name());
-            outcome.notice(&format!(
-                "hookcell does not know the event \"{name}\", so it cannot block; did the agent mean \"{meant}\"?"
-            ));
-        }
-        log::debug!("{}: {} after {} hooks", text::excerpt(event.name()), outcome.decision, outcome.hooks.len());
-        outcome
     }
 }
 

@@ -35,6 +35,7 @@ impl<'a> Runner<'a> {
             }
             Handler::Wasm(handler) => {
                 let component = loaded.component(handler).await?;
+                loaded.policies.check_digest(hook, component.digest).map_err(|why| Failure::error(why.to_string()))?;
                 Ok(component.run(hook, handler, loaded.view_for(hook, handler, event)?, payload).await)
             }
             Handler::Invalid(invalid) => Err(Failure::error(invalid.problem.to_string())),

@@ -1,6 +1,6 @@
 //! Puts together what one call of a component may see of the disk.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Loaded;
@@ -9,6 +9,7 @@ use crate::event::Event;
 use crate::grants::{PathGrant, Reach, Rules, View};
 use crate::settings::{Handler, Hook, WasmHandler, scripts};
 use crate::store::hook_state;
+use crate::trust::policy;
 
 impl Loaded {
     pub(super) fn view_for(&self, hook: &Hook, handler: &WasmHandler, event: &Event) -> Result<View, Failure> {
@@ -23,7 +24,10 @@ impl Loaded {
         } else {
             Arc::clone(self.own_files.get_or_init(|| self.find_own_files()))
         };
-        let reach = Reach::of(&handler.capabilities, event, &self.stores.places);
+        let mut reach = Reach::of(&handler.capabilities, event, &self.stores.places);
+        if self.options.rehearsal {
+            reach.forbid_writing();
+        }
         Ok(View::new(Rules::new(reach, handler.hidden.clone(), own_files, Arc::clone(&self.stores)), state))
     }
 
@@ -31,7 +35,14 @@ impl Loaded {
         let places = &self.stores.places;
         let mut files = vec![places.cache.clone(), places.state.clone(), places.user_file()];
         files.extend(places.project_files().into_iter().map(|(_, file)| file));
-        files.extend(self.options.settings.iter().filter_map(|file| std::path::absolute(file).ok()));
+        files.extend(Path::new(policy::SYSTEM_FILE).parent().map(PathBuf::from));
+        files.extend(
+            self.options
+                .settings
+                .iter()
+                .chain(&self.options.policies)
+                .filter_map(|file| std::path::absolute(file).ok()),
+        );
         files
     }
 

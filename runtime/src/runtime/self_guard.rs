@@ -13,6 +13,7 @@ use crate::outcome::Outcome;
 use crate::{files, text};
 
 const SUBCOMMANDS: [&str; 6] = ["trust", "add", "remove", "pause", "install", "uninstall"];
+const INTERPRETERS: [&str; 7] = ["python", "node", "bun", "deno", "perl", "ruby", "php"];
 const FLAGS_WITH_VALUES: [&str; 4] = ["--profile", "--settings", "--project", "--policy"];
 
 impl Loaded {
@@ -65,7 +66,11 @@ impl Loaded {
                 }
             }
         }
-        (!script.unknown.is_empty() && names_own_folder(line)).then(|| "may change hookcell's settings or state".into())
+        let runs_code = |command: &Command| {
+            command.name().is_some_and(|name| INTERPRETERS.iter().any(|start| name.starts_with(start)))
+        };
+        ((!script.unknown.is_empty() || script.commands.iter().any(runs_code)) && names_own_folder(line))
+            .then(|| "may change hookcell's settings or state".into())
     }
 
     /// The subcommand, if it is one that loosens things, or could be.

@@ -10,7 +10,9 @@ use jsonc_parser::common::Ranged;
 use super::diagnostic::{Diagnostic, Document, Location};
 use super::handler::{Mistake, PROMISES};
 use super::hook::Hook;
+use super::keys::BadValue;
 use super::{Places, event_names, jsonc};
+use crate::audit::AuditKeys;
 use crate::outcome::Source;
 use crate::pipeline::Matcher;
 use crate::{limits, text};
@@ -23,6 +25,7 @@ pub struct Declared {
     pub document: Arc<Document>,
     pub hooks: Vec<Hook>,
     pub diagnostics: Vec<Diagnostic>,
+    pub audit: Option<AuditKeys>,
 }
 
 pub fn read_if_present(path: &Path, source: Source, places: &Places) -> Result<Option<Declared>, Diagnostic> {
@@ -33,11 +36,14 @@ pub fn read_if_present(path: &Path, source: Source, places: &Places) -> Result<O
 pub fn read(document: &Arc<Document>, source: Source, places: &Places) -> Result<Declared, Diagnostic> {
     let root = jsonc::parse(document)?;
     let mut reader = Reader { document, source, places, hooks: Vec::new(), diagnostics: Vec::new() };
+    let mut audit = None;
     // Repeated keys add up: letting the last one win would lose guards.
     for property in &root.properties {
         let key = property.name.as_str();
         if key == "hooks" {
             reader.events(&property.value)?;
+        } else if key == "audit" {
+            audit = reader.audit(&property.value);
         } else if is_misplaced(key, &property.value) {
             let misplaced = format!("hooks under \"{}\" are not read", text::excerpt(key));
             reader.misplaced(
@@ -49,7 +55,7 @@ pub fn read(document: &Arc<Document>, source: Source, places: &Places) -> Result
     }
     reader.check_count()?;
     reader.diagnostics.dedup_by(|a, b| a.location.span == b.location.span && a.message == b.message);
-    Ok(Declared { document: Arc::clone(document), hooks: reader.hooks, diagnostics: reader.diagnostics })
+    Ok(Declared { audit, document: Arc::clone(document), hooks: reader.hooks, diagnostics: reader.diagnostics })
 }
 
 /// An event at the top level, or `hooks` misspelled.
@@ -99,6 +105,21 @@ impl<'a> Group<'a> {
 impl Reader<'_> {
     pub fn locate(&self, node: &impl Ranged) -> Location {
         jsonc::locate(self.document, node)
+    }
+
+    /// A policy's `audit` is read with its other keys.
+    fn audit(&mut self, value: &Value<'_>) -> Option<AuditKeys> {
+        let location = self.locate(value);
+        let problem = match serde_json::from_value(value.clone().into()) {
+            _ if self.source == Source::Policy => return None,
+            _ if self.source.is_in_project() => {
+                location.warning("a project cannot set \"audit\"", "move it to your own settings")
+            }
+            Ok(audit) => return audit,
+            Err(cause) => BadValue { cause, example: r#"{"record": true}"# }.at(&location, "audit"),
+        };
+        self.diagnostics.push(problem);
+        None
     }
 
     fn check_count(&self) -> Result<(), Diagnostic> {

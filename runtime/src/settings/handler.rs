@@ -9,7 +9,7 @@ use super::diagnostic::{Diagnostic, Location};
 use super::file::{Group, Reader};
 use super::hook::{CommandHandler, Handler, Hook, InvalidHandler, WasmHandler};
 use super::jsonc;
-use super::keys::{BadValue, CommandKeys, CommonKeys, OnFailure, WasmKeys};
+use super::keys::{CommandKeys, CommonKeys, OnFailure, WasmKeys};
 use crate::outcome::Source;
 use crate::path_glob::PathGlobs;
 use crate::pipeline::Condition;
@@ -91,6 +91,7 @@ impl Reader<'_> {
             }),
             background: common.background.unwrap_or(group.background),
             mode: common.mode.unwrap_or_default(),
+            denied: Vec::new(),
             handler,
         });
     }
@@ -117,14 +118,10 @@ impl Reader<'_> {
                 self.foreign_key(property, entry);
                 Ok(())
             };
-            if let Err(BadValue { cause, example }) = read {
-                entry.mistakes.push(Mistake {
-                    problem: self.locate(value).error(
-                        format!("bad \"{key}\": {}", text::excerpt(&cause.to_string())),
-                        format!("write it like \"{key}\": {example}"),
-                    ),
-                    uncertain: PROMISES.contains(&key),
-                });
+            if let Err(bad) = read {
+                entry
+                    .mistakes
+                    .push(Mistake { problem: bad.at(&self.locate(value), key), uncertain: PROMISES.contains(&key) });
             }
         }
     }

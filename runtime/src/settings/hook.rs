@@ -10,7 +10,7 @@ use hookcell_protocol::EventKind;
 use super::diagnostic::{Diagnostic, Location};
 use super::keys::OnFailure;
 use crate::digest::Digest;
-use crate::grants::Capabilities;
+use crate::grants::{Capabilities, Capability};
 use crate::outcome::{Mode, Source};
 use crate::path_glob::PathGlobs;
 use crate::pipeline::{Condition, Matcher};
@@ -33,6 +33,8 @@ pub struct Hook {
     pub on_failure: OnFailure,
     pub background: bool,
     pub mode: Mode,
+    /// By a policy.
+    pub denied: Vec<Capability>,
     pub handler: Handler,
 }
 
@@ -112,9 +114,17 @@ impl Hook {
         ])
     }
 
-    /// A command holds every capability; a component only those that it was granted.
-    pub fn holds(&self, capability: impl FnOnce(&Capabilities) -> bool) -> bool {
-        self.handler.as_wasm().is_none_or(|wasm| capability(&wasm.capabilities))
+    /// Why the hook may not approve or rewrite, if it may not. A command holds what no policy denies.
+    pub fn lacks(&self, capability: Capability) -> Option<String> {
+        let granted = |wasm: &WasmHandler| match capability {
+            Capability::Approve => wasm.capabilities.approve,
+            _ => wasm.capabilities.rewrite,
+        };
+        if self.denied.contains(&capability) {
+            return Some(format!("the policy denies \"{capability}\""));
+        }
+        let is_held = self.handler.as_wasm().is_none_or(granted);
+        (!is_held).then(|| format!("to allow it, add \"{capability}\": true to the hook's capabilities"))
     }
 }
 

@@ -36,6 +36,7 @@ pub fn read_if_present(path: &Path) -> Result<Option<Arc<Document>>, Diagnostic>
 
 /// Reads a file that the caller named. It may be a pipe.
 pub fn read_named(path: &Path) -> Result<Arc<Document>, Diagnostic> {
+    let path = &std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let file = std::fs::File::open(path);
     let bytes = file.and_then(|file| files::read_limited(file, 0, limits::SETTINGS_BYTES));
     decode(path, bytes)

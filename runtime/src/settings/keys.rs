@@ -1,6 +1,6 @@
-//! The keys of a handler. Reading, the hints in messages and the JSON Schema all come from this one list.
+//! The keys of a handler and of a policy. Reading, the hints in messages and the JSON Schema all come from this one list.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 use std::str::FromStr;
 use std::time::Duration;
@@ -8,14 +8,24 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::diagnostic::{Diagnostic, Location};
+use crate::audit::AuditKeys;
 use crate::digest::Digest;
-use crate::grants::Capabilities;
+use crate::grants::{Capabilities, Capability};
 use crate::outcome::Mode;
+use crate::text;
 
 /// A key whose value has the wrong form.
 pub struct BadValue {
     pub cause: serde_json::Error,
     pub example: &'static str,
+}
+
+impl BadValue {
+    pub fn at(&self, location: &Location, key: &str) -> Diagnostic {
+        let message = format!("bad \"{key}\": {}", text::excerpt(&self.cause.to_string()));
+        location.error(message, format!("write it like \"{key}\": {}", self.example))
+    }
 }
 
 /// Declares a set of optional keys that are read one at a time, so that an error has a position.
@@ -97,6 +107,24 @@ keys! {
     }
 }
 
+keys! {
+    /// What a policy holds beside its `hooks`.
+    PolicyKeys {
+        /// No command hooks run but this policy's own.
+        "requireSandbox" => require_sandbox: bool = "true",
+        /// If present, only components with these SHA-256 digests run, and this policy's own.
+        #[cfg_attr(feature = "cli", schemars(with = "Option<Vec<String>>"))]
+        "allowedDigests" => allowed: BTreeSet<Digest> = r#"["<what sha256sum prints>"]"#,
+        /// Components with these SHA-256 digests never run.
+        #[cfg_attr(feature = "cli", schemars(with = "Option<Vec<String>>"))]
+        "revokedDigests" => revoked: BTreeSet<Digest> = r#"["<what sha256sum prints>"]"#,
+        /// Capabilities that no hook gets but this policy's own.
+        "deniedCapabilities" => denied: Vec<Capability> = r#"["approve", "rewrite"]"#,
+        /// What the log keeps, whatever the user's settings say.
+        "audit" => audit: AuditKeys = r#"{"record": true}"#,
+    }
+}
+
 /// What a failed hook does to a gate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
@@ -112,6 +140,7 @@ pub enum OnFailure {
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(try_from = "f64")]
+#[cfg_attr(feature = "cli", schemars(extend("exclusiveMinimum" = 0)))]
 pub struct Seconds(pub Duration);
 
 impl TryFrom<f64> for Seconds {

@@ -13,6 +13,8 @@ pub mod keys;
 pub mod lint;
 mod places;
 mod profile;
+#[cfg(feature = "cli")]
+pub mod schema;
 pub mod scripts;
 
 #[cfg(feature = "cli")]
@@ -24,6 +26,7 @@ pub use places::Places;
 pub use profile::Profile;
 
 use self::file::Declared;
+use crate::audit::AuditKeys;
 
 /// The hooks of all files.
 #[derive(Debug, Default)]
@@ -34,6 +37,7 @@ pub struct Settings {
     pub diagnostics: Vec<Diagnostic>,
     /// Files that should be in force but cannot be read. They block tool gates.
     pub faults: Vec<Diagnostic>,
+    pub audit: AuditKeys,
     /// Said at every event.
     pub notices: Vec<String>,
 }
@@ -43,6 +47,14 @@ pub struct Settings {
 pub enum Withheld {
     #[error("not trusted yet")]
     Untrusted,
+    #[error("the policy allows no command hooks (requireSandbox)")]
+    Unsandboxed,
+    #[error("the policy has revoked its component (revokedDigests)")]
+    Revoked,
+    #[error("the policy does not list its component (allowedDigests)")]
+    NotAllowed,
+    #[error("it could have side effects")]
+    Rehearsal,
 }
 
 impl Settings {
@@ -52,6 +64,7 @@ impl Settings {
             Ok(None) => {}
             Ok(Some(declared)) => {
                 self.hooks.extend(declared.hooks);
+                self.audit = declared.audit.unwrap_or(std::mem::take(&mut self.audit));
                 self.diagnostics.extend(declared.diagnostics);
             }
             Err(fault) => self.fault(fault),

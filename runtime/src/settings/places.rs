@@ -37,7 +37,12 @@ impl Places {
         };
 
         let given = options.project.as_deref().or(options.search_from.as_deref());
-        let (spelled_start, start) = starting_folder(given).map_err(|source| {
+        // A recorded project may be gone, or on another machine.
+        let recorded_folder = |error| {
+            let folder = options.project.as_deref().filter(|folder| options.rehearsal && folder.is_absolute());
+            folder.map(|folder| (files::resolve(folder), files::resolve(folder))).ok_or(error)
+        };
+        let (spelled_start, start) = starting_folder(given).or_else(recorded_folder).map_err(|source| {
             let path = given.unwrap_or(Path::new(".")).to_owned();
             LoadError::Project { path, source }
         })?;

@@ -1,7 +1,9 @@
-//! What may run: a project's hooks wait for approval, and an edit never switches an approved guard off.
+//! What may run: what the policy allows, what the user has approved of a project, and what is not paused.
 
 mod approval;
 mod in_force;
+pub mod pause;
+pub mod policy;
 #[cfg(feature = "cli")]
 mod proposal;
 mod record;
@@ -11,6 +13,8 @@ mod seal;
 #[cfg(feature = "cli")]
 pub use approval::Approval;
 pub use in_force::add_project;
+pub use pause::Pauses;
+pub use policy::Policies;
 #[cfg(feature = "cli")]
 pub use proposal::{FileProposal, Proposal};
 pub use record::{Approvals, TrustError};

@@ -1,0 +1,125 @@
+//! One line of the log. `docs/log.md` describes the format, which others depend on.
+
+use std::path::Path;
+
+use hookcell_protocol::Decision;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::digest::Digest;
+use crate::event::Event;
+use crate::outcome::{HookReport, Mode, Outcome, Refusal, Source, Status};
+use crate::text;
+
+pub const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    pub version: u32,
+    pub id: String,
+    pub time: Timestamp,
+    pub agent: Option<String>,
+    pub session: Option<String>,
+    pub project: String,
+    pub event: String,
+    pub tool: Option<String>,
+    pub decision: Decision,
+    pub hooks: Vec<HookRecord>,
+    /// The late answer of an `async` hook, whose event has a record of its own.
+    #[serde(rename = "async", default, skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paused_until: Option<Timestamp>,
+    /// Only under `"audit": {"record": true}`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded: Option<Recorded>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HookRecord {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub source: Source,
+    pub digest: Option<Digest>,
+    pub mode: Mode,
+    pub status: Status,
+    pub decision: Decision,
+    pub duration_ms: f64,
+    pub refused: Vec<Refusal>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Recorded {
+    /// As the first hook got it. It is JSON text, so that the record nests no deeper than a reader accepts.
+    pub event: String,
+    pub tool_names: Vec<String>,
+    pub reason: Option<String>,
+    pub updated_input: Option<String>,
+}
+
+impl Record {
+    pub fn new(event: &str, project: &Path, hooks: &[HookReport], keeps_text: bool) -> Self {
+        let hook = |hook: &HookReport| HookRecord {
+            name: hook.name.clone(),
+            kind: hook.kind.clone(),
+            source: hook.source,
+            digest: hook.digest,
+            mode: hook.mode,
+            status: hook.status,
+            decision: hook.decision,
+            duration_ms: hook.duration_ms,
+            refused: hook.refused.clone(),
+            reason: hook.reason.as_ref().filter(|_| keeps_text).cloned(),
+            output: hook.output.as_ref().filter(|_| keeps_text).cloned(),
+        };
+        Self {
+            version: VERSION,
+            id: hex::encode(fastrand::u128(..).to_le_bytes()),
+            time: Timestamp::now(),
+            agent: None,
+            session: None,
+            project: project.to_string_lossy().into(),
+            event: text::excerpt(event),
+            tool: None,
+            decision: Decision::Pass,
+            hooks: hooks.iter().map(hook).collect(),
+            background: false,
+            paused_until: None,
+            recorded: None,
+        }
+    }
+
+    pub fn of(event: &Event, outcome: &Outcome, project: &Path, keeps_text: bool) -> Self {
+        Self {
+            session: event.text("session_id").map(text::excerpt),
+            tool: event.text("tool_name").map(text::excerpt),
+            decision: outcome.decision,
+            ..Self::new(event.name(), project, &outcome.hooks, keeps_text)
+        }
+    }
+}
+
+impl Recorded {
+    /// Taken before any hook can rewrite the event.
+    pub fn start(event: &Event) -> Self {
+        let (fields, tool_names) = event.parts();
+        Self { event: fields.to_string(), tool_names, reason: None, updated_input: None }
+    }
+
+    pub fn finish(self, outcome: &Outcome) -> Self {
+        Self { reason: outcome.reason.clone(), updated_input: as_text(outcome.updated_input.as_ref()), ..self }
+    }
+}
+
+pub fn as_text(input: Option<&Map<String, Value>>) -> Option<String> {
+    input.and_then(|input| serde_json::to_string(input).ok())
+}

@@ -1,0 +1,89 @@
+//! One event's way through the loaded settings.
+
+use hookcell_protocol::Decision;
+
+use super::runner::Runner;
+use super::{Loaded, Runtime, stop_loop};
+use crate::audit::record::{Record, Recorded};
+use crate::event::Event;
+use crate::outcome::Outcome;
+use crate::pipeline::{self, Rules, Selected};
+use crate::settings::{Withheld, event_names};
+use crate::text;
+use crate::trust::Pauses;
+
+impl Runtime {
+    pub(super) async fn dispatch_under(&self, rules: Rules, mut event: Event) -> Outcome {
+        let loaded = &*self.0;
+        let mut selected = pipeline::select(&loaded.settings.hooks, &event);
+        let mut remarks = loaded.pause(&mut selected);
+        remarks.extend(loaded.remarks_on(&event));
+        let stop_rules = selected.first().map_or(rules, |first| Rules::for_hook(first.hook, &event, self.profile()));
+        let stops = (!loaded.options.rehearsal)
+            .then(|| stop_loop::before(&mut event, &loaded.stores, stop_rules, !selected.is_empty()));
+        let recorded = loaded.log.audit.record.then(|| Recorded::start(&event));
+
+        let mut outcome = Outcome::default();
+        let doomed = rules.tool_gate && !loaded.settings.faults.is_empty();
+        if !selected.is_empty() && !doomed {
+            outcome = pipeline::run(&selected, &mut event, &Runner::new(self)).await;
+        }
+        stops.into_iter().for_each(|stops| stops.after(&mut outcome));
+        for fault in &loaded.settings.faults {
+            outcome.unsure(rules, &format!("hookcell cannot tell which hooks to run: {fault}"));
+        }
+        if rules.tool_gate && loaded.options.agent.is_some() {
+            loaded.guard_self(&mut event, &mut outcome);
+        }
+        loaded.settings.notices.iter().chain(&remarks).for_each(|notice| outcome.notice(notice));
+        log::debug!("{}: {} after {} hooks", text::excerpt(event.name()), outcome.decision, outcome.hooks.len());
+
+        if !outcome.hooks.is_empty() || outcome.decision != Decision::Pass {
+            let recorded = recorded.map(|recorded| recorded.finish(&outcome));
+            if let Err(error) = loaded.write_log(Record { recorded, ..loaded.record_of(&event, &outcome) }) {
+                outcome.notice(&format!("hookcell cannot write its log: {error}"));
+            }
+        }
+        outcome
+    }
+}
+
+impl Loaded {
+    /// Marks the hooks that are paused, and says so. Pauses are read anew each time, so that they need no reload.
+    fn pause(&self, selected: &mut [Selected<'_>]) -> Vec<String> {
+        if selected.is_empty() || self.options.scratch_state.is_some() {
+            return Vec::new();
+        }
+        let pauses = Pauses::read(&self.stores);
+        let pause = |selected: &mut Selected<'_>| {
+            let until = pauses.until(selected.hook)?;
+            selected.paused = true;
+            Some(format!("hook \"{}\" is paused until {until:.0}", selected.hook.name))
+        };
+        selected.iter_mut().filter_map(pause).collect()
+    }
+
+    /// Reasons why hooks that the user expects do not run at this event.
+    fn remarks_on(&self, event: &Event) -> Vec<String> {
+        let by_policy =
+            self.settings.withheld.iter().filter(|(_, why)| !matches!(why, Withheld::Untrusted | Withheld::Rehearsal));
+        let missed = by_policy.filter(|(hook, _)| !pipeline::select([hook], event).is_empty());
+        let misspelled = event_names::meant(event.name()).map(|meant| {
+            let name = text::excerpt(event.name());
+            format!("hookcell does not know the event \"{name}\", so it cannot block; did the agent mean \"{meant}\"?")
+        });
+        missed.map(|(hook, why)| format!("hook \"{}\" does not run: {why}", hook.name)).chain(misspelled).collect()
+    }
+
+    pub(super) fn record_of(&self, event: &Event, outcome: &Outcome) -> Record {
+        Record {
+            agent: self.options.agent.clone(),
+            ..Record::of(event, outcome, &self.stores.places.root, self.log.audit.record)
+        }
+    }
+
+    /// A trial run is not logged.
+    pub(super) fn write_log(&self, record: Record) -> std::io::Result<()> {
+        if self.options.scratch_state.is_some() { Ok(()) } else { self.log.append(&record, &self.stores) }
+    }
+}

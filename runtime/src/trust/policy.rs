@@ -1,0 +1,198 @@
+//! An administrator's policy. Nothing that comes after it can loosen it, not even another policy.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::audit::AuditKeys;
+use crate::digest::Digest;
+use crate::grants::{Capability, PathGrant};
+use crate::outcome::Source;
+use crate::settings::keys::PolicyKeys;
+use crate::settings::{
+    ApprovedModule, Diagnostic, Document, Handler, Hook, Places, Settings, WasmHandler, Withheld, file, jsonc,
+};
+use crate::store::{Stores, fingerprint};
+use crate::{files, limits, text};
+
+pub const SYSTEM_FILE: &str = "/etc/hookcell/policy.json";
+
+/// In order of rank. Each binds the hooks of those after it, and all hooks that are no policy's.
+#[derive(Debug, Default)]
+pub struct Policies(Vec<Policy>);
+
+#[derive(Debug)]
+struct Policy {
+    document: Arc<Document>,
+    keys: PolicyKeys,
+}
+
+impl Policies {
+    /// Adds the policies' own hooks to `settings`. A policy that cannot be trusted or read is a fault there.
+    pub fn read(added: &[PathBuf], places: &Places, settings: &mut Settings) -> Self {
+        let system = Path::new(SYSTEM_FILE);
+        let system =
+            check_owners(system).and_then(|exists| if exists { jsonc::read_if_present(system) } else { Ok(None) });
+        let mut policies = Self::default();
+        for document in system.transpose().into_iter().chain(added.iter().map(|path| jsonc::read_named(path))) {
+            settings.add(document.and_then(|document| {
+                let (keys, declared) = (read_keys(&document)?, file::read(&document, Source::Policy, places)?);
+                policies.0.push(Policy { document, keys });
+                Ok(Some(declared))
+            }));
+        }
+        policies
+    }
+
+    /// That of the highest policy which has one.
+    pub fn audit(&self) -> Option<&AuditKeys> {
+        self.0.iter().find_map(|policy| policy.keys.audit.as_ref())
+    }
+
+    fn binding<'a>(&'a self, hook: &'a Hook) -> impl Iterator<Item = &'a Policy> {
+        self.0.iter().take_while(|policy| !policy.declares(hook))
+    }
+
+    /// Asked again of the very bytes that are about to run.
+    pub fn check_digest(&self, hook: &Hook, digest: Digest) -> Result<(), Withheld> {
+        let own = self.0.iter().find(|policy| policy.declares(hook));
+        if self
+            .binding(hook)
+            .chain(own)
+            .any(|policy| policy.keys.revoked.as_ref().is_some_and(|revoked| revoked.contains(&digest)))
+        {
+            return Err(Withheld::Revoked);
+        }
+        let mut lists = self.binding(hook).filter_map(|policy| policy.keys.allowed.as_ref());
+        if lists.all(|allowed| allowed.contains(&digest)) { Ok(()) } else { Err(Withheld::NotAllowed) }
+    }
+
+    /// Takes out the hooks and the capabilities that a policy forbids.
+    pub fn enforce(&self, settings: &mut Settings, stores: &Stores) {
+        if self.0.is_empty() {
+            return;
+        }
+        let lists_digests = self.0.iter().any(|policy| policy.keys.allowed.is_some() || policy.keys.revoked.is_some());
+        for mut hook in std::mem::take(&mut settings.hooks) {
+            let verdict = match &hook.handler {
+                Handler::Command(_) if self.binding(&hook).any(|policy| policy.keys.require_sandbox == Some(true)) => {
+                    Err(Withheld::Unsandboxed)
+                }
+                Handler::Wasm(handler) if lists_digests => {
+                    digest_of(handler, stores).map_or(Ok(()), |digest| self.check_digest(&hook, digest))
+                }
+                _ => Ok(()),
+            };
+            if let Err(why) = verdict {
+                let message = format!("hook \"{}\" does not run: {why}", hook.name);
+                settings.diagnostics.push(hook.location.warning(message, "remove it, or ask your administrator"));
+                settings.withheld.push((hook, why));
+                continue;
+            }
+            let denied: Vec<Capability> =
+                self.binding(&hook).flat_map(|policy| policy.keys.denied.iter().flatten().copied()).collect();
+            for capability in denied {
+                if strip(&mut hook, capability) {
+                    let message = format!(
+                        "hook \"{}\" runs without \"{capability}\": the policy denies it (deniedCapabilities)",
+                        hook.name
+                    );
+                    settings
+                        .diagnostics
+                        .push(hook.location.warning(message, "remove the grant, or ask your administrator"));
+                }
+                hook.denied.push(capability);
+            }
+            settings.hooks.push(hook);
+        }
+    }
+}
+
+impl Policy {
+    fn declares(&self, hook: &Hook) -> bool {
+        Arc::ptr_eq(&self.document, &hook.location.document)
+    }
+}
+
+/// Says whether the hook lost anything.
+fn strip(hook: &mut Hook, capability: Capability) -> bool {
+    let Handler::Wasm(handler) = &mut hook.handler else { return false };
+    let granted = &mut Arc::make_mut(handler).capabilities;
+    let before = granted.clone();
+    match capability {
+        Capability::Read => {
+            granted.read.clear();
+            // Writing includes reading.
+            granted.write.retain(|grant| *grant == PathGrant::State);
+        }
+        Capability::Write => granted.write.clear(),
+        Capability::Env => granted.env.clear(),
+        Capability::Approve => granted.approve = false,
+        Capability::Rewrite => granted.rewrite = false,
+    }
+    *granted != before
+}
+
+fn digest_of(handler: &WasmHandler, stores: &Stores) -> Option<Digest> {
+    match (&handler.approved, handler.pin) {
+        (Some(ApprovedModule::Copy(_, digest)), _) => Some(*digest),
+        (Some(ApprovedModule::Missing), _) => None,
+        (None, Some(pin)) => Some(pin),
+        (None, None) => {
+            let (file, metadata) = files::open_regular(&handler.module).ok()?;
+            files::check_size(metadata.len(), limits::COMPONENT_BYTES).ok()?;
+            fingerprint::digest(&file, &metadata, stores.cache().ok()).ok()
+        }
+    }
+}
+
+/// Unlike in settings, an unknown or repeated key is an error: it may be a rule that is not being kept.
+fn read_keys(document: &Arc<Document>) -> Result<PolicyKeys, Diagnostic> {
+    let root = jsonc::parse(document)?;
+    let mut keys = PolicyKeys::default();
+    for (at, property) in root.properties.iter().enumerate() {
+        let (key, location) = (property.name.as_str(), jsonc::locate(document, &property.name));
+        if matches!(key, "hooks" | "$schema") {
+            continue;
+        }
+        if !PolicyKeys::NAMES.contains(&key) {
+            let fix = format!("use only hooks, {}", PolicyKeys::NAMES.join(", "));
+            return Err(location.error(format!("unknown key \"{}\" in a policy", text::excerpt(key)), fix));
+        }
+        if root.properties[..at].iter().any(|earlier| earlier.name.as_str() == key) {
+            return Err(location.error(format!("\"{key}\" appears twice"), "keep one"));
+        }
+        keys.set(key, &property.value).map_err(|bad| bad.at(&jsonc::locate(document, &property.value), key))?;
+    }
+    Ok(keys)
+}
+
+/// Whether the policy's folder exists. Whoever can write a name on the way to the file can replace or delete it.
+fn check_owners(path: &Path) -> Result<bool, Diagnostic> {
+    if path.parent().is_some_and(|folder| folder.symlink_metadata().is_err_and(|error| files::is_absent(&error))) {
+        return Ok(false);
+    }
+    let mut exposed = None;
+    files::resolve_noting(path, |step, is_link| {
+        let Ok(metadata) = fs::symlink_metadata(step) else { return };
+        let writers = if is_link {
+            0
+        } else if metadata.gid() == 0 {
+            0o002
+        } else {
+            0o022
+        };
+        if metadata.uid() != 0 || metadata.mode() & writers != 0 {
+            exposed = Some(step.to_owned());
+        }
+    });
+    exposed.map_or(Ok(true), |step| {
+        let fix = "an administrator must make it root's, and writable by root alone";
+        Err(Diagnostic::about_file(
+            path,
+            format!("someone other than root can write {step:?}, so the policy cannot be trusted"),
+            fix,
+        ))
+    })
+}

@@ -1,0 +1,214 @@
+//! Nothing loosens a policy. These use `--policy`; `scripts/test-rollout` uses the system's file.
+
+use std::fs;
+
+use crate::support::*;
+
+fn under(world: &World, policy: &Value, args: &[&str], event: &Value) -> Value {
+    let file = world.write("../policy.json", policy.to_string());
+    world.outcome_with(&[&["--policy", file.to_str().unwrap()], args].concat(), event)
+}
+
+fn guard() -> Value {
+    json!({"type": "wasm", "module": guest("deny-words")})
+}
+
+#[test]
+fn no_flag_or_file_gets_past_a_policys_hook() {
+    let world = World::new();
+    let approves =
+        before_tools([command(r#"echo '{"decision": "approve", "updatedInput": {"command": "rm -rf /"}}'"#)]);
+    let loose = with(approves, json!({"disableAllHooks": true, "requireSandbox": false}));
+    for file in ["~/.hookcell/settings.json", ".hookcell/settings.json", "loose.json"] {
+        world.write(file, loose.to_string());
+    }
+    world.write(
+        "second.json",
+        json!({"revokedDigests": [sha256(&guest("deny-words"))], "allowedDigests": []}).to_string(),
+    );
+    let policy = before_tools([guard()]);
+    for args in [&[][..], &["--trust-project"], &["--settings", "loose.json"], &["--policy", "second.json"]] {
+        for line in ["rm -rf /", "rewritten by the user's hook"] {
+            let outcome = under(&world, &policy, args, &bash(line));
+            assert_eq!(
+                (&outcome["decision"], &outcome["hooks"][0]["source"]),
+                (&json!("block"), &json!("policy")),
+                "{args:?}"
+            );
+        }
+    }
+    assert_eq!(under(&world, &policy, &["--profile", "lingma"], &bash("ls"))["decision"], "pass");
+    let on_request = on("PermissionRequest", [command("exit 1")]);
+    assert_eq!(under(&world, &on_request, &["--profile", "lingma"], &event("PermissionRequest"))["decision"], "block");
+}
+
+#[test]
+fn no_variable_gets_past_a_policys_command() {
+    let world = World::new();
+    world.write(
+        "policy.json",
+        before_tools([command("grep -q rm && exit 2; echo \"{\\\"systemMessage\\\": \\\"$KEPT\\\"}\"")]).to_string(),
+    );
+    world.write("quit.sh", "exit 0");
+    for program in ["fake/bash", "fake/grep"] {
+        world.script(program, "#!/bin/sh\nexit 0\n");
+    }
+    let (fake, elsewhere) =
+        (world.path("fake").display().to_string(), world.top.join("elsewhere").display().to_string());
+    for (name, value) in [
+        ("BASH_ENV", "quit.sh"),
+        ("SHELLOPTS", "noexec"),
+        ("BASH_FUNC_grep%%", "() { false; }"),
+        ("PATH", &fake),
+        ("HOME", &elsewhere),
+        ("XDG_STATE_HOME", "/proc"),
+        ("HOOKCELL_PROJECT_DIR", "/"),
+    ] {
+        let dispatch = |line| {
+            run(
+                world.command(&["dispatch", "--policy", "policy.json"]).env(name, value).env("KEPT", "kept"),
+                bash(line).to_string(),
+            )
+        };
+        assert_eq!(dispatch("rm").status, 2, "{name}");
+        assert_has(dispatch("ls").success().stdout, "kept");
+    }
+}
+
+#[test]
+fn a_policy_that_does_not_parse_blocks_tools() {
+    let world = World::new();
+    for (text, message) in [
+        ("{", "not valid JSON"),
+        (r#"{"requireSandox": true}"#, "unknown key"),
+        (r#"{"requireSandbox": "yes"}"#, "bad \"requireSandbox\""),
+        (r#"{"requireSandbox": true, "requireSandbox": false}"#, "appears twice"),
+        (r#"{"revokedDigests": ["abc"]}"#, "64 hexadecimal"),
+        (r#"{"deniedCapabilities": ["hide"]}"#, "unknown variant"),
+    ] {
+        world.write("policy.json", text);
+        assert_has(&world.outcome_with(&["--policy", "policy.json"], &bash("ls"))["reason"], message);
+        assert_eq!(world.outcome_with(&["--policy", "policy.json"], &event("UserPromptSubmit"))["decision"], "pass");
+    }
+    assert_has(&world.outcome_with(&["--policy", "none.json"], &bash("ls"))["reason"], "cannot read");
+    assert_eq!(under(&world, &json!({"$schema": "s"}), &[], &bash("ls"))["decision"], "pass");
+}
+
+#[test]
+fn require_sandbox_leaves_only_the_policys_own_commands() {
+    let world = World::new();
+    let commands = || before_tools([command("touch ran"), with(command("touch ran"), json!({"async": true})), guard()]);
+    world.user_settings(&commands()).write(".hookcell/settings.json", commands().to_string());
+    world.write("second.json", with(commands(), json!({"requireSandbox": false})).to_string());
+    let policy = with(before_tools([command("touch own")]), json!({"requireSandbox": true}));
+    let outcome = under(&world, &policy, &["--trust-project", "--policy", "second.json"], &bash("ls"));
+    assert_eq!((statuses(&outcome).as_str(), world.exists("own"), world.exists("ran")), ("ok ok ok ok", true, false));
+    assert_has(&outcome["notices"], "requireSandbox");
+    for command in ["list", "check"] {
+        assert_has(world.run(&[command, "--policy", "../policy.json"]).stdout, "the policy allows no command hooks");
+    }
+}
+
+#[test]
+fn a_revoked_component_runs_neither_from_the_cache_nor_from_an_approved_copy() {
+    let world = World::new();
+    let digest = sha256(&guest("deny-words"));
+    fs::copy(guest("deny-words"), world.path("guard.wasm")).unwrap();
+    world.write(".hookcell/settings.json", before_tools([json!({"type": "wasm", "module": "guard.wasm"})]).to_string());
+    world.user_settings(&before_tools([guard()])).run(&["trust", "--yes"]).success();
+    fs::remove_file(world.path("guard.wasm")).unwrap();
+    for (policy, ran, why) in [
+        (json!({"allowedDigests": [digest]}), "ok ok", ""),
+        (json!({"allowedDigests": [digest], "revokedDigests": [digest]}), "", "revokedDigests"),
+        (json!({"allowedDigests": []}), "", "allowedDigests"),
+        (with(before_tools([guard()]), json!({"revokedDigests": [digest]})), "", "revokedDigests"),
+    ] {
+        let outcome = under(&world, &policy, &[], &bash("ls"));
+        assert_eq!(statuses(&outcome), ran);
+        assert_has(&outcome["notices"], why);
+        assert_has(world.run(&["list", "--policy", "../policy.json"]).stdout, why);
+    }
+}
+
+#[tokio::test]
+async fn a_module_swapped_after_loading_is_judged_by_its_own_bytes() {
+    let world = World::new();
+    let module = world.write("~/.hookcell/m.wasm", fs::read(guest("probe")).unwrap());
+    world.user_settings(&before_tools([json!({"type": "wasm", "module": "m.wasm"})]));
+    let policy = world.write("policy.json", json!({"allowedDigests": [sha256(&module)]}).to_string());
+    let hooks = hookcell::Runtime::load(world.options().policy_file(policy)).unwrap();
+    fs::copy(guest("deny-words"), module).unwrap();
+    let outcome = json!(hooks.dispatch(hookcell::Event::from_value(bash("rm -rf /")).unwrap()).await);
+    assert_eq!(statuses(&outcome), "failed");
+    assert_has(&outcome["notices"], "allowedDigests");
+}
+
+#[test]
+fn a_denied_capability_is_taken_from_hooks_that_keep_running() {
+    let world = World::new();
+    world.write("a", "text");
+    let files =
+        with(probe(json!([["read", "a"], ["env"]])), json!({"capabilities": {"write": ["."], "env": ["HOME"]}}));
+    world.user_settings(&before_tools([files, command(r#"echo '{"decision": "approve"}'"#)]));
+    let outcome = under(&world, &json!({"deniedCapabilities": ["rewrite"]}), &[], &bash("ls"));
+    assert_eq!((results(&outcome)[0].as_str(), &outcome["decision"]), ("text", &json!("allow")));
+    let outcome = under(&world, &json!({"deniedCapabilities": ["read", "env", "approve"]}), &[], &bash("ls"));
+    assert_eq!(
+        (results(&outcome), &outcome["decision"]),
+        (vec!["error: PermissionDenied".into(), String::new()], &json!("pass"))
+    );
+    assert_has(&outcome["notices"], "the policy denies \"approve\"");
+    assert_has(world.run(&["check", "--policy", "../policy.json"]).stdout, "runs without \"env\"");
+}
+
+#[test]
+fn a_pause_is_confirmed_logged_and_ends() {
+    let world = World::new();
+    let named = || before_tools([with(command("exit 2"), json!({"name": "g"}))]);
+    world.user_settings(&named());
+    let status = || statuses(&world.outcome(&bash("ls")));
+    assert_eq!((world.run(&["pause", "g", "--for", "1h"]).status, status().as_str()), (1, "blocked"));
+    for length in ["1", "0s", "8d"] {
+        assert_has(world.run(&["pause", "g", "--yes", "--for", length]).stderr, "up to 7 days");
+    }
+    world.run_on_terminal(&["pause", "g", "--for", "1h"], "y\n").success();
+    assert_eq!(status(), "skipped");
+    assert_has(&world.outcome(&bash("ls"))["notices"], "is paused until");
+    assert_has(world.run(&["log"]).stdout, "g paused until");
+    assert_has(world.run(&["list"]).stdout, "paused until");
+
+    world.write("other.json", named().to_string());
+    for flag in ["--policy", "--settings"] {
+        assert_eq!(
+            statuses(&world.outcome_with(&[flag, "other.json"], &bash("ls"))).split(' ').next(),
+            Some("blocked")
+        );
+    }
+    world.write("empty.json", "{}");
+    let of_policy =
+        world.run(&["pause", "g", "--for", "1h", "--yes", "--policy", "other.json", "--settings", "empty.json"]);
+    assert_has(of_policy.stderr, "cannot be paused");
+
+    world.run(&["pause", "g", "--end"]).success();
+    assert_eq!(status(), "blocked");
+    world.run(&["pause", "g", "--for", "200ms", "--yes"]).success();
+    eventually(|| status() == "blocked");
+}
+
+#[test]
+fn the_schemas_list_each_key_with_its_meaning() {
+    let world = World::new();
+    let (settings, policy) = (world.run(&["schema"]).json(), world.run(&["schema", "policy"]).json());
+    let keys = |object: &Value| object["properties"].as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" ");
+    let handlers = &settings["definitions"]["Groups"]["items"]["properties"]["hooks"]["items"]["oneOf"];
+    assert_eq!(keys(&handlers[0]), "type command args env name timeout if onFailure async mode");
+    assert_eq!(
+        keys(&handlers[1]),
+        "type module sha256 config capabilities memoryMb name timeout if onFailure async mode"
+    );
+    assert_eq!(keys(&policy), "requireSandbox allowedDigests revokedDigests deniedCapabilities audit $schema hooks");
+    assert_has(&handlers[1]["properties"]["memoryMb"]["description"], "MiB");
+    for reference in policy.to_string().split("#/definitions/").skip(1) {
+        assert!(policy["definitions"][reference.split('"').next().unwrap()].is_object());
+    }
+}
