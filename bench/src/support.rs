@@ -1,0 +1,127 @@
+//! Throw-away projects, and ways to measure.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+/// A program that was built beside this one.
+pub fn built(name: &str) -> PathBuf {
+    std::env::current_exe().unwrap().with_file_name(name)
+}
+
+pub fn guest(package: &str) -> PathBuf {
+    built("../wasm32-wasip2/guest").join(format!("{}.wasm", package.replace('-', "_"))).canonicalize().unwrap()
+}
+
+pub fn component(module: impl AsRef<Path>) -> Value {
+    json!({"type": "wasm", "module": module.as_ref(), "onFailure": "block"})
+}
+
+pub fn group(matcher: &str, handlers: impl IntoIterator<Item = Value>) -> Value {
+    json!({"matcher": matcher, "hooks": Vec::from_iter(handlers)})
+}
+
+/// A home, and a project whose hooks are approved. All else is as by default, so the log is on.
+pub struct Project {
+    pub home: tempfile::TempDir,
+    pub root: PathBuf,
+}
+
+impl Project {
+    pub fn new(groups: impl IntoIterator<Item = Value>) -> Self {
+        Self::under(&std::env::temp_dir(), groups)
+    }
+
+    pub fn under(folder: &Path, groups: impl IntoIterator<Item = Value>) -> Self {
+        let home = tempfile::tempdir_in(folder).unwrap();
+        let project = Self { root: home.path().canonicalize().unwrap().join("project"), home };
+        fs::create_dir_all(project.root.join(".hookcell")).unwrap();
+        fs::create_dir(project.root.join(".git")).unwrap();
+        let settings = json!({"hooks": {"PreToolUse": Vec::from_iter(groups)}});
+        fs::write(project.root.join(".hookcell/settings.json"), format!("{settings:#}")).unwrap();
+        assert!(feed(&mut project.hookcell(&["trust", "--yes"]), b"").status.success());
+        project
+    }
+
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.root).env_clear().env("HOME", self.home.path()).env("PATH", "/usr/bin:/bin");
+        command
+    }
+
+    pub fn hookcell(&self, args: &[&str]) -> Command {
+        let mut command = self.program(built("hookcell"));
+        command.args(args);
+        command
+    }
+
+    pub fn runtime(&self) -> hookcell::Runtime {
+        hookcell::Runtime::load(
+            hookcell::Options::new().home(self.home.path()).project(&self.root).binary(built("hookcell")),
+        )
+        .unwrap()
+    }
+
+    /// An event that Claude Code really sent, with another command in it.
+    pub fn shell_call(&self, line: &str) -> Value {
+        let mut event: Value = include_str!("../../tests/payloads/claude/PreToolUse-Bash.json").parse().unwrap();
+        (event["cwd"], event["tool_input"]["command"]) = (json!(self.root), json!(line));
+        event
+    }
+
+    pub fn peak_mib(&self, args: &[&str], input: &[u8]) -> f64 {
+        let output = feed(self.program(built("peak")).arg(built("hookcell")).args(args), input);
+        String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().unwrap_or_else(|_| panic!("{output:?}")) / 1024.0
+    }
+}
+
+/// Runs a process as an agent would: through pipes, to its end.
+pub fn feed(command: &mut Command, input: &[u8]) -> Output {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input).unwrap();
+    child.wait_with_output().unwrap()
+}
+
+/// The median time of each job. They take turns in a shuffled order, so that the machine's moods hit all alike.
+pub fn medians(rounds: usize, jobs: &mut [Box<dyn FnMut() + '_>]) -> Vec<Duration> {
+    let mut times = vec![Vec::new(); jobs.len()];
+    let mut order: Vec<usize> = (0..jobs.len()).collect();
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..rounds {
+        rng.shuffle(&mut order);
+        for &job in &order {
+            let started = Instant::now();
+            jobs[job]();
+            times[job].push(started.elapsed());
+        }
+    }
+    times.into_iter().map(median).collect()
+}
+
+pub fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort_unstable();
+    times[times.len() / 2]
+}
+
+pub fn ms(time: Duration) -> String {
+    format!("{:.2} ms", time.as_secs_f64() * 1000.0)
+}
+
+/// A number from `/proc/PID/status`.
+pub fn status_field(pid: u32, name: &str) -> f64 {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().nth(1)?.parse().ok()).unwrap()
+}
+
+pub fn heading(columns: &[&str]) {
+    println!("| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+}
+
+pub fn executor() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap()
+}
