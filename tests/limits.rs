@@ -111,3 +111,24 @@ fn a_straight_run_of_host_calls_meets_the_deadline() {
     world.user_settings(&before_tools([json!({"type": "wasm", "module": "m.wasm", "timeout": 0.1})]));
     assert_eq!(statuses(&world.outcome(&bash("ls"))), "timeout");
 }
+
+#[test]
+fn a_blocked_alarm_signal_does_not_stop_the_clock() {
+    let world = World::new();
+    world.user_settings(&before_tools([with(probe(json!([["spin"]])), json!({"timeout": 0.2}))]));
+    let mut dispatch = world.program("env");
+    dispatch.args(["--block-signal=ALRM", "--ignore-signal=ALRM", BINARY, "dispatch", "--json"]);
+    assert_eq!(statuses(&run(&mut dispatch, bash("ls").to_string()).json()), "timeout");
+}
+
+#[test]
+fn a_long_lived_host_runs_what_does_not_fit_its_pool_or_when_it_has_none() {
+    let world = World::new();
+    world.write("~/.hookcell/m.wasm", component_with("(memory 1) (table 200000 funcref)"));
+    world.user_settings(&before_tools([json!({"type": "wasm", "module": "m.wasm"}), probe(json!([]))]));
+    for limit in ["unlimited", "40000000"] {
+        let mut serve = world.program("bash");
+        serve.args(["-c", "ulimit -v $1; exec \"$0\" serve", BINARY, limit]);
+        assert_eq!(statuses(&run(&mut serve, json!({"event": bash("ls")}).to_string()).json()["outcome"]), "ok ok");
+    }
+}

@@ -161,7 +161,7 @@ fn many_writers_lose_no_finished_record_across_rotations_and_kills() {
             let session = format!("{writer}-{round}");
             let event = with(bash(&"x".repeat(30_000)), json!({"session_id": session}));
             input.write_all(format!("{}\n", json!({"event": event})).as_bytes()).unwrap();
-            if writer % 4 == 0 && round == 5 + writer {
+            if writer.is_multiple_of(4) && round == 5 + writer {
                 // A kill seldom lands inside the write, so this also leaves what such a kill would.
                 server.kill().unwrap();
                 let mut log = fs::File::options().append(true).create(true).open(world.path(CURRENT)).unwrap();

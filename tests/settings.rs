@@ -187,3 +187,32 @@ fn list_and_check_run_nothing_and_print_no_escapes() {
     }
     assert!(!world.exists("ran"));
 }
+
+#[test]
+fn every_command_has_help_with_an_example_and_completions() {
+    let world = World::new();
+    let help = world.run(&["--help"]).success().stdout;
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<&str> = listed
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+        .filter(|name| !["", "help"].contains(name))
+        .collect();
+    assert!(commands.len() > 15);
+    let completions = world.run(&["completions", "bash"]).success().stdout;
+    for command in commands {
+        assert_has(world.run(&[command, "--help"]).success().stdout, "Example:");
+        assert_has(&completions, command);
+    }
+    assert_lacks(completions, "internal");
+    assert_has(world.run(&["--version"]).stdout, env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
+fn colour_goes_to_a_terminal_unless_no_color_is_set() {
+    let world = World::new();
+    world.user_settings(&before_tools([command("true")]));
+    for (no_color, coloured) in [("", true), ("1", false)] {
+        let mut list = world.on_terminal(&format!("{BINARY} list"));
+        assert_eq!(run(list.env("TERM", "xterm").env("NO_COLOR", no_color), "").stdout.contains('\u{1b}'), coloured);
+    }
+}

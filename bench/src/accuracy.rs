@@ -10,12 +10,12 @@ use crate::support::*;
 pub fn run() {
     let shell = |line: &str| json!({"tool_name": "Bash", "tool_input": {"command": line}});
     let write = |text: &str| json!({"tool_name": "Write", "tool_input": {"file_path": "notes.txt", "content": text}});
-    let sets: [(&str, &dyn Fn(&str) -> Value, &str, &str); 3] = [
-        ("shell-guard", &shell, include_str!("../accuracy/destructive.txt"), include_str!("../accuracy/harmless.txt")),
-        ("secret-scan", &write, include_str!("../accuracy/secrets.txt"), include_str!("../accuracy/not-secrets.txt")),
+    let sets: [(_, fn(&str) -> Value, _, _); 3] = [
+        ("shell-guard", shell, include_str!("../accuracy/destructive.txt"), include_str!("../accuracy/harmless.txt")),
+        ("secret-scan", write, include_str!("../accuracy/secrets.txt"), include_str!("../accuracy/not-secrets.txt")),
         (
             "protect-paths",
-            &shell,
+            shell,
             include_str!("../accuracy/writes-outside.txt"),
             include_str!("../accuracy/writes-inside.txt"),
         ),

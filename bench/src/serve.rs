@@ -12,7 +12,7 @@ const REQUESTS: usize = 100_000;
 
 fn start(project: &Project, cores: &str) -> (Child, ChildStdin, Lines<BufReader<ChildStdout>>) {
     let mut command = project.program("taskset");
-    command.args(["--cpu-list", cores]).arg(built("hookcell")).arg("serve");
+    command.args(["--cpu-list", cores]).arg(installed("hookcell")).arg("serve");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
     (child, input, BufReader::new(output).lines())
@@ -29,7 +29,7 @@ fn spin() -> String {
 fn mixed(id: usize) -> (Value, Value) {
     let call = |tool: &str, line: &str| json!({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": {"command": line}, "steps": [["panic", ""]]});
     match id % 10 {
-        _ if id % 1000 == 0 => (call("Command", ""), json!("block")),
+        _ if id.is_multiple_of(1000) => (call("Command", ""), json!("block")),
         0..5 => (call("Bash", "ls"), json!("pass")),
         5 | 6 => (call("Bash", "rm -rf /"), json!("block")),
         7 => (call("Probe", ""), json!("block")),

@@ -48,7 +48,7 @@ pub fn targets() {
         fs::write(&path, [fs::read(guest("deny-words")).unwrap(), vec![0, 2, 1, digit]].concat()).unwrap();
         component(path)
     });
-    let native = built("native");
+    let native = installed("native");
     let command = json!({"type": "command", "command": native});
     let rows = [
         ("`dispatch`, no hook matches", "2x", Project::new([group("Write", [small()])]), &[][..], 0),
@@ -69,6 +69,13 @@ pub fn targets() {
             &[],
             1,
         ),
+        (
+            "`dispatch`, no hook matches a regex",
+            "",
+            Project::new([group("mcp__.*", [small()]), group("^(Write|Edit)$", [small()])]),
+            &[],
+            0,
+        ),
     ];
     let one = &rows[1].2;
     let event = one.shell_call(LINE);
@@ -81,7 +88,7 @@ pub fn targets() {
     jobs.extend([job(one.program(&native), &event), job(through_bash, &event)]);
 
     let mut times = medians(1000, &mut jobs);
-    let (direct, native) = (times[7], times[6]);
+    let (direct, native) = (times[rows.len() + 1], times[rows.len()]);
     times[5] = times[5].saturating_sub(direct);
     heading(&["Work", "Median", "Against native", "Target"]);
     println!("| Native | {} | 1x | |", ms(native));
@@ -121,7 +128,7 @@ pub fn growth() {
         let content: String = include_str!("support.rs").chars().cycle().take(bytes).collect();
         let event = json!({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"file_path": "a.rs", "content": content}});
         let mut jobs = [
-            job(one.program(built("native")), &event),
+            job(one.program(installed("native")), &event),
             dispatch_job(&one, &[], &event, 1),
             dispatch_job(&three, &[], &event, 3),
         ];

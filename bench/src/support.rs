@@ -5,6 +5,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -12,6 +13,21 @@ use serde_json::{Value, json};
 /// A program that was built beside this one.
 pub fn built(name: &str) -> PathBuf {
     std::env::current_exe().unwrap().with_file_name(name)
+}
+
+/// A copy of such a program. The file that a linker has just written lies in the page cache in small pieces, and
+/// starts more slowly than an installed one.
+pub fn installed(name: &str) -> PathBuf {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = built("installed");
+        let _ = fs::remove_dir_all(&folder);
+        fs::create_dir(&folder).unwrap();
+        for name in ["hookcell", "native"] {
+            fs::copy(built(name), folder.join(name)).unwrap();
+        }
+        folder
+    });
+    FOLDER.join(name)
 }
 
 pub fn guest(package: &str) -> PathBuf {
@@ -55,14 +71,14 @@ impl Project {
     }
 
     pub fn hookcell(&self, args: &[&str]) -> Command {
-        let mut command = self.program(built("hookcell"));
+        let mut command = self.program(installed("hookcell"));
         command.args(args);
         command
     }
 
     pub fn runtime(&self) -> hookcell::Runtime {
         hookcell::Runtime::load(
-            hookcell::Options::new().home(self.home.path()).project(&self.root).binary(built("hookcell")),
+            hookcell::Options::new().home(self.home.path()).project(&self.root).binary(installed("hookcell")),
         )
         .unwrap()
     }
@@ -75,7 +91,7 @@ impl Project {
     }
 
     pub fn peak_mib(&self, args: &[&str], input: &[u8]) -> f64 {
-        let output = feed(self.program(built("peak")).arg(built("hookcell")).args(args), input);
+        let output = feed(self.program(built("peak")).arg(installed("hookcell")).args(args), input);
         String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().unwrap_or_else(|_| panic!("{output:?}")) / 1024.0
     }
 }

@@ -1,10 +1,12 @@
 //! `hookcell dispatch`: one event in, one answer out. Every way in which it can fail ends in a message.
 
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::os::fd::AsFd;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
+use futures_util::FutureExt;
 use hookcell_protocol::Decision;
 
 use super::scope::Scope;
@@ -12,7 +14,7 @@ use super::{Result, agent_parser, block_on, interrupted};
 use crate::agents::Agent;
 use crate::agents::answer::Answer;
 use crate::agents::encode::Asked;
-use crate::pipeline::Rules;
+use crate::pipeline::{self, Rules};
 use crate::settings::keys::Seconds;
 use crate::wiring::doctor;
 use crate::{Event, EventError, Options, Outcome, Runtime, files, limits, text};
@@ -20,20 +22,20 @@ use crate::{Event, EventError, Options, Outcome, Runtime, files, limits, text};
 /// Run the hooks for the event on stdin, and answer like a hook
 ///
 /// Exits 2 with the reason on stderr for a block. Otherwise exits 0, with JSON or nothing on stdout.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(after_help = r#"Example:
   echo '{"hook_event_name": "PreToolUse", "tool_name": "Bash",
          "tool_input": {"command": "ls"}}' | hookcell dispatch --json"#)]
 pub struct Dispatch {
     /// Read this agent's event, and answer in the form that it obeys
     #[arg(long, value_parser = agent_parser())]
-    agent: Option<&'static Agent>,
+    pub agent: Option<&'static Agent>,
     /// Print the whole outcome, with what each hook did
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     /// Block a tool call whose hooks have not all answered by then
     #[arg(long, value_name = "SECONDS")]
-    deadline: Option<Seconds>,
+    pub deadline: Option<Seconds>,
 }
 
 impl Dispatch {
@@ -102,7 +104,15 @@ fn read_event(agent: Option<&Agent>) -> Result<Event> {
 }
 
 fn dispatch(options: Options, event: Event) -> Result<Outcome> {
-    let runtime = Runtime::load(options)?;
+    // The process is about to exit, which frees everything at once.
+    let runtime = ManuallyDrop::new(Runtime::load(options)?);
+    if pipeline::select(&runtime.0.settings.hooks, &event).is_empty() {
+        // With no hook to wait for, it needs no executor.
+        return runtime
+            .dispatch(event)
+            .now_or_never()
+            .ok_or_else(|| "it waited for nothing; please report this bug".into());
+    }
     block_on(async {
         tokio::select! {
             biased;

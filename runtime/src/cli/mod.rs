@@ -3,6 +3,7 @@
 mod add;
 mod build;
 mod check;
+mod completions;
 mod describe;
 mod destination;
 mod dispatch;
@@ -15,6 +16,7 @@ mod log;
 mod new;
 mod pause;
 mod prepare;
+mod quick;
 mod remove;
 mod replay;
 mod schema;
@@ -70,6 +72,7 @@ enum Command {
     Test(test::Test),
     Inspect(inspect::Inspect),
     Schema(schema::Schema),
+    Completions(completions::Completions),
     #[command(name = compiler::SUBCOMMAND, hide = true)]
     Compile,
     #[command(name = background::SUBCOMMAND, hide = true)]
@@ -79,6 +82,9 @@ enum Command {
 /// Runs the `hookcell` binary.
 pub fn main() -> ExitCode {
     trace::install();
+    if let Some((scope, command)) = quick::parse(std::env::args_os().skip(1)) {
+        return command.run(&scope);
+    }
     let Cli { scope, command } = Cli::parse();
     let finished = match command {
         Command::Dispatch(command) => Ok(command.run(&scope)),
@@ -99,6 +105,7 @@ pub fn main() -> ExitCode {
         Command::Replay(command) => command.run(&scope),
         Command::Pause(command) => command.run(&scope),
         Command::Schema(command) => command.run(),
+        Command::Completions(command) => command.run(),
         Command::Compile => internal::compile(),
         Command::Background => internal::background(),
     };

@@ -9,7 +9,7 @@ use crate::{Options, Profile, Runtime};
 pub const PROJECT_VARIABLES: &[&str] =
     &["HOOKCELL_PROJECT_DIR", "QODER_PROJECT_DIR", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "QWEN_PROJECT_DIR"];
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(next_help_heading = "Settings")]
 pub struct Scope {
     /// Which settings files to read

@@ -46,7 +46,6 @@ impl Matcher {
             return Self::Everything;
         }
         let names = text.split(['|', ',']).map(str::trim).filter(|name| !name.is_empty());
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
         if names.clone().next().is_some() && names.clone().all(|name| name.chars().all(is_plain)) {
             return Self::Names(names.map(str::to_owned).collect());
         }
@@ -63,6 +62,7 @@ impl Matcher {
                 let alias = wanted.iter().find(|name| names.contains(&name.as_str()));
                 alias.map_or(Match::No, |alias| Match::Alias(alias))
             }
+            Self::Pattern(pattern) if cannot_match(&pattern.source, names) => Match::No,
             Self::Pattern(pattern) => match pattern.compiled.get_or_init(|| compile(&pattern.source)) {
                 Ok(compiled) if compiled.matches(names) => Match::Yes,
                 Ok(_) => Match::No,
@@ -100,6 +100,27 @@ impl Compiled {
         }
         matched
     }
+}
+
+/// Rules out the usual regexes, such as `mcp__.*` and `^(Write|Edit)$`, as compiling one takes longer than all the rest.
+///
+/// If each stretch between bars has a word and nothing is optional, a match contains one of the words.
+fn cannot_match(source: &str, names: &[&str]) -> bool {
+    let source = source.replace(".*", "^").replace(".+", "^");
+    let is_mark = |c: char| "^$()|".contains(c);
+    let open_groups = source.chars().try_fold(0_u8, |open, c| match c {
+        '(' => open.checked_add(1).filter(|&open| open < 8),
+        ')' => open.checked_sub(1),
+        _ => (is_mark(c) || is_plain(c)).then_some(open),
+    });
+    let mut words = source.split(is_mark).filter(|word| !word.is_empty());
+    open_groups == Some(0)
+        && source.split('|').all(|stretch| stretch.contains(is_plain))
+        && !words.any(|word| names.iter().any(|name| name.contains(word)))
+}
+
+fn is_plain(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
 }
 
 fn compile(source: &str) -> Result<Compiled, String> {
@@ -176,6 +197,21 @@ mod tests {
         let matcher = Matcher::new(r"^(a|aa)+(?=b)\1c");
         assert_eq!(matcher.test(&[&"a".repeat(200)]), Match::Yes);
         assert_eq!(matcher.test(&["aaa"]), Match::No);
+    }
+
+    #[test]
+    fn the_shortcut_rules_out_only_what_the_regex_would() {
+        let (mut rng, mut ruled_out) = (fastrand::Rng::with_seed(5), 0);
+        for _ in 0..3000 {
+            let parts = ["a", "b", "ab", "|", "|", "(", ")", "^", "$", ".*", ".+", "?", "*", "."];
+            let source: String = (0..rng.usize(1..7)).map(|_| rng.choice(parts).unwrap()).collect();
+            let name = rng.choice(["", "a", "b", "c", "ba"]).unwrap();
+            if cannot_match(&source, &[name]) {
+                assert!(!compile(&source).unwrap().matches(&[name]), "{source} on {name}");
+                ruled_out += 1;
+            }
+        }
+        assert!(ruled_out > 100);
     }
 
     #[test]

@@ -157,11 +157,14 @@ impl Reader<'_> {
                 format!("\"{shown}\" promises a sandbox, but a command has all of your power"),
                 "remove it, or make the hook \"type\": \"wasm\"",
             ),
+            (Some("command"), _)
+                if key == "shell" && property.value.as_string_lit().is_some_and(|shell| shell.value == "bash") => {}
             (Some("command"), _) if key == "shell" => {
-                if property.value.as_string_lit().is_none_or(|shell| shell.value != "bash") {
-                    let fix = "remove \"shell\", and name the other shell in \"command\"";
-                    refuse(false, "commands run only under bash".to_owned(), fix);
-                }
+                refuse(
+                    false,
+                    "commands run only under bash".into(),
+                    "remove \"shell\", and name the other shell in \"command\"",
+                );
             }
             (Some("command"), _) if key == "asyncRewake" => {
                 // Such hooks may wait for hours, which must not hold up the event.

@@ -76,7 +76,8 @@ impl Folder {
 
     /// `None` if there is no such file.
     pub fn read(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
-        match self.dir.read(name) {
+        // Unlike `Dir::read`, this spends no system calls on finding the size of a small file.
+        match self.dir.open(name).and_then(|file| files::read_limited(file, 0, usize::MAX - 1)) {
             Err(error) if files::is_absent(&error) => Ok(None),
             bytes => bytes.map(Some),
         }

@@ -7,6 +7,7 @@ use std::fs::TryLockError;
 use std::io;
 use std::time::{Duration, Instant};
 
+use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use super::compiler;
@@ -18,14 +19,28 @@ use crate::{limits, platform};
 
 const SUBFOLDER: &str = "compiled";
 
+/// A component, and the engine that it is loaded into.
+pub struct Code {
+    pub vm: &'static Vm,
+    pub component: Component,
+}
+
+impl Code {
+    /// What does not fit the pool goes to the general engine.
+    fn load(vm: &'static Vm, load: impl Fn(&Engine) -> wasmtime::Result<Component>) -> Result<Self, String> {
+        let into = |vm: &'static Vm| load(&vm.engine).map(|component| Self { vm, component });
+        into(vm).or_else(|_| into(Vm::general()?).map_err(|error| format!("cannot be loaded: {error:#}")))
+    }
+}
+
 pub struct Entry<'a> {
     folder: &'a Folder,
-    vm: &'a Vm,
+    vm: &'static Vm,
     name: String,
 }
 
 impl<'a> Entry<'a> {
-    pub fn new(folder: &'a Folder, vm: &'a Vm, source: Digest) -> Self {
+    pub fn new(folder: &'a Folder, vm: &'static Vm, source: Digest) -> Self {
         let name = format!("{SUBFOLDER}/{source}-{:016x}", vm.compatibility);
         Self { folder, vm, name }
     }
@@ -36,7 +51,7 @@ impl<'a> Entry<'a> {
     }
 
     /// `None` if the entry is missing or damaged.
-    pub fn load(&self, options: &Options) -> Option<Component> {
+    pub fn load(&self, options: &Options) -> Option<Code> {
         let expected = self.folder.read(&format!("{}.sum", self.name)).ok()??;
         let code_file = format!("{}.cwasm", self.name);
         // A mapping is the faster start, but a long-lived host would crash if the file were cut short.
@@ -46,15 +61,11 @@ impl<'a> Entry<'a> {
             if self.checksum(digest).as_bytes() != expected {
                 return None;
             }
+            let path = platform::path_of(&file, self.folder.path.join(&code_file));
             // SAFETY: the checksum shows that this is what the compiler wrote, and entries are
             // replaced by renaming, never changed in place.
             #[expect(unsafe_code)]
-            let mapped = unsafe {
-                Component::deserialize_file(
-                    &self.vm.engine,
-                    platform::path_of(&file, self.folder.path.join(&code_file)),
-                )
-            };
+            let mapped = Code::load(self.vm, |engine| unsafe { Component::deserialize_file(engine, &path) });
             // Mapping fails on a `noexec` mount.
             if let Ok(component) = mapped {
                 return Some(component);
@@ -88,21 +99,20 @@ impl<'a> Entry<'a> {
 }
 
 /// `code` must come straight from the compiler, or match the checksum of code that did.
-fn from_code(vm: &Vm, code: &[u8]) -> Result<Component, String> {
+fn from_code(vm: &'static Vm, code: &[u8]) -> Result<Code, String> {
     // SAFETY: both callers meet the condition above.
     #[expect(unsafe_code)]
-    let component = unsafe { Component::deserialize(&vm.engine, code) };
-    component.map_err(|error| format!("cannot be loaded: {error:#}"))
+    Code::load(vm, |engine| unsafe { Component::deserialize(engine, code) })
 }
 
 /// Compiles `bytes`, unless another process does so first. Also says why the result is not cached, if so.
 pub async fn compile_once(
     bytes: Vec<u8>,
     digest: Digest,
-    vm: &Vm,
+    vm: &'static Vm,
     folder: Result<&Folder, &FolderError>,
     options: &Options,
-) -> Result<(Component, Option<String>), String> {
+) -> Result<(Code, Option<String>), String> {
     let entry = folder.map(|folder| Entry::new(folder, vm, digest));
     let mut _lock = None;
     if let Ok(entry) = &entry {

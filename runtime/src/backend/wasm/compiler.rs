@@ -26,7 +26,7 @@ pub async fn compile(bytes: Vec<u8>, binary: Option<&Path>) -> Result<Vec<u8>, S
 }
 
 pub fn compile_here(bytes: &[u8]) -> Result<Vec<u8>, String> {
-    let vm = Vm::shared().map_err(|cause| format!("cannot be compiled: {cause}"))?;
+    let vm = Vm::general().map_err(|cause| format!("cannot be compiled: {cause}"))?;
     vm.engine.precompile_component(bytes).map_err(|error| {
         let cause = text::excerpt(&error.root_cause().to_string());
         format!("is not a valid WASI 0.2 component ({cause}); {}", super::shape::HOW_TO_BUILD)

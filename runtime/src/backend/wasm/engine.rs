@@ -1,17 +1,19 @@
-//! The process's wasmtime engine, and the clock that interrupts its guests.
+//! The process's wasmtime engines.
 
 use std::hash::{Hash, Hasher};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
-use std::thread::{self, Thread};
-use std::time::Duration;
 
-use wasmtime::{Config, Engine};
+use tokio::sync::Semaphore;
+use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
 
+use super::clock::Clock;
+use super::limiter;
 use super::link::SharedLinker;
+use crate::limits::MIB;
+use crate::options::Options;
 
-/// How long a guest runs before it gives way to other tasks and its deadline is checked.
-const TICK: Duration = Duration::from_millis(2);
+/// Room for all that `serve` runs at once, `async` hooks included. A slot is only address space until it is used.
+const POOL_SLOTS: u32 = 128;
 pub const STACK_KIB: usize = 512;
 
 pub struct Vm {
@@ -19,22 +21,28 @@ pub struct Vm {
     pub linker: Mutex<SharedLinker>,
     /// Covers all that compiled code depends on: the exact wasmtime, its settings and the CPU.
     pub compatibility: u64,
-    running: AtomicUsize,
-    ticker: OnceLock<Result<Thread, String>>,
+    /// A call holds one, so that a full pool makes it wait instead of fail.
+    pub slots: Semaphore,
+    pub clock: Clock,
 }
 
-/// Held while a guest runs. With none held, the clock's thread sleeps.
-pub struct Ticking(&'static Vm);
-
 impl Vm {
-    /// Started on first use: an event that runs no component pays nothing.
-    pub fn shared() -> Result<&'static Self, &'static str> {
-        static SHARED: OnceLock<Result<Vm, String>> = OnceLock::new();
-        let started = SHARED.get_or_init(|| Self::start().map_err(|error| format!("{error:#}")));
+    /// Maps each instance afresh, so it takes any component. Started on first use, like the pooled one: an event that
+    /// runs no component pays nothing.
+    pub fn general() -> Result<&'static Self, &'static str> {
+        static GENERAL: OnceLock<Result<Vm, String>> = OnceLock::new();
+        let started = GENERAL.get_or_init(|| Self::start(None).map_err(|error| format!("{error:#}")));
         started.as_ref().map_err(String::as_str)
     }
 
-    fn start() -> wasmtime::Result<Self> {
+    /// The pooled engine, unless there will be too few calls to repay it, or the system refuses its address space.
+    pub fn preferred(options: &Options) -> Result<&'static Self, &'static str> {
+        static POOLED: OnceLock<Option<Vm>> = OnceLock::new();
+        let pooled = (!options.one_shot).then(|| POOLED.get_or_init(|| Self::start(Some(POOL_SLOTS)).ok()).as_ref());
+        pooled.flatten().map_or_else(Self::general, Ok)
+    }
+
+    fn start(slots: Option<u32>) -> wasmtime::Result<Self> {
         let mut config = Config::new();
         config
             .epoch_interruption(true)
@@ -42,48 +50,44 @@ impl Vm {
             // Nothing shows a guest's stack frames, so nothing is spent on describing them.
             .wasm_backtrace_max_frames(None)
             .generate_address_map(false)
+            .debug_symbols(false)
             .native_unwind_info(false);
+        if let Some(slots) = slots {
+            config.allocation_strategy(pool(slots));
+        }
         let engine = Engine::new(&config)?;
         let mut hasher = std::hash::DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
         Ok(Self {
             linker: Mutex::new(SharedLinker::new(&engine)),
             compatibility: hasher.finish(),
+            slots: Semaphore::new(slots.map_or(Semaphore::MAX_PERMITS, |slots| slots as usize)),
+            clock: Clock::new(&engine),
             engine,
-            running: AtomicUsize::new(0),
-            ticker: OnceLock::new(),
         })
-    }
-
-    /// A spinning guest never awaits, so only another thread can interrupt it.
-    pub fn keep_ticking(&'static self) -> Result<Ticking, &'static str> {
-        let was_idle = self.running.fetch_add(1, Ordering::SeqCst) == 0;
-        let ticking = Ticking(self);
-        let ticker = self.ticker.get_or_init(|| {
-            let builder = thread::Builder::new().name("hookcell-clock".into()).stack_size(64 * 1024);
-            let spawned = builder.spawn(|| self.tick());
-            spawned.map(|handle| handle.thread().clone()).map_err(|error| error.to_string())
-        });
-        let ticker = ticker.as_ref().map_err(String::as_str)?;
-        if was_idle {
-            ticker.unpark();
-        }
-        Ok(ticking)
-    }
-
-    fn tick(&self) {
-        loop {
-            thread::sleep(TICK);
-            self.engine.increment_epoch();
-            if self.running.load(Ordering::SeqCst) == 0 {
-                thread::park();
-            }
-        }
     }
 }
 
-impl Drop for Ticking {
-    fn drop(&mut self) {
-        self.0.running.fetch_sub(1, Ordering::SeqCst);
+/// Slots that wasmtime wipes and reuses, which is several times faster than mapping new ones. A component with more
+/// than one memory, or with unusual tables, does not load into it.
+fn pool(slots: u32) -> PoolingAllocationConfig {
+    const TABLES: u32 = 4;
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(slots)
+        .total_core_instances(slots * limiter::INSTANCES as u32)
+        .total_memories(slots)
+        .total_tables(slots * TABLES)
+        .total_stacks(slots)
+        .max_memories_per_component(1)
+        .max_tables_per_component(TABLES)
+        .max_tables_per_module(TABLES)
+        .table_elements(1 << 17)
+        // A memory's slot remembers its component, which makes that one's next call cheap.
+        .max_unused_warm_slots(slots / 2)
+        .table_keep_resident(64 * 1024);
+    // Wiping by hand pays only where the kernel can tell which pages were written.
+    if PoolingAllocationConfig::is_pagemap_scan_available() {
+        pool.pagemap_scan(Enabled::Yes).linear_memory_keep_resident(MIB / 2);
     }
+    pool
 }

@@ -47,8 +47,16 @@ impl WasiView for Guest {
     }
 }
 
-pub async fn call(linked: &Linked, hook: &Hook, handler: &WasmHandler, view: View, payload: &str) -> Run {
-    let _ticking = match linked.vm.keep_ticking() {
+pub async fn call(
+    linked: &Linked,
+    one_shot: bool,
+    hook: &Hook,
+    handler: &WasmHandler,
+    view: View,
+    payload: &str,
+) -> Run {
+    let _slot = linked.vm.slots.acquire().await;
+    let _ticking = match if one_shot { linked.vm.clock.by_signal() } else { linked.vm.clock.by_thread() } {
         Ok(ticking) => ticking,
         Err(cause) => return Run::failed(Failure::error(format!("cannot start the sandbox's clock: {cause}"))),
     };

@@ -4,7 +4,7 @@ use std::sync::PoisonError;
 
 use wasmtime::Engine;
 use wasmtime::component::types::{ComponentFunc, ComponentItem, Type};
-use wasmtime::component::{Component, ComponentExportIndex, HasData, InstancePre, Linker, ResourceTable};
+use wasmtime::component::{ComponentExportIndex, HasData, InstancePre, Linker, ResourceTable};
 use wasmtime_wasi::WasiView;
 use wasmtime_wasi::cli::{WasiCli, WasiCliView};
 use wasmtime_wasi::clocks::{WasiClocks, WasiClocksView};
@@ -12,6 +12,7 @@ use wasmtime_wasi::p2::bindings::{cli, clocks, filesystem, io, random, sockets};
 use wasmtime_wasi::random::{WasiRandom, WasiRandomView};
 use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsView};
 
+use super::cache::Code;
 use super::engine::Vm;
 use super::guest::Guest;
 use super::shape::HOW_TO_BUILD;
@@ -37,7 +38,7 @@ impl SharedLinker {
 }
 
 /// An error continues "the module X ...".
-pub fn link(vm: &'static Vm, component: &Component) -> Result<Linked, String> {
+pub fn link(&Code { vm, ref component }: &Code) -> Result<Linked, String> {
     let handle = match component.get_export(None, "handle") {
         Some((ComponentItem::ComponentFunc(function), index)) if is_handle(&function) => index,
         Some(_) => return Err(format!("exports a `handle` that differs from the one in hook.wit; {HOW_TO_BUILD}")),

@@ -1,6 +1,7 @@
 //! Runs a component hook: a fresh instance for each call, holding only what it was granted.
 
 mod cache;
+mod clock;
 pub mod compiler;
 mod engine;
 mod guest;
@@ -30,9 +31,13 @@ use crate::{files, limits};
 pub struct Loaded {
     pub digest: Digest,
     linked: Linked,
+    one_shot: bool,
     /// Why the compiled code could not be cached.
     uncached: Option<String>,
 }
+
+/// Each mapped component holds a descriptor.
+const MAPPED_AT_ONCE: usize = 64;
 
 type Key = (PathBuf, Option<Digest>, Option<ApprovedModule>);
 type Slot = Arc<OnceCell<Arc<Loaded>>>;
@@ -45,6 +50,9 @@ impl Components {
     pub async fn get(&self, handler: &WasmHandler, options: &Options, stores: &Stores) -> Result<Arc<Loaded>, Failure> {
         let slot = {
             let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            if options.one_shot && slots.len() >= MAPPED_AT_ONCE {
+                slots.clear();
+            }
             Arc::clone(slots.entry((handler.module.clone(), handler.pin, handler.approved.clone())).or_default())
         };
         let load = || async { Box::pin(load(handler, options, stores)).await.map(Arc::new) };
@@ -85,7 +93,7 @@ async fn load(handler: &WasmHandler, options: &Options, stores: &Stores) -> Resu
     let folder = stores.cache();
     let mut digest = check_pin(fingerprint::digest(&file, &metadata, folder.ok()).map_err(unreadable)?)?;
 
-    let vm = Vm::shared().map_err(|cause| Failure::error(format!("cannot start the sandbox: {cause}")))?;
+    let vm = Vm::preferred(options).map_err(|cause| Failure::error(format!("cannot start the sandbox: {cause}")))?;
     let cached = folder.ok().and_then(|folder| cache::Entry::new(folder, vm, digest).load(options));
     let (component, uncached) = match cached {
         Some(component) => (component, None),
@@ -97,20 +105,20 @@ async fn load(handler: &WasmHandler, options: &Options, stores: &Stores) -> Resu
             cache::compile_once(bytes, digest, vm, folder, options).await.map_err(unusable)?
         }
     };
-    Ok(Loaded { digest, linked: link::link(vm, &component).map_err(unusable)?, uncached })
+    Ok(Loaded { digest, one_shot: options.one_shot, linked: link::link(&component).map_err(unusable)?, uncached })
 }
 
 /// Compiles a component that no settings name yet, and checks that it is a hook. An error continues its name.
 #[cfg(feature = "cli")]
 pub async fn prepare(bytes: Vec<u8>, options: &Options, stores: &Stores) -> Result<(), String> {
-    let (vm, digest) = (Vm::shared()?, Digest::of(&bytes));
+    let (vm, digest) = (Vm::preferred(options)?, Digest::of(&bytes));
     let (component, _) = cache::compile_once(bytes, digest, vm, stores.cache(), options).await?;
-    link::link(vm, &component).map(drop)
+    link::link(&component).map(drop)
 }
 
 impl Loaded {
     pub async fn run(&self, hook: &Hook, handler: &WasmHandler, view: View, payload: &str) -> Run {
-        let mut run = guest::call(&self.linked, hook, handler, view, payload).await;
+        let mut run = guest::call(&self.linked, self.one_shot, hook, handler, view, payload).await;
         run.digest = Some(self.digest);
         run.remarks.extend(self.uncached.iter().map(|cause| format!("is compiled anew at each start: {cause}")));
         run
