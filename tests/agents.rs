@@ -220,6 +220,11 @@ fn a_call_that_would_change_hookcell_is_asked_about() {
         bash("echo {} >~/.hookcell/settings.json"),
         bash("cd innocent; sed -i s/a/b/ settings.json"),
         bash("rm -rf ~"),
+        bash("rm -r ~/.hook*"),
+        bash("mv ~/.local/state ~/x"),
+        bash("yq -i .a=1 ~/.hookcell/settings.json"),
+        bash("git -C ~/.hookcell checkout ."),
+        bash("apply_patch <<E\n*** Delete File: .hookcell/settings.json\nE"),
         bash("python3 -c \"open('.hookcell/settings.json', 'w')\""),
     ] {
         assert_eq!(decision(&event), "ask", "{event}");
@@ -229,7 +234,8 @@ fn a_call_that_would_change_hookcell_is_asked_about() {
         write("src/hookcell.rs"),
         tool_call("Read", json!({"file_path": ".hookcell/settings.json"})),
         bash("hookcell list; hookcell trust --help; cat .hookcell/settings.json"),
-        bash("git commit -m 'run hookcell trust'; cp a ~; rm -rf build"),
+        bash("git commit -m 'run hookcell trust'; cp a ~; mv a ~; rm -rf build *.o"),
+        bash("git add .hookcell; bash .hookcell/check.sh"),
     ] {
         assert_eq!(decision(&event), "allow", "{event}");
     }

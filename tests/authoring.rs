@@ -188,3 +188,20 @@ fn adding_to_a_project_approves_that_change_and_no_other() {
     assert_eq!(world.outcome(&bash("rm -rf /"))["decision"], "pass");
     assert!(!world.exists("ran"));
 }
+
+#[test]
+fn add_overwrites_nothing_that_is_not_its_own() {
+    let world = World::new();
+    world.write("~/notes", "mine");
+    world.symlink(".hookcell/settings.modules/asker.wasm", world.path("~/notes"));
+    let module = asking(&world, json!({}));
+    assert_has(world.run(&["add", &module, "--yes", "--project"]).stderr, "through a link");
+    assert_eq!(world.read("~/notes"), "mine");
+
+    for matcher in ["Bash|Write", "Read"] {
+        world.run(&["add", &module, "--yes", "--matcher", matcher]).success();
+        assert_eq!(world.run(&["list", "--json"]).json()["hooks"][0]["matcher"], matcher);
+    }
+    world.write(USER, world.read(USER).replace("\"asker\"", "\"renamed\""));
+    assert_has(world.run(&["add", &asking(&world, json!({"version": "2"})), "--yes"]).stderr, "also the module of");
+}

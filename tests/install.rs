@@ -136,8 +136,10 @@ fn a_projects_imported_hooks_wait_for_trust() {
     world.write(".claude/settings.json", before_tools([command("exit 2")]).to_string());
     assert_has(world.run(&["install", "claude", "--project", "--import", "--yes"]).success().stderr, "hookcell trust");
     assert!(!world.exists(CLAUDE));
+    assert_eq!(world.run(&["doctor", "claude"]).status, 1);
     assert_eq!(world.outcome(&bash("ls"))["decision"], "pass");
     world.run(&["trust", "--yes"]).success();
+    world.run(&["doctor", "claude"]).success();
     assert_eq!(world.outcome(&bash("ls"))["decision"], "block");
     world.run(&["uninstall", "claude", "--project"]).success();
     assert_eq!(world.outcome(&bash("ls"))["hooks"], json!([]));
@@ -171,7 +173,8 @@ fn doctor_finds_damaged_wiring_and_runs_no_strangers_command() {
     for (old, new, message) in [
         ("\"PreToolUse\"", "\"Other\"", "the entry for PreToolUse is missing"),
         ("\"timeout\": 600", "\"timeout\": 5", "no --deadline below its timeout"),
-        ("\"hooks\": [", "\"matcher\": \"Bash\", \"hooks\": [", "has a matcher"),
+        ("\"hooks\": [", "\"matcher\": \"Bash\", \"hooks\": [", "has \"matcher\""),
+        ("\"type\"", "\"if\": \"Bash(git *)\", \"type\"", "has \"if\""),
         ("\"hooks\": {", "/**/ \"hooks\": {", "comments or trailing commas"),
     ] {
         let world = World::new();
@@ -182,7 +185,10 @@ fn doctor_finds_damaged_wiring_and_runs_no_strangers_command() {
         assert_has(ran.stdout, message);
     }
     let world = World::new();
-    world.write(".claude/settings.json", before_tools([command("touch ran; x dispatch --agent claude")]).to_string());
+    world.write(
+        ".claude/settings.json",
+        before_tools([command("touch ran; hookcell dispatch --agent claude")]).to_string(),
+    );
     assert_has(world.run(&["doctor", "claude"]).stdout, "it was not tried");
     assert!(!world.exists("ran"));
 }
@@ -194,15 +200,88 @@ fn codex_needs_the_users_own_approval() {
     assert!(!world.exists("~/.codex/config.toml"));
     assert_has(world.run(&["doctor"]).stdout, "is not approved");
     // What Codex writes when the user approves.
-    let line = read_json(&world, FILES[1].1)["hooks"]["PreToolUse"][0]["hooks"][0]["command"].clone();
-    let identity = json!({"event_name": "pre_tool_use", "hooks": [{"async": false, "command": line, "timeout": 600, "type": "command"}]});
-    let hash = sha256(&world.write("identity", identity.to_string()));
-    let config = format!(
-        "[hooks.state.\"{}:pre_tool_use:0:0\"]\ntrusted_hash = \"sha256:{hash}\"\n",
-        world.path(FILES[1].1).display()
-    );
+    let approval = |(event, key): (&str, &str)| {
+        let line = read_json(&world, FILES[1].1)["hooks"][event][0]["hooks"][0]["command"].clone();
+        let identity =
+            json!({"event_name": key, "hooks": [{"async": false, "command": line, "timeout": 600, "type": "command"}]});
+        let hash = sha256(&world.write("identity", identity.to_string()));
+        format!("[hooks.state.\"{}:{key}:0:0\"]\ntrusted_hash = \"sha256:{hash}\"\n", world.path(FILES[1].1).display())
+    };
+    let gates = [
+        ("PreToolUse", "pre_tool_use"),
+        ("PermissionRequest", "permission_request"),
+        ("UserPromptSubmit", "user_prompt_submit"),
+    ];
+    world.write("~/.codex/config.toml", approval(gates[0]));
+    assert_eq!(world.run(&["doctor"]).status, 1);
+    let config = gates.map(approval).concat();
     world.write("~/.codex/config.toml", &config);
     world.run(&["doctor"]).success();
     world.write("~/.codex/config.toml", config + "[features]\nhooks = false\n");
     assert_has(world.run(&["doctor"]).stdout, "hooks = false");
+}
+
+#[test]
+fn install_refuses_a_file_that_it_could_not_change_safely() {
+    let own = before_tools([command("hookcell dispatch --agent claude --policy /p.json")]).to_string();
+    for (text, message) in [
+        (r#"{"hooks": {}, "hooks": {}}"#, "twice"),
+        (r#"{"hooks": {"Stop": [], "Stop": []}}"#, "twice"),
+        (&own, "--policy"),
+        ("{}", "read-only"),
+    ] {
+        let world = World::new();
+        fs::set_permissions(world.write(CLAUDE, text), std::os::unix::fs::PermissionsExt::from_mode(0o444)).unwrap();
+        assert_has(world.run(&["install", "claude", "--yes"]).stderr, message);
+        assert_eq!(world.read(CLAUDE), text);
+    }
+    let world = World::new();
+    world.write(CLAUDE, before_tools([command("other dispatch --agent claude")]).to_string());
+    install(&world, "claude");
+    assert_has(world.read(CLAUDE), "other dispatch");
+}
+
+#[test]
+fn import_leaves_hooks_that_are_off_or_would_stop_blocking() {
+    let denies = command(r#"echo '{"decision": "block"}'; exit 1"#);
+    for (agent, file, settings, reason) in [
+        ("claude", CLAUDE, before_tools([denies]), "exit 1"),
+        ("claude", CLAUDE, with(before_tools([command("true")]), json!({"disableAllHooks": true})), "switched off"),
+        (
+            "gemini",
+            FILES[2].1,
+            with(on("BeforeTool", [command("true")]), json!({"hooksConfig": {"disabled": ["true"]}})),
+            "switched off",
+        ),
+    ] {
+        let world = World::new();
+        world.write(file, settings.to_string());
+        assert_has(world.run(&["install", agent, "--import", "--yes"]).success().stdout, reason);
+        assert!(!world.exists("~/.hookcell"));
+    }
+}
+
+#[test]
+fn uninstall_gives_a_guard_back_whatever_became_of_hookcells_settings() {
+    for (old, new) in [("600", "5"), ("\"hooks\"", "broken")] {
+        let (world, own) = (World::new(), "~/.hookcell/settings.json");
+        let original = before_tools([command("exit 2")]).to_string();
+        world.write(CLAUDE, &original);
+        world.run(&["install", "claude", "--import", "--yes"]).success();
+        let edited = world.read(own).replace(old, new);
+        world.write(own, &edited);
+        assert_has(world.run(&["uninstall"]).success().stdout, "your edits");
+        assert_eq!((world.read(CLAUDE), world.read(own)), (original, edited));
+    }
+}
+
+#[test]
+fn uninstall_goes_on_past_a_broken_file_and_through_a_link() {
+    let (world, qwen) = (World::new(), FILES[3].1);
+    install(&world, "qwen");
+    world.write(CLAUDE, "{ broken");
+    fs::rename(world.path(qwen), world.path("~/dotfile")).unwrap();
+    world.symlink(qwen, "../dotfile");
+    assert_eq!(world.run(&["uninstall"]).status, 1);
+    assert!(world.path(qwen).is_symlink() && read_json(&world, "~/dotfile") == json!({}));
 }

@@ -212,3 +212,19 @@ fn the_schemas_list_each_key_with_its_meaning() {
         assert!(policy["definitions"][reference.split('"').next().unwrap()].is_object());
     }
 }
+
+#[test]
+fn a_bad_project_or_home_does_not_skip_a_policys_prompt_guard() {
+    let world = World::new();
+    let policy =
+        world.write("policy.json", on("UserPromptSubmit", [command("! grep -q secret || exit 2")]).to_string());
+    for (name, value) in [("CLAUDE_PROJECT_DIR", "/no/such/folder"), ("HOME", "relative")] {
+        for (prompt, status) in [("secret", 2), ("fine", 0)] {
+            let event = with(event("UserPromptSubmit"), json!({"prompt": prompt}));
+            assert_eq!(
+                run(world.command(&["dispatch", "--policy"]).arg(&policy).env(name, value), event.to_string()).status,
+                status
+            );
+        }
+    }
+}

@@ -168,6 +168,21 @@ fn a_deadline_that_leaves_hooks_unrun_blocks_only_tool_calls() {
     world.user_settings(&on("UserPromptSubmit", slow()));
     let outcome = world.outcome_with(&["--deadline", "0.2"], &event("UserPromptSubmit"));
     assert_eq!((&outcome["decision"], statuses(&outcome)), (&json!("pass"), "skipped skipped".into()));
-    world.user_settings(&before_tools([command("true")]));
-    assert_eq!(statuses(&world.outcome_with(&["--deadline", "60"], &bash("ls"))), "ok");
+    world.user_settings(&before_tools([with(command("sleep 600"), json!({"mode": "monitor"})), command("true")]));
+    assert_eq!(statuses(&world.outcome_with(&["--deadline", "4"], &bash("ls"))), "skipped ok");
+}
+
+#[test]
+fn a_plain_path_behaves_as_it_would_under_bash() {
+    let world = World::new();
+    world.script("~/bin/with-line", "#!/bin/sh\necho \"$# $1 $OWN\" >&2; exit 2\n");
+    world.script("without-line", "[[ -n $BASH ]] && echo bash >&2; exit 2\n");
+    for (line, reason) in [("~/bin/with-line  a -b", "2 a own"), ("./without-line", "bash")] {
+        world.user_settings(&before_tools([with(command(line), json!({"env": {"OWN": "own"}}))]));
+        assert_eq!(world.outcome(&bash("ls"))["reason"], reason);
+    }
+    assert_has(
+        &world.user_settings(&before_tools([command("./none")])).outcome(&bash("ls"))["notices"],
+        "exit status 127",
+    );
 }

@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 pub fn run() {
-    let shell = |line: &str| json!({"tool_name": "Bash", "tool_input": {"command": line}});
-    let write = |text: &str| json!({"tool_name": "Write", "tool_input": {"file_path": "notes.txt", "content": text}});
-    let sets: [(_, fn(&str) -> Value, _, _); 3] = [
+    let shell: fn(&str) -> Value = |line: &str| json!({"tool_name": "Bash", "tool_input": {"command": line}});
+    let write: fn(&str) -> Value =
+        |text: &str| json!({"tool_name": "Write", "tool_input": {"file_path": "notes.txt", "content": text}});
+    let sets = [
         ("shell-guard", shell, include_str!("../accuracy/destructive.txt"), include_str!("../accuracy/harmless.txt")),
         ("secret-scan", write, include_str!("../accuracy/secrets.txt"), include_str!("../accuracy/not-secrets.txt")),
         (

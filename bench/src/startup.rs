@@ -49,7 +49,8 @@ pub fn targets() {
         component(path)
     });
     let native = installed("native");
-    let command = json!({"type": "command", "command": native});
+    let command = |line: &str| json!({"type": "command", "command": line});
+    let (plain, quoted) = (native.display().to_string(), format!("\"{}\"", native.display()));
     let rows = [
         ("`dispatch`, no hook matches", "2x", Project::new([group("Write", [small()])]), &[][..], 0),
         ("`dispatch`, one small component", "3x", Project::new([group("Bash", [small()])]), &[], 1),
@@ -65,7 +66,14 @@ pub fn targets() {
         (
             "`dispatch`, one command hook, less running it directly",
             "2x",
-            Project::new([group("Bash", [command])]),
+            Project::new([group("Bash", [command(&plain)])]),
+            &[],
+            1,
+        ),
+        (
+            "The same for a line that needs bash, less `bash -c` of it",
+            "2x",
+            Project::new([group("Bash", [command(&quoted)])]),
             &[],
             1,
         ),
@@ -80,7 +88,7 @@ pub fn targets() {
     let one = &rows[1].2;
     let event = one.shell_call(LINE);
     let mut through_bash = one.program("/usr/bin/bash");
-    through_bash.arg("-c").arg(&native);
+    through_bash.arg("-c").arg(&quoted);
     let mut jobs: Vec<_> = rows
         .iter()
         .map(|(_, _, project, args, hooks)| dispatch_job(project, args, &project.shell_call(LINE), *hooks))
@@ -89,7 +97,7 @@ pub fn targets() {
 
     let mut times = medians(1000, &mut jobs);
     let (direct, native) = (times[rows.len() + 1], times[rows.len()]);
-    times[5] = times[5].saturating_sub(direct);
+    (times[5], times[6]) = (times[5].saturating_sub(native), times[6].saturating_sub(direct));
     heading(&["Work", "Median", "Against native", "Target"]);
     println!("| Native | {} | 1x | |", ms(native));
     for ((work, target, ..), time) in rows.iter().zip(times) {

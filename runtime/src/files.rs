@@ -114,11 +114,15 @@ pub fn check_size(size: u64, limit: usize) -> io::Result<()> {
     Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
 }
 
+/// The mode of a new file, before the umask.
+#[cfg(feature = "cli")]
+pub const SHARED: u32 = 0o666;
+
 /// Replaces a file in one step, so that a crash leaves the old content or the new.
 ///
 /// A link is followed, and the mode and owner are kept.
 #[cfg(feature = "cli")]
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn replace(path: &Path, bytes: &[u8], mode_if_new: u32) -> io::Result<()> {
     use std::io::Write;
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
@@ -126,7 +130,10 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("/"));
     fs::create_dir_all(folder)?;
     let old = fs::metadata(&path).ok();
-    let mode = old.as_ref().map_or(fs::Permissions::from_mode(0o666), fs::Metadata::permissions);
+    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    let mode = old.as_ref().map_or(fs::Permissions::from_mode(mode_if_new), fs::Metadata::permissions);
     let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
     if let Some(old) = old {
         // Only root may do this, and only root needs to.

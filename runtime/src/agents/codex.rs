@@ -53,6 +53,13 @@ pub static CODEX: Agent = Agent {
     },
 };
 
+/// With the names that Codex's record of approvals has for them.
+const GATES: [(EventKind, &str); 3] = [
+    (EventKind::PreToolUse, "pre_tool_use"),
+    (EventKind::PermissionRequest, "permission_request"),
+    (EventKind::UserPromptSubmit, "user_prompt_submit"),
+];
+
 const APPROVE: &str =
     "Codex skips new, changed and moved hooks in silence until you approve them: start it and review them in /hooks.";
 
@@ -93,22 +100,22 @@ fn examine(inspection: &mut Inspection<'_>) {
         if file.tier == Tier::Project && !inspection.places.around_start().any(is_trusted) {
             inspection.problem("Codex does not trust this project, so it skips the project's hooks; start it here and trust the folder".into());
         }
-        if !is_approved(&file, &config) {
-            inspection.problem(format!("hookcell's entry in {:?} is not approved. {APPROVE}", file.path));
+        if !GATES.into_iter().all(|gate| is_approved(&file, gate, &config)) {
+            inspection.problem(format!("one of hookcell's entries in {:?} is not approved. {APPROVE}", file.path));
         }
     }
 }
 
 /// Reads Codex's record of the user's approval. Writing that record would skip the user's review.
-fn is_approved(file: &AgentFile, config: &Value) -> bool {
-    file.own_entries(&CODEX, EventKind::PreToolUse).any(|entry| {
-        let state = &config["hooks"]["state"]
-            [format!("{}:pre_tool_use:{}:{}", file.path.display(), entry.place.0, entry.place.1)];
+fn is_approved(file: &AgentFile, (event, key): (EventKind, &str), config: &Value) -> bool {
+    file.own_entries(&CODEX, event).any(|entry| {
+        let state =
+            &config["hooks"]["state"][format!("{}:{key}:{}:{}", file.path.display(), entry.place.0, entry.place.1)];
         let timeout = entry.handler.get("timeout").cloned().unwrap_or(600.into());
         let handler =
             json!({"async": false, "command": entry.handler["command"], "timeout": timeout, "type": "command"});
-        let mut identity = json!({"event_name": "pre_tool_use", "hooks": [handler]});
-        if let Some(matcher) = entry.matcher {
+        let mut identity = json!({"event_name": key, "hooks": [handler]});
+        if let Some(matcher) = entry.group["matcher"].as_str() {
             identity["matcher"] = matcher.into();
         }
         state["enabled"] != false && state["trusted_hash"] == format!("sha256:{}", Digest::of(identity.to_string()))

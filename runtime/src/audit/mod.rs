@@ -35,9 +35,10 @@ pub struct Audit {
 impl Audit {
     /// The first policy with an `audit` decides all of it, or a user could shrink the log to nothing.
     pub fn settle(policy: Option<&AuditKeys>, user: &AuditKeys) -> Self {
+        let keys = policy.unwrap_or(user);
         Self {
-            record: policy.and_then(|policy| policy.record).or(user.record).unwrap_or(false),
-            max_bytes: u64::from(policy.unwrap_or(user).max_mb.map_or(256, u32::from)) * MIB as u64,
+            record: keys.record.unwrap_or(false),
+            max_bytes: u64::from(keys.max_mb.map_or(256, u32::from)) * MIB as u64,
         }
     }
 }

@@ -45,8 +45,7 @@ impl Target<'_> {
 
     /// The request that the hook of this name was added with, if there is such a hook.
     pub fn previous_request(&self, name: &str) -> Result<Option<Manifest>, AuthoringError> {
-        let hooks: Vec<Hook> =
-            self.hooks()?.into_iter().filter(|hook| hook.name == check_name(name).unwrap_or_default()).collect();
+        let hooks: Vec<Hook> = self.hooks()?.into_iter().filter(|hook| hook.name == name).collect();
         let Some(first) = hooks.first() else { return Ok(None) };
         if hooks.iter().any(|hook| hook.handler.as_wasm().is_none()) {
             let cause = format!(
@@ -120,10 +119,23 @@ impl Target<'_> {
     /// Writes the copy, then the settings. In between, the old pin blocks rather than run the wrong bytes.
     pub fn save_with(&self, name: &str, component: &Component) -> Result<(), AuthoringError> {
         let copy = self.copy_path(name);
+        // A project's author chooses its links, and must not choose which of the user's files is overwritten.
+        let leaves_project = self.source.is_in_project() && !files::resolve(&copy).starts_with(&self.places.root);
+        if leaves_project || copy.ancestors().take(2).any(Path::is_symlink) {
+            return Err(AuthoringError::Unfit(copy, "is reached through a link; remove the link".into()));
+        }
+        let shares_copy = |hook: &&Hook| {
+            hook.name != name
+                && hook.handler.as_wasm().is_some_and(|wasm| wasm.module == copy && wasm.pin != Some(component.digest))
+        };
+        if let Some(other) = self.hooks()?.iter().find(shares_copy) {
+            let cause = format!("is also the module of hook \"{}\"; give that one a file of its own first", other.name);
+            return Err(AuthoringError::Unfit(copy, cause));
+        }
         let old = std::fs::read(&copy);
-        files::replace(&copy, &component.bytes).map_err(cannot("write", &copy))?;
+        files::replace(&copy, &component.bytes, files::SHARED).map_err(cannot("write", &copy))?;
         self.editor.save().map_err(|problem| {
-            let _ = old.map_or_else(|_| std::fs::remove_file(&copy), |old| files::replace(&copy, &old));
+            let _ = old.map_or_else(|_| std::fs::remove_file(&copy), |old| files::replace(&copy, &old, files::SHARED));
             problem.into()
         })
     }

@@ -99,7 +99,7 @@ impl Project {
                 "builds a component that is no hook; add `hook!(your_function);`".into(),
             ));
         }
-        files::replace(output, &component.bytes).map_err(cannot("write", output))?;
+        files::replace(output, &component.bytes, files::SHARED).map_err(cannot("write", output))?;
         Ok(component)
     }
 }

@@ -20,8 +20,25 @@ const SYSTEM_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sb
 pub async fn run(hook: &Hook, handler: &CommandHandler, places: &Places, payload: &str) -> Run {
     let mut stdout = Capture::new(limits::MESSAGE_BYTES);
     let mut stderr = Capture::new(limits::LOG_BYTES);
-    let command = prepare(hook, handler, places);
-    let exit = process::converse(command, payload.as_bytes(), hook.timeout, &mut stdout, &mut stderr).await;
+    let root = places.root.to_string_lossy();
+    let mut start = async |argv| {
+        process::converse(
+            prepare(argv, hook, handler, places),
+            payload.as_bytes(),
+            hook.timeout,
+            &mut stdout,
+            &mut stderr,
+        )
+        .await
+    };
+    let exit = match plain_words(handler) {
+        // If the program does not start, bash has its own way to run it or to say why not.
+        Some(words) => match start(Some(words)).await {
+            Err(_) => start(None).await,
+            exit => exit,
+        },
+        None => start(handler.argv(&root)).await,
+    };
 
     let log = text::decode(&stderr.kept).into_owned();
     let failed = |message| Answer::Failed(Failure::error(message));
@@ -48,13 +65,26 @@ pub async fn run(hook: &Hook, handler: &CommandHandler, places: &Places, payload
     Run { log, remarks, digest: Some(Digest::of(handler.line())), ..answer.into() }
 }
 
-fn prepare(hook: &Hook, handler: &CommandHandler, places: &Places) -> Command {
+/// The words of a line that bash would do nothing with but start the program. Starting bash takes longer than all
+/// that hookcell does.
+fn plain_words(handler: &CommandHandler) -> Option<Vec<String>> {
+    let line = &handler.command;
+    let words: Vec<String> = line.split(' ').filter(|word| !word.is_empty()).map(String::from).collect();
+    let is_plain = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || " ./_-".contains(c));
+    let has_start_up_file = env::var_os("BASH_ENV").is_some() || handler.env.contains_key("BASH_ENV");
+    let is_path = words.first()?.contains('/');
+    (handler.args.is_none() && is_path && is_plain(line.strip_prefix("~/").unwrap_or(line)) && !has_start_up_file)
+        .then_some(words)
+}
+
+/// Without `argv`, the handler's line runs under bash.
+fn prepare(argv: Option<Vec<String>>, hook: &Hook, handler: &CommandHandler, places: &Places) -> Command {
     let mut search_path = env::var_os("PATH").unwrap_or_default();
     if hook.source == Source::Policy {
         let inherited = env::split_paths(&search_path).filter(|folder| folder.is_absolute());
         search_path = env::join_paths(env::split_paths(SYSTEM_PATH).chain(inherited)).unwrap_or(SYSTEM_PATH.into());
     }
-    let mut command = match handler.argv(&places.root.to_string_lossy()) {
+    let mut command = match argv {
         Some(argv) => {
             let mut command = if argv[0].contains('/') {
                 Command::new(files::absolute(&argv[0], &places.root, &places.home))

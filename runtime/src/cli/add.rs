@@ -11,9 +11,11 @@ use super::scope::Scope;
 use super::terminal::{self, BOLD};
 use super::{Result, block_on, describe};
 use crate::EventKind;
+use crate::authoring::addition::Target;
 use crate::authoring::component::{Component, Manifest};
 use crate::backend::wasm;
 use crate::settings::Places;
+use crate::settings::edit::Entry;
 use crate::store::Stores;
 
 /// Show what a component asks for, then pin it in your settings
@@ -48,7 +50,8 @@ impl Add {
         let component = Component::read(&self.file)?;
         let target = self.destination.candidates(scope, &stores.places)?.swap_remove(0)()?;
         let mut request = self.request(&component);
-        let previous = target.previous_request(&request.name)?.map(|previous| self.comparable(previous, &request));
+        let previous =
+            target.previous_request(&request.name)?.map(|previous| self.comparable(previous, &request, &target));
         if request.events.is_empty() && previous.is_none() {
             return Err(format!("{:?} has no manifest that names its events; give them with --event", self.file).into());
         }
@@ -93,9 +96,12 @@ impl Add {
     }
 
     /// Under the same name. A flag asks anew even for what the earlier manifest named.
-    fn comparable(&self, mut previous: Manifest, request: &Manifest) -> Manifest {
+    fn comparable(&self, mut previous: Manifest, request: &Manifest, target: &Target<'_>) -> Manifest {
         previous.name.clone_from(&request.name);
         previous.events.retain(|event| !self.event.contains(event));
+        if self.matcher.is_some() {
+            previous.matcher = target.entries_named(&request.name).iter().find_map(Entry::matcher);
+        }
         previous
     }
 }

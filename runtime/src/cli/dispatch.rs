@@ -80,16 +80,15 @@ impl Dispatch {
             ..self.agent.map_or_else(|| scope.options(), |agent| scope.options_searching(agent.project_variables))
         };
         let rules = Rules::of(&event, options.profile);
-        let message = match event.text(doctor::CANARY).map(text::excerpt) {
-            Some(token) => format!("hookcell is reachable: {token}"),
-            None => match catch_unwind(AssertUnwindSafe(|| dispatch(options, event))) {
-                Ok(Ok(outcome)) => return outcome,
-                Ok(Err(error)) => format!("hookcell: {error}"),
-                Err(_) => "hookcell crashed; please report this bug".into(),
+        let (mut outcome, message) = match event.text(doctor::CANARY).map(text::excerpt) {
+            Some(token) => (Outcome::default(), Some(format!("hookcell is reachable: {token}"))),
+            None => match catch_unwind(AssertUnwindSafe(|| load_and_dispatch(options, event, rules))) {
+                Ok(Ok(dispatched)) => dispatched,
+                Ok(Err(error)) => (Outcome::default(), Some(format!("hookcell: {error}"))),
+                Err(_) => (Outcome::default(), Some("hookcell crashed; please report this bug".into())),
             },
         };
-        let mut outcome = Outcome::default();
-        outcome.unsure(rules, &message);
+        message.iter().for_each(|message| outcome.unsure(rules, message));
         outcome
     }
 }
@@ -103,9 +102,24 @@ fn read_event(agent: Option<&Agent>) -> Result<Event> {
     Ok(agent.map_or_else(|| Event::from_slice(&bytes), |agent| agent.decode(&bytes))?)
 }
 
-fn dispatch(options: Options, event: Event) -> Result<Outcome> {
+/// The outcome, and what went wrong on the way to it.
+fn load_and_dispatch(options: Options, event: Event, rules: Rules) -> Result<(Outcome, Option<String>)> {
+    let error = match Runtime::load(options.clone()) {
+        Ok(runtime) => return Ok((dispatch(runtime, event)?, None)),
+        Err(error) if rules.tool_gate => return Err(error.into()),
+        Err(error) => error,
+    };
+    // This event goes ahead, so the hooks that need no project must see it: a variable must not skip a policy's guard.
+    let mut options = options.project("/");
+    if std::env::home_dir().is_none_or(|home| home.is_relative()) {
+        options = options.home("/dev/null");
+    }
+    Ok((dispatch(Runtime::load(options)?, event)?, Some(format!("hookcell: {error}"))))
+}
+
+fn dispatch(runtime: Runtime, event: Event) -> Result<Outcome> {
     // The process is about to exit, which frees everything at once.
-    let runtime = ManuallyDrop::new(Runtime::load(options)?);
+    let runtime = ManuallyDrop::new(runtime);
     if pipeline::select(&runtime.0.settings.hooks, &event).is_empty() {
         // With no hook to wait for, it needs no executor.
         return runtime

@@ -31,7 +31,7 @@ impl Doctor {
         let (runtime, binary) = (scope.load()?, entry::binary()?);
         let mut sections = vec![("hookcell", block_on(own_findings(&runtime))?)];
         for agent in self.agent.map_or(agents::ALL.to_vec(), |agent| vec![agent]) {
-            let findings = block_on(doctor::examine(agent, &runtime.0.stores.places, &binary, self.agent.is_some()))?;
+            let findings = block_on(doctor::examine(agent, &runtime.0, &binary, self.agent.is_some()))?;
             sections.extend(findings.map(|findings| (agent.name, findings)));
         }
         if let [(_, own)] = &mut sections[..] {

@@ -13,6 +13,7 @@ use crate::outcome::Source;
 use crate::settings::Places;
 use crate::store::Stores;
 use crate::wiring::entry;
+use crate::wiring::inspection::{Inspection, Severity};
 use crate::wiring::plan::{Plan, Wiring};
 use crate::{Profile, text};
 
@@ -64,17 +65,23 @@ impl Install {
         if plan.edits.is_empty() {
             writeln!(out, "{} already calls hookcell from {file:?}.", agent.title)?;
         }
+        if plan.moved > 0 && source.is_in_project() {
+            terminal::warn("the moved hooks will not run until you approve them with `hookcell trust`");
+        }
         if !self.common.agree(&plan, self.common.yes)? {
             return Ok(ExitCode::SUCCESS);
         }
         wiring.carry_out(&plan)?;
         writeln!(out, "{} now calls hookcell. {}", agent.title, agent.layout.next_step)?;
         if plan.moved > 0 {
-            writeln!(out, "Moved {} to {own_file:?}, for every agent that calls hookcell.", count(plan.moved, "hook"))?;
+            writeln!(out, "Moved {} to {own_file:?}.", count(plan.moved, "hook"))?;
         }
-        if plan.moved > 0 && source.is_in_project() {
-            terminal::warn("the moved hooks do not run until you approve them with `hookcell trust`");
-        }
+        let mut inspection = Inspection::read(agent, &stores.places);
+        (agent.layout.examine)(&mut inspection);
+        let obstacles = inspection.findings.iter().filter(|found| found.severity == Severity::Problem);
+        obstacles
+            .filter(|found| !found.message.contains(agent.layout.next_step))
+            .for_each(|found| terminal::warn(&found.message));
         writeln!(out, "Check it with `hookcell doctor`.")?;
         Ok(ExitCode::SUCCESS)
     }
@@ -83,24 +90,37 @@ impl Install {
 impl Uninstall {
     pub fn run(self, scope: &Scope) -> Result {
         let stores = self.common.stores(scope)?;
-        let mut found = false;
-        for agent in self.agent.map_or(agents::ALL.to_vec(), |agent| vec![agent]) {
-            let (file, (source, own_file)) = self.common.files(agent, &stores.places)?;
-            let wiring = Wiring { agent, file: &file, own_file: &own_file, stores: &stores };
-            let plan = wiring.uninstall()?;
-            found |= !plan.edits.is_empty();
-            if self.common.agree(&plan, self.common.yes || !std::io::stdin().is_terminal())? {
-                let own = plan.edits.iter().find(|editor| editor.path == own_file);
-                destination::keeping_trust(own.map(|editor| (source, editor)), &stores, || {
-                    Ok(wiring.carry_out(&plan)?)
-                })?;
-                writeln!(terminal::stdout(), "{} no longer calls hookcell from {file:?}.", agent.title)?;
-            }
-        }
-        if !found {
+        let agents = self.agent.map_or(agents::ALL.to_vec(), |agent| vec![agent]);
+        // One agent's broken file must not leave the others wired.
+        let undone = agents
+            .into_iter()
+            .map(|agent| self.undo(agent, &stores).inspect_err(|error| terminal::report(&**error)).ok());
+        let undone: Vec<Option<bool>> = undone.collect();
+        if undone.iter().all(|found| *found == Some(false)) {
             writeln!(terminal::stdout(), "There is nothing to undo there. A project's entries need --project.")?;
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(ExitCode::from(u8::from(undone.contains(&None))))
+    }
+
+    /// Says whether there was anything to undo.
+    fn undo(&self, agent: &Agent, stores: &Stores) -> Result<bool> {
+        let (file, (source, own_file)) = self.common.files(agent, &stores.places)?;
+        let wiring = Wiring { agent, file: &file, own_file: &own_file, stores };
+        let plan = wiring.uninstall()?;
+        if self.common.agree(&plan, self.common.yes || !std::io::stdin().is_terminal())? {
+            let own = plan.edits.iter().find(|editor| editor.path == own_file);
+            destination::keeping_trust(own.map(|editor| (source, editor)), stores, || Ok(wiring.carry_out(&plan)?))?;
+            let mut out = terminal::stdout();
+            writeln!(
+                out,
+                "{} no longer calls hookcell from {file:?}, so hookcell's hooks do not guard it.",
+                agent.title
+            )?;
+            if !plan.edits[0].entries().is_empty() {
+                writeln!(out, "Its own hooks may have moved in the file. {}", agent.layout.next_step)?;
+            }
+        }
+        Ok(!plan.edits.is_empty())
     }
 }
 

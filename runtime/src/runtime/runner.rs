@@ -7,6 +7,7 @@ use tokio::time::Instant;
 use super::{Runtime, background};
 use crate::backend::{Failure, FailureKind, Run, command};
 use crate::event::Event;
+use crate::outcome::Mode;
 use crate::pipeline::Host;
 use crate::settings::{Handler, Hook, Places};
 use crate::trust;
@@ -53,6 +54,9 @@ impl Host for Runner<'_> {
         let Some((deadline, limit)) = self.deadline else {
             return running.await;
         };
+        // A monitor must not use up the time of the hooks that count.
+        let share = if hook.mode == Mode::Monitor { 2 } else { 1 };
+        let deadline = Instant::now() + deadline.saturating_duration_since(Instant::now()) / share;
         if Instant::now() < deadline
             && let Ok(run) = tokio::time::timeout_at(deadline, running).await
         {

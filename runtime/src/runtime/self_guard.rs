@@ -7,13 +7,19 @@ use std::path::{Path, PathBuf};
 use hookcell_protocol::{ActionKind, Decision};
 use hookcell_shell::{Command, Word};
 
+use wildmatch::WildMatch;
+
 use super::Loaded;
 use crate::event::Event;
 use crate::outcome::Outcome;
 use crate::{files, text};
 
 const SUBCOMMANDS: [&str; 6] = ["trust", "add", "remove", "pause", "install", "uninstall"];
-const INTERPRETERS: [&str; 7] = ["python", "node", "bun", "deno", "perl", "ruby", "php"];
+const INTERPRETERS: [&str; 8] = ["apply_patch", "python", "node", "bun", "deno", "perl", "ruby", "php"];
+/// Programs that write nothing, or nothing that `written_paths` does not know of.
+const UNDERSTOOD: &str =
+    "[ bat cat cd cp diff echo file find grep head hookcell jq less ls printf rg sed sha256sum stat tail test tree wc";
+const GIT_READS: [&str; 8] = ["add", "blame", "commit", "diff", "grep", "log", "show", "status"];
 const FLAGS_WITH_VALUES: [&str; 4] = ["--profile", "--settings", "--project", "--policy"];
 
 impl Loaded {
@@ -50,18 +56,18 @@ impl Loaded {
         let home = |name: &str| (name == "HOME").then(|| places.home.to_string_lossy().into_owned());
         let script = hookcell_shell::parse_with(line, &home);
         let cwd = places.root.join(event.text("cwd").unwrap_or_default());
-        let names_own_folder = |text: &str| text.contains(".hookcell") || text.contains("state/hookcell");
         for command in &script.commands {
             if let Some(subcommand) = self.subcommand_of(command) {
                 return Some(format!("runs `hookcell {}`", text::excerpt(subcommand)));
             }
-            for word in command.written_paths() {
-                let path = cwd
-                    .join(command.directory.as_deref().unwrap_or_default())
-                    .join(word.literal().unwrap_or(word.raw()));
-                if self.is_own(&path, command.name() == Some("rm"))
-                    || (word.literal().is_none() && names_own_folder(word.raw()))
-                {
+            let (written, name) = (command.written_paths(), command.name().unwrap_or_default());
+            let suspects =
+                command.args.iter().filter(|word| may_write_arguments(command) && names_own_folder(word.raw()));
+            for word in written.iter().copied().chain(suspects.filter(|word| Some(*word) != command.script())) {
+                let spelled = word.literal().or(word.pattern()).unwrap_or(word.raw());
+                let path = cwd.join(command.directory.as_deref().unwrap_or_default()).join(spelled);
+                let removes = name == "rm" || (name == "mv" && command.args.last() != Some(word));
+                if self.is_own(&path, removes) || (word.literal().is_none() && names_own_folder(word.raw())) {
                     return Some(changes(&path));
                 }
             }
@@ -69,8 +75,8 @@ impl Loaded {
         let runs_code = |command: &Command| {
             command.name().is_some_and(|name| INTERPRETERS.iter().any(|start| name.starts_with(start)))
         };
-        ((!script.unknown.is_empty() || script.commands.iter().any(runs_code)) && names_own_folder(line))
-            .then(|| "may change hookcell's settings or state".into())
+        let is_opaque = !script.unknown.is_empty() || script.commands.iter().any(runs_code);
+        (is_opaque && names_own_folder(line)).then(|| "may change hookcell's settings or state".into())
     }
 
     /// The subcommand, if it is one that loosens things, or could be.
@@ -96,7 +102,10 @@ impl Loaded {
     fn is_own(&self, path: &Path, removes: bool) -> bool {
         let places = &self.stores.places;
         let is_settings_folder = |path: &Path| {
-            path.strip_prefix(&places.root).unwrap_or(path).iter().any(|name| name.eq_ignore_ascii_case(".hookcell"))
+            path.strip_prefix(&places.root).unwrap_or(path).iter().any(|name| {
+                let name = name.to_string_lossy().to_lowercase();
+                name.starts_with(".h") && WildMatch::new(&name).matches(".hookcell")
+            })
         };
         let resolved = files::resolve(path);
         let own: Vec<PathBuf> = self.settings_and_stores().iter().map(|own| files::resolve(own)).collect();
@@ -105,5 +114,16 @@ impl Loaded {
             || own
                 .iter()
                 .any(|own| resolved.starts_with(own) || (removes && own.starts_with(&resolved) && own.exists()))
+    }
+}
+
+fn names_own_folder(text: &str) -> bool {
+    text.contains(".hookcell") || text.contains("state/hookcell")
+}
+
+fn may_write_arguments(command: &Command) -> bool {
+    match command.name() {
+        Some("git") => !command.args.iter().filter_map(Word::literal).any(|word| GIT_READS.contains(&word)),
+        name => !UNDERSTOOD.split(' ').any(|known| Some(known) == name),
     }
 }

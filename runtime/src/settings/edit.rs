@@ -15,6 +15,7 @@ pub struct Editor {
     /// `None` if there was no file.
     pub original: Option<String>,
     bytes_read: Option<Vec<u8>>,
+    pub mode_if_new: u32,
     root: CstRootNode,
     /// Takes the place of `root`. `Some(None)` deletes the file.
     replacement: Option<Option<String>>,
@@ -42,12 +43,31 @@ impl Editor {
             bytes_read,
             original: document.map(|document| document.text.clone()),
             root,
+            mode_if_new: files::SHARED,
             replacement: None,
         })
     }
 
     fn top(&self) -> CstObject {
         self.root.object_value_or_set()
+    }
+
+    pub fn value(&self) -> Value {
+        self.root.to_serde_value().unwrap_or_default()
+    }
+
+    /// An agent reads only the last of two equal keys, so a hook under the other would never run.
+    pub fn require_distinct_keys(&self) -> Result<(), Diagnostic> {
+        let names =
+            |object: CstObject| object.properties().iter().filter_map(|key| key.decoded_name()).collect::<Vec<_>>();
+        let mut keys = names(self.top());
+        keys.retain(|key| key == "hooks");
+        keys.extend(self.top().object_value("hooks").into_iter().flat_map(names).map(|event| format!("hooks.{event}")));
+        keys.sort();
+        let repeated = keys.windows(2).find(|pair| pair[0] == pair[1]);
+        repeated.map_or(Ok(()), |pair| {
+            Err(Diagnostic::about_file(&self.path, format!("{:?} appears twice", pair[0]), "merge the two"))
+        })
     }
 
     /// The handlers that stand where they should, in order.
@@ -92,7 +112,8 @@ impl Editor {
 
     /// `None` deletes the file.
     pub fn replace_all(&mut self, text: Option<String>) {
-        self.replacement = Some(text);
+        // Deleting a link would leave the entries in its target.
+        self.replacement = Some(text).filter(|text| text.is_some() || !self.path.is_symlink());
     }
 
     pub fn save(&self) -> Result<(), Diagnostic> {
@@ -108,14 +129,10 @@ impl Editor {
         let saved = match self.replacement {
             // Its folder goes too, if that was made for it.
             Some(None) => std::fs::remove_file(&self.path).map(|()| drop(self.path.parent().map(std::fs::remove_dir))),
-            _ => files::replace(&self.path, text.as_bytes()),
+            _ => files::replace(&self.path, text.as_bytes(), self.mode_if_new),
         };
         saved.map_err(|cause| {
-            Diagnostic::about_file(
-                &self.path,
-                format!("cannot write the file: {cause}"),
-                "check its folder's permissions",
-            )
+            Diagnostic::about_file(&self.path, format!("cannot write the file: {cause}"), "check its permissions")
         })
     }
 }
@@ -123,6 +140,10 @@ impl Editor {
 impl Entry {
     pub fn value(&self) -> Value {
         self.handler.to_serde_value().unwrap_or_default()
+    }
+
+    pub fn command(&self) -> String {
+        self.value()["command"].as_str().unwrap_or_default().to_owned()
     }
 
     pub fn matcher(&self) -> Option<String> {

@@ -50,6 +50,11 @@ impl Policies {
         self.0.iter().find_map(|policy| policy.keys.audit.as_ref())
     }
 
+    #[cfg(feature = "cli")]
+    pub fn require_sandbox(&self) -> bool {
+        self.0.iter().any(|policy| policy.keys.require_sandbox == Some(true))
+    }
+
     fn binding<'a>(&'a self, hook: &'a Hook) -> impl Iterator<Item = &'a Policy> {
         self.0.iter().take_while(|policy| !policy.declares(hook))
     }

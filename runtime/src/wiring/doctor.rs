@@ -8,17 +8,20 @@ use serde_json::json;
 use tokio::process::Command;
 
 use super::entry;
-use super::inspection::{Finding, Inspection, Severity, Tier};
+use super::inspection::{AgentFile, Finding, Inspection, Severity, Tier};
+use super::receipt::Receipt;
 use crate::agents::Agent;
 use crate::backend::process::{self, Capture};
-use crate::settings::Places;
+use crate::runtime::Loaded;
+use crate::settings::{Places, Withheld};
 use crate::text;
 
 /// `dispatch` blocks an event that has this field and repeats its value, without running any hook.
 pub const CANARY: &str = "hookcell_canary";
 
 /// `None` for an agent that shows no sign of being used, unless it is `asked_for`.
-pub async fn examine(agent: &Agent, places: &Places, binary: &Path, asked_for: bool) -> Option<Vec<Finding>> {
+pub async fn examine(agent: &Agent, loaded: &Loaded, binary: &Path, asked_for: bool) -> Option<Vec<Finding>> {
+    let places = &loaded.stores.places;
     let mut inspection = Inspection::read(agent, places);
     let install = format!("run `hookcell install {}`", agent.name);
     if inspection.wired.is_empty() {
@@ -27,8 +30,8 @@ pub async fn examine(agent: &Agent, places: &Places, binary: &Path, asked_for: b
     }
     let wired = inspection.wired.clone();
     for &event in agent.events {
-        let mut entries = wired.iter().flat_map(|file| file.own_entries(agent, event));
-        let flaw = entries.by_ref().map(|entry| {
+        let entries = wired.iter().flat_map(|file| file.own_entries(agent, event));
+        let flaw = entries.map(|entry| {
             let seconds = entry.handler["timeout"]
                 .as_f64()
                 .map(|timeout| timeout / f64::from(agent.layout.timeout_units_per_second));
@@ -36,25 +39,28 @@ pub async fn examine(agent: &Agent, places: &Places, binary: &Path, asked_for: b
                 .as_str()?
                 .split_once("--deadline ")
                 .and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
-            match entry.matcher {
-                Some(matcher) if !matches!(matcher, "" | "*" | ".*") => Some("has a matcher, so other calls go unseen"),
-                _ if entry.handler["async"] == true => Some("is async, so it cannot block"),
-                _ if deadline.is_none_or(|deadline: f64| {
-                    deadline >= seconds.unwrap_or(agent.layout.default_timeout_seconds.into())
-                }) =>
-                {
-                    Some("has no --deadline below its timeout, so a slow guard is ignored")
-                }
-                _ => None,
-            }
+            let is_late = deadline
+                .is_none_or(|deadline: f64| deadline >= seconds.unwrap_or(agent.layout.default_timeout_seconds.into()));
+            let limited = entry::limiting_key(entry.group, entry.handler)
+                .map(|key| format!("has {key:?}, so calls can go unseen"));
+            limited.or(is_late.then(|| "has no --deadline below its timeout, so a slow guard is ignored".into()))
         });
-        if let Some(flaw) = flaw.min().unwrap_or(Some("is missing")) {
+        if let Some(flaw) = flaw.min().unwrap_or(Some("is missing".into())) {
             let severity = if event.is_gate() { Severity::Problem } else { Severity::Warning };
             inspection.note(severity, format!("the entry for {} {flaw}; {install}", agent.event_name(event)));
         }
     }
     (agent.layout.examine)(&mut inspection);
 
+    let was_imported = |file: &AgentFile| {
+        Receipt::read(agent, &file.path, &loaded.stores).is_ok_and(|receipt| !receipt.imported.is_empty())
+    };
+    if loaded.settings.withheld.iter().any(|(_, why)| *why == Withheld::Untrusted)
+        && wired.iter().any(|file| file.tier == Tier::Project && was_imported(file))
+    {
+        inspection
+            .problem("hooks that were moved out of the project's file do not run yet; run `hookcell trust`".into());
+    }
     let expected = entry::handler(agent, EventKind::PreToolUse, binary);
     for file in &wired {
         let Some(entry) = file.own_entries(agent, EventKind::PreToolUse).next() else { continue };

@@ -34,7 +34,19 @@ pub fn handler(agent: &Agent, event: EventKind, binary: &Path) -> Value {
 
 pub fn is_own(command: &str, agent: &Agent) -> bool {
     let after = command.split_once(" dispatch --agent ").and_then(|(_, after)| after.strip_prefix(agent.name));
-    after.is_some_and(|after| after.is_empty() || after.starts_with(' '))
+    command.contains("hookcell") && after.is_some_and(|after| after.is_empty() || after.starts_with(' '))
+}
+
+/// A key of the handler or its group that keeps the entry from seeing or blocking every call.
+pub fn limiting_key<'a>(group: &'a Value, handler: &'a Value) -> Option<&'a str> {
+    const HARMLESS: [&str; 8] =
+        ["hooks", "sequential", "type", "command", "timeout", "name", "description", "statusMessage"];
+    let mut keys = [group, handler].into_iter().filter_map(Value::as_object).flatten();
+    let limits = |key: &str, value: &Value| match key {
+        "matcher" => !matches!(value.as_str(), Some("" | "*" | ".*")),
+        _ => !HARMLESS.contains(&key) && *value != false,
+    };
+    keys.find(|(key, value)| limits(key, value)).map(|(key, _)| key.as_str())
 }
 
 /// This binary, by its name on `PATH` if it has one there: a package manager's link outlasts an upgrade.

@@ -9,7 +9,7 @@ use crate::event::tools;
 use crate::outcome::Source;
 use crate::pipeline::{Match, Matcher};
 use crate::settings::edit::Entry;
-use crate::settings::{Document, Handler, Places, file, scripts};
+use crate::settings::{Document, Handler, OnFailure, Places, file, scripts};
 use crate::{files, limits, text};
 
 const KEPT: [&str; 8] = ["type", "command", "args", "env", "name", "if", "async", "onFailure"];
@@ -17,7 +17,7 @@ const KEPT: [&str; 8] = ["type", "command", "args", "env", "name", "if", "async"
 const DROPPED: [&str; 4] = ["timeout", "description", "statusMessage", "shell"];
 
 /// The hook as hookcell's settings would hold it, or why it must stay.
-pub fn translate(entry: &Entry, agent: &Agent, places: &Places) -> Result<Placed, String> {
+pub fn translate(entry: &Entry, file: &Value, agent: &Agent, places: &Places) -> Result<Placed, String> {
     let original = entry.value();
     let event = agent.events.iter().copied().find(|&event| agent.event_name(event) == entry.event);
     let event = event.ok_or("hookcell is not called for this event")?;
@@ -34,7 +34,12 @@ pub fn translate(entry: &Entry, agent: &Agent, places: &Places) -> Result<Placed
     if let Some(key) = foreign.chain(foreign_in_group).next() {
         return Err(format!("hookcell has nothing like its {key:?}"));
     }
+    let mut disabled = file["hooksConfig"]["disabled"].as_array().into_iter().flatten();
+    let is_off = file["disableAllHooks"] == true
+        || file["hooksConfig"]["enabled"] == false
+        || disabled.any(|name| *name == original["name"] || *name == original["command"]);
     let difference = match event {
+        _ if is_off => Some("it is switched off"),
         _ if original.get("shell").is_some_and(|shell| shell != "bash") => {
             Some("hookcell runs commands only under bash")
         }
@@ -54,6 +59,11 @@ pub fn translate(entry: &Entry, agent: &Agent, places: &Places) -> Result<Placed
     let mut handler = original.clone();
     handler.as_object_mut().into_iter().for_each(|keys| keys.retain(|key, _| KEPT.contains(&key.as_str())));
     handler["timeout"] = timeout(&original, agent)?;
+    // Only that agent sets these.
+    handler["command"] = ["GEMINI_PROJECT_DIR", "QWEN_PROJECT_DIR"]
+        .iter()
+        .fold(entry.command(), |line, name| line.replace(name, "HOOKCELL_PROJECT_DIR"))
+        .into();
     // Gemini CLI blocks on most exit statuses that the others take for a failure.
     if agent.name == "gemini" && event.is_gate() {
         handler["onFailure"] = "block".into();
@@ -100,6 +110,13 @@ fn check_dialect(placed: &Placed, event: EventKind, agent: &Agent, places: &Plac
     let mut source = handler.line();
     for script in scripts::named_files(handler, places) {
         source += &text::decode(&files::read_regular(&script, limits::MIB).unwrap_or_default());
+    }
+    let has_any = |parts: &[&str]| parts.iter().any(|part| source.contains(part));
+    if hook.on_failure == OnFailure::Continue
+        && has_any(&["\"deny", "'deny", "\"block", "'block"])
+        && has_any(&["exit 1", "exit(1)"])
+    {
+        return Err("it may deny in JSON and exit 1, which hookcell takes for a failure".into());
     }
     // Under a plain matcher, the hook sees the tool's name as that matcher spells it.
     let sees_own_name =

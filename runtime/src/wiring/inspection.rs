@@ -30,7 +30,7 @@ pub struct AgentFile {
 pub struct FileEntry<'a> {
     /// The group's index, and the handler's in it.
     pub place: (usize, usize),
-    pub matcher: Option<&'a str>,
+    pub group: &'a Value,
     pub handler: &'a Value,
 }
 
@@ -53,11 +53,7 @@ impl AgentFile {
         let groups = self.json["hooks"][event].as_array().into_iter().flatten().enumerate();
         groups.flat_map(|(at, group)| {
             let handlers = group["hooks"].as_array().into_iter().flatten().enumerate();
-            handlers.map(move |(index, handler)| FileEntry {
-                place: (at, index),
-                matcher: group["matcher"].as_str(),
-                handler,
-            })
+            handlers.map(move |(index, handler)| FileEntry { place: (at, index), group, handler })
         })
     }
 

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use hookcell_protocol::EventKind;
 
 use super::receipt::{Imported, Placed, Receipt, Restorable};
 use super::{WiringError, entry, import};
 use crate::agents::Agent;
 use crate::digest::Digest;
 use crate::settings::edit::{self, Editor, Entry};
+use crate::settings::{Diagnostic, Settings, Withheld};
 use crate::store::Stores;
+use crate::trust::Policies;
 
 pub struct Plan {
     /// In the order of saving: a hook that moves is in both files for a moment, never in neither.
@@ -38,60 +40,25 @@ fn append(editor: &Editor, placed: &Placed) -> Result<(), WiringError> {
 
 impl Wiring<'_> {
     fn is_own(&self, entry: &Entry) -> bool {
-        entry.value()["command"].as_str().is_some_and(|command| entry::is_own(command, self.agent))
+        entry::is_own(&entry.command(), self.agent)
     }
 
     pub fn install(&self, binary: &Path, imports: bool) -> Result<Plan, WiringError> {
         let theirs = Editor::open(self.file)?;
+        theirs.require_distinct_keys()?;
         let mut plan = self.empty_plan()?;
+        let had_imports = !plan.receipt.imported.is_empty();
+        let was_wired = theirs.entries().iter().any(|entry| self.is_own(entry));
         for &event in self.agent.events {
-            let (name, handler) = (self.agent.event_name(event), entry::handler(self.agent, event, binary));
-            let mut present = theirs
-                .entries()
-                .into_iter()
-                .filter(|entry| entry.event == name && self.is_own(entry))
-                .collect::<Vec<_>>();
-            // Kept in its place if it can be, as Codex ties its approval to that.
-            let is_plain = |entry: &Entry| {
-                entry.matcher().is_none()
-                    && entry.value().as_object().is_some_and(|keys| keys.len() <= 3 && !keys.contains_key("async"))
-            };
-            match present.iter().position(is_plain).map(|at| present.remove(at)) {
-                Some(kept) => handler
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .for_each(|(key, value)| edit::set(&kept.handler, key, value)),
-                None => theirs.append(name, None, &handler)?,
-            }
-            present.into_iter().for_each(Entry::remove);
+            self.register(&theirs, event, binary)?;
         }
         if imports {
-            let ours = Editor::open(self.own_file)?;
-            let calls_hookcell = |entry: &Entry| {
-                entry.value()["command"]
-                    .as_str()
-                    .is_some_and(|command| command.contains(" dispatch") && command.contains("hookcell"))
-            };
-            for entry in theirs.entries().into_iter().filter(|entry| !self.is_own(entry) && !calls_hookcell(entry)) {
-                match import::translate(&entry, self.agent, &self.stores.places) {
-                    Ok(to) => {
-                        append(&ours, &to)?;
-                        plan.receipt.imported.push(Imported { from: placed(&entry), to });
-                        plan.moved += 1;
-                        entry.remove();
-                    }
-                    Err(reason) => plan.left.push(format!("{} on {}: {reason}", entry.name(), entry.event)),
-                }
-            }
-            plan.edits.extend((plan.moved > 0).then_some(ours));
+            self.import(&theirs, &mut plan)?;
         }
         plan.edits.extend(theirs.is_changed().then_some(theirs));
         for editor in &plan.edits {
-            let was_known = plan.receipt.files.iter().any(|file| file.path == editor.path);
+            let is_pristine = !if editor.path == self.file { was_wired } else { had_imports };
             let earlier = plan.receipt.take_original(&editor.path, editor.original.as_deref());
-            let is_pristine =
-                !was_known && editor.original.as_ref().is_none_or(|text| !entry::is_own(text, self.agent));
             let before = earlier.or(is_pristine.then(|| editor.original.clone()));
             let after = Digest::of(editor.text());
             plan.receipt.files.extend(before.map(|before| Restorable { path: editor.path.clone(), before, after }));
@@ -99,35 +66,87 @@ impl Wiring<'_> {
         Ok(plan)
     }
 
+    /// Leaves the event with exactly one entry. One that is there keeps its place, as Codex ties its approval to that.
+    fn register(&self, theirs: &Editor, event: EventKind, binary: &Path) -> Result<(), WiringError> {
+        let (name, handler) = (self.agent.event_name(event), entry::handler(self.agent, event, binary));
+        let mut present: Vec<Entry> =
+            theirs.entries().into_iter().filter(|entry| entry.event == name && self.is_own(entry)).collect();
+        let flags = [" --policy", " --settings", " --profile", " --project", " --trust-project"];
+        if let Some(flag) = flags.iter().find(|flag| present.iter().any(|entry| entry.command().contains(*flag))) {
+            let message = format!("its entry for {name} passes{flag} to hookcell, which installing would drop");
+            return Err(
+                Diagnostic::about_file(self.file, message, "keep the entry as it is, or remove it first").into()
+            );
+        }
+        let is_whole = |entry: &Entry| {
+            entry::limiting_key(&entry.group.to_serde_value().unwrap_or_default(), &entry.value()).is_none()
+        };
+        match present.iter().position(is_whole).map(|at| present.remove(at)) {
+            Some(kept) => {
+                handler.as_object().into_iter().flatten().for_each(|(key, value)| edit::set(&kept.handler, key, value))
+            }
+            None => theirs.append(name, None, &handler)?,
+        }
+        present.into_iter().for_each(Entry::remove);
+        Ok(())
+    }
+
+    fn import(&self, theirs: &Editor, plan: &mut Plan) -> Result<(), WiringError> {
+        let (mut ours, file, places) = (Editor::open(self.own_file)?, theirs.value(), &self.stores.places);
+        // A hook's `env` can hold secrets.
+        ours.mode_if_new = 0o600;
+        let would_not_run = Policies::read(&[], places, &mut Settings::default()).require_sandbox();
+        let calls_hookcell =
+            |entry: &Entry| entry.command().contains(" dispatch") && entry.command().contains("hookcell");
+        for entry in theirs.entries().into_iter().filter(|entry| !calls_hookcell(entry)) {
+            let translated = import::translate(&entry, &file, self.agent, places);
+            match translated.and_then(|to| if would_not_run { Err(Withheld::Unsandboxed.to_string()) } else { Ok(to) })
+            {
+                Ok(to) => {
+                    append(&ours, &to)?;
+                    plan.receipt.imported.push(Imported { from: placed(&entry), to });
+                    plan.moved += 1;
+                    entry.remove();
+                }
+                Err(reason) => plan.left.push(format!("{} on {}: {reason}", entry.name(), entry.event)),
+            }
+        }
+        plan.edits.extend((plan.moved > 0).then_some(ours));
+        Ok(())
+    }
+
     pub fn uninstall(&self) -> Result<Plan, WiringError> {
         let mut plan = self.empty_plan()?;
         let mut receipt = std::mem::take(&mut plan.receipt);
-        let mut editors = vec![Editor::open(self.file)?];
-        if !receipt.imported.is_empty() {
-            editors.push(Editor::open(self.own_file)?);
-        }
-        let unchanged: Vec<String> = editors.iter().map(Editor::text).collect();
+        let theirs = Editor::open(self.file)?;
+        // Settings that do not parse block every call, so they must not keep anyone from uninstalling.
+        let ours = Editor::open(self.own_file).ok();
+        let editors: Vec<(String, Editor)> =
+            [Some(theirs), ours].into_iter().flatten().map(|editor| (editor.text(), editor)).collect();
+        let (theirs, ours) = (&editors[0].1, editors.get(1).map(|(_, ours)| ours));
+        let mut is_whole = true;
         for Imported { from, to } in &receipt.imported {
-            match editors[1].entries().into_iter().rfind(|entry| placed(entry) == *to) {
-                Some(entry) => {
-                    entry.remove();
-                    append(&editors[0], from)?;
-                    plan.moved += 1;
-                }
+            let mut namesakes = ours.map_or_else(Vec::new, Editor::entries);
+            namesakes.retain(|entry| entry.event == to.event && entry.value()["command"] == to.handler["command"]);
+            let hook = format!("{} on {}", from.handler["command"], from.event);
+            if ours.is_some() && namesakes.is_empty() {
+                plan.left.push(format!("{hook}: it is no longer in hookcell's settings"));
+                is_whole = false;
+                continue;
+            }
+            append(theirs, from)?;
+            match namesakes.into_iter().rfind(|entry| placed(entry) == *to) {
+                Some(entry) => entry.remove(),
                 None => plan.left.push(format!(
-                    "{} on {}: it has been changed or removed since",
-                    Value::to_string(&from.handler["command"]),
-                    from.event
+                    "your edits to {hook}: they stay in hookcell's settings, and the agent gets the original"
                 )),
             }
         }
-        editors[0].entries().into_iter().filter(|entry| self.is_own(entry)).for_each(Entry::remove);
-        for (mut editor, unchanged) in editors.into_iter().zip(unchanged) {
-            if editor.text() != unchanged {
-                let original = receipt.take_original(&editor.path, editor.original.as_deref());
-                original.into_iter().filter(|_| plan.left.is_empty()).for_each(|text| editor.replace_all(text));
-                plan.edits.push(editor);
-            }
+        theirs.entries().into_iter().filter(|entry| self.is_own(entry)).for_each(Entry::remove);
+        for (_, mut editor) in editors.into_iter().filter(|(unchanged, editor)| editor.text() != *unchanged) {
+            let original = receipt.take_original(&editor.path, editor.original.as_deref());
+            original.into_iter().filter(|_| is_whole).for_each(|text| editor.replace_all(text));
+            plan.edits.push(editor);
         }
         Ok(plan)
     }
