@@ -6,7 +6,7 @@ use hookcell_protocol::EventKind;
 use serde_json::{Map, Value, json};
 
 use super::{Abilities, Agent, Layout, OutputRewrite, Permissions, Rewrite};
-use crate::event::patch::{self, Patch};
+use crate::event::patch::{self, Change, Patch};
 use crate::wiring::inspection::{AgentFile, Inspection, Tier};
 use crate::{Digest, files, limits, text};
 
@@ -69,9 +69,10 @@ fn adapt(fields: &mut Map<String, Value>) -> Vec<String> {
         return Vec::new();
     }
     let patch = Patch::of(fields.get("tool_input").unwrap_or(&Value::Null));
-    let name = if patch.only_adds { "Write" } else { "Edit" };
+    let name = if patch.only(Change::Add) { "Write" } else { "Edit" };
+    let deletes = patch.files.iter().any(|(change, _)| matches!(change, Change::Delete | Change::MoveTo));
     let names = [patch::TOOL, "Write", "create_file", "Edit", "search_replace"].into_iter();
-    let names = names.chain(patch.deletes.then_some("delete_file")).map(String::from).collect();
+    let names = names.chain(deletes.then_some("delete_file")).map(String::from).collect();
     fields.insert("tool_name".into(), name.into());
     names
 }

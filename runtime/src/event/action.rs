@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use hookcell_protocol::{Action, ActionKind};
 use serde_json::Value;
 
+use super::patch::Change;
 use super::{Event, tools};
 use crate::files;
 use crate::settings::Places;
@@ -36,7 +37,7 @@ pub(super) fn of(event: &Event, places: &Places) -> Action {
 
 fn kind_of(event: &Event) -> ActionKind {
     match event.patch() {
-        Some(patch) if patch.only_deletes => ActionKind::Delete,
+        Some(patch) if patch.only(Change::Delete) => ActionKind::Delete,
         Some(_) => ActionKind::Write,
         None => tools::kind(event.text("tool_name").unwrap_or_default()),
     }
@@ -50,7 +51,8 @@ pub(super) fn spelled_paths(event: &Event, places: &Places) -> Vec<PathBuf> {
     // The tool itself starts a relative path at `cwd`, so this names the file that it will touch.
     let base = places.root.join(event.text("cwd").unwrap_or_default());
     let in_fields = || PATH_FIELDS.iter().flat_map(|field| strings(&input[field])).collect();
-    let paths: Vec<&str> = event.patch().map_or_else(in_fields, |patch| patch.paths);
+    let paths: Vec<&str> =
+        event.patch().map_or_else(in_fields, |patch| patch.files.into_iter().map(|(_, path)| path).collect());
     paths.into_iter().filter(|path| !path.is_empty()).map(|path| files::absolute(path, &base, &places.home)).collect()
 }
 

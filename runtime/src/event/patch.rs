@@ -4,32 +4,44 @@ use serde_json::Value;
 
 pub const TOOL: &str = "apply_patch";
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Add,
+    Update,
+    Delete,
+    /// The file that an update moves its own to.
+    MoveTo,
+}
+
+const HEADERS: [(&str, Change); 4] = [
+    ("*** Add File:", Change::Add),
+    ("*** Update File:", Change::Update),
+    ("*** Delete File:", Change::Delete),
+    ("*** Move to:", Change::MoveTo),
+];
+
 pub struct Patch<'a> {
-    /// Each file that it adds, edits, deletes, or moves something to.
-    pub paths: Vec<&'a str>,
+    pub files: Vec<(Change, &'a str)>,
     added_lines: Vec<&'a str>,
-    pub deletes: bool,
-    pub only_adds: bool,
-    pub only_deletes: bool,
 }
 
 impl<'a> Patch<'a> {
     /// Codex forgives spaces around a header. A line that only looks like one yields a path too many, which is safe.
     pub fn of(input: &'a Value) -> Self {
-        const HEADERS: [&str; 4] = ["*** Add File:", "*** Delete File:", "*** Update File:", "*** Move to:"];
-        let (mut paths, mut added_lines, mut counts) = (Vec::new(), Vec::new(), [0; 4]);
-        for line in input["command"].as_str().unwrap_or_default().lines() {
-            added_lines.extend(line.strip_prefix('+'));
-            for (header, count) in HEADERS.iter().zip(&mut counts) {
-                if let Some(path) = line.trim().strip_prefix(header) {
-                    paths.push(path.strip_prefix(' ').unwrap_or(path));
-                    *count += 1;
-                }
-            }
+        let lines = input["command"].as_str().unwrap_or_default().lines();
+        let file = |line: &'a str| {
+            let (change, path) =
+                HEADERS.iter().find_map(|&(header, change)| Some((change, line.trim().strip_prefix(header)?)))?;
+            Some((change, path.strip_prefix(' ').unwrap_or(path)))
+        };
+        Self {
+            files: lines.clone().filter_map(file).collect(),
+            added_lines: lines.filter_map(|line| line.strip_prefix('+')).collect(),
         }
-        let [adds, deletes, _, moves] = counts;
-        let only = |count| count > 0 && count == paths.len();
-        Self { deletes: deletes + moves > 0, only_adds: only(adds), only_deletes: only(deletes), paths, added_lines }
+    }
+
+    pub fn only(&self, change: Change) -> bool {
+        !self.files.is_empty() && self.files.iter().all(|file| file.0 == change)
     }
 
     pub fn text(&self) -> String {

@@ -22,6 +22,7 @@ const GROUP_SHAPE: &str = r#"{"matcher": "...", "hooks": [{"type": "command", "c
 /// What a file declares.
 #[derive(Debug)]
 pub struct Declared {
+    #[cfg(feature = "cli")]
     pub document: Arc<Document>,
     pub hooks: Vec<Hook>,
     pub diagnostics: Vec<Diagnostic>,
@@ -55,7 +56,13 @@ pub fn read(document: &Arc<Document>, source: Source, places: &Places) -> Result
     }
     reader.check_count()?;
     reader.diagnostics.dedup_by(|a, b| a.location.span == b.location.span && a.message == b.message);
-    Ok(Declared { audit, document: Arc::clone(document), hooks: reader.hooks, diagnostics: reader.diagnostics })
+    Ok(Declared {
+        audit,
+        #[cfg(feature = "cli")]
+        document: Arc::clone(document),
+        hooks: reader.hooks,
+        diagnostics: reader.diagnostics,
+    })
 }
 
 /// An event at the top level, or `hooks` misspelled.

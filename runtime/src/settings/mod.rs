@@ -77,6 +77,7 @@ impl Settings {
     }
 
     /// Every hook, whether or not it runs.
+    #[cfg(feature = "cli")]
     pub fn declared(&self) -> impl Iterator<Item = &Hook> {
         self.hooks.iter().chain(self.withheld.iter().map(|(hook, _)| hook))
     }

@@ -18,4 +18,4 @@ pub use policy::Policies;
 #[cfg(feature = "cli")]
 pub use proposal::{FileProposal, Proposal};
 pub use record::{Approvals, TrustError};
-pub use seal::{Seal, Seals, check_scripts};
+pub use seal::{Seals, check_scripts};

@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::approval::{self, Approval};
-use super::{Approvals, Seal, Seals, in_force, seal};
+use super::seal::{self, Seal};
+use super::{Approvals, Seals, in_force};
 use crate::digest::Digest;
 use crate::outcome::Source;
 use crate::settings::{Diagnostic, Handler, Hook, Places, file, scripts};
