@@ -1,6 +1,6 @@
 """A client of `hookcell serve`.
 
-    python3 client.py hookcell serve --settings ../embed/settings.json
+python3 client.py hookcell serve --settings ../embed/settings.json
 """
 
 import asyncio

@@ -40,7 +40,9 @@ class Scenarios:
         driver = [Path(__file__).with_name("drive-agent"), self.agent, "--prefix", PREFIX, "--trust"]
         places = ["--home", self.home, "--project", self.project, "--requests", self.requests]
         cache = ["--env", f"XDG_CACHE_HOME={PREFIX}/cache"]
-        self.run_ = json.loads(subprocess.run([*driver, *places, *cache, *call], check=True, stdout=subprocess.PIPE).stdout)
+        self.run_ = json.loads(
+            subprocess.run([*driver, *places, *cache, *call], check=True, stdout=subprocess.PIPE).stdout
+        )
         self.assertFalse(self.run_["timed_out"], self.run_)
         return self.run_["tool_result"] or ""
 
