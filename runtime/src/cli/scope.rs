@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::{Options, Profile, Runtime};
 
 /// Where agents say which project they are in.
-pub const PROJECT_VARIABLES: &[&str] =
+const AGENT_VARIABLES: &[&str] =
     &["HOOKCELL_PROJECT_DIR", "QODER_PROJECT_DIR", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "QWEN_PROJECT_DIR"];
 
 #[derive(Default, clap::Args)]
@@ -31,7 +31,7 @@ pub struct Scope {
 
 impl Scope {
     pub fn options(&self) -> Options {
-        self.options_searching(PROJECT_VARIABLES)
+        self.options_searching(AGENT_VARIABLES)
     }
 
     /// The search for the project starts at the first of these variables that is set.
@@ -44,7 +44,7 @@ impl Scope {
             settings: self.settings.clone(),
             policies: self.policy.clone(),
             trust_project: self.trust_project,
-            binary: own_binary(),
+            binary: env::current_exe().ok(),
             ..Options::default()
         }
     }
@@ -52,8 +52,4 @@ impl Scope {
     pub fn load(&self) -> super::Result<Runtime> {
         Ok(Runtime::load(self.options())?)
     }
-}
-
-fn own_binary() -> Option<PathBuf> {
-    env::current_exe().ok()
 }

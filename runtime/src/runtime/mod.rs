@@ -45,7 +45,7 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
-    pub async fn component(&self, handler: &WasmHandler) -> Result<Arc<wasm::Loaded>, Failure> {
+    pub async fn component(&self, handler: &WasmHandler) -> Result<Arc<wasm::Ready>, Failure> {
         self.components.get(handler, &self.options, &self.stores).await
     }
 }

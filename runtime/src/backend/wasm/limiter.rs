@@ -4,8 +4,8 @@ use wasmtime::ResourceLimiter;
 
 /// Each instance, memory and table also costs the host mappings that the budget does not see.
 pub const INSTANCES: usize = 64;
-pub const MEMORIES: usize = 8;
-pub const TABLES: usize = 16;
+const MEMORIES: usize = 8;
+const TABLES: usize = 16;
 
 pub struct Limiter {
     room: usize,

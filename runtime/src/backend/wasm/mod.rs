@@ -28,7 +28,7 @@ use crate::store::{Stores, fingerprint};
 use crate::{files, limits};
 
 /// A component that is ready to instantiate.
-pub struct Loaded {
+pub struct Ready {
     pub digest: Digest,
     linked: Linked,
     one_shot: bool,
@@ -40,14 +40,14 @@ pub struct Loaded {
 const MAPPED_AT_ONCE: usize = 64;
 
 type Key = (PathBuf, Option<Digest>, Option<ApprovedModule>);
-type Slot = Arc<OnceCell<Arc<Loaded>>>;
+type Slot = Arc<OnceCell<Arc<Ready>>>;
 
 /// The components of one runtime. Each is loaded when first needed, and then stays as it was.
 #[derive(Default)]
 pub struct Components(Mutex<HashMap<Key, Slot>>);
 
 impl Components {
-    pub async fn get(&self, handler: &WasmHandler, options: &Options, stores: &Stores) -> Result<Arc<Loaded>, Failure> {
+    pub async fn get(&self, handler: &WasmHandler, options: &Options, stores: &Stores) -> Result<Arc<Ready>, Failure> {
         let slot = {
             let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
             if options.one_shot && slots.len() >= MAPPED_AT_ONCE {
@@ -60,7 +60,7 @@ impl Components {
     }
 }
 
-async fn load(handler: &WasmHandler, options: &Options, stores: &Stores) -> Result<Loaded, Failure> {
+async fn load(handler: &WasmHandler, options: &Options, stores: &Stores) -> Result<Ready, Failure> {
     let shown = handler.module.display();
     let lost = |message| if handler.pin.is_some() { Failure::uncertain(message) } else { Failure::error(message) };
     let (path, approved) = match &handler.approved {
@@ -105,7 +105,7 @@ async fn load(handler: &WasmHandler, options: &Options, stores: &Stores) -> Resu
             cache::compile_once(bytes, digest, vm, folder, options).await.map_err(unusable)?
         }
     };
-    Ok(Loaded { digest, one_shot: options.one_shot, linked: link::link(&component).map_err(unusable)?, uncached })
+    Ok(Ready { digest, one_shot: options.one_shot, linked: link::link(&component).map_err(unusable)?, uncached })
 }
 
 /// Compiles a component that no settings name yet, and checks that it is a hook. An error continues its name.
@@ -116,7 +116,7 @@ pub async fn prepare(bytes: Vec<u8>, options: &Options, stores: &Stores) -> Resu
     link::link(&component).map(drop)
 }
 
-impl Loaded {
+impl Ready {
     pub async fn run(&self, hook: &Hook, handler: &WasmHandler, view: View, payload: &str) -> Run {
         let mut run = guest::call(&self.linked, self.one_shot, hook, handler, view, payload).await;
         run.digest = Some(self.digest);
