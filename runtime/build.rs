@@ -1,22 +1,33 @@
-//! Has the binary's relocations packed, where the C library can read that. They are most of its start-up time.
+//! Links the binary for a fast start, where the system allows: the dynamic loader is most of a short dispatch.
 
 use std::env;
+use std::path::Path;
 use std::process::Command;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let is_native = env::var("HOST") == env::var("TARGET");
-    if is_native
-        && env::var_os("CARGO_FEATURE_CLI").is_some()
-        && glibc_version().is_some_and(|version| version >= (2, 36))
-    {
+    let is_native_glibc =
+        env::var("HOST") == env::var("TARGET") && env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|name| name == "gnu");
+    if !is_native_glibc || env::var_os("CARGO_FEATURE_CLI").is_none() {
+        return;
+    }
+    if glibc_version().is_some_and(|version| version >= (2, 36)) {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    }
+    // With the unwinder inside, libgcc_s need not be loaded.
+    if let Some(unwinder) = output_of("cc", "-print-file-name=libgcc_eh.a").filter(|file| Path::new(file).is_file()) {
+        for argument in ["-Wl,--push-state,--whole-archive", &unwinder, "-Wl,--pop-state"] {
+            println!("cargo::rustc-link-arg-bins={argument}");
+        }
     }
 }
 
 fn glibc_version() -> Option<(u32, u32)> {
-    env::var("CARGO_CFG_TARGET_ENV").ok().filter(|library| library == "gnu")?;
-    let said = String::from_utf8(Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?.stdout).ok()?;
-    let mut numbers = said.strip_prefix("glibc ")?.trim().split('.').map(str::parse);
+    let said = output_of("getconf", "GNU_LIBC_VERSION")?;
+    let mut numbers = said.strip_prefix("glibc ")?.split('.').map(str::parse);
     Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+}
+
+fn output_of(program: &str, argument: &str) -> Option<String> {
+    Some(String::from_utf8(Command::new(program).arg(argument).output().ok()?.stdout).ok()?.trim().to_owned())
 }

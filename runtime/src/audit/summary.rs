@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::record::HookRecord;
 use crate::outcome::{Mode, Source, Status};
 
-/// Each bucket of durations is this much wider than the last, which bounds the error of a percentile.
-const GROWTH: f64 = 1.02;
+/// Durations share a bucket if their leading bits agree. With 6 bits of the fraction, a percentile is within 2%.
+const IGNORED_BITS: u32 = f64::MANTISSA_DIGITS - 1 - 6;
 
 #[derive(Default)]
 pub struct Summary(BTreeMap<(String, Source), Tally>);
@@ -18,7 +18,7 @@ pub struct Summary(BTreeMap<(String, Source), Tally>);
 struct Tally {
     counts: Counts,
     /// Calls in each bucket, and the longest of them.
-    durations: BTreeMap<i32, (u64, f64)>,
+    durations: BTreeMap<u64, (u64, f64)>,
 }
 
 #[derive(Default, Clone, Copy, Serialize)]
@@ -58,7 +58,7 @@ impl Summary {
         counts.asks += u64::from(hook.decision == Decision::Ask);
         counts.failures += u64::from(matches!(hook.status, Status::Failed | Status::Timeout));
         counts.refusals += hook.refused.len() as u64;
-        let (calls, longest) = durations.entry(hook.duration_ms.max(0.001).log(GROWTH) as i32).or_default();
+        let (calls, longest) = durations.entry(hook.duration_ms.max(0.001).to_bits() >> IGNORED_BITS).or_default();
         (*calls, *longest) = (*calls + 1, longest.max(hook.duration_ms));
     }
 
