@@ -30,7 +30,6 @@ pub mod bindings {
 }
 
 pub fn handle<F: HookFn<P>, P>(function: F, event: String, config: &str) -> bindings::Reply {
-    enter_project();
     match call::call(function, event, config) {
         Answer::Proceed(output) => bindings::Reply::Proceed(output),
         Answer::Block(reason) => bindings::Reply::Block(reason),
@@ -40,8 +39,8 @@ pub fn handle<F: HookFn<P>, P>(function: F, event: String, config: &str) -> bind
 
 /// Rust's libc ignores `initial-cwd` and starts in `/`.
 ///
-/// This runs whatever the manifest says, because the settings may grant files that it does not name.
-fn enter_project() {
+/// Only `files: false` leaves this out, because the settings may grant files that the manifest does not name.
+pub fn enter_project() {
     if let Some(project) = bindings::wasi::cli::environment::initial_cwd() {
         // A hook that cannot see the project must still get to judge the event.
         let _ = std::env::set_current_dir(project);

@@ -58,6 +58,6 @@ pub use serde_json::{self, Value, json};
 pub mod __private {
     pub use crate::call::{Answer, call, event_taken_by};
     #[cfg(target_family = "wasm")]
-    pub use crate::component::{bindings, handle};
+    pub use crate::component::{bindings, enter_project, handle};
     pub use crate::manifest::{Keys, Manifest};
 }

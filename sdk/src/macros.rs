@@ -26,6 +26,7 @@
 /// | `env` | `[]` | The environment variables that it needs |
 /// | `approve` | `false` | It answers [`Reply::allow`](crate::Reply::allow) |
 /// | `rewrite` | `false` | It changes a tool's input or output |
+/// | `files` | `true` | `false` says that it opens no files. It then starts in `/`, and loads faster |
 ///
 /// # Mistakes that do not compile
 ///
@@ -51,6 +52,14 @@
 /// # use hookcell_sdk::*;
 /// fn check(_: PreToolUse) -> Result<Reply> { Ok(Reply::pass()) }
 /// hook!(check, events: [PreToolUse, Stop]);
+/// ```
+///
+/// A grant of files to a hook that opens none:
+///
+/// ```compile_fail,E0080
+/// # use hookcell_sdk::*;
+/// # fn check(_: PreToolUse) -> Result<Reply> { Ok(Reply::pass()) }
+/// hook!(check, files: false, read: ["."]);
 /// ```
 ///
 /// No events at all:
@@ -106,6 +115,9 @@ macro_rules! __export {
                 event: ::std::string::String,
                 config: ::std::string::String,
             ) -> $crate::__private::bindings::Reply {
+                if const { *$manifest.keys.files } {
+                    $crate::__private::enter_project();
+                }
                 $crate::__private::handle($function, event, &config)
             }
         }

@@ -12,6 +12,7 @@ pub struct Keys {
     pub env: &'static [&'static str],
     pub approve: &'static bool,
     pub rewrite: &'static bool,
+    pub files: &'static bool,
 }
 
 impl Keys {
@@ -24,6 +25,7 @@ impl Keys {
         env: &[],
         approve: &false,
         rewrite: &false,
+        files: &true,
     };
 }
 
@@ -50,6 +52,8 @@ impl Manifest {
 
     const fn write<const N: usize>(&self) -> Json<N> {
         let keys = &self.keys;
+        let asks_for_files = !keys.read.is_empty() || !keys.write.is_empty();
+        assert!(*keys.files || !asks_for_files, "a hook with `read` or `write` opens files; remove `files: false`");
         let mut json = Json { bytes: [0; N], len: 0 };
         json.raw(r#"{"format":1,"name":"#).string(self.name);
         json.raw(r#","version":"#).string(self.version);

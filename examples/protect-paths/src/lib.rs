@@ -49,6 +49,7 @@ hook!(
     matcher: "Bash|Monitor|Write|Edit|MultiEdit|NotebookEdit|edit_file|delete_file|apply_patch",
     guard: true,
     env: ["HOME", "TMPDIR"],
+    files: false,
 );
 
 #[cfg(test)]

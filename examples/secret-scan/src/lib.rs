@@ -60,4 +60,4 @@ fn check(event: Event, config: Config) -> Result<Reply> {
     Ok(if config.ask { Reply::ask(reason) } else { Reply::block(reason) })
 }
 
-hook!(check, events: [UserPromptSubmit, PreToolUse], guard: true);
+hook!(check, events: [UserPromptSubmit, PreToolUse], guard: true, files: false);

@@ -30,7 +30,7 @@ fn check(event: PreToolUse, config: Config) -> Result<Reply> {
     Ok(Guard::new(&config, &site).judge(command, &site).map_or_else(Reply::pass, Finding::into_reply))
 }
 
-hook!(check, matcher: "Bash|Monitor", guard: true, env: ["HOME", "TMPDIR"]);
+hook!(check, matcher: "Bash|Monitor", guard: true, env: ["HOME", "TMPDIR"], files: false);
 
 #[cfg(test)]
 mod tests;
