@@ -82,9 +82,12 @@ enum Command {
 /// Runs the `hookcell` binary.
 pub fn main() -> ExitCode {
     trace::install();
-    if let Some((scope, command)) = quick::parse(std::env::args_os().skip(1)) {
-        return command.run(&scope);
-    }
+    quick::parse(std::env::args_os().skip(1)).map_or_else(run_any, |(scope, command)| command.run(&scope))
+}
+
+/// Kept apart, or each dispatch would pay page faults for this function's large stack frame.
+#[inline(never)]
+fn run_any() -> ExitCode {
     let Cli { scope, command } = Cli::parse();
     let finished = match command {
         Command::Dispatch(command) => Ok(command.run(&scope)),

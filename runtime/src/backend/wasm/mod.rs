@@ -36,9 +36,6 @@ pub struct Ready {
     uncached: Option<String>,
 }
 
-/// Each mapped component holds a descriptor.
-const MAPPED_AT_ONCE: usize = 64;
-
 type Key = (PathBuf, Option<Digest>, Option<ApprovedModule>);
 type Slot = Arc<OnceCell<Arc<Ready>>>;
 
@@ -50,10 +47,12 @@ impl Components {
     pub async fn get(&self, handler: &WasmHandler, options: &Options, stores: &Stores) -> Result<Arc<Ready>, Failure> {
         let slot = {
             let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            if options.one_shot && slots.len() >= MAPPED_AT_ONCE {
-                slots.clear();
+            let key = (handler.module.clone(), handler.pin, handler.approved.clone());
+            if options.one_shot {
+                // The last component's descriptor and heap pages then serve this one.
+                slots.retain(|known, _| *known == key);
             }
-            Arc::clone(slots.entry((handler.module.clone(), handler.pin, handler.approved.clone())).or_default())
+            Arc::clone(slots.entry(key).or_default())
         };
         let load = || async { Box::pin(load(handler, options, stores)).await.map(Arc::new) };
         slot.get_or_try_init(load).await.cloned()
