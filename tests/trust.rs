@@ -95,7 +95,7 @@ fn the_last_approved_hooks_outlast_any_edit() {
 
 #[test]
 fn the_approved_copy_of_a_module_runs() {
-    let world = World::new();
+    let world = World::new().with_own_cache();
     fs::copy(guest("deny-words"), world.path("guard.wasm")).unwrap();
     world.write(SETTINGS, before_tools([json!({"type": "wasm", "module": "guard.wasm"})]).to_string());
     trust(&world);
@@ -104,12 +104,14 @@ fn the_approved_copy_of_a_module_runs() {
     fs::copy(guest("probe"), world.path("guard.wasm")).unwrap();
     assert_eq!(verdict(&world), (reason.clone(), true));
     fs::remove_file(world.path("guard.wasm")).unwrap();
-    assert_eq!(verdict(&world), (reason, true));
+    assert_eq!(verdict(&world), (reason.clone(), true));
     assert_eq!(world.outcome(&bash("ls"))["decision"], "pass");
 
     let digest = sha256(&guest("deny-words"));
     let copy = files_under(&world.path("~/.local/state")).into_iter().find(|file| file.ends_with(&digest));
     fs::copy(guest("probe"), copy.unwrap()).unwrap();
+    assert_eq!(verdict(&world), (reason, true), "the approved code is still in the cache");
+    fs::remove_dir_all(&world.cache).unwrap();
     assert_has(&world.outcome(&bash("ls"))["reason"], "approved copy");
 }
 

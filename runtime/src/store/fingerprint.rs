@@ -4,17 +4,26 @@
 //! modification time, the change time cannot be set back.
 
 use std::fs::{File, Metadata};
-use std::io::{self, BufReader, Seek};
+use std::io::{self, BufReader};
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use super::Folder;
+use super::{Folder, Stores};
 use crate::digest::Digest;
+use crate::{files, limits};
 
 pub const SUBFOLDER: &str = "digests";
 
-/// The digest of an open file. Its position is left at the start.
-pub fn digest(mut file: &File, metadata: &Metadata, cache: Option<&Folder>) -> io::Result<Digest> {
+/// The digest of a component's file, which must be within the size limit.
+pub fn of_module(path: &Path, stores: &Stores) -> io::Result<Digest> {
+    let (file, metadata) = files::open_regular(path)?;
+    files::check_size(metadata.len(), limits::COMPONENT_BYTES)?;
+    digest(&file, &metadata, stores.cache().ok())
+}
+
+/// The digest of a file that has just been opened.
+pub fn digest(file: &File, metadata: &Metadata, cache: Option<&Folder>) -> io::Result<Digest> {
     let name = format!("{SUBFOLDER}/{}-{}", metadata.dev(), metadata.ino());
     let stamp = stamp(metadata);
     let remembered = || {
@@ -28,7 +37,6 @@ pub fn digest(mut file: &File, metadata: &Metadata, cache: Option<&Folder>) -> i
 
     let settled = is_settled(metadata);
     let digest = Digest::of_reader(BufReader::with_capacity(64 * 1024, file))?;
-    file.rewind()?;
     if let Some(cache) = cache.filter(|_| settled) {
         // Written twice, so that damage to the memo reads as a miss and not as another digest.
         let _ = cache.write(&name, format!("{stamp}{digest} {digest}").as_bytes());

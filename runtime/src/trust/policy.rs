@@ -14,7 +14,7 @@ use crate::settings::{
     ApprovedModule, Diagnostic, Document, Handler, Hook, Places, Settings, WasmHandler, Withheld, file, jsonc,
 };
 use crate::store::{Stores, fingerprint};
-use crate::{files, limits, text};
+use crate::{files, text};
 
 pub const SYSTEM_FILE: &str = "/etc/hookcell/policy.json";
 
@@ -144,11 +144,7 @@ fn digest_of(handler: &WasmHandler, stores: &Stores) -> Option<Digest> {
         (Some(ApprovedModule::Copy(_, digest)), _) => Some(*digest),
         (Some(ApprovedModule::Missing), _) => None,
         (None, Some(pin)) => Some(pin),
-        (None, None) => {
-            let (file, metadata) = files::open_regular(&handler.module).ok()?;
-            files::check_size(metadata.len(), limits::COMPONENT_BYTES).ok()?;
-            fingerprint::digest(&file, &metadata, stores.cache().ok()).ok()
-        }
+        (None, None) => fingerprint::of_module(&handler.module, stores).ok(),
     }
 }
 

@@ -87,10 +87,9 @@ async fn load(handler: &WasmHandler, options: &Options, stores: &Stores) -> Resu
     };
     let unusable = |cause: String| Failure::error(format!("the module {shown} {cause}"));
 
-    let (file, metadata) = files::open_regular(path).map_err(unreadable)?;
-    files::check_size(metadata.len(), limits::COMPONENT_BYTES).map_err(unreadable)?;
+    // An approval names the bytes, so their copy is read only to compile them.
+    let mut digest = check_pin(approved.map_or_else(|| fingerprint::of_module(path, stores), Ok).map_err(unreadable)?)?;
     let folder = stores.cache();
-    let mut digest = check_pin(fingerprint::digest(&file, &metadata, folder.ok()).map_err(unreadable)?)?;
 
     let vm = Vm::preferred(options).map_err(|cause| Failure::error(format!("cannot start the sandbox: {cause}")))?;
     let cached = folder.ok().and_then(|folder| cache::Entry::new(folder, vm, digest).load(options));
@@ -98,7 +97,7 @@ async fn load(handler: &WasmHandler, options: &Options, stores: &Stores) -> Resu
         Some(component) => (component, None),
         None => {
             // The file may have changed since it was hashed. These bytes are the ones that will run.
-            let bytes = files::read_limited(&file, metadata.len(), limits::COMPONENT_BYTES).map_err(unreadable)?;
+            let bytes = files::read_regular(path, limits::COMPONENT_BYTES).map_err(unreadable)?;
             digest = check_pin(Digest::of(&bytes))?;
             shape::check_bytes(&bytes).map_err(unusable)?;
             cache::compile_once(bytes, digest, vm, folder, options).await.map_err(unusable)?
