@@ -18,5 +18,6 @@ mod random_files;
 mod sandbox;
 mod serve;
 mod settings;
+mod stored;
 mod support;
 mod trust;
