@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use fancy_regex::{BytesMode, Regex, RegexBuilder};
+use fancy_regex::{Regex, RegexBuilder};
 
 /// Steps of backtracking before a regex counts as a match: far more than any honest pattern needs.
 const EFFORT: usize = 100_000;
@@ -124,9 +124,7 @@ fn is_plain(c: char) -> bool {
 }
 
 fn compile(source: &str) -> Result<Compiled, String> {
-    let build_as = |mode, source: &str| RegexBuilder::new(source).bytes_mode(mode).backtrack_limit(EFFORT).build();
-    // The binary leaves out Unicode's case tables, so `(?i)` compiles only for ASCII.
-    let build = |source: &str| build_as(BytesMode::Unicode, source).or_else(|_| build_as(BytesMode::Ascii, source));
+    let build = |source: &str| RegexBuilder::new(source).backtrack_limit(EFFORT).build();
     Ok(Compiled {
         regex: build(source).map_err(|error| error.to_string())?,
         unguarded: without_negative_look_arounds(source).and_then(|rest| build(&rest).ok()),
@@ -187,6 +185,8 @@ mod tests {
             ("(?i)^BASH$", &BASH, Match::Yes),
             (r"(?i)^MCP__.+__\w+\b", &["mcp__文件__read"], Match::Yes),
             ("(?i)^MCP__文件", &["mcp__文件__read"], Match::Yes),
+            (r"(?i)^MCP__\w+__read", &["mcp__文件__read"], Match::Yes),
+            ("(?i)^mcp__ÉCRIRE", &["mcp__écrire"], Match::Yes),
             ("(?i)^(?!READ$).+", &READ, Match::No),
             (r"(?i)^(a)\1$", &["aA"], Match::Yes),
             (r"^mcp__[\u4e00-\u9fa5]{2}__\w+\b\s*\d?$", &["mcp__文件__read"], Match::Yes),
