@@ -82,6 +82,19 @@ fn a_killed_compile_leaves_the_cache_usable() {
 }
 
 #[test]
+fn the_second_pass_after_a_rewrite_loads_nothing_again() {
+    let mut world = World::new();
+    // Without a cache, each load shows as a compile.
+    world.cache = world.path("cache");
+    let guard = |package| json!({"type": "wasm", "module": guest(package)});
+    let rewriter = command(r#"echo '{"updatedInput": {"command": "ls"}}'"#);
+    let passes = with(guard("deny-words"), json!({"config": {"words": []}}));
+    world.user_settings(&before_tools([passes, guard("secret-scan"), rewriter]));
+    let trace = traced(&world).success().stderr;
+    assert_eq!((trace.matches(".wasm ok").count(), trace.matches("compiling").count()), (4, 2), "{trace}");
+}
+
+#[test]
 fn a_cache_that_others_could_write_is_refused() {
     let mut world = with_guard();
     assert_lacks(traced(&world).stderr, "refusing");

@@ -36,6 +36,9 @@ pub struct Ready {
     uncached: Option<String>,
 }
 
+/// Each mapped component holds a descriptor.
+const MAPPED_AT_ONCE: usize = 64;
+
 type Key = (PathBuf, Option<Digest>, Option<ApprovedModule>);
 type Slot = Arc<OnceCell<Arc<Ready>>>;
 
@@ -47,12 +50,10 @@ impl Components {
     pub async fn get(&self, handler: &WasmHandler, options: &Options, stores: &Stores) -> Result<Arc<Ready>, Failure> {
         let slot = {
             let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            let key = (handler.module.clone(), handler.pin, handler.approved.clone());
-            if options.one_shot {
-                // The last component's descriptor and heap pages then serve this one.
-                slots.retain(|known, _| *known == key);
+            if options.one_shot && slots.len() >= MAPPED_AT_ONCE {
+                slots.clear();
             }
-            Arc::clone(slots.entry(key).or_default())
+            Arc::clone(slots.entry((handler.module.clone(), handler.pin, handler.approved.clone())).or_default())
         };
         let load = || async { Box::pin(load(handler, options, stores)).await.map(Arc::new) };
         slot.get_or_try_init(load).await.cloned()
