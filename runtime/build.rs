@@ -1,4 +1,4 @@
-//! Links the binary for a fast start, where the system allows: the dynamic loader is most of a short dispatch.
+//! Links the binary for a fast start, where the system allows: the loader is the largest part of a short dispatch.
 
 use std::env;
 use std::path::Path;
