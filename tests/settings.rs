@@ -151,6 +151,15 @@ fn check_warns_of_hooks_that_will_not_do_what_was_meant() {
     let keyed = |keys| before_tools([with(command("true"), keys)]);
     for (settings, advice) in [
         (matching("bash"), "write \"Bash\""),
+        (matching("Ｂａｓｈ"), "stray character U+FF22"),
+        (matching("Bash｜Write"), "stray character U+FF5C"),
+        (matching("Bash，Write|mcp__.*"), "stray character U+FF0C"),
+        (matching("Bash、Write"), "stray character U+3001"),
+        (matching("“Bash”"), "stray character U+201C"),
+        (matching("Bash\u{200b}"), "stray character U+200B"),
+        (matching("Bash;Write"), "can never match a tool's name"),
+        (keyed(json!({"if": "Ｂａｓｈ(make*)"})), "is not understood, so the hook always runs"),
+        (keyed(json!({"if": "Bash（make*）"})), "is not understood, so the hook always runs"),
         (matching("Bash(make*)"), "\"if\": \"Bash(make*)\""),
         (on("PreToolUs", [command("true")]), "did you mean \"PreToolUse\"?"),
         (keyed(json!({"timeout": 3000})), "if you meant milliseconds, write 3"),
@@ -162,8 +171,10 @@ fn check_warns_of_hooks_that_will_not_do_what_was_meant() {
         assert_has(&checked.stdout, "settings.json:");
         assert_eq!(world.outcome(&bash("make"))["decision"], "pass");
     }
-    world.user_settings(&matching("Bash|mcp__a__b"));
-    assert_eq!(world.run(&["check"]).success().stdout, "1 hook: 0 errors, 0 warnings\n");
+    for sound in ["Bash|mcp__a__b", "mcp__文件__.*"] {
+        world.user_settings(&matching(sound));
+        assert_eq!(world.run(&["check"]).success().stdout, "1 hook: 0 errors, 0 warnings\n");
+    }
 }
 
 #[test]

@@ -90,7 +90,12 @@ fn matcher(hook: &Hook) -> Option<Diagnostic> {
                 let message = format!("the matcher \"{shown}\" is not a valid regex: {}", text::excerpt(cause));
                 return Some(hook.location.error(message, fix));
             }
-            let is_query = tool.is_some() || shown.contains([' ', '/', '=']) || shown.starts_with("tools:");
+            if let Some(stray) = hook.matcher.to_string().chars().find(|&c| is_stray(c) && !usual.is_empty()) {
+                let code = u32::from(stray);
+                let message = format!("the matcher \"{shown}\" has the stray character U+{code:04X}");
+                return warning(message, "retype it in ASCII, with \"|\" between names".into());
+            }
+            let is_query = tool.is_some() || shown.contains([' ', '/', '=', ';']) || shown.starts_with("tools:");
             let fires = shown.contains("mcp_") || usual.iter().any(|name| hook.matcher.test(&[name]) != Match::No);
             if event.is_tool_event() && is_query && !fires {
                 return warning(format!("the matcher \"{shown}\" can never match a tool's name"), fix);
@@ -98,6 +103,12 @@ fn matcher(hook: &Hook) -> Option<Diagnostic> {
             None
         }
     }
+}
+
+/// What an input method or a pasted page leaves: full-width forms, curly quotes and invisible characters. Letters of
+/// other scripts do occur in the names of MCP tools.
+fn is_stray(c: char) -> bool {
+    ('！'..='～').contains(&c) || !(c.is_ascii() || c.is_alphanumeric())
 }
 
 /// How to correct a name that no agent sends.
