@@ -68,7 +68,8 @@ fn usual_values(event: EventKind) -> Vec<&'static str> {
 
 fn matcher(hook: &Hook) -> Option<Diagnostic> {
     let event = EventKind::from_name(&hook.event)?;
-    let shown = text::excerpt(&hook.matcher.to_string());
+    let source = hook.matcher.to_string();
+    let shown = text::excerpt(&source);
     let warning = |message: String, fix: String| Some(hook.location.warning(message, fix));
     let usual = usual_values(event);
     match &hook.matcher {
@@ -90,7 +91,9 @@ fn matcher(hook: &Hook) -> Option<Diagnostic> {
                 let message = format!("the matcher \"{shown}\" is not a valid regex: {}", text::excerpt(cause));
                 return Some(hook.location.error(message, fix));
             }
-            if let Some(stray) = hook.matcher.to_string().chars().find(|&c| is_stray(c) && !usual.is_empty()) {
+            if !usual.is_empty()
+                && let Some(stray) = source.chars().find(|&c| is_stray(c))
+            {
                 let code = u32::from(stray);
                 let message = format!("the matcher \"{shown}\" has the stray character U+{code:04X}");
                 return warning(message, "retype it in ASCII, with \"|\" between names".into());
