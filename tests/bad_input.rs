@@ -77,7 +77,7 @@ fn a_file_that_is_no_hook_is_named_for_what_it_is() {
 #[test]
 fn a_damaged_cache_is_rebuilt() {
     let world = World::new().with_own_cache();
-    world.user_settings(&before_tools([json!({"type": "wasm", "module": guest("deny-words")})]));
+    world.user_settings(&before_tools([wasm("deny-words")]));
     let compiles = || {
         let ran = run(world.command(&["dispatch"]).env("HOOKCELL_LOG", "debug"), bash("rm -rf /").to_string());
         assert_eq!(ran.status, 2, "{ran:?}");

@@ -50,7 +50,7 @@ async fn settings_are_read_once_until_a_reload_succeeds() {
 #[tokio::test]
 async fn an_embedder_without_the_binary_compiles_in_process() {
     let world = World::new();
-    world.user_settings(&before_tools([json!({"type": "wasm", "module": guest("deny-words")})]));
+    world.user_settings(&before_tools([wasm("deny-words")]));
     let hooks = Runtime::load(hookcell::Options::new().home(&world.home).project(&world.project)).unwrap();
     assert_eq!(hooks.dispatch(call("rm -rf /")).await.decision, Decision::Block);
     assert_eq!(statuses(&json!(hooks.dispatch(call("ls")).await)), "ok");

@@ -13,7 +13,7 @@ fn traced(world: &World) -> Ran {
 
 fn with_guard() -> World {
     let world = World::new().with_own_cache();
-    world.user_settings(&before_tools([json!({"type": "wasm", "module": guest("deny-words")})]));
+    world.user_settings(&before_tools([wasm("deny-words")]));
     world
 }
 
@@ -84,12 +84,11 @@ fn a_killed_compile_leaves_the_cache_usable() {
 #[test]
 fn the_second_pass_after_a_rewrite_loads_nothing_again() {
     let mut world = World::new();
-    // Without a cache, each load shows as a compile.
+    // A cache inside the project is refused, so each load shows as a compile.
     world.cache = world.path("cache");
-    let guard = |package| json!({"type": "wasm", "module": guest(package)});
     let rewriter = command(r#"echo '{"updatedInput": {"command": "ls"}}'"#);
-    let passes = with(guard("deny-words"), json!({"config": {"words": []}}));
-    world.user_settings(&before_tools([passes, guard("secret-scan"), rewriter]));
+    let passes = with(wasm("deny-words"), json!({"config": {"words": []}}));
+    world.user_settings(&before_tools([passes, wasm("secret-scan"), rewriter]));
     let trace = traced(&world).success().stderr;
     assert_eq!((trace.matches(".wasm ok").count(), trace.matches("compiling").count()), (4, 2), "{trace}");
 }

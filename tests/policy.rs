@@ -10,7 +10,7 @@ fn under(world: &World, policy: &Value, args: &[&str], event: &Value) -> Value {
 }
 
 fn guard() -> Value {
-    json!({"type": "wasm", "module": guest("deny-words")})
+    wasm("deny-words")
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn a_log_of_version_1_is_read_and_replayed() {
     });
     world.write(&format!("{STATE}/log/events-0000000001.jsonl"), format!("{record}\n"));
     assert_eq!(world.run(&["log", "--json", "--all"]).success().json(), record);
-    world.write("candidate.json", before_tools([json!({"type": "wasm", "module": guest("deny-words")})]).to_string());
+    world.write("candidate.json", before_tools([wasm("deny-words")]).to_string());
     assert_has(world.run(&["replay", "--settings", "candidate.json"]).success().stdout, "1 call newly blocked");
 }
 

@@ -25,9 +25,13 @@ pub fn command(line: &str) -> Value {
     json!({"type": "command", "command": line})
 }
 
+pub fn wasm(package: &str) -> Value {
+    json!({"type": "wasm", "module": guest(package)})
+}
+
 /// A handler for the probe guest, which carries out `steps`.
 pub fn probe(steps: Value) -> Value {
-    json!({"type": "wasm", "module": guest("probe"), "config": steps})
+    with(wasm("probe"), json!({"config": steps}))
 }
 
 /// An object with more keys.
