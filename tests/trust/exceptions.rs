@@ -1,6 +1,6 @@
 //! `hookcell allow`: once, for ten minutes, and only that exact call.
 
-use crate::builtin::builtin;
+use crate::guards::builtin::builtin;
 use crate::support::*;
 
 /// Two guards object to it.

@@ -1,0 +1,5 @@
+//! What each agent sends, and the answers that it obeys.
+
+mod agent_only_answers;
+mod own_shapes;
+mod usual_shapes;

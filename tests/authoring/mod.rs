@@ -1,0 +1,5 @@
+//! Writing, building and adding hooks.
+
+mod commands;
+mod examples;
+mod script_projects;

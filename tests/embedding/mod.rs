@@ -1,0 +1,4 @@
+//! hookcell inside an agent.
+
+mod library;
+mod serve;

@@ -1,0 +1,6 @@
+//! The built-in guards and the self-guard.
+
+mod accuracy;
+pub mod builtin;
+mod deletes;
+mod self_guard;

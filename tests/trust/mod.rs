@@ -1,0 +1,7 @@
+//! What may run: approvals, policies and exceptions.
+
+mod exceptions;
+mod policy;
+mod projects;
+mod waiting_and_edits;
+mod what_is_approved;
