@@ -76,7 +76,7 @@ fn the_manual_lists_the_layers_in_order() {
 fn only_an_agents_own_files_name_it() {
     let name = Regex::new(r#""\.?(claude|codex|gemini|qwen|copilot|kimi|kimi-code|opencode|cursor|qoder|qoder-cn|lingma)"|"[A-Z]+_PROJECT_DIR""#).unwrap();
     // A profile is hookcell's own set of files, named after the agent that embeds it.
-    let homes = ["dialects", "tools/install/layouts", "model/profile.rs"];
+    let homes = ["agents", "tools/install/layouts", "model/profile.rs"];
     let mut named_at_home = 0;
     for (file, code) in sources() {
         let code = code.split("#[cfg(test)]").next().unwrap();

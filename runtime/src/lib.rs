@@ -34,7 +34,7 @@ mod os;
 
 mod model;
 
-mod dialects;
+mod agents;
 
 mod store;
 

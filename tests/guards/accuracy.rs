@@ -1,6 +1,6 @@
 //! The guards do no worse on the lists in `bench/accuracy` than `docs/guards.md` says.
 
-#[path = "../bench/src/accuracy/lists.rs"]
+#[path = "../../bench/src/accuracy/lists.rs"]
 mod lists;
 
 use crate::support::*;

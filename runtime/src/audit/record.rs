@@ -89,7 +89,12 @@ pub struct RemovedHook {
 
 impl RemovedHook {
     pub fn new(hook: &Hook, why: &Withheld) -> Self {
-        Self { name: hook.name.clone(), kind: hook.kind().to_owned(), source: hook.source, reason: why.to_string() }
+        Self {
+            name: hook.name.clone(),
+            kind: hook.kind().to_owned(),
+            source: hook.origin.source,
+            reason: why.to_string(),
+        }
     }
 }
 

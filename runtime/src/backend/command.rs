@@ -7,15 +7,15 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use super::confine::{self, ConfineError, Confinement, Ended};
+use crate::agents;
 use crate::base::limits::Size;
 use crate::base::{Digest, limits, text};
-use crate::dialects;
 use crate::grants::Wanted;
 use crate::model::{CommandHandler, Exit, Failure, Hook, OnFailure, Refusal, Run};
 use crate::os::process::{self, Capture};
 use crate::os::spawn::Program;
 use crate::os::{Caller, Places, files};
-use crate::settings::{Surroundings, scripts};
+use crate::settings::{StartingPoint, scripts};
 
 /// A confined command's run, with all that it lacked a grant for.
 pub struct Confined {
@@ -27,7 +27,7 @@ pub struct Confined {
 /// Runs it with all of the user's power.
 pub async fn run(hook: &Hook, handler: &CommandHandler, places: &Places, payload: &str) -> Run {
     let (mut stdout, mut stderr) = captures();
-    let around = Surroundings::of(hook, handler, places);
+    let around = StartingPoint::of(hook, handler, places);
     let mut exit = Ok(None);
     for argv in ways_to_start(handler, places, &around) {
         let program = prepare(argv, handler, places, &around, places.caller.variables());
@@ -48,7 +48,7 @@ pub async fn run_confined(
 ) -> Confined {
     let failed = |failure| Confined { run: Run::failed(failure), wanted: Vec::new(), wanted_network: Vec::new() };
     let (mut stdout, mut stderr) = captures();
-    let around = Surroundings::of(hook, handler, places);
+    let around = StartingPoint::of(hook, handler, places);
     let (mut exit, mut ended) = (Ok(None), Ended::default());
     for argv in ways_to_start(handler, places, &around) {
         let (program, input) = (prepare(argv, handler, places, &around, std::iter::empty()), payload.as_bytes());
@@ -91,7 +91,7 @@ fn captures() -> (Capture, Capture) {
 
 /// The words to try in turn. `None` is the line under bash, which has its own way to run a plain path that does not
 /// start, or to say why not.
-fn ways_to_start(handler: &CommandHandler, places: &Places, around: &Surroundings) -> Vec<Option<Vec<String>>> {
+fn ways_to_start(handler: &CommandHandler, places: &Places, around: &StartingPoint) -> Vec<Option<Vec<String>>> {
     match plain_words(handler, places) {
         Some(words) => vec![Some(words), None],
         None => vec![scripts::argv(handler, &around.project.to_string_lossy())],
@@ -131,7 +131,7 @@ fn conclude(
         && let Some(fault) = scripts::faults(handler, places).first()
     {
         let command = text::excerpt(&handler.line());
-        remarks.push(format!("({}) runs `{command}`, but {}; {}", hook.location, fault.cause, fault.fix));
+        remarks.push(format!("({}) runs `{command}`, but {}; {}", hook.origin.location, fault.cause, fault.fix));
     }
     Run { log, other_stdout, remarks, digest: Some(Digest::of(handler.line())), ..answer.into() }
 }
@@ -153,7 +153,7 @@ fn prepare<'a>(
     argv: Option<Vec<String>>,
     handler: &CommandHandler,
     places: &Places,
-    around: &Surroundings,
+    around: &StartingPoint,
     inherited: impl Iterator<Item = (&'a OsStr, &'a OsStr)>,
 ) -> Program {
     let mut program = match argv {
@@ -167,7 +167,7 @@ fn prepare<'a>(
     };
     program.set_all(inherited);
     program.set("PWD", &around.folder);
-    program.set_all(dialects::exported_variables().map(|name| (name, &around.project)));
+    program.set_all(agents::exported_variables().map(|name| (name, &around.project)));
     program.set_all(&handler.env);
     program
 }

@@ -4,7 +4,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::lists;
-use crate::dialects;
+use crate::agents;
 use crate::settings::scripts;
 
 /// Directly in an agent's folder.
@@ -25,7 +25,7 @@ const OBEYED_ANYWHERE: &[&str] = &[
 
 pub fn is_agent_folder(path: &Path) -> bool {
     let name = lists::fold(path.file_name().unwrap_or_default().as_ref());
-    dialects::ALL
+    agents::ALL
         .iter()
         .any(|dialect| name == Path::new(dialect.folders.user) || name == Path::new(dialect.folders.project))
 }

@@ -10,7 +10,7 @@ use std::time::Instant;
 use guard_common::secret_files::{NameList, SECRETS};
 pub use guard_common::secret_files::{fits, fold, is_secret};
 
-use crate::dialects;
+use crate::agents;
 use crate::os::files;
 
 /// Never writable: whoever writes one of these runs code outside the sandbox.
@@ -25,7 +25,7 @@ const GENERAL_PROTECTED: &[&str] = &[
 /// With the agents' folders, and what else they obey.
 static PROTECTED: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let mut names = GENERAL_PROTECTED.to_vec();
-    for dialect in dialects::ALL {
+    for dialect in agents::ALL {
         names.extend([dialect.folders.user, dialect.folders.project]);
         names.extend(dialect.folders.obeyed);
     }

@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::lists::{self, ListedName};
 use super::reach::{GrantedPath, STATE};
 use super::{Denial, Reach, TEMP_PREFIX, agent_data, git};
-use crate::dialects;
+use crate::agents;
 use crate::model::PathGlobs;
 use crate::os::{Places, files};
 use crate::store::Stores;
@@ -260,7 +260,7 @@ impl PathRules {
 
     /// A variable may have moved them to any name.
     fn agents_user_folders(&self) -> impl Iterator<Item = PathBuf> {
-        dialects::ALL.iter().map(|dialect| dialect.user_folder(self.places()))
+        agents::ALL.iter().map(|dialect| dialect.user_folder(self.places()))
     }
 
     /// Names above the project do not count inside it: a project may live in `.claude/worktrees`.

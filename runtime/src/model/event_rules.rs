@@ -15,7 +15,7 @@ pub struct EventRules {
 impl EventRules {
     /// A profile cannot take away a policy's power to block.
     pub fn for_hook(hook: &Hook, event: &Event, profile: Profile) -> Self {
-        let mut rules = Self::of(event, if hook.source == Source::Policy { Profile::Hookcell } else { profile });
+        let mut rules = Self::of(event, if hook.origin.source == Source::Policy { Profile::Hookcell } else { profile });
         let hides_result = event.in_its_agent().is_some_and(|event| event.blocking == Blocking::HidesResult);
         rules.can_block |= hides_result && hook.agent.is_some();
         rules

@@ -7,7 +7,7 @@ use std::time::Duration;
 use hookcell_protocol::{Capabilities, Capability, EventKind, Grant};
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, Diagnostic, Hosted, Location, Matcher, Mode, Module, PathGlobs, Seals, Source};
+use super::{Condition, Diagnostic, Location, Matcher, Mode, Module, Origin, PathGlobs, Seals};
 use crate::base::Digest;
 
 #[derive(Debug, Clone)]
@@ -18,8 +18,7 @@ pub struct Hook {
     pub matcher: Matcher,
     pub condition: Option<Condition>,
     pub name: String,
-    pub source: Source,
-    pub location: Location,
+    pub origin: Origin,
     pub timeout: Duration,
     pub on_failure: OnFailure,
     pub background: bool,
@@ -28,13 +27,17 @@ pub struct Hook {
     /// The agent that it was written for.
     pub agent: Option<&'static str>,
     pub mode: Mode,
+    pub rules: Rules,
+    pub handler: Handler,
+}
+
+/// What a hook may reach.
+#[derive(Debug, Clone)]
+pub struct Rules {
     /// `None` for a hook that has all of its user's power. A component always has one.
     pub sandbox: Option<Sandbox>,
     /// By a policy.
     pub denied: Vec<Capability>,
-    /// `None` for a hook of hookcell's own settings.
-    pub hosted: Option<Arc<Hosted>>,
-    pub handler: Handler,
 }
 
 #[derive(Debug, Clone)]
@@ -101,7 +104,7 @@ impl Hook {
 
     /// Tells this entry from all others, in any process that loads the same settings.
     pub fn identity(&self) -> Digest {
-        let Location { document, span } = &self.location;
+        let Location { document, span } = &self.origin.location;
         Digest::of_parts([
             document.path.as_os_str().as_encoded_bytes(),
             &span.start.to_le_bytes(),
@@ -111,13 +114,13 @@ impl Hook {
 
     /// `None` for a hook that has all of its user's power.
     pub fn capabilities(&self) -> Option<&Capabilities> {
-        self.sandbox.as_ref().map(|sandbox| &sandbox.capabilities)
+        self.rules.sandbox.as_ref().map(|sandbox| &sandbox.capabilities)
     }
 
     /// Why the hook does not hold this grant, if it does not. An unsandboxed hook holds all that no policy denies.
     pub fn lacks(&self, grant: &Grant) -> Option<Lack> {
         let capability = grant.capability();
-        if self.denied.contains(&capability) {
+        if self.rules.denied.contains(&capability) {
             return Some(Lack::Denied(capability));
         }
         match self.capabilities() {

@@ -1,16 +1,16 @@
 //! The types that the other layers pass to each other: events, hooks, runs and outcomes.
 
 mod agent_event;
+pub mod agent_only_fields;
 mod builtin;
 mod condition;
 mod diagnostic;
 pub mod event;
 mod event_rules;
-pub mod further;
 mod hook;
-mod hosted;
 mod matcher;
 mod module;
+mod origin;
 mod outcome;
 pub mod path_glob;
 mod profile;
@@ -24,10 +24,10 @@ pub use condition::{Condition, Rule, Subject};
 pub use diagnostic::{Diagnostic, Document, Location};
 pub use event::{Event, EventError};
 pub use event_rules::EventRules;
-pub use hook::{CommandHandler, Handler, Hook, InvalidHandler, OnFailure, Sandbox, WasmHandler};
-pub use hosted::{Hosted, PluginFolders};
+pub use hook::{CommandHandler, Handler, Hook, InvalidHandler, OnFailure, Rules, Sandbox, WasmHandler};
 pub use matcher::{Match, Matcher};
 pub use module::{Module, ModuleCode};
+pub use origin::{Hosted, Origin, PluginFolders};
 pub use outcome::{HookReport, Mode, Outcome, Refusal, Source, Speaker, Status};
 pub use path_glob::PathGlobs;
 pub use profile::Profile;

@@ -37,7 +37,7 @@ pub struct Outcome {
     pub suppress_output: bool,
     /// Fields of the hooks' answers that only the calling agent takes, such as `terminalSequence`.
     #[serde(rename = "fields", skip_serializing_if = "Map::is_empty")]
-    pub(crate) further: Map<String, Value>,
+    pub(crate) agent_only_fields: Map<String, Value>,
     /// Text for the model.
     pub context: Vec<String>,
     /// Text for the user.
@@ -73,7 +73,7 @@ impl Default for Outcome {
             updated_output: None,
             updated_permissions: Vec::new(),
             suppress_output: false,
-            further: Map::new(),
+            agent_only_fields: Map::new(),
             context: Vec::new(),
             notices: Vec::new(),
             hooks: Vec::new(),
@@ -204,8 +204,8 @@ impl HookReport {
         Self {
             name: hook.name.clone(),
             kind: hook.kind().to_owned(),
-            sandboxed: hook.sandbox.is_some(),
-            source: hook.source,
+            sandboxed: hook.rules.sandbox.is_some(),
+            source: hook.origin.source,
             status,
             decision: Decision::Pass,
             rewrote: false,

@@ -2,7 +2,7 @@
 
 use hookcell_protocol::Decision;
 
-use super::further_fields;
+use super::agent_only_fields;
 use super::turn::{Turn, about};
 use crate::model::{Outcome, Speaker};
 
@@ -22,7 +22,7 @@ pub fn fold(turns: impl IntoIterator<Item = Turn>) -> Outcome {
         outcome.rewrites.output = reply.updated_output.or(outcome.rewrites.output);
         outcome.updated_permissions.extend(reply.updated_permissions);
         outcome.suppress_output |= reply.suppress_output;
-        further_fields::merge(&mut outcome.further, reply.further);
+        agent_only_fields::merge(&mut outcome.agent_only_fields, reply.agent_only_fields);
         outcome.context.extend(reply.context);
         outcome.notices.extend(reply.system_message);
         let remarks = reply.remarks.iter();

@@ -5,8 +5,8 @@
 
 use hookcell_protocol::EventKind;
 
+use crate::agents;
 use crate::base::text;
-use crate::dialects;
 use crate::model::event::{patch, tools};
 use crate::model::{Hook, Match, Matcher, Rule};
 
@@ -101,7 +101,7 @@ pub fn fixed_values(event: EventKind) -> &'static [&'static str] {
 /// Every name for a tool or a kind that is known, and the name that hookcell has for it.
 fn known_tools() -> impl Iterator<Item = (&'static str, &'static str)> {
     let ours = tools::all_names().chain(tools::KIND_NAMES.map(|(name, _)| name)).chain([patch::TOOL]);
-    let agents_own = dialects::ALL.iter().flat_map(|dialect| dialect.tool_names).copied();
+    let agents_own = agents::ALL.iter().flat_map(|dialect| dialect.tool_names).copied();
     ours.map(|name| (name, name)).chain(agents_own.filter(|(name, _)| !RARELY_MEANT.contains(name)))
 }
 
@@ -161,7 +161,7 @@ pub fn in_matcher(hook: &Hook) -> Vec<Mistake> {
 
 /// Whether the hook was written for an agent that has a tool of this name.
 fn is_its_agents(name: &str, hook: &Hook) -> bool {
-    let its_agent = dialects::ALL.iter().filter(|dialect| hook.agent == Some(dialect.name));
+    let its_agent = agents::ALL.iter().filter(|dialect| hook.agent == Some(dialect.name));
     its_agent.flat_map(|dialect| dialect.tool_names).any(|&(own, _)| own == name.trim_matches(['^', '$']))
 }
 

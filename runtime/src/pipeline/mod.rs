@@ -2,8 +2,8 @@
 //!
 //! The invariant: no input goes ahead that a matching hook has not seen.
 
+mod agent_only_fields;
 mod fold;
-mod further_fields;
 pub mod mistakes;
 mod reply;
 mod select;
@@ -27,7 +27,7 @@ use crate::model::{Event, EventRules, Failure, Handler, Hook, Matcher, OnFailure
 use crate::os::Places;
 
 /// Runs hooks for the pipeline.
-pub trait Host: Sync {
+pub trait HookRunner: Sync {
     fn places(&self) -> &Places;
 
     /// The places as one hook sees them. In a monorepo, hooks have different roots.
@@ -50,9 +50,9 @@ pub trait Host: Sync {
 }
 
 /// Runs the hooks in order, and parallel neighbours together. `event` ends up as the last hook saw it.
-pub async fn run(selected: &[Selected<'_>], event: &mut Event, host: &impl Host) -> Outcome {
-    event.describe(host.places());
-    let mut chain = Chain { event, host, subject: Subject::default(), blocked: false };
+pub async fn run(selected: &[Selected<'_>], event: &mut Event, runner: &impl HookRunner) -> Outcome {
+    event.describe(runner.places());
+    let mut chain = Chain { event, runner, subject: Subject::default(), blocked: false };
 
     let mut turns = Vec::with_capacity(selected.len());
     // The last hook that rewrote the input, and how many hooks had had their turn by then.
@@ -109,7 +109,7 @@ fn batches(selected: &[Selected<'_>]) -> Vec<Range<usize>> {
 
 struct Chain<'a, H> {
     event: &'a mut Event,
-    host: &'a H,
+    runner: &'a H,
     subject: Subject,
     blocked: bool,
 }
@@ -123,7 +123,7 @@ enum Start {
     Run(Vec<usize>),
 }
 
-impl<'a, H: Host> Chain<'a, H> {
+impl<'a, H: HookRunner> Chain<'a, H> {
     /// Runs these hooks side by side on the event as it is now. A turn is `None` if the hook's `if` does not hold.
     async fn take_turns(&mut self, hooks: &[&Selected<'a>]) -> Vec<Option<Turn>> {
         let (mut turns, mut to_run) = (vec![None; hooks.len()], Vec::new());
@@ -139,7 +139,7 @@ impl<'a, H: Host> Chain<'a, H> {
         for (index, files) in to_run {
             runs.push(Box::pin(async move { (index, chain.run_on_each_file(hooks[index], files).await) }));
         }
-        let (at_once, _room) = self.host.room_for(runs.len().max(1));
+        let (at_once, _room) = self.runner.room_for(runs.len().max(1));
         let mut finished = stream::iter(runs).buffer_unordered(at_once);
         while let Some((index, turn)) = finished.next().await {
             let name = &turn.report.name;
@@ -164,7 +164,7 @@ impl<'a, H: Host> Chain<'a, H> {
             let Some(meant) = mistakes::in_condition(hook).into_iter().find(|mistake| mistake.may_mean(&names)) else {
                 return Start::NotMeant;
             };
-            fault.get_or_insert_with(|| Failure::error(hook.location.error(meant.message, meant.fix)));
+            fault.get_or_insert_with(|| Failure::error(hook.origin.location.error(meant.message, meant.fix)));
         }
         let turn = match fault {
             _ if self.blocked || selected.paused => Turn::without_answer(hook, Status::Skipped),
@@ -177,7 +177,7 @@ impl<'a, H: Host> Chain<'a, H> {
     }
 
     fn condition_holds(&self, hook: &Hook) -> bool {
-        let places = self.host.places_for(hook);
+        let places = self.runner.places_for(hook);
         hook.condition.as_ref().is_none_or(|condition| condition.holds(self.event, &self.subject, places))
     }
 
@@ -210,7 +210,7 @@ impl<'a, H: Host> Chain<'a, H> {
         let (hook, started) = (selected.hook, Instant::now());
         // To the SDK null is the empty path, which every path starts with.
         let no_project = uses_sdk(hook).then(|| PathBuf::from(NO_PROJECT));
-        let places = self.host.places_for(hook);
+        let places = self.runner.places_for(hook);
         let project = places.project().map(PathBuf::from).or(no_project);
         let viewpoint = Viewpoint {
             tool_name: selected.alias.map(String::from),
@@ -218,18 +218,18 @@ impl<'a, H: Host> Chain<'a, H> {
             other_projects: places.other_roots.clone(),
             file,
         };
-        let run = self.host.run(hook, self.event, &viewpoint).await;
+        let run = self.runner.run(hook, self.event, &viewpoint).await;
         let mut turn = Turn::settle(hook, self.event, self.rules(hook), run, started.elapsed());
         turn.reply.updated_input.take_if(|input| Some(&*input) == self.event.get("tool_input"));
         turn
     }
 
     fn rules(&self, hook: &Hook) -> EventRules {
-        EventRules::for_hook(hook, self.event, self.host.profile())
+        EventRules::for_hook(hook, self.event, self.runner.profile())
     }
 
     fn start(&self, hook: &Hook) -> Turn {
-        let Err(failure) = self.host.start(hook, self.event) else {
+        let Err(failure) = self.runner.start(hook, self.event) else {
             return Turn::without_answer(hook, Status::Started);
         };
         // A background hook has no say in the outcome, even by failing.
@@ -275,7 +275,7 @@ impl<'a, H: Host> Chain<'a, H> {
         self.event.forget_payloads();
         self.subject = Subject::default();
         self.event.set_json(field, value);
-        self.event.describe(self.host.places());
+        self.event.describe(self.runner.places());
     }
 }
 

@@ -27,17 +27,18 @@ impl<'a> Selected<'a> {
     fn repeats(&self, earlier: &Self) -> bool {
         let (this, that) = (self.hook, earlier.hook);
         let (Handler::Command(ours), Handler::Command(theirs)) = (&this.handler, &that.handler) else { return false };
-        let owners = [this, that].map(|hook| hook.location.file().ancestors().nth(2));
+        let owners = [this, that].map(|hook| hook.origin.location.file().ancestors().nth(2));
         let conditions = [this, that].map(|hook| hook.condition.as_ref().map(|condition| &condition.source));
         // Two projects or plugins may each have a script of the same name.
-        let has_same_reach = owners[0] == owners[1] || (that.source == Source::User && this.source.is_in_project());
+        let has_same_reach =
+            owners[0] == owners[1] || (that.origin.source == Source::User && this.origin.source.is_in_project());
         that.agent.is_some()
             && (&ours.command, &ours.args, &ours.env) == (&theirs.command, &theirs.args, &theirs.env)
             && (this.on_failure, this.background, this.mode) == (that.on_failure, that.background, that.mode)
             && conditions[0] == conditions[1]
             && has_same_reach
             && earlier.fault.is_none()
-            && this.source != Source::Policy
+            && this.origin.source != Source::Policy
     }
 
     /// Whether the event must not go ahead without this hook's answer.
@@ -62,7 +63,8 @@ pub fn select<'a>(hooks: impl IntoIterator<Item = &'a Hook>, event: &Event) -> V
 fn is_for_the_caller(hook: &Hook, event: &Event) -> bool {
     let (Some(meant), Some(calling)) = (hook.agent, event.agent) else { return true };
     let also_runs = event.habits.also_runs;
-    meant == calling || also_runs.is_some_and(|(other, sources)| other == meant && sources.contains(&hook.source))
+    meant == calling
+        || also_runs.is_some_and(|(other, sources)| other == meant && sources.contains(&hook.origin.source))
 }
 
 fn select_one<'a>(hook: &'a Hook, event: &Event, names: &[&str]) -> Option<Selected<'a>> {
@@ -71,7 +73,7 @@ fn select_one<'a>(hook: &'a Hook, event: &Event, names: &[&str]) -> Option<Selec
     if (!is_listed_here && !is_meant_here) || !is_for_the_caller(hook, event) {
         return None;
     }
-    let mistake = |message: String, fix: &str| Some(Failure::error(hook.location.error(message, fix)));
+    let mistake = |message: String, fix: &str| Some(Failure::error(hook.origin.location.error(message, fix)));
     let (alias, mut fault) = match hook.matcher.test(names) {
         Match::No => {
             let meant = mistakes::in_matcher(hook).into_iter().find(|mistake| mistake.may_mean(names))?;

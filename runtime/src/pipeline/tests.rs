@@ -16,7 +16,7 @@ struct Script {
     seen: Mutex<Vec<(String, String)>>,
 }
 
-impl Host for Script {
+impl HookRunner for Script {
     fn places(&self) -> &Places {
         &self.places
     }
@@ -57,9 +57,9 @@ async fn play_some_in_parallel(commands: &[&str], parallel: u8) -> (Outcome, Vec
     let hooks = hooks_from(&json!({"hooks": {"PreToolUse": [{"hooks": handlers}]}}));
     let event = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "a"}});
     let mut event = Event::from_value(event).unwrap();
-    let host = Script { places: stores().places, seen: Mutex::default() };
-    let outcome = run(&select(&hooks, &event), &mut event, &host).await;
-    (outcome.with_parsed_rewrites(), host.seen.into_inner().unwrap())
+    let runner = Script { places: stores().places, seen: Mutex::default() };
+    let outcome = run(&select(&hooks, &event), &mut event, &runner).await;
+    (outcome.with_parsed_rewrites(), runner.seen.into_inner().unwrap())
 }
 
 fn chain<'a>(rng: &mut fastrand::Rng, parts: &[&'a str]) -> Vec<&'a str> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hookcell_protocol::{Decision, EventKind, Grant};
 
-use super::further_fields;
+use super::agent_only_fields;
 use super::reply::{self, Reply};
 use crate::base::json::Json;
 use crate::base::limits::{IMPORTED_CONTEXT_CHARS, REFUSALS, TEXT_CHARS};
@@ -106,7 +106,7 @@ impl Turn {
         report.refused.truncate(REFUSALS);
         add_new(&mut reply.remarks, other.reply.remarks);
         reply.remarks.truncate(MOST_REMARKS);
-        further_fields::merge(&mut reply.further, other.reply.further);
+        agent_only_fields::merge(&mut reply.agent_only_fields, other.reply.agent_only_fields);
         reply.stop |= other.reply.stop;
         reply.suppress_output |= other.reply.suppress_output;
         reply.updated_input = reply.updated_input.take().or(other.reply.updated_input);
@@ -173,7 +173,7 @@ impl Turn {
             reply.updated_permissions.clear();
         }
         reply.remarks.extend(missing);
-        further_fields::drop_ungranted(&mut reply.further, hook, &mut reply.remarks);
+        agent_only_fields::drop_ungranted(&mut reply.agent_only_fields, hook, &mut reply.remarks);
     }
 
     /// The reason comes first, so that other text cannot crowd it out.

@@ -4,8 +4,8 @@ use guard_common::Objection;
 use hookcell_protocol::Decision;
 
 use super::{Loaded, Runtime};
+use crate::agents::Agent;
 use crate::audit::record::Record;
-use crate::dialects::Dialect;
 use crate::model::{Event, EventRules, Hook, Mode, Outcome, Source};
 use crate::pipeline::Selected;
 use crate::trust::Exceptions;
@@ -30,7 +30,7 @@ impl Loaded {
             outcome.hooks.iter().filter(|hook| hook.mode == Mode::Enforce && hook.decision >= Decision::Ask).collect();
         let is_firm = |hook: &Hook| {
             !self.policies.allow_exceptions_to(hook)
-                && objectors.iter().any(|report| report.name == hook.name && report.source == hook.source)
+                && objectors.iter().any(|report| report.name == hook.name && report.source == hook.origin.source)
         };
         let id = logged_id.filter(|_| !selected.iter().any(|selected| is_firm(selected.hook)));
         let command = id.map(|id| format!("`hookcell allow {}`", Record::short_id(id)));
@@ -41,7 +41,7 @@ impl Loaded {
         }
 
         // Such an agent is told to block in place of asking.
-        let agent = self.options.agent.as_deref().and_then(Dialect::named);
+        let agent = self.options.agent.as_deref().and_then(Agent::named);
         let cannot_ask = outcome.decision == Decision::Ask && agent.is_some_and(|agent| !agent.abilities.ask);
         if let Some(command) = command.filter(|_| cannot_ask && objectors.iter().any(|hook| hook.rule.is_some())) {
             reason.push_str(&format!(" The user can also let this call through with {command}."));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use hookcell_protocol::Grant;
 
 use super::{LoadError, Options, Purpose};
-use crate::dialects::hosts::Hosting;
+use crate::agents::hosting::Hosting;
 use crate::model::{Diagnostic, Handler, Hook, Source};
 use crate::settings::{Settings, Withheld, file, jsonc};
 use crate::store::Stores;
@@ -59,10 +59,11 @@ pub fn gather(options: &Options) -> Result<Gathered, LoadError> {
     }
     policies.enforce(&mut settings, &stores);
     if !options.purpose.allows_side_effects() {
-        let is_unconfined = |hook: &mut Hook| matches!(hook.handler, Handler::Command(_)) && hook.sandbox.is_none();
+        let is_unconfined =
+            |hook: &mut Hook| matches!(hook.handler, Handler::Command(_)) && hook.rules.sandbox.is_none();
         let commands = settings.hooks.extract_if(.., is_unconfined);
         settings.withheld.extend(commands.map(|hook| (hook, Withheld::Rehearsal)));
-        for sandbox in settings.hooks.iter_mut().filter_map(|hook| hook.sandbox.as_mut()) {
+        for sandbox in settings.hooks.iter_mut().filter_map(|hook| hook.rules.sandbox.as_mut()) {
             let harmless = sandbox.capabilities.grants().iter().filter(|grant| !reaches_out(grant));
             sandbox.capabilities = harmless.cloned().collect();
         }
@@ -87,7 +88,7 @@ fn reaches_out(grant: &Grant) -> bool {
 fn host(options: &Options, stores: &Stores, settings: &mut Settings, reading: Reading) -> Vec<PathBuf> {
     settings.notices.extend(options.own_folders().into_iter().flat_map(|own| own.notices));
     let mut roots = Vec::new();
-    for agent in options.hosts.iter().filter_map(|name| Hosting::of(name)) {
+    for agent in options.hosted_agents.iter().filter_map(|name| Hosting::of(name)) {
         let found = match options.agent {
             Some(_) => AgentSettings::of_session(agent, stores),
             None => AgentSettings::in_repository(agent, stores),

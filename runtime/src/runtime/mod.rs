@@ -5,17 +5,18 @@ mod context;
 mod dispatch;
 mod error;
 mod exceptions;
+mod hook_roots;
 mod load;
 mod native_copy;
 pub(crate) mod one_event;
 mod options;
 mod own_files;
-mod roots;
+mod packages;
+pub(crate) mod repeated_calls;
 mod runner;
 mod sandbox;
 mod self_guard;
 mod stop_loop;
-pub(crate) mod two_entries;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -154,7 +155,7 @@ impl Runtime {
 
     /// An event that was stored, for a replay or an `async` hook, is still that agent's.
     fn add_habits(&self, event: &mut Event) {
-        if let Some(agent) = self.0.options.agent.as_deref().and_then(crate::dialects::Dialect::named) {
+        if let Some(agent) = self.0.options.agent.as_deref().and_then(crate::agents::Agent::named) {
             event.agent = Some(agent.name);
             event.habits = &agent.habits;
         }

@@ -11,13 +11,13 @@ use std::time::Instant;
 use futures_util::FutureExt;
 use hookcell_protocol::{Decision, EventKind};
 
-use super::two_entries::{self, Turn};
+use super::repeated_calls::{self, Turn};
 use super::{CRASHED, LoadError, Options, Purpose, Runtime};
+use crate::agents::Agent;
+use crate::agents::answer::Answer;
+use crate::agents::encode::Asked;
 use crate::base::json::Json;
 use crate::base::limits::{MESSAGE_BYTES, MIB};
-use crate::dialects::Dialect;
-use crate::dialects::answer::Answer;
-use crate::dialects::encode::Asked;
 use crate::model::event::{self, NameFinder};
 use crate::model::{Event, EventError, EventRules, Handler, Hook, Outcome, Profile};
 use crate::os::executor;
@@ -54,9 +54,9 @@ impl Answered {
 /// One event's way through this process. It notes what it learns, so that another thread can answer for it at any time.
 pub struct Exchange {
     /// The agent whose entry was called.
-    entry: Option<&'static Dialect>,
+    entry: Option<&'static Agent>,
     /// The agent that called it, which may be another.
-    sender: OnceLock<&'static Dialect>,
+    sender: OnceLock<&'static Agent>,
     profile: Profile,
     started: Instant,
     /// The event's name as it was sent.
@@ -68,7 +68,7 @@ pub struct Exchange {
 
 impl Exchange {
     /// The deadline counts from `started`.
-    pub fn new(entry: Option<&'static Dialect>, profile: Profile, started: Instant) -> Self {
+    pub fn new(entry: Option<&'static Agent>, profile: Profile, started: Instant) -> Self {
         Self {
             entry,
             sender: OnceLock::new(),
@@ -81,7 +81,7 @@ impl Exchange {
     }
 
     /// The agent to answer. Of an event that cannot be read, only the name may show who sent it.
-    fn agent(&self) -> Option<&'static Dialect> {
+    fn agent(&self) -> Option<&'static Agent> {
         let by_name = || {
             let name = self.name.get()?;
             self.entry?.borrowers().map(|(agent, _)| agent).find(|agent| agent.renamed_event(name).is_some())
@@ -129,9 +129,9 @@ impl Exchange {
             return Ok(self.encode(self.load_and_dispatch(event, options)?, &asked, &name));
         };
         options.set_sender(agent);
-        let may_come_twice = agent.translation.borrows.is_some() || two_entries::are_listed(agent, &options);
+        let may_come_twice = agent.translation.borrows.is_some() || repeated_calls::are_listed(agent, &options);
         // Under lock-down the agent calls one entry, and no note may stand in for its answer.
-        let may_come_twice = may_come_twice && options.hosts.is_empty();
+        let may_come_twice = may_come_twice && options.hosted_agents.is_empty();
         let turn = match may_come_twice.then(|| Turn::take(&sent, entry, agent, &options)).flatten() {
             Some(Turn::Second(answered)) => return Ok(*answered),
             Some(Turn::First(turn)) => Some(turn),

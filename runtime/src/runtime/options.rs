@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::LoadError;
+use crate::agents::hosting::Hosting;
 use crate::backend::wasm::{Components, Lifetime};
-use crate::dialects::hosts::Hosting;
 use crate::model::Profile;
 use crate::os::{Caller, Places, Start};
 use crate::store::Stores;
@@ -31,7 +31,7 @@ pub struct Options {
     /// The agent that calls hookcell as a command hook.
     pub(crate) agent: Option<String>,
     /// The agents whose own hooks are hosted. With `agent`, it is a dispatch under lock-down.
-    pub(crate) hosts: Vec<String>,
+    pub(crate) hosted_agents: Vec<String>,
     /// Loading notes nothing, in the state folder or in the cache.
     pub(crate) reads_only: bool,
     pub(crate) purpose: Purpose,
@@ -45,7 +45,7 @@ pub struct Options {
 pub(crate) enum Purpose {
     /// It answers any number of events.
     #[default]
-    Host,
+    ManyEvents,
     /// The process ends after one event, so nothing is worth preparing for a second.
     OneEvent,
     /// Hooks run for real, but nothing is logged or paused, and their state goes in `scratch`.
@@ -58,7 +58,7 @@ impl Purpose {
     /// What takes the place of the state folder for all but approvals, so that a trial leaves no trace.
     pub fn scratch(&self) -> Option<&Path> {
         match self {
-            Self::Host | Self::OneEvent => None,
+            Self::ManyEvents | Self::OneEvent => None,
             Self::Test { scratch } | Self::Replay { scratch } => Some(scratch),
         }
     }
@@ -132,7 +132,7 @@ impl Options {
     }
 
     /// Names the agent that called, which may have used the entry of another.
-    pub(crate) fn set_sender(&mut self, agent: &crate::dialects::Dialect) {
+    pub(crate) fn set_sender(&mut self, agent: &crate::agents::Agent) {
         self.agent = Some(agent.name.into());
         let named = agent.project_variable.and_then(|variable| self.caller.as_ref()?.path_variable(variable.name));
         self.search_from = named.map(PathBuf::from).or(self.search_from.take());
@@ -158,7 +158,7 @@ impl Options {
 
     /// `None` but for a dispatch under lock-down, where variables do not say which folders are the user's.
     pub(crate) fn own_folders(&self) -> Option<OwnFolders> {
-        let agent = Hosting::of(self.hosts.first().filter(|_| self.agent.is_some())?)?;
+        let agent = Hosting::of(self.hosted_agents.first().filter(|_| self.agent.is_some())?)?;
         let sent = self.sent_caller();
         let start = self.search_from.as_deref().or(sent.folder().ok()).unwrap_or(Path::new("/"));
         Some(OwnFolders::of(&sent, agent, start))

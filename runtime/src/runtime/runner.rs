@@ -8,7 +8,7 @@ use futures_util::future::join;
 use rustix::process::{Resource, getrlimit};
 use tokio::time::Instant;
 
-use super::roots::Roots;
+use super::hook_roots::HookRoots;
 use super::sandbox::{self, Aim};
 use super::{Runtime, background};
 use crate::backend::{builtin, command};
@@ -17,8 +17,8 @@ use crate::model::Profile;
 use crate::model::event::{Form, Viewpoint};
 use crate::model::{Event, EventRules, Failure, FailureKind, Handler, Hook, Mode, Run};
 use crate::os::{Places, executor};
-use crate::pipeline::Host;
-use crate::settings::Surroundings;
+use crate::pipeline::HookRunner;
+use crate::settings::StartingPoint;
 use crate::store::fingerprint;
 use crate::trust;
 
@@ -29,7 +29,7 @@ const LOGGED_SCRIPTS: usize = 16;
 
 pub struct Runner<'a> {
     runtime: &'a Runtime,
-    roots: Roots<'a>,
+    roots: HookRoots<'a>,
     readings: builtin::Readings,
     deadline: Option<(Instant, Duration)>,
 }
@@ -39,20 +39,20 @@ impl<'a> Runner<'a> {
         let deadline = runtime.0.options.deadline;
         Self {
             runtime,
-            roots: Roots::of(&runtime.0, event),
+            roots: HookRoots::of(&runtime.0, event),
             readings: Default::default(),
             deadline: deadline.and_then(|limit| Some((Instant::from(started).checked_add(limit)?, limit))),
         }
     }
 
     pub fn without_deadline(runtime: &'a Runtime, event: &Event) -> Self {
-        Self { runtime, roots: Roots::of(&runtime.0, event), readings: Default::default(), deadline: None }
+        Self { runtime, roots: HookRoots::of(&runtime.0, event), readings: Default::default(), deadline: None }
     }
 
     fn scripts_of(&self, hook: &Hook) -> BTreeMap<String, Digest> {
         let Handler::Command(handler) = &hook.handler else { return BTreeMap::new() };
         let stores = self.roots.stores_of(hook);
-        let files = Surroundings::of(hook, handler, &stores.places).executed_files(handler, &stores.places);
+        let files = StartingPoint::of(hook, handler, &stores.places).executed_files(handler, &stores.places);
         let digest = |file: PathBuf| Some((file.to_string_lossy().into(), fingerprint::of_module(&file, stores).ok()?));
         files.into_iter().take(LOGGED_SCRIPTS).filter_map(digest).collect()
     }
@@ -69,7 +69,7 @@ impl<'a> Runner<'a> {
                     return Err(failure.clone());
                 }
                 let payload = &payload(Form::Whole).json;
-                if hook.sandbox.is_none() {
+                if hook.rules.sandbox.is_none() {
                     return Ok(Box::pin(command::run(hook, handler, &stores.places, payload)).await);
                 }
                 let confinement = || loaded.confinement_for(hook, event, stores, Aim::Enforce);
@@ -96,7 +96,7 @@ impl<'a> Runner<'a> {
     }
 }
 
-impl Host for Runner<'_> {
+impl HookRunner for Runner<'_> {
     fn places(&self) -> &Places {
         &self.runtime.0.stores.places
     }

@@ -2,8 +2,8 @@
 
 use hookcell_protocol::EventKind;
 
+use crate::agents;
 use crate::base::text;
-use crate::dialects;
 use crate::model::{Diagnostic, Location};
 
 /// Real events of one agent or another. Their hooks run, and can block only where the agent that calls lets them.
@@ -49,7 +49,7 @@ pub fn meant(name: &str) -> Option<EventKind> {
     if is_real(name) {
         return None;
     }
-    let renamed = dialects::ALL.iter().flat_map(|dialect| dialect.event_names).find(|&&(theirs, _)| theirs == name);
+    let renamed = agents::ALL.iter().flat_map(|dialect| dialect.event_names).find(|&&(theirs, _)| theirs == name);
     renamed
         .map(|&(_, ours)| ours)
         .or_else(|| EventKind::from_name(text::near_miss(name, EventKind::ALL.map(EventKind::name))?))

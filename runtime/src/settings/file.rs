@@ -124,7 +124,7 @@ impl FileReader<'_> {
             return Ok(());
         };
         let message = format!("the file has more than {} hooks", limits::HOOKS_PER_FILE);
-        Err(excess.location.error(message, "remove some"))
+        Err(excess.origin.location.error(message, "remove some"))
     }
 
     fn misplaced(&mut self, key: &str, value: &Value<'_>, problem: Diagnostic) {

@@ -11,10 +11,10 @@ use super::jsonc;
 use super::keys::{BuiltinKeys, CommandKeys, CommonKeys, WasmKeys};
 use crate::base::{limits, text};
 use crate::model::{
-    CommandHandler, Condition, Diagnostic, Handler, Hook, InvalidHandler, Location, OnFailure, PathGlobs, Source,
-    WasmHandler,
+    CommandHandler, Condition, Diagnostic, Handler, Hook, InvalidHandler, Location, OnFailure, Origin, PathGlobs,
+    Source, WasmHandler,
 };
-use crate::model::{Module, ModuleCode, Sandbox};
+use crate::model::{Module, ModuleCode, Rules, Sandbox};
 use crate::os::{Places, files};
 
 /// Keys that promise protection. A mistake in one blocks tool gates, as it may hide a lost guard.
@@ -76,14 +76,14 @@ impl FileReader<'_> {
             self.diagnostics.extend(mistakes.into_iter().map(|mistake| mistake.problem));
             (Handler::Invalid(InvalidHandler { declared_type, problem, blocks_tools }), None)
         });
+        let root = self.source.is_in_project().then(|| self.stores.places.root.clone());
         self.hooks.push(Hook {
             event: group.event.to_owned(),
             meant_event: group.meant_event,
             matcher: group.matcher.clone(),
             condition: common.condition.as_deref().map(Condition::new),
             name: text::excerpt(&name),
-            source: self.source,
-            location,
+            origin: Origin { source: self.source, location, root, hosted: None },
             timeout: (common.timeout).map_or(self.stores.profile.default_timeout(), |limit| limit.0),
             on_failure: common.on_failure.unwrap_or(match self.source {
                 Source::Policy => OnFailure::Block,
@@ -93,9 +93,7 @@ impl FileReader<'_> {
             parallel: common.parallel.unwrap_or(false),
             agent: common.agent.map(|agent| agent.0),
             mode: common.mode.unwrap_or_default(),
-            sandbox,
-            denied: Vec::new(),
-            hosted: None,
+            rules: Rules { sandbox, denied: Vec::new() },
             handler,
         });
     }
@@ -127,7 +125,7 @@ impl FileReader<'_> {
             } else if !is_wasm && !is_builtin && CommandKeys::NAMES.contains(&key) {
                 keys.command.set(key, value)
             } else {
-                self.foreign_key(property, keys);
+                self.unknown_key(property, keys);
                 Ok(())
             };
             if let Err(bad) = read {
@@ -138,7 +136,7 @@ impl FileReader<'_> {
     }
 
     /// A key that this type of handler does not take.
-    fn foreign_key(&mut self, property: &ObjectProp<'_>, keys: &mut HandlerKeys) {
+    fn unknown_key(&mut self, property: &ObjectProp<'_>, keys: &mut HandlerKeys) {
         let key = property.name.as_str();
         if key == "type" {
             return;

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::capabilities::{CapabilityKeys, Deniable};
+use crate::agents::Agent;
 use crate::base::{Digest, text};
-use crate::dialects::Dialect;
 use crate::model::{Diagnostic, Location, Mode, OnFailure};
 
 /// A key whose value has the wrong form.
@@ -148,7 +148,7 @@ pub struct AgentName(pub &'static str);
 
 impl<'de> Deserialize<'de> for AgentName {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Dialect::named(&String::deserialize(deserializer)?) {
+        match Agent::named(&String::deserialize(deserializer)?) {
             Some(agent) => Ok(Self(agent.name)),
             None => Err(serde::de::Error::custom("hookcell knows no agent of that name")),
         }

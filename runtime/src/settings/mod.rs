@@ -1,22 +1,22 @@
 //! From settings files to validated hooks, with diagnostics.
 
+pub mod agent_handler;
 mod builtin;
 pub mod capabilities;
 pub mod event_names;
 mod executed;
 pub mod file;
-pub mod foreign;
 mod handler;
 pub mod hosted;
 pub mod jsonc;
 pub mod keys;
 pub mod scripts;
-mod surroundings;
+mod starting_point;
 
 pub use executed::executed_files;
 pub use handler::default_name;
 pub use keys::AuditKeys;
-pub use surroundings::Surroundings;
+pub use starting_point::StartingPoint;
 
 use self::file::Declared;
 use crate::model::{Diagnostic, Hook};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hookcell_shell::{Command, Script, Word};
 
-use crate::dialects;
+use crate::agents;
 use crate::model::CommandHandler;
 use crate::os::{Places, files};
 
@@ -31,7 +31,7 @@ fn parse_with(handler: &CommandHandler, places: &Places, other: impl Fn(&str) ->
     });
     hookcell_shell::parse_with(&expanded.as_ref().unwrap_or(handler).line(), &|name| match handler.env.get(name) {
         Some(value) => Some(value.clone()),
-        None if name == "PWD" || dialects::is_exported_variable(name) => Some(root.to_string()),
+        None if name == "PWD" || agents::is_exported_variable(name) => Some(root.to_string()),
         None if name == "HOME" => Some(places.home.to_string_lossy().into()),
         None => other(name),
     })
@@ -106,7 +106,7 @@ fn expand_project(word: &str, root: &str) -> String {
     let mut expanded = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         match split_variable(piece) {
-            Some((name, rest)) if dialects::is_exported_variable(name) => expanded.extend([root, rest]),
+            Some((name, rest)) if agents::is_exported_variable(name) => expanded.extend([root, rest]),
             _ => expanded.extend(["$", piece]),
         }
     }

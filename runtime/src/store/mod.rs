@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use folder::{Folder, FolderError};
 
-use crate::dialects::hosts::Hosting;
+use crate::agents::hosting::Hosting;
 use crate::model::{Profile, Source};
 use crate::os::{BaseFolder, Places};
 
@@ -73,7 +73,7 @@ impl Stores {
 
     /// The name of the folder that holds a project's settings.
     pub fn project_folder(&self) -> &'static str {
-        self.hosted.map_or(self.profile.project_folder(), |agent| agent.dialect.folders.project)
+        self.hosted.map_or(self.profile.project_folder(), |agent| agent.agent.folders.project)
     }
 
     /// The project's settings files in run order, whether or not they exist.

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use hookcell_protocol::{EventKind, Grant, PathGrant};
 
+use crate::agents;
 use crate::backend::confine;
 use crate::base::text;
-use crate::dialects;
 use crate::model::event::tools;
 use crate::model::{CommandHandler, Diagnostic, Handler, Hook, Match, Matcher, OnFailure};
 use crate::os::{Places, files};
@@ -17,7 +17,7 @@ use crate::tools::authoring::component::Component;
 /// Mistakes that show in the entry itself.
 pub fn entry(hook: &Hook, places: &Places) -> Vec<Diagnostic> {
     let mut found: Vec<Diagnostic> = matcher(hook).into_iter().chain(condition(hook)).collect();
-    let mut warn = |message: String, fix: String| found.push(hook.location.warning(message, fix));
+    let mut warn = |message: String, fix: String| found.push(hook.origin.location.warning(message, fix));
     if hook.timeout >= Duration::from_secs(1000) {
         let seconds = hook.timeout.as_secs_f64();
         warn(
@@ -44,7 +44,7 @@ pub fn entry(hook: &Hook, places: &Places) -> Vec<Diagnostic> {
     if let Handler::Builtin(handler) = &hook.handler
         && let Err(failure) = crate::backend::builtin::check(handler, &hook.event)
     {
-        found.push(hook.location.error(failure.cause, failure.fix.as_deref().unwrap_or("see docs/guards.md")));
+        found.push(hook.origin.location.error(failure.cause, failure.fix.as_deref().unwrap_or("see docs/guards.md")));
     }
     found
 }
@@ -72,14 +72,14 @@ pub fn scripts(hook: &Hook, places: &Places) -> Vec<Diagnostic> {
         return Vec::new();
     };
     let faults = scripts::faults(handler, places).into_iter();
-    faults.map(|fault| hook.location.error(fault.cause, fault.fix)).collect()
+    faults.map(|fault| hook.origin.location.error(fault.cause, fault.fix)).collect()
 }
 
 fn matcher(hook: &Hook) -> Option<Diagnostic> {
     let event = EventKind::from_name(&hook.event)?;
     let source = hook.matcher.to_string();
     let shown = text::excerpt(&source);
-    let warning = |message: String, fix: String| Some(hook.location.warning(message, fix));
+    let warning = |message: String, fix: String| Some(hook.origin.location.warning(message, fix));
     if event.matcher_field().is_none() && !matches!(hook.matcher, Matcher::Everything) {
         return warning(
             format!("the matcher \"{shown}\" is ignored, as {event} has nothing to match"),
@@ -93,10 +93,10 @@ fn matcher(hook: &Hook) -> Option<Diagnostic> {
             Some((tool, _)) => format!("write \"matcher\": \"{tool}\", and \"if\": \"{shown}\" on the handler"),
             None => "list names as in \"Write|Edit\", or write a regex such as \"mcp__.*\"".into(),
         };
-        return Some(hook.location.error(message, fix));
+        return Some(hook.origin.location.error(message, fix));
     }
     if let Some(mistake) = mistake {
-        return Some(hook.location.error(mistake.message, mistake.fix));
+        return Some(hook.origin.location.error(mistake.message, mistake.fix));
     }
     // An agent may send a value that hookcell has not heard of.
     let values = mistakes::fixed_values(event);
@@ -121,10 +121,10 @@ fn condition(hook: &Hook) -> Option<Diagnostic> {
         (_, None) => ("is not understood, so the hook always runs", "write Tool or Tool(glob)"),
         (Some(_), Some(_)) => {
             let mistake = mistakes::in_condition(hook).into_iter().next()?;
-            return Some(hook.location.error(mistake.message, mistake.fix));
+            return Some(hook.origin.location.error(mistake.message, mistake.fix));
         }
     };
-    Some(hook.location.warning(format!("\"if\": \"{shown}\" {message}"), fix))
+    Some(hook.origin.location.warning(format!("\"if\": \"{shown}\" {message}"), fix))
 }
 
 /// Warns if the component asks for tools that none of its entries for this event selects.
@@ -144,7 +144,7 @@ pub fn narrowness(hook: &Hook, all: &[&Hook]) -> Option<Diagnostic> {
     let message =
         format!("the matcher is narrower than the component's manifest, so it never sees {}", missed.join(", "));
     (!missed.is_empty())
-        .then(|| hook.location.warning(message, format!("write \"matcher\": \"{}\"", text::excerpt(&asked))))
+        .then(|| hook.origin.location.warning(message, format!("write \"matcher\": \"{}\"", text::excerpt(&asked))))
 }
 
 fn command(hook: &Hook, handler: &CommandHandler, places: &Places, warn: &mut impl FnMut(String, String)) {
@@ -162,7 +162,7 @@ fn command(hook: &Hook, handler: &CommandHandler, places: &Places, warn: &mut im
     let mut reported = Vec::new();
     for variable in scripts::parse(handler, places).variables {
         let name = variable.name.as_str();
-        let (message, fix) = if dialects::is_exported_variable(name) {
+        let (message, fix) = if agents::is_exported_variable(name) {
             if variable.quoted {
                 continue;
             }

@@ -3,8 +3,8 @@
 mod authoring;
 mod change;
 pub mod cli;
-mod confining;
 mod edit;
+mod grant_proposals;
 mod history;
 mod install;
 mod lint;

@@ -44,7 +44,7 @@ impl Approval {
 /// What each entry that does not run says, by its place. A later hookcell may accept it, and it must not run then.
 pub fn invalid_entries(hooks: &[Hook]) -> BTreeMap<usize, Digest> {
     let invalid = hooks.iter().enumerate().filter(|(_, hook)| matches!(hook.handler, Handler::Invalid(_)));
-    invalid.map(|(index, hook)| (index, Digest::of(jsonc::compact(&hook.location)))).collect()
+    invalid.map(|(index, hook)| (index, Digest::of(jsonc::compact(&hook.origin.location)))).collect()
 }
 
 /// The digest of what the hooks do. Comments, layout and the agent's other settings have no part in it.

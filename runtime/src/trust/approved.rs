@@ -98,7 +98,7 @@ fn was_invalid(approval: &Approval, index: usize, hook: &Hook) -> bool {
         return invalid.contains_key(&index);
     }
     // Version 1 ran unsandboxed commands, and components, whose module it always sealed.
-    let is_plain_command = matches!(hook.handler, Handler::Command(_)) && hook.sandbox.is_none();
+    let is_plain_command = matches!(hook.handler, Handler::Command(_)) && hook.rules.sandbox.is_none();
     !is_plain_command && approval.files[index].is_empty()
 }
 
@@ -107,7 +107,7 @@ fn keep_from_running(hook: &mut Hook) {
         return;
     }
     let problem =
-        hook.location.error("it was approved as an entry that does not run", "review it with `hookcell trust`");
+        hook.origin.location.error("it was approved as an entry that does not run", "review it with `hookcell trust`");
     hook.handler =
         Handler::Invalid(InvalidHandler { declared_type: hook.kind().to_owned(), problem, blocks_tools: false });
 }

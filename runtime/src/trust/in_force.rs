@@ -149,7 +149,7 @@ impl ProjectFile<'_> {
         for hook in guards {
             let message = format!("hook \"{}\" is not in this file now, but is in its newest approval", hook.name);
             let fix = format!("it stays in force; to drop it, {}", self.trust);
-            settings.diagnostics.push(hook.location.warning(message, fix));
+            settings.diagnostics.push(hook.origin.location.warning(message, fix));
             match &hook.handler {
                 Handler::Command(handler) if check_scripts(handler, self.stores).is_err() => {
                     settings.withheld.push((hook, Withheld::ScriptElsewhere));

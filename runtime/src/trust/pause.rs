@@ -26,7 +26,9 @@ struct Pause {
 
 impl Pause {
     fn covers(&self, hook: &Hook) -> bool {
-        hook.source != Source::Policy && self.name == hook.name && self.file == hook.location.file().to_string_lossy()
+        hook.origin.source != Source::Policy
+            && self.name == hook.name
+            && self.file == hook.origin.location.file().to_string_lossy()
     }
 }
 
@@ -52,7 +54,7 @@ impl Pauses {
         let mut pauses = Self::read(stores);
         for hook in hooks {
             pauses.pauses.retain(|pause| !pause.covers(hook));
-            let file = hook.location.file().to_string_lossy().into();
+            let file = hook.origin.location.file().to_string_lossy().into();
             pauses.pauses.extend(until.map(|until| Pause { name: hook.name.clone(), file, until }));
         }
         if pauses.pauses.is_empty() { state.remove(FILE) } else { versioned::write(state, FILE, VERSION, &pauses) }

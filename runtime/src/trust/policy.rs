@@ -100,13 +100,15 @@ impl Policies {
             };
             if let Err(why) = verdict {
                 let message = format!("hook \"{}\" does not run: {why}", hook.name);
-                settings.diagnostics.push(hook.location.warning(message, "remove it, or ask your administrator"));
+                settings
+                    .diagnostics
+                    .push(hook.origin.location.warning(message, "remove it, or ask your administrator"));
                 settings.withheld.push((hook, why));
                 continue;
             }
             let confines = self.binding(&hook).any(|policy| policy.keys.confine_commands == Some(true));
             if confines && matches!(hook.handler, Handler::Command(_)) {
-                hook.sandbox.get_or_insert_with(|| Sandbox { capabilities: default_grants(), hidden: None });
+                hook.rules.sandbox.get_or_insert_with(|| Sandbox { capabilities: default_grants(), hidden: None });
             }
             let denied: Vec<Capability> =
                 self.binding(&hook).flat_map(|policy| policy.keys.denied.iter().flatten().map(|key| key.0)).collect();
@@ -118,9 +120,9 @@ impl Policies {
                     );
                     settings
                         .diagnostics
-                        .push(hook.location.warning(message, "remove the grant, or ask your administrator"));
+                        .push(hook.origin.location.warning(message, "remove the grant, or ask your administrator"));
                 }
-                hook.denied.push(capability);
+                hook.rules.denied.push(capability);
             }
             settings.hooks.push(hook);
         }
@@ -129,13 +131,13 @@ impl Policies {
 
 impl Policy {
     fn declares(&self, hook: &Hook) -> bool {
-        Arc::ptr_eq(&self.document, &hook.location.document)
+        Arc::ptr_eq(&self.document, &hook.origin.location.document)
     }
 }
 
 /// Says whether the hook lost anything.
 fn strip(hook: &mut Hook, capability: Capability) -> bool {
-    let Some(sandbox) = &mut hook.sandbox else { return false };
+    let Some(sandbox) = &mut hook.rules.sandbox else { return false };
     let granted = sandbox.capabilities.grants();
     let kept: Capabilities = granted.iter().filter(|grant| !falls_under(grant, capability)).cloned().collect();
     let lost_some = kept.grants().len() < granted.len();

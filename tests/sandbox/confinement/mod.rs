@@ -68,7 +68,7 @@ impl Machine {
     #[track_caller]
     fn expect(&self, capabilities: Value, cases: &[(&str, &str)]) {
         self.write("~/hook/cases.json", json!(cases.iter().map(|case| case.0).collect::<Vec<_>>()).to_string());
-        self.write("~/hook/run.py", include_str!("../guests/attempts.py"));
+        self.write("~/hook/run.py", include_str!("../../guests/attempts.py"));
         let (results, outcome) = self.output("python3 ~/hook/run.py", capabilities);
         let expected: Vec<String> = cases.iter().map(|(code, result)| format!("{code} -> {result}")).collect();
         let wrong: Vec<&str> = results.lines().filter(|line| !expected.iter().any(|wanted| wanted == line)).collect();

@@ -15,9 +15,9 @@ pub struct Habits {
     pub reads_json_on_any_exit: bool,
     /// Its names for the fields of a tool's input, where they differ from the usual ones.
     pub field_names: &'static [FieldName],
-    /// Its further events, and what more it takes on the usual ones.
+    /// Its agent-only events, and what more it takes on the usual ones.
     pub events: &'static [AgentEvent],
-    /// The further fields of an answer that it takes on any event.
+    /// The agent-only fields of an answer that it takes on any event.
     pub answer_fields: &'static [&'static str],
     /// Another agent whose hooks it runs too, and the settings that those are imported into.
     pub also_runs: Option<(&'static str, &'static [Source])>,

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use self::stray_text::Piece;
 use crate::base::json::{Json, JsonError};
 use crate::base::limits::TEXT_CHARS;
-use crate::model::further::{PLAIN_ANSWER, WORKTREE_PATH};
+use crate::model::agent_only_fields::{PLAIN_ANSWER, WORKTREE_PATH};
 use crate::model::{Event, PlainText, Registering};
 
 /// A hook's answer, built from known fields only.
@@ -29,8 +29,8 @@ pub struct Reply {
     pub context: Option<String>,
     pub system_message: Option<String>,
     pub suppress_output: bool,
-    /// See [`further_fields`](super::further_fields).
-    pub further: Map<String, Value>,
+    /// See [`agent_only_fields`](super::agent_only_fields).
+    pub agent_only_fields: Map<String, Value>,
     /// Things to tell the user about the answer. Each continues the sentence `hook "x" ...`.
     pub remarks: Vec<String>,
 }
@@ -131,7 +131,7 @@ fn read_among_text(stdout: &str, event: &Event) -> Result<Reply, ReplyError> {
         PlainText::Verbatim => {
             let takes_over = event.in_its_agent().is_some_and(|event| event.registering == Registering::TakesOver);
             let name = if takes_over { WORKTREE_PATH } else { PLAIN_ANSWER };
-            reply.further.insert(name.into(), start_of(stdout).into());
+            reply.agent_only_fields.insert(name.into(), start_of(stdout).into());
         }
     }
     Ok(reply)

@@ -7,7 +7,7 @@ use crate::base::json::{Json, Raw};
 use crate::base::limits::Size;
 use crate::base::text;
 use crate::model::{Blocking, Event};
-use crate::pipeline::further_fields;
+use crate::pipeline::agent_only_fields;
 
 const KEYS: [&str; 19] = [
     "additionalContext",
@@ -207,7 +207,7 @@ pub fn read(json: &Json, event: &Event) -> Result<Reply, ReplyError> {
         }
     }
     let defers = specific.get("permissionDecision").escaped() == Some("defer");
-    reply.further = further_fields::read(json.raw(), defers, event, &mut reply.remarks);
+    reply.agent_only_fields = agent_only_fields::read(json.raw(), defers, event, &mut reply.remarks);
     match event.kind() {
         // The agent would run what the hook meant to replace.
         None if event.in_its_agent().is_some_and(|event| event.blocking == Blocking::Gate)

@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use hookcell_protocol::{Capability, Grant};
 
-use super::roots::Roots;
-use super::{Loaded, Runtime};
+use super::hook_roots::HookRoots;
+use super::{Loaded, Runtime, packages};
 use crate::backend::command::{self, Confined};
 use crate::backend::confine::{self, Confinement, Effects, Network, PrivateFolders};
 use crate::backend::wasm::Confiner;
@@ -16,7 +16,6 @@ use crate::model::event::{Form, Viewpoint};
 use crate::model::{CommandHandler, Event, EventRules, Failure, Handler, Hook, WasmHandler};
 use crate::os::files;
 use crate::os::process::GRACE;
-use crate::settings::executed_files;
 use crate::store::{Stores, hook_state};
 
 /// Why a program is confined.
@@ -39,11 +38,11 @@ impl Loaded {
         event: &Event,
         stores: &Arc<Stores>,
     ) -> Result<View, Failure> {
-        let sandbox = hook.sandbox.clone().unwrap_or_default();
+        let sandbox = hook.rules.sandbox.clone().unwrap_or_default();
         let mut reach = Reach::of(&sandbox.capabilities, event, &stores.places);
         let mut state = None;
         if reach.has_state() {
-            let opened = hook_state::open(self.stores_of(hook), hook.location.file(), &handler.module.path);
+            let opened = hook_state::open(self.stores_of(hook), hook.origin.location.file(), &handler.module.path);
             state = Some(opened.map_err(no_state)?);
         }
         // Finding these reads every command, and only a write needs them.
@@ -63,7 +62,7 @@ impl Loaded {
         stores: &Arc<Stores>,
         aim: Aim<'_>,
     ) -> Result<Confinement, Failure> {
-        let (sandbox, places) = (hook.sandbox.clone().unwrap_or_default(), &stores.places);
+        let (sandbox, places) = (hook.rules.sandbox.clone().unwrap_or_default(), &stores.places);
         let is_real = aim != Aim::Learn && self.options.purpose.allows_side_effects();
         let mut reach = Reach::of(&sandbox.capabilities, event, places);
         let mut folders = PrivateFolders::create(places)
@@ -71,24 +70,25 @@ impl Loaded {
         if reach.has_state() && is_real {
             let module = hook.handler.as_wasm().map(|handler| handler.module.path.as_path());
             // A plugin's file moves with each update, and its state must stay.
-            let owner = hook.hosted.as_ref().map_or(hook.location.file(), |hosted| hosted.origin.as_ref());
+            let owner =
+                hook.origin.hosted.as_ref().map_or(hook.origin.location.file(), |hosted| hosted.origin.as_ref());
             folders.state = Some(hook_state::path(self.stores_of(hook), owner, module).map_err(no_state)?);
         } else if reach.has_state() {
             folders.use_scratch_state().map_err(no_state)?;
         }
 
         let mut scripts = Scripts::default();
-        if let Handler::Command(handler) = &hook.handler {
-            scripts.files.extend(executed_files(handler, places));
-            scripts.chosen_by = hook.source.is_in_project().then_some(places.root.as_path());
+        if matches!(hook.handler, Handler::Command(_)) {
+            scripts.files.extend(packages::scripts_of(hook, places));
+            scripts.chosen_by = hook.origin.source.is_in_project().then_some(places.root.as_path());
         }
         if let Aim::Exec(program) = aim {
             scripts.files.push(program.to_owned());
         }
-        if let Some(plugin) = hook.hosted.as_ref().and_then(|hosted| hosted.plugin.as_ref()) {
+        if let Some(plugin) = hook.origin.hosted.as_ref().and_then(|hosted| hosted.plugin.as_ref()) {
             scripts.chosen_by = Some(&plugin.root);
             reach.add_plugin(plugin, places);
-            let may_write = is_real && !hook.denied.contains(&Capability::Write);
+            let may_write = is_real && !hook.rules.denied.contains(&Capability::Write);
             folders.plugin_data = may_write.then(|| files::resolve(&plugin.data));
         }
         reach.add_base(folders.all(), &scripts, places);
@@ -124,7 +124,7 @@ impl Runtime {
     /// Tries a command hook on an event, to learn what it lacks beyond the capabilities that it has, if any. Neither
     /// its matcher nor its approval is asked, and nothing is logged.
     pub(crate) async fn learn(&self, hook: &Hook, handler: &CommandHandler, mut event: Event) -> Confined {
-        let roots = Roots::of(&self.0, &event);
+        let roots = HookRoots::of(&self.0, &event);
         let stores = roots.stores_of(hook);
         event.describe(&stores.places);
         let confinement = || self.0.confinement_for(hook, &event, stores, Aim::Learn);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use hookcell_shell::{Effects, FileEffect, Location, Target, Word};
 use wildmatch::WildMatch;
 
-use crate::dialects::{self, Dialect, Managed};
+use crate::agents::{self, Agent, Managed};
 use crate::os::files::{self, Resolver};
 use crate::runtime::Loaded;
 
@@ -86,7 +86,7 @@ impl<'a> OwnFiles<'a> {
             let places = &self.loaded.stores.places;
             let mut paths = self.loaded.own_files().to_vec();
             // The calling agent's folder may have been moved by a variable, and its files may be links.
-            if let Some(agent) = self.loaded.options.agent.as_deref().and_then(Dialect::named) {
+            if let Some(agent) = self.loaded.options.agent.as_deref().and_then(Agent::named) {
                 for folder in [agent.user_folder(places)].into_iter().chain(agent.project_folder(places)) {
                     paths.extend(AGENT_SETTINGS.map(|name| folder.join(name)));
                 }
@@ -123,15 +123,15 @@ fn location_of(path: &Path) -> Location {
 }
 
 fn agent_folders() -> impl Iterator<Item = &'static str> {
-    dialects::ALL.iter().flat_map(|dialect| [dialect.folders.user, dialect.folders.project])
+    agents::ALL.iter().flat_map(|dialect| [dialect.folders.user, dialect.folders.project])
 }
 
 fn hook_paths() -> impl Iterator<Item = &'static str> {
-    dialects::ALL.iter().flat_map(|dialect| dialect.folders.hook_paths).copied()
+    agents::ALL.iter().flat_map(|dialect| dialect.folders.hook_paths).copied()
 }
 
 fn managed() -> impl Iterator<Item = &'static Managed> {
-    dialects::ALL.iter().filter_map(|dialect| dialect.folders.managed.as_ref())
+    agents::ALL.iter().filter_map(|dialect| dialect.folders.managed.as_ref())
 }
 
 /// For text whose meaning cannot be worked out: whether it mentions one of the watched files.

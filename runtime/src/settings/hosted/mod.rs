@@ -11,11 +11,11 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use self::spelled::Spelled;
+use super::agent_handler::{self, Obstacle, Placed};
 use super::capabilities::default_grants;
 use super::file::{self, Declared};
-use super::foreign::{self, Obstacle, Placed};
+use crate::agents::hosting::Hosting;
 use crate::base::text;
-use crate::dialects::hosts::Hosting;
 use crate::model::{Diagnostic, Document, Handler, Hook, Hosted, InvalidHandler, Registering, Sandbox, Source};
 use crate::store::Stores;
 
@@ -25,7 +25,7 @@ const SETTINGS_FLAGS: [&str; 4] = ["--policy", "--settings", "--profile", "--pro
 #[derive(Debug, thiserror::Error)]
 enum Unhosted {
     #[error(transparent)]
-    Foreign(#[from] Obstacle),
+    Untranslatable(#[from] Obstacle),
     #[error("it is in no group's \"hooks\" list")]
     Misplaced,
     #[error("any hook on this event takes the agent's own work from it, so hookcell is not called for it")]
@@ -44,7 +44,7 @@ pub fn read(
     let source = if source == Source::Local && !agent.has_local_file { Source::Project } else { source };
     let mut declared = declare(document, source, agent, stores, |_| true)?;
     for hook in declared.hooks.iter_mut().filter(|hook| matches!(hook.handler, Handler::Command(_))) {
-        hook.sandbox = Some(Sandbox { capabilities: default_grants(), hidden: None });
+        hook.rules.sandbox = Some(Sandbox { capabilities: default_grants(), hidden: None });
     }
     Ok(declared)
 }
@@ -84,7 +84,7 @@ fn declare(
             declared.diagnostics.push(invalid.problem.clone());
         }
         let origin = document.path.to_string_lossy().into();
-        hook.hosted = Some(Arc::new(Hosted { agent: agent.dialect.name, origin, command, plugin: None }));
+        hook.origin.hosted = Some(Arc::new(Hosted { agent: agent.agent.name, origin, command, plugin: None }));
         declared.hooks.push(hook);
     }
     Ok(declared)
@@ -96,12 +96,12 @@ fn calls_hookcell(command: &str) -> bool {
 }
 
 fn translate(found: &Spelled, agent: &Hosting) -> Result<Placed, Unhosted> {
-    let mut further = agent.dialect.further_events();
-    if further.any(|event| event.name == found.event && event.registering == Registering::TakesOver) {
+    let mut agent_only = agent.agent.agent_only_events();
+    if agent_only.any(|event| event.name == found.event && event.registering == Registering::TakesOver) {
         return Err(Unhosted::TakesOver);
     }
     let group = found.group.as_ref().ok_or(Unhosted::Misplaced)?;
-    Ok(foreign::translate(agent.dialect, &found.event, group, &found.handler)?)
+    Ok(agent_handler::translate(agent.agent, &found.event, group, &found.handler)?)
 }
 
 fn to_hook(
@@ -117,7 +117,7 @@ fn to_hook(
     };
     let alone = Document::new(found.location.file(), placed.to_settings().to_string());
     let mut hook = file::read(&alone, source, stores)?.hooks.swap_remove(0);
-    hook.location = found.location.clone();
+    hook.origin.location = found.location.clone();
     let mistake = match &hook.handler {
         Handler::Invalid(invalid) => Some(invalid.problem.message.clone()),
         _ => None,
@@ -133,8 +133,7 @@ fn to_hook(
 
 /// Gives a handler that will not run its name, and the events at which it is missed.
 fn stand_in(found: &Spelled, agent: &Hosting) -> Placed {
-    let mut handler =
-        json!({"type": "command", "command": found.line(), "parallel": true, "agent": agent.dialect.name});
+    let mut handler = json!({"type": "command", "command": found.line(), "parallel": true, "agent": agent.agent.name});
     if found.handler["type"] != "command" {
         handler["name"] = found.handler["type"].clone();
     }

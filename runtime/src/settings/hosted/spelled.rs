@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jsonc_parser::ast;
 use serde_json::{Value, json};
 
+use crate::agents::hosting::{self, PluginHooks};
 use crate::base::limits;
-use crate::dialects::hosts::{self, PluginHooks};
 use crate::model::{Diagnostic, Document, Location};
 use crate::settings::jsonc;
 
@@ -40,7 +40,7 @@ pub fn line_of(handler: &Value) -> String {
 
 /// `None` for a file that is missing or empty, as agents take both for one without hooks.
 pub fn open(path: &Path) -> Result<Option<Arc<Document>>, Diagnostic> {
-    Ok(hosts::read_text(path)?.map(|text| Document::new(path, text)))
+    Ok(hosting::read_text(path)?.map(|text| Document::new(path, text)))
 }
 
 /// A document for a table of events that stands in some other form in `path`.
@@ -56,10 +56,10 @@ pub fn open_plugin(hooks: &PluginHooks) -> Result<Option<Arc<Document>>, Diagnos
 }
 
 pub fn handlers(document: &Arc<Document>) -> Result<Vec<Spelled>, Diagnostic> {
-    if !hosts::is_toml(&document.path) {
+    if !hosting::is_toml(&document.path) {
         return json_handlers(document);
     }
-    let settings = hosts::parse_value(&document.path, &document.text)?;
+    let settings = hosting::parse_value(&document.path, &document.text)?;
     // Beside the events, this table can hold the agent's notes on them.
     let mut table = settings["hooks"].as_object().cloned().unwrap_or_default();
     table.retain(|_, groups| groups.is_array());

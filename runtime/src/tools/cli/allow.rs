@@ -88,7 +88,7 @@ fn find(id: &str, stores: &Stores) -> Result<Option<Record>> {
 
 /// This only spares the user an exception that cannot work. The dispatch decides, under the policies of that time.
 fn is_firm(objector: &HookRecord, runtime: &Runtime) -> bool {
-    let is_same = |hook: &&crate::model::Hook| hook.source == Source::Policy && hook.name == objector.name;
+    let is_same = |hook: &&crate::model::Hook| hook.origin.source == Source::Policy && hook.name == objector.name;
     let mut hooks = runtime.settings().hooks.iter().filter(is_same);
     objector.source == Source::Policy && !hooks.any(|hook| runtime.allows_exceptions_to(hook))
 }

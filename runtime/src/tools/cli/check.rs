@@ -51,11 +51,11 @@ pub async fn examine(runtime: &Runtime) -> Vec<Diagnostic> {
     for &hook in &hooks {
         found.extend(lint::narrowness(hook, &hooks));
         if matches!(hook.handler, Handler::Command(_))
-            && hook.sandbox.is_some()
+            && hook.rules.sandbox.is_some()
             && let Some(failure) = confine::obstacle().map(Failure::from)
         {
             let message = format!("hook \"{}\" fails: {}", hook.name, failure.cause);
-            found.push(hook.location.error(message, failure.fix.as_deref().unwrap_or("try again")));
+            found.push(hook.origin.location.error(message, failure.fix.as_deref().unwrap_or("try again")));
         }
         let places = runtime.places_of(hook);
         found.extend(lint::entry(hook, places));
@@ -63,7 +63,9 @@ pub async fn examine(runtime: &Runtime) -> Vec<Diagnostic> {
         if let Handler::Wasm(handler) = &hook.handler
             && let Err(failure) = runtime.component(handler).await
         {
-            found.push(hook.location.error(failure.cause, failure.fix.as_deref().unwrap_or("replace the module")));
+            found.push(
+                hook.origin.location.error(failure.cause, failure.fix.as_deref().unwrap_or("replace the module")),
+            );
         }
     }
     found

@@ -15,8 +15,8 @@ use crate::runtime::Runtime;
 use crate::settings::Withheld;
 use crate::settings::hosted::grants::capabilities_place;
 use crate::tools::change::{Change, Lock};
-use crate::tools::confining::{self, Findings, History};
 use crate::tools::edit::{self, Editor, Entry};
+use crate::tools::grant_proposals::{self, Findings, History};
 use crate::tools::scan::{self, Origin, RunBy, Scan, ScannedHook};
 
 /// Sandbox command hooks: find out what each needs, and write its capabilities
@@ -60,7 +60,7 @@ impl Confine {
         }
         for candidate in candidates {
             // A hosted hook keeps the default grants that it has run with.
-            let by_default = candidate.hook.hosted.as_ref().and(candidate.hook.capabilities());
+            let by_default = candidate.hook.origin.hosted.as_ref().and(candidate.hook.capabilities());
             let granted = candidate.granted.as_ref().or(by_default).cloned().unwrap_or_default();
             let findings = examine(&candidate, &granted, &history, &runtime)?;
             show(&candidate, &findings)?;
@@ -80,14 +80,14 @@ impl Confine {
         let settings = runtime.settings();
         let waiting = settings.withheld.iter().filter(|(_, why)| *why == Withheld::Untrusted).map(|(hook, _)| hook);
         let mut candidates = Vec::new();
-        for hook in settings.hooks.iter().chain(waiting).filter(|hook| hook.source != Source::Policy) {
+        for hook in settings.hooks.iter().chain(waiting).filter(|hook| hook.origin.source != Source::Policy) {
             let Handler::Command(handler) = &hook.handler else { continue };
             if self.name.as_ref().is_some_and(|name| *name != hook.name) {
                 continue;
             }
             let written = match capabilities_place(hook, runtime.stores()) {
                 Some((file, pointer)) => Editor::open(&file)?.value().pointer(&pointer).cloned().unwrap_or_default(),
-                None => match entries_of(hook, handler, &Editor::open(hook.location.file())?).pop() {
+                None => match entries_of(hook, handler, &Editor::open(hook.origin.location.file())?).pop() {
                     Some(entry) => entry["capabilities"].clone(),
                     // An approved copy may hold a hook that the file no longer does.
                     None => continue,
@@ -96,7 +96,7 @@ impl Confine {
             let granted: Option<Capabilities> = serde_json::from_value(written)?;
             let lacks_a_grant = |granted: &Capabilities| {
                 history.refusals_of(hook).iter().any(|refusal| refusal.grant.is_some())
-                    || confining::lacks_what_its_text_asks(hook, handler, granted, runtime)
+                    || grant_proposals::lacks_what_its_text_asks(hook, handler, granted, runtime)
             };
             if self.name.is_some() || granted.as_ref().is_none_or(lacks_a_grant) {
                 candidates.push(Candidate { hook, handler, granted });
@@ -157,8 +157,8 @@ fn run_by_agents(scope: &Scope, runtime: &Runtime) -> Vec<ScannedHook> {
 /// Capabilities in an agent's own file would confine nothing. Its other hooks only earn a warning.
 fn require_run_by_hookcell(candidates: &[Candidate<'_>], by_agents: &[ScannedHook]) -> Result<()> {
     let Some(first) = by_agents.first() else { return Ok(()) };
-    for Candidate { hook, .. } in candidates.iter().filter(|candidate| candidate.hook.hosted.is_none()) {
-        let file = files::resolve(hook.location.file());
+    for Candidate { hook, .. } in candidates.iter().filter(|candidate| candidate.hook.origin.hosted.is_none()) {
+        let file = files::resolve(hook.origin.location.file());
         if let Some(own) = by_agents.iter().find(|own| files::resolve(own.file.as_ref()) == file) {
             let (agent, fix) = (own.agent, import_advice(own));
             return Err(format!("{agent} itself runs the hooks of {file:?}, and ignores capabilities; {fix}").into());
@@ -187,7 +187,7 @@ fn examine(
     let progress = terminal::progress("{spinner} Trying {msg} ({elapsed})", 1).with_message(hook.name.clone());
     let examined = block_on(async {
         tokio::select! {
-            findings = confining::examine(hook, handler, granted, history, runtime) => Some(findings),
+            findings = grant_proposals::examine(hook, handler, granted, history, runtime) => Some(findings),
             () = interrupted() => None,
         }
     })?;
@@ -204,7 +204,7 @@ fn show(candidate: &Candidate<'_>, findings: &Findings) -> io::Result<()> {
         "{BOLD}{} on {}{BOLD:#} ({}), tried on {tried}",
         hook.name,
         text::excerpt(&hook.event),
-        hook.location
+        hook.origin.location
     )?;
     if findings.proposals.is_empty() {
         writeln!(out, "    needs nothing more")?;
@@ -245,7 +245,7 @@ fn write(candidate: &Candidate<'_>, capabilities: &Capabilities, runtime: &Runti
         change.push(editor.step());
         return Ok(change.apply(&lock, |_| Ok(()))?);
     }
-    let (file, stores) = (hook.location.file(), runtime.stores().at(&runtime.places_of(hook).root));
+    let (file, stores) = (hook.origin.location.file(), runtime.stores().at(&runtime.places_of(hook).root));
     let lock = Lock::take(&[file], &stores)?;
     let editor = Editor::open(file)?;
     let entries: Vec<Entry> = editor.entries().into_iter().filter(|entry| declares(entry, hook, handler)).collect();
@@ -257,5 +257,5 @@ fn write(candidate: &Candidate<'_>, capabilities: &Capabilities, runtime: &Runti
     }
     let mut change = Change::default();
     change.push(editor.step());
-    destination::apply_keeping_trust(&change, Some((hook.source, &editor)), &lock, &stores)
+    destination::apply_keeping_trust(&change, Some((hook.origin.source, &editor)), &lock, &stores)
 }

@@ -42,7 +42,7 @@ pub fn hook(hook: &Hook, files: &Seals) -> String {
         }
         Handler::Invalid(invalid) => {
             add(format!("does not run: {}", invalid.problem.message));
-            add(format!("is written as {}", jsonc::compact(&hook.location)));
+            add(format!("is written as {}", jsonc::compact(&hook.origin.location)));
         }
     }
     for (name, seal) in files {

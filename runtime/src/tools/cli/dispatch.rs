@@ -9,10 +9,10 @@ use std::time::Instant;
 
 use hookcell_protocol::Decision;
 
-use super::dialect_parser;
+use super::agent_parser;
 use super::scope::Scope;
-use crate::dialects::Dialect;
-use crate::dialects::answer::Answer;
+use crate::agents::Agent;
+use crate::agents::answer::Answer;
 use crate::model::Rewrites;
 use crate::os::executor;
 use crate::runtime::one_event::{Answered, Exchange};
@@ -28,8 +28,8 @@ use crate::settings::keys::Seconds;
          "tool_input": {"command": "ls"}}' | hookcell dispatch --json"#)]
 pub struct Dispatch {
     /// Read this agent's event, and answer in the form that it obeys
-    #[arg(long, value_parser = dialect_parser())]
-    pub agent: Option<&'static Dialect>,
+    #[arg(long, value_parser = agent_parser())]
+    pub agent: Option<&'static Agent>,
     /// Also run the agent's other hooks; for the entry that `install --lockdown` writes
     #[arg(long, requires = "agent")]
     pub lockdown: bool,
@@ -63,8 +63,8 @@ impl Dispatch {
                 std::process::exit(conclude(exchange.give_up(&runtime::overdue(limit)), as_json, notice_status).into());
             });
         }
-        let hosts = self.agent.iter().filter(|_| self.lockdown).map(|agent| agent.name.into()).collect();
-        let options = Options { deadline, hosts, ..scope.options_for(self.agent) };
+        let hosted_agents = self.agent.iter().filter(|_| self.lockdown).map(|agent| agent.name.into()).collect();
+        let options = Options { deadline, hosted_agents, ..scope.options_for(self.agent) };
         ExitCode::from(conclude(exchange.answer(io::stdin().lock(), options), as_json, notice_status))
     }
 }

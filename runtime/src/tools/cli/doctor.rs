@@ -56,7 +56,7 @@ impl Doctor {
                 let (_, unreadable) = agent.read_files(&runtime.stores().places);
                 sections[0].1.extend(unreadable.iter().map(|cause| Finding::new(Severity::Problem, cause.to_string())));
             }
-            sections.extend(findings.map(|findings| (agent.dialect.name, findings)));
+            sections.extend(findings.map(|findings| (agent.agent.name, findings)));
         }
         if let [(_, own)] = &mut sections[..] {
             own.push(Finding::new(Severity::Problem, "no agent calls hookcell; run `hookcell install AGENT`".into()));
@@ -89,7 +89,7 @@ impl Doctor {
 
     /// The hooks that agents run by themselves. Some read another's files, and a hook there counts once.
     fn count_outside(&self, scan: &Scan) -> usize {
-        let is_asked_for = |name: &str| self.agent.is_none_or(|agent| agent.dialect.name == name);
+        let is_asked_for = |name: &str| self.agent.is_none_or(|agent| agent.agent.name == name);
         let outside = scan.hooks.iter().filter(|hook| hook.run_by == RunBy::Agent && is_asked_for(hook.agent));
         outside.map(|hook| (&hook.file, &hook.event, &hook.command)).collect::<HashSet<_>>().len()
     }

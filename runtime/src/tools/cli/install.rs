@@ -9,9 +9,9 @@ use super::lockdown::{LockdownCommand, require_root};
 use super::scope::Scope;
 use super::terminal::{self, BOLD, GREEN, RED, count};
 use super::{Result, layout_parser, setup};
+use crate::agents::Agent;
+use crate::agents::hosting::Hosting;
 use crate::base::text;
-use crate::dialects::Dialect;
-use crate::dialects::hosts::Hosting;
 use crate::model::{Profile, Source};
 use crate::settings::Settings;
 use crate::store::Stores;
@@ -77,7 +77,7 @@ impl Install {
         let (agent, stores) = (self.agent, self.common.stores(scope)?);
         let binary = entry::binary(&stores.places)?;
         entry::check_outside_project(&binary, &stores.places)?;
-        let hosting = Hosting::of(agent.dialect.name).filter(|_| self.common.lockdown);
+        let hosting = Hosting::of(agent.agent.name).filter(|_| self.common.lockdown);
         let flags = Flags { lockdown: hosting.is_some(), policies: policy_files(scope, &stores)? };
         if self.common.lockdown {
             warn_if_replaceable(&binary, &flags.policies);
@@ -120,7 +120,7 @@ impl Install {
         }
         let Some((plan, lock)) = agreed else {
             if !self.common.dry_run || make_plan()?.change.is_empty() {
-                writeln!(out, "{} already calls hookcell from {file:?}.", agent.dialect.title)?;
+                writeln!(out, "{} already calls hookcell from {file:?}.", agent.agent.title)?;
             }
             return Ok(ExitCode::SUCCESS);
         };
@@ -132,7 +132,7 @@ impl Install {
         if plan.moved > 0 && source.is_in_project() && self.common.yes {
             terminal::warn("the moved hooks will not run until you approve them with `hookcell trust`");
         }
-        writeln!(out, "{} now calls hookcell. {}", agent.dialect.title, agent.next_step)?;
+        writeln!(out, "{} now calls hookcell. {}", agent.agent.title, agent.next_step)?;
         if plan.moved > 0 {
             writeln!(out, "Moved {} to {own_file:?}.", count(plan.moved, "hook"))?;
         }
@@ -144,7 +144,7 @@ impl Install {
             writeln!(out, "One way stays open: {offer}.")?;
         }
         if self.common.lockdown {
-            let title = agent.dialect.title;
+            let title = agent.agent.title;
             writeln!(
                 out,
                 "One way stays open: {title} still runs its other hooks, unconfined. `hookcell scan` lists them."
@@ -212,7 +212,7 @@ impl Uninstall {
     fn undo(&self, agent: &Layout, stores: &Stores) -> Result<bool> {
         let settled = self.is_settled();
         let is_for_machine = self.common.file.is_none() && self.common.in_project.project.is_none();
-        let Some(hosting) = Hosting::of(agent.dialect.name).filter(|_| is_for_machine) else {
+        let Some(hosting) = Hosting::of(agent.agent.name).filter(|_| is_for_machine) else {
             return self.undo_entries(agent, stores, settled);
         };
         let command = LockdownCommand { agent: hosting, stores, dry_run: self.common.dry_run, settled };
@@ -233,7 +233,7 @@ impl Uninstall {
         destination::apply_keeping_trust(&plan.change, own.map(|editor| (source, editor)), &lock, stores)?;
         drop(lock);
 
-        let (mut out, title) = (terminal::stdout(), agent.dialect.title);
+        let (mut out, title) = (terminal::stdout(), agent.agent.title);
         writeln!(out, "{title} no longer calls hookcell from {file:?}, so hookcell's hooks do not guard it.")?;
         if plan.edits.first().is_some_and(|editor| !editor.entries().is_empty()) {
             writeln!(out, "Its own hooks may have moved in the file. {}", agent.next_step)?;
@@ -270,7 +270,7 @@ impl Common {
     fn files(&self, agent: &Layout, stores: &Stores) -> Result<(PathBuf, (Source, PathBuf))> {
         let places = &stores.places;
         if self.lockdown {
-            let Dialect { title, name, .. } = agent.dialect;
+            let Agent { title, name, .. } = agent.agent;
             let file = lockdown::managed_file(agent, places).ok_or_else(|| {
                 format!("{title} has no managed settings that can call hookcell; each user must run `hookcell install {name}`")
             })?;
@@ -280,9 +280,7 @@ impl Common {
             (None, _) => (agent.user_path(places), (Source::User, stores.user_file())),
             (Some(_), Some(path)) => (path, stores.project_files().swap_remove(0)),
             (Some(_), None) if agent.project_file.is_none() => {
-                return Err(
-                    format!("{} reads no hooks from a project; leave out --project", agent.dialect.title).into()
-                );
+                return Err(format!("{} reads no hooks from a project; leave out --project", agent.agent.title).into());
             }
             (Some(_), None) => return Err(format!("{:?} is not a project; run this inside one", places.root).into()),
         };

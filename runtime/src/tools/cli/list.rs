@@ -41,8 +41,8 @@ impl List {
             settings.hooks.iter().map(|hook| (hook, paused(hook))).chain(withheld).collect();
         // In a monorepo the outer folder's two files both come before the inner one's.
         let depth = |hook: &Hook| runtime.places_of(hook).root.iter().count();
-        hooks.sort_by_key(|(hook, _)| match hook.source {
-            Source::Project | Source::Local => (Source::Project, depth(hook), hook.source),
+        hooks.sort_by_key(|(hook, _)| match hook.origin.source {
+            Source::Project | Source::Local => (Source::Project, depth(hook), hook.origin.source),
             source => (source, 0, source),
         });
         if self.json {
@@ -70,22 +70,22 @@ fn as_row((hook, withheld): Listed<'_>) -> Vec<String> {
     let flags = [
         (matches!(hook.handler, Handler::Invalid(_)), "invalid"),
         (is_built_in, "built in"),
-        (hook.sandbox.is_some() && !is_built_in, "sandboxed"),
-        (hook.sandbox.is_none() && matches!(hook.handler, Handler::Command(_)), "UNSANDBOXED"),
+        (hook.rules.sandbox.is_some() && !is_built_in, "sandboxed"),
+        (hook.rules.sandbox.is_none() && matches!(hook.handler, Handler::Command(_)), "UNSANDBOXED"),
         (hook.mode == Mode::Monitor, "monitor"),
         (hook.background, "async"),
         (hook.on_failure == OnFailure::Block, "blocks on failure"),
     ];
     let mut notes: Vec<String> = flags.iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned()).collect();
     notes.extend(hook.condition.iter().map(|condition| format!("if {}", short(&condition.source))));
-    notes.extend(hook.denied.iter().map(|capability| format!("policy denies {capability}")));
+    notes.extend(hook.rules.denied.iter().map(|capability| format!("policy denies {capability}")));
     notes.splice(..0, withheld.map(|why| format!("OFF: {why}")));
     vec![
         short(&hook.event),
         short(&hook.matcher.to_string()),
         short(&hook.name),
         short(hook.kind()),
-        format!("{}:{}", hook.source, hook.location.line_and_column().0),
+        format!("{}:{}", hook.origin.source, hook.origin.location.line_and_column().0),
         notes.join(", "),
     ]
 }
@@ -97,15 +97,15 @@ fn as_json((hook, withheld): Listed<'_>) -> Value {
         "if": hook.condition.as_ref().map(|condition| &condition.source),
         "name": hook.name,
         "type": hook.kind(),
-        "source": hook.source,
-        "file": hook.location.file().to_string_lossy(),
-        "line": hook.location.line_and_column().0,
+        "source": hook.origin.source,
+        "file": hook.origin.location.file().to_string_lossy(),
+        "line": hook.origin.location.line_and_column().0,
         "timeout": hook.timeout.as_secs_f64(),
         "onFailure": hook.on_failure,
         "async": hook.background,
         "mode": hook.mode,
-        "sandboxed": hook.sandbox.is_some(),
-        "withheld": withheld, "denied": hook.denied,
+        "sandboxed": hook.rules.sandbox.is_some(),
+        "withheld": withheld, "denied": hook.rules.denied,
     });
     match &hook.handler {
         Handler::Command(handler) => {

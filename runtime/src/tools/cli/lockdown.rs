@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use super::scope::Scope;
 use super::terminal::{self, BOLD, GREEN, RED};
 use super::{Result, destination};
+use crate::agents::hosting::Hosting;
 use crate::base::text;
-use crate::dialects::hosts::Hosting;
 use crate::model::Handler;
 use crate::runtime::Options;
 use crate::settings::Settings;
@@ -30,7 +30,7 @@ pub struct LockdownCommand<'a> {
 
 impl LockdownCommand<'_> {
     pub fn install(&self, layout: &Layout, lookup: &Lookup, scope: &Scope) -> Result {
-        let (mut out, title) = (terminal::stdout(), self.agent.dialect.title);
+        let (mut out, title) = (terminal::stdout(), self.agent.agent.title);
         let make_plan = || Ok(lockdown::install(layout, self.agent, lookup, self.dry_run)?);
         if make_plan()?.change.is_empty() {
             writeln!(out, "{title} is locked down already.")?;
@@ -54,7 +54,7 @@ impl LockdownCommand<'_> {
             return Ok(false);
         }
         if self.carry_out(make_plan)? {
-            let (title, name) = (self.agent.dialect.title, self.agent.dialect.name);
+            let (title, name) = (self.agent.agent.title, self.agent.agent.name);
             let advice = format!("It calls hookcell only for users who have run `hookcell install {name}`.");
             writeln!(terminal::stdout(), "{title} runs its own hooks again, unconfined. {advice}")?;
         }
@@ -69,7 +69,7 @@ impl LockdownCommand<'_> {
         if is_root() {
             return self.uninstall();
         }
-        let (title, name) = (self.agent.dialect.title, self.agent.dialect.name);
+        let (title, name) = (self.agent.agent.title, self.agent.agent.name);
         terminal::warn(&format!(
             "{title} stays locked down; to end that, run `sudo hookcell uninstall {name} --lockdown`"
         ));

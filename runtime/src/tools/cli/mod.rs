@@ -41,8 +41,8 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 
+use crate::agents::Agent;
 use crate::backend::wasm::compiler;
-use crate::dialects::Dialect;
 use crate::os::executor::{self, block_on, interrupted};
 use crate::runtime::background;
 use crate::tools::install::layouts::{self, Layout};
@@ -142,11 +142,11 @@ fn run_any() -> ExitCode {
     })
 }
 
-fn dialect_parser() -> impl TypedValueParser<Value = &'static Dialect> {
-    layout_parser().map(|layout| layout.dialect)
+fn agent_parser() -> impl TypedValueParser<Value = &'static Agent> {
+    layout_parser().map(|layout| layout.agent)
 }
 
 fn layout_parser() -> impl TypedValueParser<Value = &'static Layout> {
-    let names = layouts::ALL.map(|layout| layout.dialect.name);
+    let names = layouts::ALL.map(|layout| layout.agent.name);
     PossibleValuesParser::new(names).try_map(|name| Layout::named(&name).ok_or("unknown agent"))
 }

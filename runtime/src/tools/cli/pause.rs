@@ -45,7 +45,7 @@ impl Pause {
             .hooks
             .iter()
             .filter(|hook| hook.name == *name)
-            .partition(|hook| hook.source == Source::Policy);
+            .partition(|hook| hook.origin.source == Source::Policy);
         match (hooks.is_empty(), of_policy.is_empty()) {
             (true, true) => {
                 return Err(format!("no hook named {name:?} is in force here; `hookcell list` shows the names").into());

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 
 use super::dispatch::Dispatch;
 use super::scope::Scope;
-use crate::dialects::Dialect;
+use crate::agents::Agent;
 use crate::model::Profile;
 use crate::os::Caller;
 
@@ -24,7 +24,7 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Option<(Scope, Dispat
         match flag.as_str() {
             "--json" => dispatch.json = true,
             "--lockdown" => dispatch.lockdown = true,
-            "--agent" => dispatch.agent = Some(Dialect::named(&value()?)?),
+            "--agent" => dispatch.agent = Some(Agent::named(&value()?)?),
             "--deadline" => dispatch.deadline = Some(value()?.parse().ok()?),
             "--notice-status" => dispatch.notice_status = Some(value()?.parse().ok()?),
             "--profile" => scope.profile = Profile::from_str(&value()?, false).ok()?,

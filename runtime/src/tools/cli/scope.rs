@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValue;
 
-use crate::dialects::hosts::Hosting;
-use crate::dialects::{self, Dialect};
+use crate::agents::hosting::Hosting;
+use crate::agents::{self, Agent};
 use crate::model::Profile;
 use crate::os::{self, Caller};
 use crate::runtime::{Options, Runtime};
@@ -51,8 +51,8 @@ impl Scope {
     }
 
     /// The search for the project starts where the agent says that it is.
-    pub fn options_for(&self, agent: Option<&Dialect>) -> Options {
-        let variables = dialects::project_variables(agent);
+    pub fn options_for(&self, agent: Option<&Agent>) -> Options {
+        let variables = agents::project_variables(agent);
         Options {
             profile: self.profile,
             project: self.project.clone(),
@@ -75,7 +75,7 @@ impl Scope {
     /// With the hooks that are hosted.
     pub fn options_with_hosted(&self) -> Options {
         Options {
-            hosts: self.hosted_agents().iter().map(|agent| agent.dialect.name.into()).collect(),
+            hosted_agents: self.hosted_agents().iter().map(|agent| agent.agent.name.into()).collect(),
             ..self.options()
         }
     }

@@ -60,7 +60,7 @@ impl Setup {
         let binary = entry::binary(&stores.places)?;
         entry::check_outside_project(&binary, &stores.places)?;
         let mut out = terminal::stdout();
-        let titles: Vec<&str> = agents.iter().map(|agent| agent.dialect.title).collect();
+        let titles: Vec<&str> = agents.iter().map(|agent| agent.agent.title).collect();
         writeln!(out, "Found {}.\n", titles.join(", "))?;
 
         if !self.dry_run {
@@ -98,7 +98,7 @@ fn check(scope: &Scope, changes: &Changes) -> Result {
     let mut out = terminal::stdout();
     writeln!(out, "\n{}\n", scan::summary(&found))?;
     for (agent, _) in &changes.agents {
-        writeln!(out, "{} now calls hookcell. {}", agent.dialect.title, agent.next_step)?;
+        writeln!(out, "{} now calls hookcell. {}", agent.agent.title, agent.next_step)?;
     }
     writeln!(
         out,
@@ -109,8 +109,8 @@ fn check(scope: &Scope, changes: &Changes) -> Result {
 
 /// An agent has no folder until it first runs.
 fn is_in_use(agent: &Layout, places: &Places) -> bool {
-    agent.dialect.user_folder(places).is_dir()
-        || places.caller.program_folders().any(|folder| folder.join(agent.dialect.name).is_file())
+    agent.agent.user_folder(places).is_dir()
+        || places.caller.program_folders().any(|folder| folder.join(agent.agent.name).is_file())
 }
 
 /// Such entries are kept, as they may carry a policy or be an administrator's.
@@ -161,7 +161,7 @@ impl Changes {
 }
 
 fn left_unguarded(agent: &Layout, cause: &dyn std::error::Error) -> String {
-    format!("{} is left unguarded: {cause}", agent.dialect.title)
+    format!("{} is left unguarded: {cause}", agent.agent.title)
 }
 
 /// Takes out the guards that `setup` added. Says whether there were any.

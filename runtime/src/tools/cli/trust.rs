@@ -7,8 +7,8 @@ use super::scope::Scope;
 use super::terminal::{self, BOLD};
 use super::trust_hosted::HostedReview;
 use super::{Result, describe, prepare};
+use crate::agents::hosting::Hosting;
 use crate::base::{Digest, text};
-use crate::dialects::hosts::Hosting;
 use crate::model::Hook;
 use crate::runtime::{Options, Runtime};
 use crate::settings::hosted::grants;
@@ -78,7 +78,7 @@ impl Trust {
         hosted.approve(&stores)?;
         writeln!(out, "Approved.")?;
         let runtime = Runtime::load(scope.options().project(&stores.places.root))?;
-        prepare::components(&runtime, |hook| hook.source.is_in_project())?;
+        prepare::components(&runtime, |hook| hook.origin.source.is_in_project())?;
         Ok(ExitCode::SUCCESS)
     }
 }

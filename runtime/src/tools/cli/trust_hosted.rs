@@ -4,8 +4,8 @@ use std::io::Write;
 
 use super::terminal::{self, BOLD};
 use super::{Result, trust};
+use crate::agents::hosting::Hosting;
 use crate::base::{Digest, text};
-use crate::dialects::hosts::Hosting;
 use crate::store::Stores;
 use crate::trust::hosting::{AgentSettings, FolderProposal, PluginProposal};
 use crate::trust::{FileProposal, Projects, Proposal};
@@ -89,7 +89,7 @@ impl HostedReview {
 }
 
 fn show_plugin(out: &mut impl Write, proposal: &PluginProposal, stores: &Stores) -> Result<()> {
-    let (plugin, title) = (&proposal.hosted.plugin, proposal.hosted.agent.dialect.title);
+    let (plugin, title) = (&proposal.hosted.plugin, proposal.hosted.agent.agent.title);
     write!(out, "{BOLD}The {title} plugin {}{BOLD:#}", text::visible(&plugin.id))?;
     if proposal.is_approved() {
         return Ok(writeln!(out, " is approved as it is.\n")?);

@@ -119,8 +119,8 @@ impl AgentFile {
 
     pub fn own_entries<'a>(&'a self, agent: &'a Layout, event: EventKind) -> impl Iterator<Item = &'a Registered> {
         let is_in_place = |hook: &&Registered| hook.group.is_null() != matches!(agent.form, Form::Groups);
-        let entries = self.entries(agent.dialect.event_name(event)).filter(is_in_place);
-        entries.filter(|hook| entry::is_own(hook.command(), agent.dialect))
+        let entries = self.entries(agent.agent.event_name(event)).filter(is_in_place);
+        entries.filter(|hook| entry::is_own(hook.command(), agent.agent))
     }
 }
 

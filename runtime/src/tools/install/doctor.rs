@@ -13,8 +13,8 @@ use super::inspection::{Finding, Inspection, Severity};
 use super::layouts::Layout;
 use super::plan::Wiring;
 use super::receipt::{self, ReceiptFiles};
+use crate::agents;
 use crate::base::text;
-use crate::dialects;
 use crate::os::Places;
 use crate::os::process::{self, Capture};
 use crate::os::spawn::Program;
@@ -51,22 +51,22 @@ const CANARY_TIME: Duration = Duration::from_secs(30);
 pub async fn examine(agent: &Layout, runtime: &Runtime, binary: &Path, asked_for: bool) -> Option<Vec<Finding>> {
     let places = &runtime.stores().places;
     let mut inspection = Inspection::read(agent, places);
-    if hosting::locked_down().iter().any(|locked| locked.dialect.name == agent.dialect.name) {
+    if hosting::locked_down().iter().any(|locked| locked.agent.name == agent.agent.name) {
         // The agent takes no hook from the other files, and none of them can switch hookcell off.
         inspection.files.retain(|file| file.tier.is_administrators());
         inspection.wired.retain(|file| file.tier.is_administrators());
     }
-    let install = format!("run `hookcell install {}`", agent.dialect.name);
+    let install = format!("run `hookcell install {}`", agent.agent.name);
     if inspection.wired.is_empty() {
-        inspection.problem(format!("{} does not call hookcell; {install}", agent.dialect.title));
-        return (asked_for || agent.dialect.user_folder(places).is_dir()).then_some(inspection.findings);
+        inspection.problem(format!("{} does not call hookcell; {install}", agent.agent.title));
+        return (asked_for || agent.agent.user_folder(places).is_dir()).then_some(inspection.findings);
     }
     let wired = inspection.wired.clone();
-    for &event in agent.dialect.events {
+    for &event in agent.agent.events {
         let entries = wired.iter().flat_map(|file| file.own_entries(agent, event));
         if let Err(flaw) = check_entries(entries, agent) {
             let severity = if event.is_gate() { Severity::Problem } else { Severity::Warning };
-            inspection.note(severity, format!("the entry for {} {flaw}; {install}", agent.dialect.event_name(event)));
+            inspection.note(severity, format!("the entry for {} {flaw}; {install}", agent.agent.event_name(event)));
         }
     }
     inspection.examine();
@@ -88,7 +88,7 @@ pub async fn examine(agent: &Layout, runtime: &Runtime, binary: &Path, asked_for
     let outside = scan::run_by_agent(agent, runtime.stores()).len();
     if outside > 0 {
         let hooks = if outside == 1 { "1 hook".into() } else { format!("{outside} hooks") };
-        let title = agent.dialect.title;
+        let title = agent.agent.title;
         inspection.warning(format!("{title} has {hooks} outside hookcell, with no sandbox; see `hookcell scan`"));
     }
     let expected = entry::command(agent, EventKind::PreToolUse, &Lookup::Portable);
@@ -146,8 +146,8 @@ fn check_entry(entry: &Registered, agent: &Layout) -> Result<(), Flaw> {
         return Err(Flaw::Limited(key.to_owned()));
     }
     let timeout = match entry.timeout() {
-        Some(timeout) => agent.dialect.own_hooks.timeouts.seconds(timeout),
-        None => agent.dialect.own_hooks.timeouts.default_seconds.into(),
+        Some(timeout) => agent.agent.own_hooks.timeouts.seconds(timeout),
+        None => agent.agent.own_hooks.timeouts.default_seconds.into(),
     };
     match DispatchCommand::parse(entry.command()).and_then(|call| call.deadline()) {
         Some(deadline) if deadline < timeout => Ok(()),
@@ -157,10 +157,10 @@ fn check_entry(entry: &Registered, agent: &Layout) -> Result<(), Flaw> {
 
 async fn send_canary(line: &str, agent: &Layout, places: &Places) -> Result<(), CanaryError> {
     let token = format!("canary-{:x}", fastrand::u64(..));
-    let event = json!({"hook_event_name": agent.dialect.event_name(EventKind::PreToolUse), "cwd": places.root.to_string_lossy(), CANARY: token});
+    let event = json!({"hook_event_name": agent.agent.event_name(EventKind::PreToolUse), "cwd": places.root.to_string_lossy(), CANARY: token});
     let mut shell = Program::new("/bin/sh", ["-c", line], &places.root);
     shell.set_all(places.caller.variables());
-    shell.set_all(dialects::project_variables(Some(agent.dialect)).into_iter().map(|name| (name, &places.root)));
+    shell.set_all(agents::project_variables(Some(agent.agent)).into_iter().map(|name| (name, &places.root)));
     let (mut stdout, mut stderr) = (Capture::new(4096), Capture::new(4096));
     let status = process::converse(&shell, event.to_string().as_bytes(), CANARY_TIME, &mut stdout, &mut stderr).await;
     let status = status?.ok_or(CanaryError::Timeout)?;

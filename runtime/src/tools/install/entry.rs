@@ -10,23 +10,23 @@ use super::agent_file::Tier;
 use super::entry_script::{self, LINK, Lookup};
 use super::forms::Form;
 use super::layouts::Layout;
-use crate::dialects::Dialect;
+use crate::agents::Agent;
 use crate::os::{self, Places, files};
 use crate::store::Stores;
 
 /// The agent's timeout and hookcell's deadline, in seconds. An agent runs the tool when its timeout passes, so
 /// hookcell must answer first. Qwen Code reads 1000 and more as milliseconds.
 fn time_limits(agent: &Layout, event: EventKind) -> (u32, f64) {
-    if event == EventKind::SessionEnd { agent.dialect.own_hooks.timeouts.at_session_end } else { (600, 590.0) }
+    if event == EventKind::SessionEnd { agent.agent.own_hooks.timeouts.at_session_end } else { (600, 590.0) }
 }
 
 pub fn handler(agent: &Layout, event: EventKind, lookup: &Lookup) -> Value {
     let (timeout, _) = time_limits(agent, event);
-    let timeout = timeout * agent.dialect.own_hooks.timeouts.units_per_second;
+    let timeout = timeout * agent.agent.own_hooks.timeouts.units_per_second;
     let command = command(agent, event, lookup);
     match &agent.form {
         Form::Groups => json!({"type": "command", "command": command, "timeout": timeout}),
-        Form::Tables => json!({"event": agent.dialect.event_name(event), "command": command, "timeout": timeout}),
+        Form::Tables => json!({"event": agent.agent.event_name(event), "command": command, "timeout": timeout}),
         Form::Plugin(_) => json!({"command": command, "timeout": timeout}),
         Form::List(list) => {
             let mut handler = json!({"type": "command", list.command_key: command, list.timeout_key: timeout});
@@ -39,27 +39,27 @@ pub fn handler(agent: &Layout, event: EventKind, lookup: &Lookup) -> Value {
 }
 
 pub fn command(agent: &Layout, event: EventKind, lookup: &Lookup) -> String {
-    let (mut arguments, mut on_failure) = (arguments(agent, event, &lookup.flags()), on_failure(agent.dialect, event));
-    if agent.dialect.habits.takes_notices_on_stderr {
+    let (mut arguments, mut on_failure) = (arguments(agent, event, &lookup.flags()), on_failure(agent.agent, event));
+    if agent.agent.habits.takes_notices_on_stderr {
         arguments += " --notice-status 3";
         on_failure = on_failure.replacen(";;", ";; 3) exit 1;;", 1);
     }
-    format!("{} || {on_failure}", lookup.call(agent.dialect, &arguments))
+    format!("{} || {on_failure}", lookup.call(agent.agent, &arguments))
 }
 
 /// The command that version 0.1.0 wrote.
 pub fn first_command(agent: &Layout, event: EventKind, binary: &Path) -> String {
     let binary = entry_script::quote(&binary.to_string_lossy());
-    format!("{binary} {} || {}", arguments(agent, event, ""), on_failure(agent.dialect, event))
+    format!("{binary} {} || {}", arguments(agent, event, ""), on_failure(agent.agent, event))
 }
 
 fn arguments(agent: &Layout, event: EventKind, flags: &str) -> String {
     let (_, deadline) = time_limits(agent, event);
-    format!("dispatch{flags} --agent {} --deadline {deadline}", agent.dialect.name)
+    format!("dispatch{flags} --agent {} --deadline {deadline}", agent.agent.name)
 }
 
 /// To an agent, a missing or crashed program is a hook with no objection.
-fn on_failure(agent: &Dialect, event: EventKind) -> String {
+fn on_failure(agent: &Agent, event: EventKind) -> String {
     let (effect, status) = if event.is_tool_gate() { ("tool calls are blocked", 2) } else { ("no hooks ran", 1) };
     let message = format!("hookcell is missing or has crashed, so {effect}. Install it again, or remove this hook.");
     let json = agent.refusal_json(event, &message).filter(|_| event.is_tool_gate());
@@ -105,7 +105,7 @@ impl<'a> DispatchCommand<'a> {
 }
 
 /// Whether the command is hookcell's entry for this agent.
-pub fn is_own(command: &str, agent: &Dialect) -> bool {
+pub fn is_own(command: &str, agent: &Agent) -> bool {
     DispatchCommand::parse(command).is_some_and(|call| call.value_of("--agent") == Some(agent.name))
 }
 
@@ -117,7 +117,7 @@ pub fn only_calls_hookcell(command: &str, tier: Tier) -> bool {
     let is_plain = command.chars().all(|c| c.is_ascii_alphanumeric() || " ./_-".contains(c));
     let program = command.split(' ').next().unwrap_or_default();
     let agent = call.value_of("--agent").and_then(Layout::named);
-    let mut entries = agent.into_iter().flat_map(|agent| agent.dialect.events.iter().map(move |&event| (agent, event)));
+    let mut entries = agent.into_iter().flat_map(|agent| agent.agent.events.iter().map(move |&event| (agent, event)));
     match tier {
         Tier::Defaults | Tier::Managed => true,
         Tier::User if is_plain => Path::new(program).ends_with("hookcell"),
@@ -132,7 +132,7 @@ pub fn only_calls_hookcell(command: &str, tier: Tier) -> bool {
 
 /// The end of an entry, which is the same in every version and wherever hookcell is.
 fn failure_branch(agent: &Layout, event: EventKind) -> String {
-    on_failure(agent.dialect, event).split_once("*)").map(|(_, branch)| branch.to_owned()).unwrap_or_default()
+    on_failure(agent.agent, event).split_once("*)").map(|(_, branch)| branch.to_owned()).unwrap_or_default()
 }
 
 /// A key of the handler or its group that keeps the entry from seeing or blocking every call.

@@ -7,9 +7,9 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::dialects::{Dialect, PROJECT_VARIABLE};
+use crate::agents::{Agent, PROJECT_VARIABLE};
 use crate::os::BaseFolder;
-use crate::runtime::two_entries::ENTRY_VARIABLE;
+use crate::runtime::repeated_calls::ENTRY_VARIABLE;
 
 /// In the state folder: a link to the binary that last installed a project's entry.
 pub const LINK: &str = "bin/hookcell";
@@ -36,7 +36,7 @@ pub struct Flags {
 ///
 /// The project is `r`, the outermost repository around the working folder, and the folder that the agent names.
 /// `b` says whether `u` is still below the home and `/`. Folders are compared with `-ef`, so links hide nothing.
-fn candidate_test(agent: &Dialect) -> String {
+fn candidate_test(agent: &Agent) -> String {
     let variable = agent.project_variable.map_or(PROJECT_VARIABLE, |variable| variable.name);
     let named = format!("${{{variable}%/}}");
     [
@@ -54,7 +54,7 @@ const SEARCH_PATH: &str =
 
 impl Lookup {
     /// Runs hookcell with these arguments. A shell would take an empty file for a script that succeeds.
-    pub fn call(&self, agent: &Dialect, arguments: &str) -> String {
+    pub fn call(&self, agent: &Agent, arguments: &str) -> String {
         let mark = if matches!(self, Self::Portable) { format!("{ENTRY_VARIABLE}=project ") } else { String::new() };
         format!(r#"{} [ -s "${{h%/}}" ] && {mark}"${{h%/}}" {arguments}"#, self.find(agent))
     }
@@ -70,7 +70,7 @@ impl Lookup {
     }
 
     /// Sets `h` to the binary.
-    fn find(&self, agent: &Dialect) -> String {
+    fn find(&self, agent: &Agent) -> String {
         let test = candidate_test(agent);
         let (binary, search_path) = match self {
             Self::User(binary, _) => (binary, SEARCH_PATH),

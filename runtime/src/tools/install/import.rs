@@ -5,11 +5,11 @@
 use hookcell_protocol::EventKind;
 use serde_json::Value;
 
+use crate::agents::Agent;
 use crate::base::{limits, text};
-use crate::dialects::Dialect;
 use crate::model::{Diagnostic, Document, Handler, Hook, Match, Matcher, Source};
 use crate::os::files;
-use crate::settings::foreign::{self, Obstacle, Placed};
+use crate::settings::agent_handler::{self, Obstacle, Placed};
 use crate::settings::{Withheld, file};
 use crate::store::Stores;
 use crate::tools::edit::Entry;
@@ -37,10 +37,10 @@ pub enum Stays {
 }
 
 /// The hook as hookcell's settings would hold it. `file` is the whole of the agent's settings file.
-pub fn translate(entry: &Entry, file: &Value, agent: &Dialect, stores: &Stores) -> Result<Placed, Stays> {
+pub fn translate(entry: &Entry, file: &Value, agent: &Agent, stores: &Stores) -> Result<Placed, Stays> {
     let original = entry.value();
-    let placed = foreign::translate(agent, &entry.event, &entry.group_value(), &original)?;
-    if foreign::is_switched_off(&original, file) {
+    let placed = agent_handler::translate(agent, &entry.event, &entry.group_value(), &original)?;
+    if agent_handler::is_switched_off(&original, file) {
         return Err(Stays::SwitchedOff);
     }
     let document = Document::new("".as_ref(), placed.to_settings().to_string());
@@ -64,7 +64,7 @@ pub fn translate(entry: &Entry, file: &Value, agent: &Dialect, stores: &Stores) 
 }
 
 /// A name of the agent's that the hook seems to look for, and that hookcell replaces with its own.
-fn translated_name(hook: &Hook, source: &str, agent: &Dialect) -> Option<&'static str> {
+fn translated_name(hook: &Hook, source: &str, agent: &Agent) -> Option<&'static str> {
     let event = EventKind::from_name(&hook.event)?;
     let mut names = Vec::new();
     if event.is_tool_event() && source.contains("tool_name") {

@@ -10,32 +10,33 @@ use super::inspection::Inspection;
 use super::layouts::Layout;
 use crate::model::{Handler, Hook};
 use crate::runtime::Runtime;
-use crate::runtime::two_entries::ENTRY_VARIABLE;
-use crate::settings::foreign;
+use crate::runtime::repeated_calls::ENTRY_VARIABLE;
+use crate::settings::agent_handler;
 use crate::trust::policy;
 
 pub fn examine(inspection: &mut Inspection<'_>, layout: &Layout, runtime: &Runtime) {
-    let agent = layout.dialect;
+    let agent = layout.agent;
     let files = inspection.files.clone();
     let install = format!("hookcell install {}", agent.name);
-    let is_for_agent = |hook: &&Hook| hook.hosted.is_none() && hook.agent.is_none_or(|meant| meant == agent.name);
+    let is_for_agent =
+        |hook: &&Hook| hook.origin.hosted.is_none() && hook.agent.is_none_or(|meant| meant == agent.name);
     let hooks: Vec<&Hook> = runtime.settings().hooks.iter().filter(is_for_agent).collect();
 
-    for event in agent.further_events() {
+    for event in agent.agent_only_events() {
         let mut entries = files.iter().flat_map(|file| file.entries(event.name));
         if let Some(hook) = hooks.iter().find(|hook| hook.event == event.name)
             && !entries.any(|found| entry::is_own(found.command(), agent))
         {
-            let flag = if hook.source.is_in_project() { " --project" } else { "" };
+            let flag = if hook.origin.source.is_in_project() { " --project" } else { "" };
             let (name, event) = (&hook.name, event.name);
             inspection.problem(format!("hook \"{name}\" never runs, as {event} has no entry; run `{install}{flag}`"));
         }
     }
 
     let usual_events = agent.events.iter().map(|&event| agent.event_name(event));
-    for event in usual_events.chain(agent.further_events().map(|event| event.name)) {
+    for event in usual_events.chain(agent.agent_only_events().map(|event| event.name)) {
         for (file, native) in files.iter().flat_map(|file| file.entries(event).map(move |entry| (file, entry))) {
-            let Ok(placed) = foreign::translate(agent, event, &native.group, &native.handler) else { continue };
+            let Ok(placed) = agent_handler::translate(agent, event, &native.group, &native.handler) else { continue };
             let is_its_import = |hook: &&&Hook| match &hook.handler {
                 Handler::Command(ours) => {
                     hook.event == placed.event

@@ -49,7 +49,7 @@ impl<'a> Inspection<'a> {
             inspection.problem(problem.to_string());
         }
         let is_wired = |file: &&Rc<AgentFile>| {
-            agent.dialect.events.iter().any(|&event| file.own_entries(agent, event).next().is_some())
+            agent.agent.events.iter().any(|&event| file.own_entries(agent, event).next().is_some())
         };
         inspection.wired = inspection.files.iter().filter(is_wired).cloned().collect();
         inspection
@@ -58,7 +58,7 @@ impl<'a> Inspection<'a> {
     /// Finds the settings that keep hookcell's entries from running, or leave a way round them.
     pub fn examine(&mut self) {
         (self.agent.examine)(self);
-        let name = self.agent.dialect.name;
+        let name = self.agent.agent.name;
         if let Some(open) = self.open_gap() {
             self.warning(open);
         }
@@ -75,7 +75,7 @@ impl<'a> Inspection<'a> {
 
     /// What the agent's gap is and how to close it, unless it is closed.
     pub fn open_gap(&self) -> Option<String> {
-        let (gap, dialect) = (self.agent.gap.as_ref()?, self.agent.dialect);
+        let (gap, dialect) = (self.agent.gap.as_ref()?, self.agent.agent);
         let (table, key) = gap.feature;
         let is_closed = matches!(self.setting(&format!("/{table}/{key}"), |_| true), Some((_, false)));
         (!is_closed).then(|| {
@@ -150,7 +150,7 @@ impl<'a> Inspection<'a> {
             } else {
                 continue;
             };
-            self.problem(format!("{} drops all of {:?}, as it {cause}", self.agent.dialect.title, file.path));
+            self.problem(format!("{} drops all of {:?}, as it {cause}", self.agent.agent.title, file.path));
         }
     }
 }

@@ -58,10 +58,10 @@ impl Layout {
     fn paths(&self, places: &Places) -> Vec<(PathBuf, Tier)> {
         let mut paths = vec![(self.user_path(places), Tier::User)];
         paths.extend(self.project_path(places).map(|path| (path, Tier::Project)));
-        let local = self.dialect.project_folder(places).zip(self.local_file);
+        let local = self.agent.project_folder(places).zip(self.local_file);
         paths.extend(local.map(|(folder, file)| (folder.join(file), Tier::Local)));
         paths.extend((self.more_files)(places));
-        if let Some(managed) = &self.dialect.folders.managed {
+        if let Some(managed) = &self.agent.folders.managed {
             paths.extend(managed.default_paths(places).into_iter().map(|path| (path, Tier::Defaults)));
             for path in managed.overriding_paths(places) {
                 let is_folder = path.extension().is_some_and(|extension| extension == "d");

@@ -17,7 +17,7 @@ pub fn hooks_in(wiring: &Wiring<'_>) -> Vec<String> {
     let mut lines = Vec::new();
     for folder in packages(root) {
         for name in std::iter::once(agent.file).chain(agent.local_file) {
-            let path = folder.join(agent.dialect.folders.project).join(name);
+            let path = folder.join(agent.agent.folders.project).join(name);
             if path == wiring.file || !path.is_file() {
                 continue;
             }

@@ -72,7 +72,7 @@ fn access_for_move(source: &Path, target: &Path) -> Access {
 
 impl Wiring<'_> {
     pub(super) fn is_own(&self, entry: &Entry) -> bool {
-        entry::is_own(&entry.command(), self.agent.dialect)
+        entry::is_own(&entry.command(), self.agent.agent)
     }
 
     pub fn install(&self, lookup: &Lookup, imports: bool) -> Result<Plan, WiringError> {
@@ -85,10 +85,10 @@ impl Wiring<'_> {
         let (mut plan, mut receipt) = (Plan::default(), receipt_files.read());
         let had_imports = !receipt.imported.is_empty();
         let was_wired = theirs.entries().iter().any(|entry| self.is_own(entry));
-        for &event in self.agent.dialect.events {
+        for &event in self.agent.agent.events {
             self.register(
                 &theirs,
-                self.agent.dialect.event_name(event),
+                self.agent.agent.event_name(event),
                 &entry::handler(self.agent, event, lookup),
                 lookup,
             )?;
@@ -102,7 +102,7 @@ impl Wiring<'_> {
         if imports {
             self.import(&theirs, &mut plan, &mut receipt)?;
         }
-        for event in self.further_events_in_use(&plan) {
+        for event in self.agent_only_events_in_use(&plan) {
             // Like a notification, such an event holds up no tool call.
             self.register(&theirs, event, &entry::handler(self.agent, EventKind::Notification, lookup), lookup)?;
         }
@@ -129,8 +129,8 @@ impl Wiring<'_> {
         Ok(plan)
     }
 
-    /// The agent's further events that have a hook in hookcell's settings, once the plan is carried out.
-    fn further_events_in_use(&self, plan: &Plan) -> Vec<&'static str> {
+    /// The agent's agent-only events that have a hook in hookcell's settings, once the plan is carried out.
+    fn agent_only_events_in_use(&self, plan: &Plan) -> Vec<&'static str> {
         let entries_of = |path: &Path| Editor::open(path).map(|editor| editor.entries().iter().map(placed).collect());
         let in_own_file: Vec<Placed> = match plan.edits.iter().find(|editor| editor.path == self.own_file) {
             Some(ours) => ours.entries().iter().map(placed).collect(),
@@ -141,7 +141,7 @@ impl Wiring<'_> {
         let policies = &mut Settings::default();
         Policies::read(&[], self.stores, policies);
 
-        let agent = self.agent.dialect;
+        let agent = self.agent.agent;
         let is_used = |event: &&AgentEvent| {
             let is_on_it = |hook: &Placed| {
                 hook.event == event.name && hook.handler.get("agent").is_none_or(|meant| meant == agent.name)
@@ -151,7 +151,7 @@ impl Wiring<'_> {
             // One project's hook must not take the agent's own work from it in all the others.
             in_own_file.iter().any(is_on_it) || (is_used_elsewhere && event.registering != Registering::TakesOver)
         };
-        agent.further_events().filter(is_used).map(|event| event.name).collect()
+        agent.agent_only_events().filter(is_used).map(|event| event.name).collect()
     }
 
     /// Leaves the event with exactly one entry. One that is there keeps its place, as Codex ties its approval to that.
@@ -193,7 +193,7 @@ impl Wiring<'_> {
             if DispatchCommand::parse(&entry.command()).is_some() {
                 continue;
             }
-            match import::translate(&entry, &file, self.agent.dialect, self.stores) {
+            match import::translate(&entry, &file, self.agent.agent, self.stores) {
                 Ok(_) if would_not_run => plan.leave(&entry, &Stays::Policy(Withheld::Unsandboxed)),
                 Ok(to) => {
                     let from = placed(&entry);

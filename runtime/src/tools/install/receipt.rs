@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::plan::Wiring;
 use crate::base::{Digest, limits};
 use crate::os::files::{self, Access};
-pub use crate::settings::foreign::Placed;
+pub use crate::settings::agent_handler::Placed;
 use crate::store::Stores;
 use crate::tools::change::{ChangeError, Step};
 
@@ -52,7 +52,7 @@ pub struct ReceiptFiles {
 
 impl ReceiptFiles {
     pub fn of(wiring: &Wiring<'_>) -> Self {
-        let agent = wiring.agent.dialect.name;
+        let agent = wiring.agent.agent.name;
         let key = |file: &Path| Digest::of_parts([agent.as_bytes(), file.as_os_str().as_encoded_bytes()]).to_string();
         // The copy's name does not depend on where the project or the home is.
         let top = wiring.own_file.ancestors().nth(2).unwrap_or(Path::new("/"));

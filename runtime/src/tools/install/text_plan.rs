@@ -19,18 +19,18 @@ impl Wiring<'_> {
             self.check_flags(&hook.event, hook.command(), lookup)?;
         }
         for hook in others.iter().filter(|_| imports) {
-            let (command, title) = (hook.command(), agent.dialect.title);
+            let (command, title) = (hook.command(), agent.agent.title);
             plan.left.push(format!("{command} on {}: hookcell cannot import hooks from {title}", hook.event));
         }
-        let handler = |&event| (agent.dialect.event_name(event), entry::handler(agent, event, lookup));
-        let handlers: Vec<_> = agent.dialect.events.iter().map(handler).collect();
+        let handler = |&event| (agent.agent.event_name(event), entry::handler(agent, event, lookup));
+        let handlers: Vec<_> = agent.agent.events.iter().map(handler).collect();
         let (before, after) = (lines(&present), handlers.iter().map(|(event, new)| format!("{event}: {new}")));
         let after: Vec<String> = after.collect();
         edit.summary.extend(edit::without(before.clone(), &after).iter().map(|line| format!("- {line}")));
         edit.summary.extend(edit::without(after, &before).iter().map(|line| format!("+ {line}")));
         // A plugin also has code, which may be an older hookcell's.
         if !edit.summary.is_empty() || matches!(agent.form, Form::Plugin(_)) {
-            edit.set_entries(&agent.form, agent.dialect, &handlers)?;
+            edit.set_entries(&agent.form, agent.agent, &handlers)?;
         }
         if edit.text == edit.original {
             return Ok(plan);
@@ -61,7 +61,7 @@ impl Wiring<'_> {
         let receipt_files = ReceiptFiles::of(self);
         match receipt_files.read().take_original(self.file, edit.original.as_deref()) {
             Some(original) => edit.replace_all(original),
-            None => edit.set_entries(&self.agent.form, self.agent.dialect, &[])?,
+            None => edit.set_entries(&self.agent.form, self.agent.agent, &[])?,
         }
         plan.add_text(edit);
         for step in receipt_files.deleting() {
@@ -73,7 +73,7 @@ impl Wiring<'_> {
     /// Adds to the plan the setting that closes the agent's gap, if it has one.
     pub fn harden(&self, plan: &mut Plan) -> Result<(), WiringError> {
         let Some(gap) = &self.agent.gap else { return Ok(()) };
-        let mut edit = TextEdit::open(&self.agent.dialect.user_folder(&self.stores.places).join(gap.file))?;
+        let mut edit = TextEdit::open(&self.agent.agent.user_folder(&self.stores.places).join(gap.file))?;
         let text = edit.original.as_deref().unwrap_or_default();
         edit.text = Some(tables::with_flag(&edit.path, text, gap.feature, false)?);
         if edit.text != edit.original {
@@ -86,7 +86,7 @@ impl Wiring<'_> {
     fn own_and_other_hooks(&self) -> Result<(Vec<Registered>, Vec<Registered>), WiringError> {
         let file = AgentFile::read(self.file.to_owned(), Tier::User, &self.agent.form)?;
         let hooks = file.into_iter().flat_map(|file| file.hooks);
-        Ok(hooks.partition(|hook| hook.group.is_null() && entry::is_own(hook.command(), self.agent.dialect)))
+        Ok(hooks.partition(|hook| hook.group.is_null() && entry::is_own(hook.command(), self.agent.agent)))
     }
 }
 

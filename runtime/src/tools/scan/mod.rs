@@ -17,7 +17,7 @@ use super::install::forms::Form;
 use super::install::layouts::extras::Extras;
 use super::install::layouts::{self, Layout};
 use super::install::listing::OwnHook;
-use crate::dialects::hosts::{Hosting, PluginHooks, PluginState};
+use crate::agents::hosting::{Hosting, PluginHooks, PluginState};
 use crate::model::{Diagnostic, Handler, Hook, Source};
 use crate::settings::Settings;
 use crate::settings::hosted::spelled;
@@ -83,20 +83,20 @@ impl ScannedHook {
             Handler::Builtin(handler) => (handler.guard.name().to_owned(), None),
             Handler::Invalid(invalid) => (hook.name.clone(), Some(invalid.problem.message.clone())),
         };
-        let sandboxed = mistake.is_none() && hook.sandbox.is_some();
+        let sandboxed = mistake.is_none() && hook.rules.sandbox.is_some();
         let note = mistake.or(withheld);
         Self {
-            agent: hook.hosted.as_ref().map_or(ALL_AGENTS, |hosted| hosted.agent),
-            source: match hook.source {
+            agent: hook.origin.hosted.as_ref().map_or(ALL_AGENTS, |hosted| hosted.agent),
+            source: match hook.origin.source {
                 Source::Policy => Origin::Policy,
                 Source::User | Source::Settings => Origin::User,
                 Source::Project => Origin::Project,
                 Source::Local => Origin::Local,
                 Source::Plugin => Origin::Plugin,
             },
-            file: hook.location.file().to_string_lossy().into(),
+            file: hook.origin.location.file().to_string_lossy().into(),
             event: hook.event.clone(),
-            command: hook.hosted.as_ref().map_or(command, |hosted| hosted.command.clone()),
+            command: hook.origin.hosted.as_ref().map_or(command, |hosted| hosted.command.clone()),
             run_by: if note.is_some() { RunBy::Nobody } else { RunBy::Hookcell },
             sandboxed,
             is_built_in: matches!(hook.handler, Handler::Builtin(_)),
@@ -125,7 +125,7 @@ impl Scan {
 
         let mut files_of_others = HashSet::new();
         for layout in layouts::ALL {
-            let is_hosted = hosted.iter().any(|agent| agent.dialect.name == layout.dialect.name);
+            let is_hosted = hosted.iter().any(|agent| agent.agent.name == layout.agent.name);
             let mut agent = AgentScan::new(layout, is_hosted, stores);
             agent.add_settings(&mut files_of_others);
             agent.add_plugins_and_skills();
@@ -169,7 +169,7 @@ struct AgentScan<'a> {
 
 impl<'a> AgentScan<'a> {
     fn new(layout: &'a Layout, is_hosted: bool, stores: &'a Stores) -> Self {
-        let lockdown = Hosting::of(layout.dialect.name).map(|agent| &agent.lockdown);
+        let lockdown = Hosting::of(layout.agent.name).map(|agent| &agent.lockdown);
         let is_locked = lockdown.is_some_and(|lockdown| lockdown.switch_in(&lockdown.managed_settings()) == Some(true));
         let why = if is_hosted {
             "it is switched off, or runs from another file"
@@ -187,7 +187,7 @@ impl<'a> AgentScan<'a> {
 
     fn add(&mut self, source: Origin, file: &Path, event: String, command: String, off: Option<&str>) {
         self.found.hooks.push(ScannedHook {
-            agent: self.layout.dialect.name,
+            agent: self.layout.agent.name,
             source,
             file: file.to_string_lossy().into(),
             event,
@@ -202,7 +202,7 @@ impl<'a> AgentScan<'a> {
     /// A file that an earlier agent reads too is listed again only if this one is in use.
     fn add_settings(&mut self, files_of_others: &mut HashSet<PathBuf>) {
         let stores = self.stores;
-        let is_in_use = self.layout.dialect.user_folder(&stores.places).is_dir();
+        let is_in_use = self.layout.agent.user_folder(&stores.places).is_dir();
         let in_folders = folders_up_to_top(&stores.places).into_iter().map(|folder| stores.at(folder).places);
         for places in [stores.places.clone()].into_iter().chain(in_folders) {
             let mut listing = self.layout.own_hooks(&places);
@@ -225,7 +225,7 @@ impl<'a> AgentScan<'a> {
     }
 
     fn add_plugins_and_skills(&mut self) {
-        let (dialect, places) = (self.layout.dialect, &self.stores.places);
+        let (dialect, places) = (self.layout.agent, &self.stores.places);
         let mut folders = vec![dialect.user_folder(places)];
         folders.extend(folders_up_to_top(places).iter().map(|folder| folder.join(dialect.folders.project)));
         for folder in &folders {
@@ -267,7 +267,7 @@ impl<'a> AgentScan<'a> {
     }
 
     fn add_skills(&mut self, holder: &Path, off: Option<&str>) {
-        let folders = Extras::of(self.layout.dialect.name).skill_folders;
+        let folders = Extras::of(self.layout.agent.name).skill_folders;
         for file in folders.iter().flat_map(|name| skills::files_under(&holder.join(name))) {
             if !self.files_read.insert(file.clone()) {
                 continue;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use crate::dialects::hosts::{self, PluginHooks, subfolders};
+use crate::agents::hosting::{self, PluginHooks, subfolders};
 use crate::model::Diagnostic;
 use crate::tools::install::layouts::extras::{HOOK_FILES, LINK_FILES, MANIFESTS};
 
@@ -18,7 +18,7 @@ pub fn under(top: &Path) -> Vec<PathBuf> {
         // A marketplace holds plugins that are only on offer.
         folders.retain(|folder| !folder.ends_with("marketplaces") && !folder.ends_with("data"));
         for folder in std::mem::take(&mut folders).iter().flat_map(|folder| subfolders(folder)) {
-            let link = LINK_FILES.iter().find_map(|name| hosts::read_value(&folder.join(name)).ok()?);
+            let link = LINK_FILES.iter().find_map(|name| hosting::read_value(&folder.join(name)).ok()?);
             if let Some(source) =
                 link.as_ref().filter(|link| link["type"] == "link").and_then(|link| link["source"].as_str())
             {
@@ -36,7 +36,7 @@ pub fn under(top: &Path) -> Vec<PathBuf> {
 pub fn hooks_of(root: &Path, problems: &mut Vec<Diagnostic>) -> Vec<PluginHooks> {
     let mut hooks = Vec::from(HOOK_FILES.map(|name| PluginHooks::File(root.join(name))));
     for manifest in MANIFESTS.map(|name| root.join(name)) {
-        match hosts::read_value(&manifest) {
+        match hosting::read_value(&manifest) {
             Ok(None) => {}
             Ok(Some(keys)) => PluginHooks::add_declared(&mut hooks, &by_event(&keys["hooks"]), &manifest, root),
             Err(problem) => problems.push(problem),

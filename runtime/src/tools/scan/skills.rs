@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::front_matter;
-use crate::dialects::hosts;
+use crate::agents::hosting;
 use crate::model::Diagnostic;
 use crate::tools::install::listing::children;
 
@@ -41,7 +41,7 @@ pub fn files_under(top: &Path) -> Vec<PathBuf> {
 
 /// Its table of events, if it has one.
 pub fn hooks_of(file: &Path) -> Result<Option<Value>, Diagnostic> {
-    let text = hosts::read_text(file)?.unwrap_or_default();
+    let text = hosting::read_text(file)?.unwrap_or_default();
     front_matter::hooks(&text).map_err(|cause| {
         Diagnostic::about_file(
             file,

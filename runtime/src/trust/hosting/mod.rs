@@ -12,7 +12,7 @@ use serde_json::Value;
 pub use self::own_folders::{FolderProposal, OwnFolders};
 pub use self::plugins::{HostedPlugin, PluginProposal, revoke_plugins};
 use super::{Projects, Reading, add_project};
-use crate::dialects::hosts::{self, Hosting, Plugin, PluginSearch, PluginState};
+use crate::agents::hosting::{self, Hosting, Plugin, PluginSearch, PluginState};
 use crate::model::{Diagnostic, Handler, Hook, OnFailure};
 use crate::os::{Places, git};
 use crate::settings::Settings;
@@ -26,7 +26,7 @@ pub fn locked_down() -> Vec<&'static Hosting> {
         let mut tables = managed.iter().map(|settings| settings["hooks"].to_string());
         agent.lockdown.switch_in(&managed) == Some(true) && tables.any(|table| table.contains(LOCKDOWN_CALL))
     };
-    hosts::ALL.into_iter().filter(is_locked_down).collect()
+    hosting::ALL.into_iter().filter(is_locked_down).collect()
 }
 
 /// In the command of an entry that hosts.
@@ -89,7 +89,7 @@ impl<'a> AgentSettings<'a> {
     /// Adds the agent's hooks, and returns the folders whose project settings were read.
     pub fn host(&self, settings: &mut Settings, reading: Reading) -> Vec<PathBuf> {
         if self.agent_runs_them() {
-            let (title, switch) = (self.agent.dialect.title, self.agent.lockdown.switch);
+            let (title, switch) = (self.agent.agent.title, self.agent.lockdown.switch);
             settings.notices.push(format!(
                 "{title} runs its own hooks, unconfined, as {switch} is off in its managed settings; tell your administrator"
             ));
@@ -153,7 +153,7 @@ pub fn folders_up_to_top(places: &Places) -> Vec<&Path> {
 
 /// A file that is broken is reported when its hooks are read.
 fn values(paths: impl IntoIterator<Item = PathBuf>) -> Vec<Value> {
-    paths.into_iter().filter_map(|path| hosts::read_value(&path).ok()?).collect()
+    paths.into_iter().filter_map(|path| hosting::read_value(&path).ok()?).collect()
 }
 
 /// Takes out each hook from `first` on that hookcell's settings hold as their own, as an early import left it.
@@ -168,7 +168,7 @@ fn drop_repeats(hooks: &mut Vec<Hook>, first: usize) {
         let (Handler::Command(ours), Handler::Command(theirs)) = (&own.handler, &hosted.handler) else { return false };
         own.agent.is_none()
             && (&ours.command, &ours.args, &ours.env) == (&theirs.command, &theirs.args, &theirs.env)
-            && (hosted.source.is_in_project() || !own.source.is_in_project())
+            && (hosted.origin.source.is_in_project() || !own.origin.source.is_in_project())
             && (own.on_failure == OnFailure::Block || hosted.on_failure == own.on_failure)
             && manner(hosted) == manner(own)
     };

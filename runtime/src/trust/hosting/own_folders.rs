@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::agents::hosting::{self, Hosting};
 use crate::base::text;
-use crate::dialects::hosts::{self, Hosting};
 use crate::model::Profile;
 use crate::os::{BaseFolder, Caller, account, files, git};
 
@@ -66,7 +66,7 @@ impl OwnFolders {
 
 /// The variables that move a folder, each with the value that moves nothing.
 fn movers(agent: &Hosting, home: &Path) -> Vec<(&'static str, PathBuf)> {
-    let folders = &agent.dialect.folders;
+    let folders = &agent.agent.folders;
     let mut movers = Vec::from([BaseFolder::STATE, BaseFolder::CACHE].map(|base| (base.variable, base.usual(home))));
     movers.extend(folders.moved_by.iter().map(|&(name, _)| (name, home.join(folders.user))));
     movers.extend(agent.plugins.moved_by.map(|name| (name, home.join(folders.user).join("plugins"))));
@@ -75,7 +75,7 @@ fn movers(agent: &Hosting, home: &Path) -> Vec<(&'static str, PathBuf)> {
 
 /// The account's. Where that has never been used, as in many containers, it is `HOME`, unless the project chose that.
 fn home(sent: &Caller, agent: &Hosting, start: &Path) -> Option<PathBuf> {
-    let marks = [agent.dialect.folders.user, Profile::Hookcell.user_folder()];
+    let marks = [agent.agent.folders.user, Profile::Hookcell.user_folder()];
     let is_in_use = |home: &&Path| marks.iter().any(|mark| home.join(mark).exists());
     let of_variable = || sent.home().filter(|home| !may_be_projects_choice(home, agent, start));
     account::home().filter(is_in_use).or_else(of_variable).or(account::home()).map(Path::to_owned)
@@ -87,7 +87,7 @@ fn may_be_projects_choice(home: &Path, agent: &Hosting, start: &Path) -> bool {
     folders.any(|folder| {
         let is_project = git::is_checkout(folder) || (folder == start && folder != home);
         let mut settings =
-            agent.project_paths(folder).into_iter().filter_map(|(_, path)| hosts::read_value(&path).ok()?);
+            agent.project_paths(folder).into_iter().filter_map(|(_, path)| hosting::read_value(&path).ok()?);
         (is_project && home.starts_with(folder)) || settings.any(|settings| !settings["env"]["HOME"].is_null())
     })
 }
@@ -100,7 +100,7 @@ impl MovedFolders {
     /// What is missing or damaged moves nothing.
     fn read(home: &Path) -> Self {
         let parse = |text: String| serde_json::from_str::<Self>(&text).ok();
-        let read = hosts::read_text(&Self::path(home)).ok().flatten().and_then(parse);
+        let read = hosting::read_text(&Self::path(home)).ok().flatten().and_then(parse);
         read.filter(|moved| moved.version == VERSION).unwrap_or_default()
     }
 }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::agents::hosting::{Hosting, Plugin};
 use crate::base::{Digest, text};
-use crate::dialects::hosts::{Hosting, Plugin};
 use crate::model::{CommandHandler, Diagnostic, Handler, Hook, Hosted, PluginFolders, Seal, Seals, Source};
 use crate::os::files;
 use crate::settings::hosted::{self, spelled};
@@ -58,7 +58,7 @@ impl HostedPlugin {
         let is_in_project = stores.places.project().is_some_and(|project| plugin.root.starts_with(project));
         let origin = if is_in_project { plugin.root.to_string_lossy().into() } else { plugin.id.clone() };
         let folders = PluginFolders { root: plugin.root.clone(), data: plugin.data.clone() };
-        for hosted in hooks.iter_mut().filter_map(|hook| hook.hosted.as_mut()) {
+        for hosted in hooks.iter_mut().filter_map(|hook| hook.origin.hosted.as_mut()) {
             let command = hosted.command.clone();
             *hosted = Arc::new(Hosted {
                 agent: hosted.agent,
@@ -67,7 +67,7 @@ impl HostedPlugin {
                 plugin: Some(folders.clone()),
             });
         }
-        let record = format!("{FOLDER}/{}.json", Digest::of_parts([agent.dialect.name.as_bytes(), origin.as_bytes()]));
+        let record = format!("{FOLDER}/{}.json", Digest::of_parts([agent.agent.name.as_bytes(), origin.as_bytes()]));
         (!hooks.is_empty()).then_some(Self { agent, plugin, hooks, record })
     }
 

@@ -6,7 +6,7 @@ use jsonc_parser::cst::CstRootNode;
 use serde_json::json;
 
 use super::Handlers;
-use crate::dialects::Dialect;
+use crate::agents::Agent;
 use crate::model::Diagnostic;
 use crate::settings::jsonc;
 use crate::tools::edit;
@@ -27,7 +27,7 @@ impl List {
         &self,
         path: &Path,
         text: &str,
-        agent: &Dialect,
+        agent: &Agent,
         handlers: &Handlers,
     ) -> Result<Option<String>, Diagnostic> {
         let text = if text.trim().is_empty() { "{}\n" } else { text };

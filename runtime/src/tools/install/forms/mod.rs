@@ -12,8 +12,8 @@ use serde_json::Value;
 
 pub use self::list::List;
 use super::agent_file::read_text;
+use crate::agents::Agent;
 use crate::base::limits;
-use crate::dialects::Dialect;
 use crate::model::Diagnostic;
 use crate::os::files::{self, Access};
 use crate::tools::change::Step;
@@ -58,7 +58,7 @@ impl TextEdit {
     }
 
     /// Takes out the agent's entries for hookcell, and puts these in their place.
-    pub fn set_entries(&mut self, form: &Form, agent: &Dialect, handlers: &Handlers) -> Result<(), Diagnostic> {
+    pub fn set_entries(&mut self, form: &Form, agent: &Agent, handlers: &Handlers) -> Result<(), Diagnostic> {
         let text = self.original.as_deref().unwrap_or_default();
         let new = match form {
             Form::Groups => return Ok(()),

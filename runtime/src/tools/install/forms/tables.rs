@@ -5,17 +5,12 @@ use std::path::Path;
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use super::Handlers;
-use crate::dialects::Dialect;
+use crate::agents::Agent;
 use crate::model::Diagnostic;
 use crate::tools::install::agent_file::invalid_toml;
 use crate::tools::install::entry;
 
-pub(super) fn with_entries(
-    path: &Path,
-    text: &str,
-    agent: &Dialect,
-    handlers: &Handlers,
-) -> Result<String, Diagnostic> {
+pub(super) fn with_entries(path: &Path, text: &str, agent: &Agent, handlers: &Handlers) -> Result<String, Diagnostic> {
     let mut document = parse(path, text)?;
     let is_own = |table: &dyn TableLike| {
         table.get("command").and_then(Item::as_str).is_some_and(|command| entry::is_own(command, agent))

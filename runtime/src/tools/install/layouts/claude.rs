@@ -1,12 +1,12 @@
 //! Claude Code's own hook settings.
 
 use super::Layout;
-use crate::dialects::claude::CLAUDE;
+use crate::agents::claude::CLAUDE;
 use crate::tools::install::agent_file::Tier;
 use crate::tools::install::inspection::Inspection;
 
 pub static LAYOUT: Layout = Layout {
-    dialect: &CLAUDE,
+    agent: &CLAUDE,
     local_file: Some("settings.local.json"),
     next_step: "Claude Code runs hooks once you have trusted the folder in it.",
     examine,

@@ -6,14 +6,14 @@ use hookcell_protocol::EventKind;
 use serde_json::{Map, Value, json};
 
 use super::{Gap, Layout};
+use crate::agents::codex::CODEX;
 use crate::base::Digest;
-use crate::dialects::codex::CODEX;
 use crate::os::Places;
 use crate::tools::install::agent_file::{AgentFile, Tier};
 use crate::tools::install::inspection::Inspection;
 
 pub static LAYOUT: Layout = Layout {
-    dialect: &CODEX,
+    agent: &CODEX,
     file: "hooks.json",
     project_file: Some("hooks.json"),
     more_files,

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::Layout;
-use crate::dialects::claude::CLAUDE;
-use crate::dialects::copilot::COPILOT;
+use crate::agents::claude::CLAUDE;
+use crate::agents::copilot::COPILOT;
 use crate::os::Places;
 use crate::tools::install::agent_file::{AgentFile, Tier};
 use crate::tools::install::forms::{Form, List};
@@ -14,7 +14,7 @@ use crate::tools::install::inspection::Inspection;
 use crate::tools::install::listing::{children, files_in, of_tier};
 
 pub static LAYOUT: Layout = Layout {
-    dialect: &COPILOT,
+    agent: &COPILOT,
     form: Form::List(List { command_key: "bash", timeout_key: "timeoutSec", fail_closed_key: None, is_own_file: true }),
     file: "hooks/hookcell.json",
     project_file: Some("hookcell.json"),

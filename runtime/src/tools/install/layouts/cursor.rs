@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use hookcell_protocol::EventKind;
 
 use super::Layout;
-use crate::dialects::claude::CLAUDE;
-use crate::dialects::cursor::CURSOR;
+use crate::agents::claude::CLAUDE;
+use crate::agents::cursor::CURSOR;
 use crate::os::Places;
 use crate::tools::install::agent_file::Tier;
 use crate::tools::install::forms::{Form, List};
@@ -15,7 +15,7 @@ use crate::tools::install::inspection::Inspection;
 const FAIL_CLOSED: &str = "failClosed";
 
 pub static LAYOUT: Layout = Layout {
-    dialect: &CURSOR,
+    agent: &CURSOR,
     form: Form::List(List {
         command_key: "command",
         timeout_key: "timeout",

@@ -5,13 +5,13 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Layout;
-use crate::dialects::gemini::GEMINI;
+use crate::agents::gemini::GEMINI;
 use crate::tools::install::agent_file::{AgentFile, Tier};
 use crate::tools::install::entry;
 use crate::tools::install::inspection::Inspection;
 
 pub static LAYOUT: Layout = Layout {
-    dialect: &GEMINI,
+    agent: &GEMINI,
     more_files: |places| super::extension_files(&GEMINI, places),
     pins: &[("/hooksConfig/enabled", true)],
     next_step: "Gemini CLI runs hooks, even your own, only in folders that you have trusted in it.",

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Layout;
-use crate::dialects::kimi::KIMI;
+use crate::agents::kimi::KIMI;
 use crate::os::Places;
 use crate::tools::install::agent_file::{AgentFile, Registered, Tier};
 use crate::tools::install::forms::Form;
@@ -11,7 +11,7 @@ use crate::tools::install::inspection::Inspection;
 use crate::tools::install::listing::of_tier;
 
 pub static LAYOUT: Layout = Layout {
-    dialect: &KIMI,
+    agent: &KIMI,
     form: Form::Tables,
     file: "config.toml",
     project_file: None,

@@ -17,7 +17,7 @@ use super::agent_file::Tier;
 use super::forms::Form;
 use super::inspection::Inspection;
 use super::listing;
-use crate::dialects::Dialect;
+use crate::agents::Agent;
 use crate::os::Places;
 
 pub static ALL: [&Layout; 11] = [
@@ -35,7 +35,7 @@ pub static ALL: [&Layout; 11] = [
 ];
 
 pub struct Layout {
-    pub dialect: &'static Dialect,
+    pub agent: &'static Agent,
     pub form: Form,
     /// In the user's folder: the file that `install` changes.
     pub file: &'static str,
@@ -65,7 +65,7 @@ pub struct Gap {
 impl Layout {
     /// What most agents have in common. Each layout gives its own dialect.
     const USUAL: Self = Self {
-        dialect: &crate::dialects::claude::CLAUDE,
+        agent: &crate::agents::claude::CLAUDE,
         form: Form::Groups,
         file: "settings.json",
         project_file: Some("settings.json"),
@@ -78,20 +78,20 @@ impl Layout {
     };
 
     pub fn user_path(&self, places: &Places) -> PathBuf {
-        self.dialect.user_folder(places).join(self.file)
+        self.agent.user_folder(places).join(self.file)
     }
 
     pub fn project_path(&self, places: &Places) -> Option<PathBuf> {
-        Some(self.dialect.project_folder(places)?.join(self.project_file?))
+        Some(self.agent.project_folder(places)?.join(self.project_file?))
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
-        ALL.into_iter().find(|layout| layout.dialect.name == name)
+        ALL.into_iter().find(|layout| layout.agent.name == name)
     }
 }
 
 /// The hook files of extensions, for Gemini CLI and the agents that descend from it.
-fn extension_files(agent: &Dialect, places: &Places) -> Vec<(PathBuf, Tier)> {
+fn extension_files(agent: &Agent, places: &Places) -> Vec<(PathBuf, Tier)> {
     let extensions = listing::children(&agent.user_folder(places).join("extensions"));
     listing::of_tier(Tier::Plugin, extensions.iter().map(|folder| folder.join("hooks/hooks.json")))
 }
@@ -100,6 +100,6 @@ fn extension_files(agent: &Dialect, places: &Places) -> Vec<(PathBuf, Tier)> {
 mod tests {
     #[test]
     fn each_dialect_has_a_layout() {
-        assert_eq!(super::ALL.map(|layout| layout.dialect.name), crate::dialects::ALL.map(|dialect| dialect.name));
+        assert_eq!(super::ALL.map(|layout| layout.agent.name), crate::agents::ALL.map(|dialect| dialect.name));
     }
 }

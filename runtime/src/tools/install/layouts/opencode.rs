@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Layout;
-use crate::dialects::opencode::OPENCODE;
+use crate::agents::opencode::OPENCODE;
 use crate::os::Places;
 use crate::tools::install::agent_file::{ANY_EVENT, Tier};
 use crate::tools::install::forms::Form;
@@ -11,7 +11,7 @@ use crate::tools::install::inspection::Inspection;
 use crate::tools::install::listing::{files_in, of_tier};
 
 pub static LAYOUT: Layout = Layout {
-    dialect: &OPENCODE,
+    agent: &OPENCODE,
     form: Form::Plugin(include_str!("../../../../opencode-plugin/hookcell.js")),
     file: "plugins/hookcell.js",
     project_file: Some("plugins/hookcell.js"),

@@ -1,11 +1,11 @@
 //! The own hook settings of Qoder, Qoder CN and Lingma.
 
 use super::Layout;
-use crate::dialects::qoder;
+use crate::agents::qoder;
 use crate::tools::install::inspection::Inspection;
 
 const SHARED: Layout = Layout {
-    dialect: &qoder::QODER,
+    agent: &qoder::QODER,
     local_file: Some("settings.local.json"),
     next_step: "Restart the IDE. The CLI runs hooks only in folders that you have trusted in it.",
     examine,
@@ -14,10 +14,10 @@ const SHARED: Layout = Layout {
 
 pub static QODER: Layout = SHARED;
 
-pub static QODER_CN: Layout = Layout { dialect: &qoder::QODER_CN, ..SHARED };
+pub static QODER_CN: Layout = Layout { agent: &qoder::QODER_CN, ..SHARED };
 
 pub static LINGMA: Layout = Layout {
-    dialect: &qoder::LINGMA,
+    agent: &qoder::LINGMA,
     next_step: "Restart the IDE. Newer ones may read ~/.qoder-cn instead: run `hookcell install qoder-cn` too.",
     ..SHARED
 };

@@ -1,13 +1,13 @@
 //! Qwen Code's own hook settings.
 
 use super::Layout;
-use crate::dialects::qwen::QWEN;
+use crate::agents::qwen::QWEN;
 use crate::tools::install::agent_file::Tier;
 use crate::tools::install::entry;
 use crate::tools::install::inspection::Inspection;
 
 pub static LAYOUT: Layout = Layout {
-    dialect: &QWEN,
+    agent: &QWEN,
     more_files: |places| super::extension_files(&QWEN, places),
     pins: &[("/disableAllHooks", false)],
     next_step: "Restart Qwen Code.",

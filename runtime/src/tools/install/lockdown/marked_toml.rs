@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Additions;
-use crate::dialects::hosts::parse_value;
+use crate::agents::hosting::parse_value;
 use crate::model::Diagnostic;
 use crate::tools::install::entry::DispatchCommand;
 

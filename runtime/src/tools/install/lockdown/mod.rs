@@ -16,8 +16,8 @@ use super::entry::{self, DispatchCommand};
 use super::entry_script::Lookup;
 use super::forms::Form;
 use super::layouts::Layout;
+use crate::agents::hosting::{self, Hosting};
 use crate::base::text;
-use crate::dialects::hosts::{self, Hosting};
 use crate::model::{Diagnostic, Registering};
 use crate::os::Places;
 use crate::os::files::Access;
@@ -54,13 +54,13 @@ pub(super) struct Additions {
 
 impl Additions {
     fn of(layout: &Layout, agent: &Hosting, lookup: &Lookup) -> Self {
-        let (dialect, lockdown) = (agent.dialect, &agent.lockdown);
+        let (dialect, lockdown) = (agent.agent, &agent.lockdown);
         let mut pins = vec![(format!("/{}", lockdown.switch), true)];
         pins.extend(lockdown.pins.iter().map(|&(pointer, value)| (pointer.to_owned(), value)));
         let usual = dialect.events.iter().map(|&kind| (dialect.event_name(kind), kind));
         // There is no telling which events the users' hooks are on. Like a notification, these hold up no tool call.
-        let further = dialect.further_events().filter(|event| event.registering != Registering::TakesOver);
-        let events = usual.chain(further.map(|event| (event.name, EventKind::Notification)));
+        let agent_only = dialect.agent_only_events().filter(|event| event.registering != Registering::TakesOver);
+        let events = usual.chain(agent_only.map(|event| (event.name, EventKind::Notification)));
         Self { pins, entries: events.map(|(name, kind)| (name, entry::handler(layout, kind, lookup))).collect() }
     }
 
@@ -94,8 +94,13 @@ pub fn install(layout: &Layout, agent: &Hosting, lookup: &Lookup, in_full: bool)
     let (path, additions) = (agent.lockdown.path(), Additions::of(layout, agent, lookup));
     let mut step = Step::overwrite(&path, None, Access { mode_if_new: FILE_MODE, ..Access::USUAL })?;
     let before = text::decode(step.before.as_deref().unwrap_or_default()).into_owned();
-    refuse_to_drop_policy(&hosts::parse_value(&path, &before).unwrap_or_default()["hooks"].to_string(), &path, lookup)?;
-    let after = if hosts::is_toml(&path) { marked_toml::add(&before, &additions, &path)? } else { additions.to_json() };
+    refuse_to_drop_policy(
+        &hosting::parse_value(&path, &before).unwrap_or_default()["hooks"].to_string(),
+        &path,
+        lookup,
+    )?;
+    let after =
+        if hosting::is_toml(&path) { marked_toml::add(&before, &additions, &path)? } else { additions.to_json() };
     step.after = Some(after.into_bytes());
 
     let mut plan = LockdownPlan::default();
@@ -109,7 +114,7 @@ pub fn install(layout: &Layout, agent: &Hosting, lookup: &Lookup, in_full: bool)
         }
         // The agent runs every managed entry, and a second one would run each hook twice.
         let mut earlier = editor.entries();
-        earlier.retain(|entry| entry::is_own(&entry.command(), agent.dialect));
+        earlier.retain(|entry| entry::is_own(&entry.command(), agent.agent));
         if !earlier.is_empty() {
             earlier.iter().try_for_each(|entry| refuse_to_drop_policy(&entry.command(), &other, lookup))?;
             earlier.into_iter().for_each(Entry::remove);
@@ -132,7 +137,7 @@ fn refuse_to_drop_policy(earlier: &str, file: &Path, lookup: &Lookup) -> Result<
 pub fn uninstall(agent: &Hosting) -> Result<LockdownPlan, WiringError> {
     let path = agent.lockdown.path();
     let mut step = Step::overwrite(&path, None, Access::USUAL)?;
-    if hosts::is_toml(&path) {
+    if hosting::is_toml(&path) {
         let before = text::decode(step.before.as_deref().unwrap_or_default());
         let kept = marked_toml::remove(&before);
         if kept == before {
@@ -147,7 +152,7 @@ pub fn uninstall(agent: &Hosting) -> Result<LockdownPlan, WiringError> {
 
 /// For an agent that cannot be told to run only managed hooks: the managed file in which hookcell is registered.
 pub fn managed_file(layout: &Layout, places: &Places) -> Option<PathBuf> {
-    let managed = layout.dialect.folders.managed.as_ref().filter(|_| !matches!(layout.form, Form::Plugin(_)))?;
+    let managed = layout.agent.folders.managed.as_ref().filter(|_| !matches!(layout.form, Form::Plugin(_)))?;
     let path = managed.overriding_paths(places).pop()?;
     let is_folder = path.extension().is_some_and(|extension| extension == "d");
     Some(if is_folder { path.join("hookcell.json") } else { path })

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::base::json::Raw;
 use crate::base::limits::TEXT_CHARS;
 use crate::base::text;
-use crate::model::further::{DEFER, PLAIN_ANSWER, TERMINAL_SEQUENCE, WORKTREE_PATH};
+use crate::model::agent_only_fields::{DEFER, PLAIN_ANSWER, TERMINAL_SEQUENCE, WORKTREE_PATH};
 use crate::model::{Event, Hook};
 
 /// These values are parsed into a tree.
@@ -98,7 +98,7 @@ pub fn drop_ungranted(fields: &mut Map<String, Value>, hook: &Hook, remarks: &mu
         let mut cause = needed.and_then(|grant| hook.lacks(&grant)).map(|lack| lack.to_string());
         match value {
             Value::String(sequence)
-                if name == TERMINAL_SEQUENCE && hook.sandbox.is_some() && !only_notifies(sequence) =>
+                if name == TERMINAL_SEQUENCE && hook.rules.sandbox.is_some() && !only_notifies(sequence) =>
             {
                 cause = Some("a sandboxed hook may only ring the bell or send a notification".into());
             }

@@ -1,4 +1,4 @@
-//! Names among an outcome's further fields that have a meaning to hookcell. Any other goes into `hookSpecificOutput`.
+//! Names among an outcome's agent-only fields that have a meaning to hookcell. Any other goes into `hookSpecificOutput`.
 
 /// At the top level of an answer.
 pub const TERMINAL_SEQUENCE: &str = "terminalSequence";

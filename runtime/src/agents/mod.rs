@@ -3,6 +3,7 @@
 //! An agent runs the tool after an answer in the wrong shape, so each gets exactly what it is known to obey.
 //! All that differs between agents is data in their files here; no other code compares an agent's name.
 
+mod agent_only_fields;
 pub mod answer;
 pub mod claude;
 pub mod codex;
@@ -10,9 +11,8 @@ pub mod copilot;
 pub mod cursor;
 pub mod encode;
 mod folders;
-mod further;
 pub mod gemini;
-pub mod hosts;
+pub mod hosting;
 pub mod kimi;
 pub mod opencode;
 pub mod own_hooks;
@@ -30,7 +30,7 @@ pub use self::translation::{Borrowing, Translation};
 use crate::model::event::Habits;
 use crate::model::{AgentEvent, Event};
 
-pub static ALL: [&Dialect; 11] = [
+pub static ALL: [&Agent; 11] = [
     &claude::CLAUDE,
     &codex::CODEX,
     &gemini::GEMINI,
@@ -47,7 +47,7 @@ pub static ALL: [&Dialect; 11] = [
 /// hookcell's own name for the project's folder.
 pub const PROJECT_VARIABLE: &str = "HOOKCELL_PROJECT_DIR";
 
-pub struct Dialect {
+pub struct Agent {
     pub name: &'static str,
     pub title: &'static str,
     pub project_variable: Option<ProjectVariable>,
@@ -90,7 +90,7 @@ pub fn is_exported_variable(name: &str) -> bool {
 /// The variables that may say where the project is, the first that is set counting.
 ///
 /// A known agent is asked alone, as another agent's variable may be inherited, and wrong.
-pub fn project_variables(agent: Option<&Dialect>) -> Vec<&'static str> {
+pub fn project_variables(agent: Option<&Agent>) -> Vec<&'static str> {
     if let Some(agent) = agent {
         return agent.project_variable.iter().map(|variable| variable.name).collect();
     }
@@ -144,7 +144,7 @@ pub enum Permissions {
     Both,
 }
 
-impl Dialect {
+impl Agent {
     pub fn named(name: &str) -> Option<&'static Self> {
         ALL.into_iter().find(|agent| agent.name == name)
     }
@@ -154,7 +154,7 @@ impl Dialect {
     }
 
     /// Its events beyond [`Self::events`]. hookcell is registered for one only while a hook uses it.
-    pub fn further_events(&self) -> impl Iterator<Item = &'static AgentEvent> {
+    pub fn agent_only_events(&self) -> impl Iterator<Item = &'static AgentEvent> {
         self.habits.events.iter().filter(|event| EventKind::from_name(event.name).is_none())
     }
 

@@ -17,7 +17,7 @@ use crate::model::{CommandHandler, Event, Hook, Refusal, Source};
 use crate::os::{Places, files};
 use crate::settings::executed_files;
 use crate::store::Stores;
-use crate::{dialects, pipeline};
+use crate::{agents, pipeline};
 
 const EVENTS_KEPT: usize = 200;
 const EVENTS_TRIED: usize = 10;
@@ -80,7 +80,7 @@ impl History {
     }
 
     pub fn refusals_of(&self, hook: &Hook) -> &[Refusal] {
-        self.refusals.get(&(hook.source, hook.name.clone())).map_or(&[], Vec::as_slice)
+        self.refusals.get(&(hook.origin.source, hook.name.clone())).map_or(&[], Vec::as_slice)
     }
 }
 
@@ -188,7 +188,7 @@ impl Needs {
         for found in USES.captures_iter(source.as_str()).flatten() {
             let [whole, name] = [0, 1].map(|group| found.get(group).map_or("", |part| part.as_str()));
             let is_given =
-                NOT_PROPOSED.contains(&name) || dialects::is_exported_variable(name) || handler.env.contains_key(name);
+                NOT_PROPOSED.contains(&name) || agents::is_exported_variable(name) || handler.env.contains_key(name);
             // A shell script's own variables look the same, and are not set here.
             let is_from_outside = !whole.starts_with('$') || places.caller.variable(name).is_some();
             if is_from_outside && !is_given && !name.starts_with("HOOKCELL_") {

@@ -5,11 +5,11 @@ use hookcell_protocol::EventKind;
 use super::folders::on_this_system;
 use super::own_hooks::{Order, OwnHooks, Timeouts};
 use super::{
-    Abilities, Dialect, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite, Translation,
+    Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite, Translation,
 };
 use crate::model::{AgentEvent, Blocking};
 
-pub static QWEN: Dialect = Dialect {
+pub static QWEN: Agent = Agent {
     name: "qwen",
     title: "Qwen Code",
     project_variable: Some(ProjectVariable { name: "QWEN_PROJECT_DIR", is_exported: false, rank: 4 }),
@@ -72,7 +72,7 @@ pub static QWEN: Dialect = Dialect {
     },
 };
 
-/// Of its further events, those whose answers are known.
+/// Of its agent-only events, those whose answers are known.
 const EVENTS: &[AgentEvent] = &[
     AgentEvent::named("PostCompact").matched_on("trigger"),
     AgentEvent::named("PostToolBatch").blocking(Blocking::Gate).with_context(),

@@ -6,20 +6,20 @@ use serde_json::{Value, json};
 use super::Habits;
 use super::answer::{Answer, joined};
 use crate::model::Outcome;
-use crate::model::further::{DEFER, PLAIN_ANSWER, TERMINAL_SEQUENCE, WORKTREE_PATH};
+use crate::model::agent_only_fields::{DEFER, PLAIN_ANSWER, TERMINAL_SEQUENCE, WORKTREE_PATH};
 
 pub fn add(mut answer: Answer, outcome: &Outcome, event_name: &str, habits: &Habits) -> Answer {
     if answer.status != 0 {
         return answer;
     }
     let goes_on = outcome.decision < Decision::Ask && outcome.keep_going;
-    let plain = outcome.further.get(PLAIN_ANSWER).or_else(|| outcome.further.get(WORKTREE_PATH));
+    let plain = outcome.agent_only_fields.get(PLAIN_ANSWER).or_else(|| outcome.agent_only_fields.get(WORKTREE_PATH));
     if let Some(text) = plain.filter(|_| goes_on) {
         return Answer { stdout: Some(text.clone()), stderr: joined(&outcome.notices), status: 0 };
     }
 
     let mut json = answer.stdout.take().unwrap_or_else(|| json!({}));
-    for (name, value) in &outcome.further {
+    for (name, value) in &outcome.agent_only_fields {
         match name.as_str() {
             TERMINAL_SEQUENCE => json[name] = value.clone(),
             PLAIN_ANSWER | WORKTREE_PATH => {}

@@ -6,14 +6,14 @@ use serde_json::Value;
 
 use super::plugin::{name_of, subfolders};
 use super::{Hosting, Lockdown, Plugin, PluginHooks, PluginSearch, PluginState, Plugins, managed_folder};
-use crate::dialects::codex::CODEX;
+use crate::agents::codex::CODEX;
 use crate::model::Source;
 use crate::os::files;
 
 const MANIFESTS: [&str; 2] = [".codex-plugin/plugin.json", ".claude-plugin/plugin.json"];
 
 pub static HOSTING: Hosting = Hosting {
-    dialect: &CODEX,
+    agent: &CODEX,
     user_files: &["hooks.json", "config.toml"],
     project_files: [(Source::Project, "hooks.json"), (Source::Local, "config.toml")],
     has_local_file: false,

@@ -93,7 +93,7 @@ fn reads(needs: &Needs, hook: &Hook, places: &Places) -> Vec<Proposal> {
         needs.lasting_part(path, places) == path && !needs.source.contains(&*name)
     };
     let reads_widely = inside.len() > FILES_NAMED || inside.iter().any(|path| path.is_dir() || is_unnamed(path));
-    if reads_widely || (!inside.is_empty() && !hook.source.is_in_project()) {
+    if reads_widely || (!inside.is_empty() && !hook.origin.source.is_in_project()) {
         inside = vec![&places.root];
     }
     let propose = |path: &Path, is_harmless| Proposal { grant: Grant::Read(spelled(path, places)), is_harmless };

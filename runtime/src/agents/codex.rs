@@ -3,12 +3,12 @@
 use hookcell_protocol::EventKind;
 
 use super::own_hooks::{OwnHooks, Timeouts};
-use super::{Abilities, Dialect, Folders, Habits, Managed, OutputRewrite, Permissions, Rewrite, Translation};
+use super::{Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Permissions, Rewrite, Translation};
 use crate::model::event::ContextCap;
 use crate::model::event::patch::{self, Change};
 use crate::model::{AgentEvent, Blocking, Event};
 
-pub static CODEX: Dialect = Dialect {
+pub static CODEX: Agent = Agent {
     name: "codex",
     title: "Codex",
     project_variable: None,

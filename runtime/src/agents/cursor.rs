@@ -7,13 +7,13 @@ use super::folders::on_this_system;
 use super::own_hooks::{OwnHooks, Timeouts};
 use super::translation::{object, said_to_model};
 use super::{
-    Abilities, Borrowing, Dialect, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite,
+    Abilities, Agent, Borrowing, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite,
     Translation, claude,
 };
 use crate::model::Event;
 use crate::model::Source;
 
-pub static CURSOR: Dialect = Dialect {
+pub static CURSOR: Agent = Agent {
     name: "cursor",
     title: "Cursor",
     project_variable: Some(ProjectVariable { name: "CURSOR_PROJECT_DIR", is_exported: false, rank: 6 }),

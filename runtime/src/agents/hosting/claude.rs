@@ -10,7 +10,7 @@ use super::plugin::{name_of, subfolders};
 use super::{
     Hosting, Lockdown, Plugin, PluginHooks, PluginSearch, PluginState, Plugins, malformed, managed_folder, read_text,
 };
-use crate::dialects::claude::CLAUDE;
+use crate::agents::claude::CLAUDE;
 use crate::model::Source;
 use crate::os::files;
 
@@ -18,7 +18,7 @@ const PLUGINS_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_CACHE_DIR";
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 
 pub static HOSTING: Hosting = Hosting {
-    dialect: &CLAUDE,
+    agent: &CLAUDE,
     user_files: &["settings.json"],
     project_files: [(Source::Project, "settings.json"), (Source::Local, "settings.local.json")],
     has_local_file: true,

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 pub use self::plugin::{Plugin, PluginHooks, PluginSearch, PluginState, subfolders};
-use super::Dialect;
+use super::Agent;
 use crate::base::{limits, text};
 use crate::model::{Diagnostic, Source};
 use crate::os::{Places, files};
@@ -20,7 +20,7 @@ use crate::os::{Places, files};
 pub static ALL: [&Hosting; 2] = [&claude::HOSTING, &codex::HOSTING];
 
 pub struct Hosting {
-    pub dialect: &'static Dialect,
+    pub agent: &'static Agent,
     /// The files in the user's folder that hold hooks or switch plugins on, in rising order of precedence.
     pub user_files: &'static [&'static str],
     /// The same in a project's folder, each with the name under which its approvals are kept.
@@ -63,22 +63,22 @@ pub struct Plugins {
 
 impl Hosting {
     pub fn of(agent: &str) -> Option<&'static Self> {
-        ALL.into_iter().find(|hosting| hosting.dialect.name == agent)
+        ALL.into_iter().find(|hosting| hosting.agent.name == agent)
     }
 
     pub fn user_paths(&self, places: &Places) -> Vec<PathBuf> {
-        let folder = self.dialect.user_folder(places);
+        let folder = self.agent.user_folder(places);
         self.user_files.iter().map(|name| folder.join(name)).collect()
     }
 
     pub fn project_paths(&self, root: &Path) -> [(Source, PathBuf); 2] {
-        self.project_files.map(|(source, name)| (source, root.join(self.dialect.folders.project).join(name)))
+        self.project_files.map(|(source, name)| (source, root.join(self.agent.folders.project).join(name)))
     }
 }
 
 impl fmt::Debug for Hosting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.dialect.name)
+        f.write_str(self.agent.name)
     }
 }
 
@@ -109,7 +109,7 @@ impl Lockdown {
     }
 }
 
-const fn managed_folder(agent: &Dialect) -> &'static str {
+const fn managed_folder(agent: &Agent) -> &'static str {
     agent.folders.managed.as_ref().expect("only an agent with managed settings can be locked down").folder
 }
 

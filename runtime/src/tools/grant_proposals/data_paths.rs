@@ -5,8 +5,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use crate::agents;
 use crate::base::{limits, text};
-use crate::dialects;
 use crate::grants::{self, name_fits};
 use crate::os::{Places, files, git};
 use crate::settings::scripts::has_script_extension;
@@ -113,7 +113,7 @@ impl<'a> DataPaths<'a> {
     /// `own_text` is left out of the search for names, as a hook's own command may well name its log.
     pub fn new(places: &'a Places, own_text: &str) -> Self {
         let mut folders = vec![places.root.clone()];
-        for agent in dialects::ALL {
+        for agent in agents::ALL {
             folders.extend([Some(agent.user_folder(places)), agent.project_folder(places)].into_iter().flatten());
         }
         let mut agent_settings = String::new();
@@ -199,7 +199,7 @@ impl<'a> DataPaths<'a> {
 }
 
 fn is_agent_folder(name: &str) -> bool {
-    dialects::ALL.iter().any(|agent| agent.folders.project == name)
+    agents::ALL.iter().any(|agent| agent.folders.project == name)
 }
 
 fn is_empty(folder: &Path) -> bool {

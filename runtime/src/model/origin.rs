@@ -1,7 +1,22 @@
-//! Where a hook comes from that hookcell runs in its agent's stead.
+//! Who supplied a hook.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use super::{Location, Source};
+
+#[derive(Debug, Clone)]
+pub struct Origin {
+    pub source: Source,
+    /// Its entry.
+    pub location: Location,
+    /// The project or the plugin that supplied it. `None` for a policy's hook or the user's.
+    pub root: Option<PathBuf>,
+    /// `None` for a hook of hookcell's own settings.
+    pub hosted: Option<Arc<Hosted>>,
+}
+
+/// Where a hook comes from that hookcell runs in its agent's stead.
 #[derive(Debug, Clone)]
 pub struct Hosted {
     pub agent: &'static str,

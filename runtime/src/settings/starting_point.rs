@@ -7,11 +7,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{executed_files, scripts};
-use crate::dialects::{self, Dialect};
+use crate::agents::{self, Agent};
 use crate::model::{CommandHandler, Hook, Source};
 use crate::os::{Places, files};
 
-pub struct Surroundings {
+pub struct StartingPoint {
     pub folder: PathBuf,
     /// The value of each of the project variables.
     pub project: PathBuf,
@@ -19,19 +19,19 @@ pub struct Surroundings {
     pub shell: Option<&'static str>,
 }
 
-impl Surroundings {
+impl StartingPoint {
     pub fn of(hook: &Hook, handler: &CommandHandler, places: &Places) -> Self {
-        let (root, agent) = (places.root.as_path(), hook.agent.and_then(Dialect::named));
+        let (root, agent) = (places.root.as_path(), hook.agent.and_then(Agent::named));
         let shell = agent.and_then(|agent| agent.own_hooks.shell);
         let at = |folder: &Path, project: &Path| Self { folder: folder.into(), project: project.into(), shell };
         // No variable may move a policy's hook.
-        let Some(agent) = agent.filter(|_| hook.source != Source::Policy) else { return at(root, root) };
+        let Some(agent) = agent.filter(|_| hook.origin.source != Source::Policy) else { return at(root, root) };
 
         let is_inside = |path: &&Path| {
             let resolved = files::resolve(path);
             resolved.starts_with(root) || places.other_roots.iter().any(|other| resolved.starts_with(other))
         };
-        let is_free = hook.source == Source::User && hook.sandbox.is_none();
+        let is_free = hook.origin.source == Source::User && hook.rules.sandbox.is_none();
         let variable = agent.project_variable.and_then(|variable| places.caller.path_variable(variable.name));
         let project = variable.filter(|project| project.is_absolute()).filter(is_inside);
         // Without the variable, a folder elsewhere is only that of a host which was told the project.
@@ -55,7 +55,7 @@ impl Surroundings {
             filled.command = argv.remove(0);
             filled.args = Some(argv);
         }
-        for name in dialects::exported_variables() {
+        for name in agents::exported_variables() {
             filled.env.entry(name.into()).or_insert_with(|| project.to_string());
         }
         executed_files(&filled, &Places { root: self.folder.clone(), ..places.clone() })

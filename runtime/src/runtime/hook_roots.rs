@@ -16,7 +16,7 @@ use crate::trust::{self, policy_places};
 /// Paths of one call that are asked which worktree they lie in.
 const PATHS_ASKED: usize = 16;
 
-pub struct Roots<'a> {
+pub struct HookRoots<'a> {
     loaded: &'a Loaded,
     /// For each root that was loaded, its stores in the worktree of this event. Empty if that is the usual one.
     moved: Vec<(&'a Path, Moved)>,
@@ -33,13 +33,13 @@ struct Moved {
 
 impl Loaded {
     pub(super) fn stores_of(&self, hook: &Hook) -> &Arc<Stores> {
-        let folder = hook.location.file().ancestors().nth(2).filter(|_| hook.source.is_in_project());
+        let folder = hook.origin.root.as_deref().filter(|_| hook.origin.source.is_in_project());
         let of_project = self.project_stores.iter().find(|stores| Some(stores.places.root.as_path()) == folder);
         of_project.unwrap_or(&self.stores)
     }
 }
 
-impl<'a> Roots<'a> {
+impl<'a> HookRoots<'a> {
     pub fn of(loaded: &'a Loaded, event: &Event) -> Self {
         let mut roots = Self { loaded, moved: Vec::new(), for_policy: Default::default() };
         let Some((own, reached)) = worktrees_reached(&loaded.stores.places, event) else {
@@ -67,7 +67,7 @@ impl<'a> Roots<'a> {
     /// The root, the home and the variables that this hook gets.
     pub fn stores_of(&self, hook: &Hook) -> &Arc<Stores> {
         let stores = self.rooted(hook);
-        if hook.source != Source::Policy {
+        if hook.origin.source != Source::Policy {
             return stores;
         }
         let is_moved = stores.places.root != self.loaded.stores.places.root;

@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Options;
 use super::one_event::Answered;
+use crate::agents::Agent;
+use crate::agents::answer::Answer;
 use crate::base::json::{Json, Raw};
 use crate::base::{Digest, limits, text};
-use crate::dialects::Dialect;
-use crate::dialects::answer::Answer;
 use crate::model::Outcome;
 use crate::os::files;
 use crate::store::Stores;
@@ -58,7 +58,7 @@ pub struct FirstTurn {
 }
 
 /// Whether the user's file and the project's both seem to have an entry. Most projects cost one failed `open`.
-pub fn are_listed(agent: &Dialect, options: &Options) -> bool {
+pub fn are_listed(agent: &Agent, options: &Options) -> bool {
     let (Some(caller), Some(_)) = (&options.caller, options.deadline) else { return false };
     let has_entry = |folder: PathBuf| {
         let bytes = files::read_regular(&folder.join(agent.own_hooks.file), limits::SETTINGS_BYTES);
@@ -77,7 +77,7 @@ pub fn are_listed(agent: &Dialect, options: &Options) -> bool {
 
 impl Turn {
     /// `None` if no note can be kept. A project's own hook could forge one, so under a policy none is relied on.
-    pub fn take(sent: &Json, entry: &'static Dialect, sender: &Dialect, options: &Options) -> Option<Self> {
+    pub fn take(sent: &Json, entry: &'static Agent, sender: &Agent, options: &Options) -> Option<Self> {
         if !options.policies.is_empty() || !files::is_missing(Path::new(policy::SYSTEM_FILE)).ok()? {
             return None;
         }
@@ -118,7 +118,7 @@ impl FirstTurn {
 }
 
 impl Note {
-    fn into_answer(self, sent: &Json, sender: &Dialect) -> Option<Answered> {
+    fn into_answer(self, sent: &Json, sender: &Agent) -> Option<Answered> {
         let mut outcome = Outcome::default();
         if let Some(reason) = &self.block {
             outcome.block(reason);

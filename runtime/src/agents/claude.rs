@@ -5,13 +5,13 @@ use hookcell_protocol::EventKind;
 use super::folders::on_this_system;
 use super::own_hooks::{Live, OwnHooks, Timeouts};
 use super::{
-    Abilities, Dialect, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite, Translation,
+    Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite, Translation,
 };
 use crate::model::Blocking::{Gate, KeepsWorking};
 use crate::model::event::ContextCap;
 use crate::model::{AgentEvent, PlainText, Registering};
 
-pub static CLAUDE: Dialect = Dialect {
+pub static CLAUDE: Agent = Agent {
     name: "claude",
     title: "Claude Code",
     project_variable: Some(ProjectVariable { name: "CLAUDE_PROJECT_DIR", is_exported: true, rank: 2 }),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Dialect;
+use super::Agent;
 use crate::os::{Places, files};
 
 pub struct Folders {
@@ -57,7 +57,7 @@ impl Managed {
     }
 }
 
-impl Dialect {
+impl Agent {
     pub fn user_folder(&self, places: &Places) -> PathBuf {
         let mut moves = self.folders.moved_by.iter();
         let moved = moves.find_map(|(variable, inside)| Some(named_by(variable, places)?.join(inside)));

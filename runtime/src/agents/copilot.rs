@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::own_hooks::{Order, OwnHooks, Timeouts};
 use super::translation::{object, said_to_model};
 use super::{
-    Abilities, Borrowing, Dialect, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite,
+    Abilities, Agent, Borrowing, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite,
     Translation, claude, codex,
 };
 use crate::base::json::{Json, ObjectWriter, Raw};
@@ -15,7 +15,7 @@ use crate::model::event::patch;
 use crate::model::{Event, Outcome, Source};
 use crate::os::Caller;
 
-pub static COPILOT: Dialect = Dialect {
+pub static COPILOT: Agent = Agent {
     name: "copilot",
     title: "Copilot CLI",
     project_variable: Some(ProjectVariable { name: "COPILOT_PROJECT_DIR", is_exported: false, rank: 5 }),

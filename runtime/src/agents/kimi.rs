@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::own_hooks::{OwnHooks, Timeouts};
 use super::translation::object;
-use super::{Abilities, Dialect, Folders, Habits, OutputRewrite, Permissions, Rewrite, Translation};
+use super::{Abilities, Agent, Folders, Habits, OutputRewrite, Permissions, Rewrite, Translation};
 use crate::base::json::{Json, Raw};
 use crate::model::{Event, Outcome};
 
-pub static KIMI: Dialect = Dialect {
+pub static KIMI: Agent = Agent {
     name: "kimi",
     title: "Kimi Code",
     project_variable: None,

@@ -4,7 +4,7 @@ use hookcell_protocol::{Decision, EventKind, Output, Verdict};
 use serde_json::json;
 
 use super::answer::{Answer, common_output, joined};
-use super::{Dialect, OutputRewrite, Permissions, Rewrite, further, result_shape};
+use super::{Agent, OutputRewrite, Permissions, Rewrite, agent_only_fields, result_shape};
 use crate::base::json::Json;
 use crate::base::{limits, text};
 use crate::model::{AgentEvent, Blocking, Event, HookReport, Mode, Outcome, Speaker};
@@ -94,7 +94,7 @@ impl From<Option<EventKind>> for Asked {
     }
 }
 
-impl Dialect {
+impl Agent {
     /// Puts a new result in the form that the agent takes.
     pub fn fit_result(&self, outcome: &mut Outcome, asked: &Asked) {
         let (OutputRewrite::InSameShape, Some(new), Some(original)) =
@@ -112,9 +112,9 @@ impl Dialect {
     pub fn encode(&self, outcome: &Outcome, asked: &Asked) -> Answer {
         let (answer, name) = match asked.event {
             Some(event) => (self.answer_usual(event, outcome, asked), self.event_name(event)),
-            None => (answer_further(asked.in_agent, outcome), asked.in_agent.map_or("", |event| event.name)),
+            None => (answer_agent_only(asked.in_agent, outcome), asked.in_agent.map_or("", |event| event.name)),
         };
-        further::add(answer, outcome, name, &self.habits)
+        agent_only_fields::add(answer, outcome, name, &self.habits)
     }
 
     fn answer_usual(&self, event: EventKind, outcome: &Outcome, asked: &Asked) -> Answer {
@@ -233,7 +233,7 @@ impl Dialect {
 }
 
 /// For an event that only some agents have. Exit 2 is the one block that all such events take, and none can ask.
-fn answer_further(event: Option<&AgentEvent>, outcome: &Outcome) -> Answer {
+fn answer_agent_only(event: Option<&AgentEvent>, outcome: &Outcome) -> Answer {
     let ends_instead = !outcome.keep_going && event.is_some_and(|event| event.blocking == Blocking::KeepsWorking);
     if outcome.decision >= Decision::Ask && !ends_instead {
         return Answer::refusal(&attributed(outcome), &outcome.notices);

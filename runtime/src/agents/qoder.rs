@@ -3,7 +3,7 @@
 use hookcell_protocol::EventKind;
 
 use super::own_hooks::{Order, OwnHooks, Timeouts};
-use super::{Abilities, Dialect, Folders, Habits, OutputRewrite, Permissions, ProjectVariable, Rewrite, Translation};
+use super::{Abilities, Agent, Folders, Habits, OutputRewrite, Permissions, ProjectVariable, Rewrite, Translation};
 use crate::model::Blocking::{Gate, KeepsWorking};
 use crate::model::event::ContextCap;
 use crate::model::{AgentEvent, Event};
@@ -34,7 +34,7 @@ const EVENTS: &[AgentEvent] = &[
 ];
 
 /// The CLI and the IDE share their settings.
-const SHARED: Dialect = Dialect {
+const SHARED: Agent = Agent {
     name: "qoder",
     title: "Qoder",
     project_variable: Some(ProjectVariable { name: "QODER_PROJECT_DIR", is_exported: true, rank: 1 }),
@@ -63,9 +63,9 @@ const SHARED: Dialect = Dialect {
     },
 };
 
-pub static QODER: Dialect = SHARED;
+pub static QODER: Agent = SHARED;
 
-pub static QODER_CN: Dialect = Dialect {
+pub static QODER_CN: Agent = Agent {
     name: "qoder-cn",
     title: "Qoder CN",
     folders: Folders {
@@ -79,7 +79,7 @@ pub static QODER_CN: Dialect = Dialect {
     ..SHARED
 };
 
-pub static LINGMA: Dialect = Dialect {
+pub static LINGMA: Agent = Agent {
     name: "lingma",
     title: "Lingma",
     events: &[

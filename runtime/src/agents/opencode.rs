@@ -5,11 +5,11 @@ use hookcell_protocol::EventKind;
 
 use super::folders::on_this_system;
 use super::own_hooks::OwnHooks;
-use super::{Abilities, Dialect, Folders, Habits, Managed, OutputRewrite, Permissions, Rewrite, Translation, codex};
+use super::{Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Permissions, Rewrite, Translation, codex};
 use crate::model::Event;
 use crate::model::event::patch;
 
-pub static OPENCODE: Dialect = Dialect {
+pub static OPENCODE: Agent = Agent {
     name: "opencode",
     title: "OpenCode",
     project_variable: None,

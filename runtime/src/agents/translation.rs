@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::answer::Answer;
 use super::encode::Block;
-use super::{ALL, Dialect};
+use super::{ALL, Agent};
 use crate::base::json::{Json, Raw};
 use crate::model::Outcome;
 use crate::model::event::{tools, usual_fields};
@@ -25,7 +25,7 @@ pub struct Translation {
 
 /// The agent also runs the hooks in another's settings, and so calls the entry that was written for that one.
 pub struct Borrowing {
-    pub from: &'static Dialect,
+    pub from: &'static Agent,
     /// Whether this agent sent the event. A variable alone is no proof: it is inherited, and a project can set it.
     pub is_sender: fn(Raw<'_>, &Caller) -> bool,
 }
@@ -34,7 +34,7 @@ impl Translation {
     pub const NONE: Self = Self { complete: |_| None, fit: |_, _| {}, reword: None, borrows: None };
 }
 
-impl Dialect {
+impl Agent {
     /// The agents that also call this one's entry.
     pub fn borrowers(&self) -> impl Iterator<Item = (&'static Self, &'static Borrowing)> {
         let all = ALL.into_iter().filter_map(|agent| Some((agent, agent.translation.borrows.as_ref()?)));

@@ -5,12 +5,12 @@ use hookcell_protocol::EventKind;
 use super::folders::on_this_system;
 use super::own_hooks::{Order, OwnHooks, Timeouts};
 use super::{
-    Abilities, Dialect, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite, Translation,
+    Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite, Translation,
 };
 use crate::base::json::{Json, Raw};
 use crate::model::{AgentEvent, Blocking, Event};
 
-pub static GEMINI: Dialect = Dialect {
+pub static GEMINI: Agent = Agent {
     name: "gemini",
     title: "Gemini CLI",
     project_variable: Some(ProjectVariable { name: "GEMINI_PROJECT_DIR", is_exported: false, rank: 3 }),

@@ -7,8 +7,8 @@ use hookcell_protocol::EventKind;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::dialects::own_hooks::Order;
-use crate::dialects::{self, Dialect};
+use crate::agents::own_hooks::Order;
+use crate::agents::{self, Agent};
 use crate::model::event::tools;
 use crate::model::{Matcher, Registering};
 
@@ -56,17 +56,17 @@ pub enum Obstacle {
 }
 
 /// `event` is the agent's name for it, and `group` the object whose `hooks` hold `handler`.
-pub fn translate(agent: &Dialect, event: &str, group: &Value, handler: &Value) -> Result<Placed, Obstacle> {
+pub fn translate(agent: &Agent, event: &str, group: &Value, handler: &Value) -> Result<Placed, Obstacle> {
     let kind = agent.events.iter().copied().find(|&kind| agent.event_name(kind) == event);
-    let further = agent.further_events().find(|further| further.name == event);
-    if kind.is_none() && further.is_none() {
+    let agent_only = agent.agent_only_events().find(|agent_only| agent_only.name == event);
+    if kind.is_none() && agent_only.is_none() {
         return Err(Obstacle::Event);
     }
     let is_tool_event = kind.is_some_and(EventKind::is_tool_event);
     check_keys(group, handler, is_tool_event)?;
     let command = handler["command"].as_str().ok_or(Obstacle::Command)?;
     let matcher = group["matcher"].as_str().map(String::from);
-    let watches_matcher = further.is_some_and(|further| further.registering == Registering::WatchesMatcher);
+    let watches_matcher = agent_only.is_some_and(|agent_only| agent_only.registering == Registering::WatchesMatcher);
     if watches_matcher && !matches!(Matcher::new(matcher.as_deref().unwrap_or_default()), Matcher::Everything) {
         return Err(Obstacle::WatchList);
     }
@@ -126,7 +126,7 @@ fn keys(object: &Value) -> impl Iterator<Item = &str> {
     object.as_object().into_iter().flat_map(|object| object.keys()).map(String::as_str)
 }
 
-fn starts_with_others(group: &Value, agent: &Dialect) -> bool {
+fn starts_with_others(group: &Value, agent: &Agent) -> bool {
     match agent.own_hooks.order {
         Order::Together => true,
         Order::TogetherUnlessSequential => group["sequential"] != true,
@@ -136,15 +136,15 @@ fn starts_with_others(group: &Value, agent: &Dialect) -> bool {
 
 /// Approvals find a command's scripts through the exported variables alone. They hold the agent's own value.
 fn with_exported_variables(mut command: String) -> String {
-    for variable in dialects::ALL.iter().filter_map(|dialect| dialect.project_variable) {
+    for variable in agents::ALL.iter().filter_map(|dialect| dialect.project_variable) {
         if !variable.is_exported {
-            command = command.replace(variable.name, dialects::PROJECT_VARIABLE);
+            command = command.replace(variable.name, agents::PROJECT_VARIABLE);
         }
     }
     command
 }
 
-fn timeout(handler: &Value, event: Option<EventKind>, agent: &Dialect) -> Result<Value, Obstacle> {
+fn timeout(handler: &Value, event: Option<EventKind>, agent: &Agent) -> Result<Value, Obstacle> {
     let timeouts = &agent.own_hooks.timeouts;
     let Some(given) = handler.get("timeout") else {
         let on_prompt = timeouts.default_on_prompt.filter(|_| event == Some(EventKind::UserPromptSubmit));
@@ -155,7 +155,7 @@ fn timeout(handler: &Value, event: Option<EventKind>, agent: &Dialect) -> Result
 }
 
 /// Where the agent reads `Edit` as a regex that also matches `NotebookEdit`, so must hookcell.
-fn matcher_like(matcher: String, agent: &Dialect) -> String {
+fn matcher_like(matcher: String, agent: &Agent) -> String {
     let Matcher::Names(names) = Matcher::new(&matcher) else { return matcher };
     let own_names = || agent.tool_names.iter().map(|(theirs, _)| *theirs);
     let is_exact = |name: &String| match agent.tool_names {

@@ -53,7 +53,7 @@ pub async fn examine(
     let (mut needs, mut first_failure) = (Needs::default(), None);
     // The trial starts from no grants. It has a state, for a script that counts on one.
     let mut tried = hook.clone();
-    tried.sandbox =
+    tried.rules.sandbox =
         Some(Sandbox { capabilities: [Grant::Write(PathGrant::State)].into_iter().collect(), hidden: None });
     tried.timeout = hook.timeout.min(TRIAL_TIME);
     for event in &events {
