@@ -12,6 +12,7 @@ mod event_kind;
 mod grant;
 mod host;
 mod manifest;
+pub mod names;
 mod output;
 
 pub use action::{Action, ActionKind, NO_PROJECT};
