@@ -7,7 +7,7 @@ use std::time::Duration;
 use hookcell_protocol::{Capabilities, Capability, EventKind, Grant};
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, Diagnostic, Location, Matcher, Mode, Module, Origin, PathGlobs, Seals};
+use super::{Condition, Diagnostic, Location, Matcher, Mode, Module, Origin, Package, PathGlobs, Seals};
 use crate::base::Digest;
 
 #[derive(Debug, Clone)]
@@ -19,6 +19,7 @@ pub struct Hook {
     pub condition: Option<Condition>,
     pub name: String,
     pub origin: Origin,
+    pub package: Package,
     pub timeout: Duration,
     pub on_failure: OnFailure,
     pub background: bool,

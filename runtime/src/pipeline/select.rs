@@ -2,7 +2,9 @@
 
 use super::mistakes;
 use crate::base::text;
-use crate::model::{Event, EventRules, Failure, FailureKind, Handler, Hook, Match, Mode, OnFailure, Profile, Source};
+use crate::model::{
+    Event, EventRules, Failure, FailureKind, Handler, Hook, Match, Mode, OnFailure, Origin, Profile, Source,
+};
 
 /// A hook whose event and matcher fit. Its `if` is tested at its turn, as rewrites can change the result.
 pub struct Selected<'a> {
@@ -26,19 +28,13 @@ impl<'a> Selected<'a> {
     /// Agents run a command once, however many of their files and groups list it.
     fn repeats(&self, earlier: &Self) -> bool {
         let (this, that) = (self.hook, earlier.hook);
-        let (Handler::Command(ours), Handler::Command(theirs)) = (&this.handler, &that.handler) else { return false };
-        let owners = [this, that].map(|hook| hook.origin.location.file().ancestors().nth(2));
-        let conditions = [this, that].map(|hook| hook.condition.as_ref().map(|condition| &condition.source));
-        // Two projects or plugins may each have a script of the same name.
-        let has_same_reach =
-            owners[0] == owners[1] || (that.origin.source == Source::User && this.origin.source.is_in_project());
-        that.agent.is_some()
-            && (&ours.command, &ours.args, &ours.env) == (&theirs.command, &theirs.args, &theirs.env)
-            && (this.on_failure, this.background, this.mode) == (that.on_failure, that.background, that.mode)
-            && conditions[0] == conditions[1]
-            && has_same_reach
-            && earlier.fault.is_none()
-            && this.origin.source != Source::Policy
+        if that.agent.is_none() || earlier.fault.is_some() || !matches!(this.handler, Handler::Command(_)) {
+            return false;
+        }
+        this.key() == that.key()
+            && this.has_same_manner(that)
+            && this.on_failure == that.on_failure
+            && is_covered_by(&this.origin, &that.origin)
     }
 
     /// Whether the event must not go ahead without this hook's answer.
@@ -58,6 +54,14 @@ pub fn select<'a>(hooks: impl IntoIterator<Item = &'a Hook>, event: &Event) -> V
         }
     }
     selected
+}
+
+/// Two projects or plugins may each have a script of the same name, and a policy's hook has a home of its own.
+fn is_covered_by(later: &Origin, earlier: &Origin) -> bool {
+    if later.source == Source::Policy || earlier.source == Source::Policy {
+        return false;
+    }
+    later.root == earlier.root || (earlier.source == Source::User && later.source.is_in_project())
 }
 
 fn is_for_the_caller(hook: &Hook, event: &Event) -> bool {

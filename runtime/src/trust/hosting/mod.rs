@@ -4,6 +4,7 @@
 
 mod own_folders;
 mod plugins;
+mod repeats;
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +14,7 @@ pub use self::own_folders::{FolderProposal, OwnFolders};
 pub use self::plugins::{HostedPlugin, PluginProposal, revoke_plugins};
 use super::{Projects, Reading, add_project};
 use crate::agents::hosting::{self, Hosting, Plugin, PluginSearch, PluginState};
-use crate::model::{Diagnostic, Handler, Hook, OnFailure};
+use crate::model::Diagnostic;
 use crate::os::{Places, git};
 use crate::settings::Settings;
 use crate::settings::hosted::{self, grants};
@@ -111,7 +112,7 @@ impl<'a> AgentSettings<'a> {
         for plugin in plugins {
             plugin.add_to(settings, self.stores);
         }
-        drop_repeats(&mut settings.hooks, first);
+        repeats::drop_repeats(&mut settings.hooks, first);
         grants::apply(settings.hooks.iter_mut().chain(settings.withheld.iter_mut().map(|(hook, _)| hook)), self.stores);
         roots
     }
@@ -154,25 +155,4 @@ pub fn folders_up_to_top(places: &Places) -> Vec<&Path> {
 /// A file that is broken is reported when its hooks are read.
 fn values(paths: impl IntoIterator<Item = PathBuf>) -> Vec<Value> {
     paths.into_iter().filter_map(|path| hosting::read_value(&path).ok()?).collect()
-}
-
-/// Takes out each hook from `first` on that hookcell's settings hold as their own, as an early import left it.
-///
-/// Hooks that name their agent are told apart when they are selected. A project's never takes the place of the user's.
-fn drop_repeats(hooks: &mut Vec<Hook>, first: usize) {
-    let manner = |hook: &Hook| {
-        let condition = hook.condition.as_ref().map(|condition| condition.source.clone());
-        (hook.event.clone(), hook.matcher.to_string(), condition, hook.mode, hook.background)
-    };
-    let repeats = |hosted: &Hook, own: &Hook| {
-        let (Handler::Command(ours), Handler::Command(theirs)) = (&own.handler, &hosted.handler) else { return false };
-        own.agent.is_none()
-            && (&ours.command, &ours.args, &ours.env) == (&theirs.command, &theirs.args, &theirs.env)
-            && (hosted.origin.source.is_in_project() || !own.origin.source.is_in_project())
-            && (own.on_failure == OnFailure::Block || hosted.on_failure == own.on_failure)
-            && manner(hosted) == manner(own)
-    };
-    let mut hosted = hooks.split_off(first);
-    hosted.retain(|hosted| !hooks.iter().any(|own| repeats(hosted, own)));
-    hooks.append(&mut hosted);
 }

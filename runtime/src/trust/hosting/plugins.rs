@@ -58,7 +58,9 @@ impl HostedPlugin {
         let is_in_project = stores.places.project().is_some_and(|project| plugin.root.starts_with(project));
         let origin = if is_in_project { plugin.root.to_string_lossy().into() } else { plugin.id.clone() };
         let folders = PluginFolders { root: plugin.root.clone(), data: plugin.data.clone() };
-        for hosted in hooks.iter_mut().filter_map(|hook| hook.origin.hosted.as_mut()) {
+        for hook in &mut hooks {
+            hook.origin.root = Some(plugin.root.clone());
+            let Some(hosted) = &mut hook.origin.hosted else { continue };
             let command = hosted.command.clone();
             *hosted = Arc::new(Hosted {
                 agent: hosted.agent,
