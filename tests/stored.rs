@@ -1,4 +1,6 @@
 //! State as a release wrote it must open in every later one. The texts and names here are frozen: add, never edit.
+//!
+//! What depends on a test's folder or on the time is filled in, by the rule of the release that wrote it.
 
 use std::fs;
 use std::os::unix::fs::DirBuilderExt;
@@ -135,4 +137,173 @@ fn an_entry_of_the_first_release_works_and_is_brought_up_to_date() {
         assert_has(format!("{:?}", call("forbidden")), "guarded");
         assert_eq!(call("ls").success().stdout, "");
     }
+}
+
+const GUARD: &str = "echo kept >&2; exit 2\n";
+
+/// A repository with `guard.sh`, and version 2 of its approvals for the settings in `folder`.
+fn approved_in_version_2(folder: &str, checkout: &str, approvals: &str, files: &[(&str, &str)]) -> World {
+    let world = world_with_state();
+    world.write(".git/hookcell-id", "0123456789abcdef0123456789abcdef\n");
+    world.write("guard.sh", GUARD);
+    let repository = checkout.parse::<Value>().unwrap()["repository"].as_str().unwrap().to_owned();
+    let repository = format!("{STATE}/trust/repositories/{repository}");
+    world.write(&format!("{STATE}/trust/checkouts/{}.json", key(&[folder, world.project.to_str().unwrap()])), checkout);
+    world.write(&format!("{repository}/approvals.json"), approvals);
+    for (name, text) in files {
+        let file = world.write(&format!("{folder}/{name}"), format!("{text}\n"));
+        world.write(&format!("{repository}/{}", sha256(&file)), format!("{text}\n"));
+    }
+    world
+}
+
+fn call_of(tool: &str) -> Value {
+    tool_call(tool, json!({"file_path": "notes.txt", "command": "ls"}))
+}
+
+#[test]
+fn approvals_of_version_2_hold() {
+    const SHARED: &str = r#"{"hooks":{"PreToolUse":[{"matcher":"Bash","hooks":[{"type":"command","command":"bash guard.sh"}]},{"matcher":"Read","hooks":[{"type":"command","command":"bash guard.sh","capabilities":{"read":["."],"net":["example.com"]}}]},{"matcher":"Write","hooks":[{"type":"wasm","module":"gone.wasm","config":{"zebra":1,"apple":{"y":2.5,"b":[]}}}]},{"matcher":"Edit","hooks":[{"type":"builtin","name":"protect-paths"},{"type":"prompt","prompt":"Is it safe?"}]}]}}"#;
+    const LOCAL: &str = r#"{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"echo local >&2; exit 2"}]}]}}"#;
+    const CHECKOUT: &str = r#"{"version":2,"repository":"0eb6f4d65e878719f0f85a4c1904935916c7107a0ff270fb6ad22ed8177f29df","in_force":{"project":"63d5e1e5197da4db7ad12f67ca476ca38583cdd2b34bb72cbb5c792cfcd96e96","local":"475965e44a31d7393ad6b8f3f60ee0ded9245a6e16fcce86639f6769a65bac9d"},"identity":{"token":"0123456789abcdef0123456789abcdef","git_folder":"10429799 1798886156379794934","folder":"10429796 1798886156363794933","settings_folder":"10429798 1798886156379794934"},"newest_local":"475965e44a31d7393ad6b8f3f60ee0ded9245a6e16fcce86639f6769a65bac9d"}"#;
+    const APPROVALS: &str = r#"{"version":2,"approvals":[{"id":"63d5e1e5197da4db7ad12f67ca476ca38583cdd2b34bb72cbb5c792cfcd96e96","source":"project","entries":"40d05250bcc89a1752709b5d6079670c0a8df40bcdfb8cfedb9e7c252266d032","files":[{"./guard.sh":{"sha256":"68de9271fbef52c7c4dc4ad299dbae3524d6ba0cf5f44f13a48eeb84e5ed1fd2","size":22,"executable":false}},{"./guard.sh":{"sha256":"68de9271fbef52c7c4dc4ad299dbae3524d6ba0cf5f44f13a48eeb84e5ed1fd2","size":22,"executable":false}},{"gone.wasm":null},{},{}],"text":"aac3dae36c0bd879ac5dc830c8521b24da8051fdf9ec5970c66db98f161834a0","invalid":{"4":"2cc8b97596e8a859ee24c2eb1e1fa8ab6b00b70d4d83945a63b0c72470a150f7"}},{"id":"475965e44a31d7393ad6b8f3f60ee0ded9245a6e16fcce86639f6769a65bac9d","source":"local","entries":"d88b5f37e95314877b740fc6a093010b941a8122dc774bf70b16e871bf5bd0ff","files":[{}],"text":"65baa6c31f1c0d39d8bd7480446b4ce956b8b038b33dfdd26b8f328ec5ae006f","invalid":{}}]}"#;
+    const DIGEST: &str = "f645e44d64bc64234e00e6324002f178f8b1a31e1897d58fe5271d74a61ad361";
+    let files = [("settings.json", SHARED), ("settings.local.json", LOCAL)];
+    let approved = || approved_in_version_2(".hookcell", CHECKOUT, APPROVALS, &files);
+    let obeys = |world: &World| {
+        assert_eq!(world.outcome(&call_of("Bash"))["reason"], "kept");
+        assert_eq!(world.outcome(&call_of("Read"))["reason"], "kept");
+        assert_has(world.outcome(&call_of("Write")), "missing when it was approved");
+        assert_eq!(statuses(&world.outcome(&call_of("Edit"))), "ok failed");
+        assert_eq!(world.outcome(&event("Stop"))["reason"], "local");
+    };
+    let world = approved();
+    obeys(&world);
+    assert_eq!(world.outcome(&call_of("Bash"))["notices"], json!([]));
+    fs::remove_dir_all(world.path(".hookcell")).unwrap();
+    obeys(&world);
+    world.write("guard.sh", "exit 0\n");
+    assert_has(&world.outcome(&call_of("Bash"))["reason"], "has changed since it was approved");
+
+    // The repository's token finds the approvals after a move, and the digest that users keep is still the same.
+    let world = approved();
+    assert_has(world.run(&["trust", "--digest", DIGEST]).success().stdout, "Nothing has changed");
+    let mut world = approved();
+    fs::rename(&world.project, world.top.join("moved")).unwrap();
+    world.project = world.top.join("moved");
+    assert_eq!(world.outcome(&call_of("Bash"))["reason"], "kept");
+}
+
+/// What the entry of lock-down answers. The account's home comes from a throw-away `/etc`, in a private namespace.
+#[cfg(target_os = "linux")]
+fn under_lockdown(world: &World, event: &Value) -> String {
+    world.write("~/etc/passwd", format!("root:x:0:0::{}:/bin/sh\n", world.home.display()));
+    let line = r#"mount --bind ~/etc /etc && exec "$0" dispatch --lockdown --agent claude --deadline 590"#;
+    let mut private = world.program("unshare");
+    private.args(["--map-root-user", "--mount", "--propagation", "private", "sh", "-c", line, BINARY]);
+    let ran = run(private.env("CLAUDE_PROJECT_DIR", &world.project), event.to_string());
+    ran.stdout + &ran.stderr
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn approvals_of_a_hosted_project_hold() {
+    const SETTINGS: &str =
+        r#"{"hooks":{"PreToolUse":[{"matcher":"Bash","hooks":[{"type":"command","command":"sh guard.sh"}]}]}}"#;
+    const CHECKOUT: &str = r#"{"version":2,"repository":"e344573f8a5cda100a738e306d7b4901b3a5df9a8bd3f48d3d4497c16814559d","in_force":{"project":"b86e55145fc02fc68d319dfc2f56e683c28716bdf3d76ad703a6ea67a167562c"},"identity":{"token":"0123456789abcdef0123456789abcdef","git_folder":"10429799 1798886156379794934","folder":"10429796 1798886156363794933","settings_folder":"10429798 1798886156481520318"},"newest_local":null}"#;
+    const APPROVALS: &str = r#"{"version":2,"approvals":[{"id":"b86e55145fc02fc68d319dfc2f56e683c28716bdf3d76ad703a6ea67a167562c","source":"project","entries":"1f8766adfe25d57b2ea5c7e04121ff8c36195eb1d6a720d634a53809aaf786f7","files":[{"./guard.sh":{"sha256":"68de9271fbef52c7c4dc4ad299dbae3524d6ba0cf5f44f13a48eeb84e5ed1fd2","size":22,"executable":false}}],"text":"c3cc31a69219fb1c48299cf573c5e1e149215bf1a7955a4c4f2411dfef2b0842","invalid":{}}]}"#;
+    let world = approved_in_version_2(".claude", CHECKOUT, APPROVALS, &[("settings.json", SETTINGS)]);
+    let said = under_lockdown(&world, &call_of("Bash"));
+    assert_has(&said, "kept");
+    assert_lacks(&said, "hookcell trust");
+    fs::remove_dir_all(world.path(".claude")).unwrap();
+    assert_has(under_lockdown(&world, &call_of("Bash")), "kept");
+    world.write("guard.sh", "exit 0\n");
+    assert_has(under_lockdown(&world, &call_of("Bash")), "has changed since it was approved");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_plugins_approval_and_the_moved_folders_of_version_1_hold() {
+    const HOOKS: &str = r#"{"hooks":{"PreToolUse":[{"matcher":"Read","hooks":[{"type":"command","command":"sh \"${CLAUDE_PLUGIN_ROOT}/guard.sh\""}]}]}}"#;
+    const RECORD: &str = "trust/plugins/40fc91f6dea1c834ebdd468bd692a6cfad29b3b5366d3bf651700c346c2b5dbb.json";
+    const APPROVALS: &str = r#"{"version":1,"approvals":[{"id":"e4e896f5d906bf6b342eeb27016992d3c565d1a4801c54f6662785948a3bd848","source":"plugin","entries":"565160f746bec716519e9e0d01ccfe459a5831f29c744784d787e0328c52acf8","files":[{"./guard.sh":{"sha256":"68de9271fbef52c7c4dc4ad299dbae3524d6ba0cf5f44f13a48eeb84e5ed1fd2","size":22,"executable":false}}],"text":"565160f746bec716519e9e0d01ccfe459a5831f29c744784d787e0328c52acf8","invalid":{}}]}"#;
+    let (world, root) = (world_with_state(), "~/moved/plugins/cache/market/demo/1.0.0");
+    world.write(&format!("{root}/hooks/hooks.json"), HOOKS);
+    world.write(&format!("{root}/guard.sh"), GUARD);
+    let installed =
+        json!({"version": 2, "plugins": {"demo@market": [{"scope": "user", "installPath": world.path(root)}]}});
+    world.write("~/moved/plugins/installed_plugins.json", installed.to_string());
+    world.write("~/moved/settings.json", r#"{"enabledPlugins":{"demo@market":true}}"#);
+    assert_eq!(under_lockdown(&world, &call_of("Read")), "");
+
+    let folders = json!({"version": 1, "variables": {"CLAUDE_CONFIG_DIR": world.path("~/moved")}});
+    world.write("~/.hookcell/folders.json", folders.to_string());
+    assert_has(under_lockdown(&world, &call_of("Read")), "are not trusted yet");
+    world.write(&format!("{STATE}/{RECORD}"), APPROVALS);
+    assert_has(under_lockdown(&world, &call_of("Read")), "kept");
+    world.write(&format!("{root}/guard.sh"), "exit 0\n");
+    assert_has(under_lockdown(&world, &call_of("Read")), "their scripts have changed");
+}
+
+#[test]
+fn an_exception_of_version_1_is_used_once() {
+    const RECORD: &str = "5b7229ec0b0e0231a0d8741c90072349";
+    let world = world_with_state();
+    world.user_settings(&before_tools([json!({"type": "builtin", "name": "shell-guard"})]));
+    let project = world.project.to_str().unwrap();
+    let call = key(&[RECORD, project, "PreToolUse", "Bash", "", "", "command", r#""rm -rf /srv/data""#]);
+    let until = jiff::Timestamp::now() + jiff::SignedDuration::from_mins(9);
+    let exceptions = json!({"version": 1, "exceptions": [{"record": RECORD, "call": call, "until": until}]});
+    world.write(&format!("{STATE}/exceptions.json"), exceptions.to_string());
+    assert_eq!(world.outcome(&bash("rm -rf /srv/data"))["decision"], "pass");
+    assert_eq!(world.outcome(&bash("rm -rf /srv/data"))["decision"], "block");
+}
+
+#[test]
+fn a_late_answer_of_version_1_is_heard() {
+    const FILE: &str =
+        "16dc06442523542dc7bb55cebf64c1ec2720e23d3d38adbe0c6b79ec1a4364ed-1798886156686026-862c2ce9.json";
+    let world = world_with_state();
+    world.user_settings(&on("PostToolUse", [with(command("true"), json!({"agent": "claude", "async": true}))]));
+    world.write(&format!("{STATE}/late/{FILE}"), r#"{"version":1,"context":["late"],"notices":["done"]}"#);
+    let outcome = world.outcome_with(&["--agent", "claude"], &event("UserPromptSubmit"));
+    assert_eq!([&outcome["context"], &outcome["notices"]], [&json!(["late"]), &json!(["done"])]);
+}
+
+#[test]
+fn stop_counts_go_on_from_a_subagents_file_and_from_a_sessions() {
+    const COUNTS: &str =
+        r#"{"version":1,"blocks":{"Stop e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855":1}}"#;
+    for suffix in ["-d345ed8d3e58fc2de4412c2227426737aa1291ea566ebeb2f68be3503008080b", ""] {
+        let world = world_with_state();
+        world.user_settings(&on("Stop", [command("jq .stop_hook_active >>seen")]));
+        world.write(&format!("{STATE}/stops/{}{suffix}", key(&["one", world.project.to_str().unwrap()])), COUNTS);
+        world.outcome(&event("Stop"));
+        world.outcome(&event("Stop"));
+        assert_eq!(world.read("seen"), "true\nfalse\n");
+    }
+}
+
+#[test]
+fn a_setup_of_version_1_is_undone() {
+    const ADDED: &str = r#"[{"event":"PreToolUse","matcher":"kind:shell","handler":{"type":"builtin","name":"shell-guard","onFailure":"block"}},{"event":"PreToolUse","matcher":"kind:shell|kind:write|kind:delete","handler":{"type":"builtin","name":"protect-paths","onFailure":"block"}},{"event":"PreToolUse","matcher":null,"handler":{"type":"builtin","name":"secret-scan","onFailure":"block"}},{"event":"UserPromptSubmit","matcher":null,"handler":{"type":"builtin","name":"secret-scan","onFailure":"block"}},{"event":"PostToolUse","matcher":null,"handler":{"type":"builtin","name":"secret-scan","onFailure":"block"}}]"#;
+    const SETTINGS: &str = r#"{"hooks":{"PreToolUse":[{"matcher":"kind:shell","hooks":[{"type":"builtin","name":"shell-guard","onFailure":"block"}]},{"matcher":"kind:shell|kind:write|kind:delete","hooks":[{"type":"builtin","name":"protect-paths","onFailure":"block"}]},{"hooks":[{"type":"builtin","name":"secret-scan","onFailure":"block"}]}],"UserPromptSubmit":[{"hooks":[{"type":"builtin","name":"secret-scan","onFailure":"block"}]}],"PostToolUse":[{"hooks":[{"type":"builtin","name":"secret-scan","onFailure":"block"}]}]}}"#;
+    let world = world_with_state();
+    let file = world.write("~/.hookcell/settings.json", SETTINGS);
+    let settings = json!({"path": file, "before": "{ }\n", "after": sha256(&file)});
+    world.write(&format!("{STATE}/setup.json"), format!(r#"{{"version":1,"settings":{settings},"added":{ADDED}}}"#));
+    world.run(&["uninstall", "--yes"]).success();
+    assert_eq!(world.read("~/.hookcell/settings.json"), "{ }\n");
+}
+
+#[test]
+fn a_killed_change_of_version_1_is_undone() {
+    let world = world_with_state();
+    let (made, waiting) = (world.write("~/made.json", "new"), world.write("~/.waiting.json.hookcell-new", "new"));
+    let swap = |target| json!({"target": world.path(target), "existed": false, "after": sha256(&made)});
+    let journal = json!({"version": 1, "swaps": [swap("~/made.json"), swap("~/waiting.json")], "is_staged": true});
+    let journal = world.write(&format!("{STATE}/change.json"), journal.to_string());
+    world.run(&["install", "claude", "--yes"]).success();
+    assert_eq!([made.exists(), waiting.exists(), world.exists("~/waiting.json"), journal.exists()], [false; 4]);
 }
