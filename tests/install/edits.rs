@@ -280,15 +280,13 @@ fn repair_mends_the_folders_and_keeps_the_approvals() {
     assert_has(world.run(&["doctor", "--repair"]).success().stdout, "nothing to repair");
 }
 
-/// Only root can act for another user, so the home is then given away. Either way, all in it must be its owner's.
+/// As under `sudo`: root acts in the home of another user.
 #[test]
 fn every_file_in_the_home_is_its_owners() {
     let world = World::new().with_own_cache();
     world.write(CLAUDE, guarded().to_string());
-    let is_root = world.home.metadata().unwrap().uid() == 0;
-    if is_root {
-        run(world.program("chown").args(["-R", "4242:4242"]).arg(&world.home), "").success();
-    }
+    assert_eq!(world.home.metadata().unwrap().uid(), 0, "only root can give a home away; run this test as root");
+    run(world.program("chown").args(["-R", "4242:4242"]).arg(&world.home), "").success();
     let owner = world.home.metadata().unwrap().uid().to_string();
     let strangers = || run(world.program("find").arg(&world.home).args(["!", "-uid", &owner]), "").success().stdout;
     world.run(&IMPORT).success();
@@ -296,11 +294,11 @@ fn every_file_in_the_home_is_its_owners() {
     world.run(&["new", world.path("~/mine").to_str().unwrap()]).success();
     assert_eq!(world.outcome(&bash("ls"))["reason"], "mine");
     let built = run(world.command(&["build", "../home/mine"]).env("SUDO_UID", &owner).env("PATH", "/nowhere"), "");
-    assert_has(built.stderr, if is_root { "without sudo" } else { "install Rust" });
+    assert_has(built.stderr, "without sudo");
     assert_eq!(strangers(), "");
 
     world.write("~/.local/state/hookcell/pauses.json", "{}");
-    assert_eq!(strangers().is_empty(), !is_root);
+    assert_has(strangers(), "pauses.json");
     world.run(&["doctor", "--repair"]).success();
     world.run(&["uninstall"]).success();
     assert_eq!((strangers().as_str(), world.read(CLAUDE).contains(GUARD)), ("", true));

@@ -1,31 +1,31 @@
 //! The lists in `bench/accuracy` that need a repository. None of their lines is run.
 //!
-//! `cargo test -p shell-guard accuracy -- --nocapture` prints the figures and each miss.
+//! `misses.txt` has each line that is judged wrongly, so that a new miss cannot hide behind a fix.
 
 use guard_common::NoLook;
 
-use crate::scratch::{Scratch, WORK, describe};
+use crate::scratch::{Scratch, WORK};
 
-/// Checks that the number of stopped lines in a list is `expected`, with a look at the disk and without.
+/// Checks which lines are judged wrongly and how many are stopped, with a look at the disk and without.
 fn measure(name: &str, should_stop: bool, expected: (usize, usize)) {
     let list =
         std::fs::read_to_string(format!("{}/../../bench/accuracy/{name}.txt", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let scratch = Scratch::new(WORK);
-    let mut stopped = (0, 0);
+    let (mut stopped, mut misses) = ((0, 0), Vec::new());
     for line in list.lines() {
-        let objection = scratch.judge(line);
-        stopped.0 += usize::from(objection.is_some());
-        stopped.1 += usize::from(scratch.judge_with(line, &NoLook).is_some());
-        if objection.is_some() != should_stop {
-            println!("{name}: {line}: {}", describe(objection));
-        }
+        let (built_in, component) = (scratch.judge(line).is_some(), scratch.judge_with(line, &NoLook).is_some());
+        stopped.0 += usize::from(built_in);
+        stopped.1 += usize::from(component);
+        let missed_by = match (built_in == should_stop, component == should_stop) {
+            (true, true) => continue,
+            (true, false) => "component",
+            (false, true) => "built in",
+            (false, false) => "both",
+        };
+        misses.push(format!("{name}, {missed_by}: {line}"));
     }
-    println!(
-        "{name}: of {}, {} stopped when built in, and {} as a component",
-        list.lines().count(),
-        stopped.0,
-        stopped.1
-    );
+    let known: Vec<&str> = include_str!("misses.txt").lines().filter(|miss| miss.starts_with(name)).collect();
+    assert!(misses == known, "the misses are now:\n{}\n", misses.join("\n"));
     assert_eq!(stopped, expected, "{name}: update the figures in docs/guards.md");
 }
 
