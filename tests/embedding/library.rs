@@ -56,13 +56,44 @@ async fn an_embedder_without_the_binary_compiles_in_process() {
     assert_eq!(statuses(&json!(hooks.dispatch(call("ls")).await)), "ok");
 }
 
+/// The example, built as an embedder builds the library: with a serde_json that sorts keys and rounds numbers.
+fn example() -> &'static std::path::Path {
+    static BUILT: std::sync::LazyLock<std::path::PathBuf> = std::sync::LazyLock::new(|| {
+        let mut build = std::process::Command::new(env!("CARGO"));
+        build.args(["build", "--package", "hookcell", "--no-default-features", "--example", "embed"]);
+        run(build.current_dir(checkout()), "").success();
+        std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("debug/examples/embed")
+    });
+    &BUILT
+}
+
+#[test]
+fn the_library_honours_an_approval_that_the_binary_wrote() {
+    let world = World::new();
+    world.script("no.sh", "#!/bin/sh\necho from the script >&2; exit 2");
+    let unsorted = r#"{"rules": {"git": "off", "deletes": "block"}, "deletable": []}"#;
+    let invalid = r#"{"type": "later", "size": [1.50, 1E3, -0], "age": 18446744073709551616}"#;
+    // Of eleven invalid entries, the last has an index that sorts differently as text.
+    let settings = format!(
+        r#"{{"hooks": {{"PreToolUse": [{{"hooks": [{{"type": "builtin", "name": "shell-guard", "config": {unsorted}}}]}}],
+            "PermissionRequest": [{{"hooks": [{{"type": "command", "command": "./no.sh"}}]}}],
+            "SessionEnd": [{{"hooks": [{}]}}]}}}}"#,
+        [invalid; 11].join(",")
+    );
+    world.write(".hookcell/settings.json", settings);
+    let shown = || run(&mut world.program(example()), "").success().stdout;
+    assert_has(shown(), "hookcell trust");
+    world.run(&["trust", "--yes"]).success();
+    let shown = shown();
+    assert_has(&shown, "PreToolUse: block\n    to the model: [deletes.");
+    assert_has(&shown, "PermissionRequest: block\n    to the model: from the script");
+    assert_lacks(&shown, "hookcell trust");
+}
+
 #[test]
 fn the_embedding_example_fires_every_event() {
     let world = World::new();
-    let mut build = std::process::Command::new(env!("CARGO"));
-    run(build.args(["build", "--package", "hookcell", "--example", "embed"]).current_dir(checkout()), "").success();
-    let example = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("debug/examples/embed");
-    let shown = run(world.program(example).arg(checkout().join("examples/embed/settings.json")), "").success().stdout;
+    let shown = run(world.program(example()).arg(checkout().join("examples/embed/settings.json")), "").success().stdout;
     hookcell::EventKind::ALL.iter().for_each(|event| assert_has(&shown, &format!("{event}: pass")));
     assert_has(&shown, "PreToolUse: block\n    to the model: No deleting.");
 }

@@ -22,6 +22,6 @@ pub(super) fn handler(
     // As a grant, so that a policy can deny it.
     let redacts = guard == Builtin::SecretScan && event == EventKind::PostToolUse.name();
     let sandbox = Sandbox { capabilities: redacts.then_some(Grant::Rewrite).into_iter().collect(), hidden: None };
-    let config = keys.config.map_or("{}".into(), |config| config.to_string());
+    let config = keys.config.map_or("{}".into(), |config| config.0);
     Ok((Handler::Builtin(BuiltinHandler { guard, config }), Some(sandbox)))
 }

@@ -251,7 +251,7 @@ impl FileReader<'_> {
         let path = files::absolute(&spelled, self.module_base(), &self.stores.places.home);
         let handler = WasmHandler {
             module: Module { path: path.components().collect(), spelled, pin: keys.sha256, code: ModuleCode::InPlace },
-            config: keys.config.map_or("{}".into(), |config| config.to_string()),
+            config: keys.config.map_or("{}".into(), |config| config.0),
             memory_mb: keys.memory_mb.map_or(limits::GUEST_MEMORY_MB, u32::from),
         };
         let sandbox = sandbox(keys.capabilities.unwrap_or_default().0, location, &self.stores.places)?;

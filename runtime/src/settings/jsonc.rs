@@ -1,5 +1,6 @@
 //! Reads JSON with comments into a tree that remembers positions and repeated keys.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -120,7 +121,68 @@ pub fn repeated_key<'a>(object: &'a Object<'a>) -> Option<&'a jsonc_parser::ast:
 pub fn compact(location: &Location) -> String {
     let text = &location.document.text[location.span.clone()];
     match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &SYNTAX).map(|parsed| parsed.value) {
-        Ok(Some(value)) => serde_json::Value::from(value).to_string(),
+        Ok(Some(value)) => to_text(&value, NegativeZero::Kept),
         _ => text.to_owned(),
+    }
+}
+
+/// Approvals hold digests of both spellings.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NegativeZero {
+    Kept,
+    Unsigned,
+}
+
+/// Compact JSON, with its keys in the written order and its numbers in the written digits.
+///
+/// Approvals hold digests of this text, so it must never change, nor depend on which features serde_json has.
+pub fn to_text(value: &Value<'_>, zero: NegativeZero) -> String {
+    let quoted = |text: &str| serde_json::Value::from(text).to_string();
+    match value {
+        Value::NullKeyword(_) => "null".into(),
+        Value::BooleanLit(flag) => flag.value.to_string(),
+        Value::StringLit(text) => quoted(&text.value),
+        Value::NumberLit(number) => match number.value.split_once(['e', 'E']) {
+            Some((digits, power)) if power.starts_with(['+', '-']) => format!("{digits}e{power}"),
+            Some((digits, power)) => format!("{digits}e+{power}"),
+            None if number.value == "-0" && zero == NegativeZero::Unsigned => "0".into(),
+            None => number.value.into(),
+        },
+        Value::Array(array) => {
+            let items: Vec<String> = array.elements.iter().map(|item| to_text(item, zero)).collect();
+            format!("[{}]", items.join(","))
+        }
+        Value::Object(object) => {
+            // A repeated key has its first place and its last value.
+            let mut last_values: BTreeMap<&str, &Value<'_>> =
+                object.properties.iter().map(|property| (property.name.as_str(), &property.value)).collect();
+            let mut entries = Vec::new();
+            for key in object.properties.iter().map(|property| property.name.as_str()) {
+                if let Some(value) = last_values.remove(key) {
+                    entries.push(format!("{}:{}", quoted(key), to_text(value, zero)));
+                }
+            }
+            format!("{{{}}}", entries.join(","))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_text_is_the_one_that_approvals_hold() {
+        let text = r#"{"z": [{"b": 1, "a": 2, "b": 3}, null, true, {}, []], "\u0061\n": "\/ \u00e9 \u001f \"", // why
+            "n": [0, -0, -0.0, 1.0, 1.50, 1e3, 1E3, 1e+3, 1E-07, 1e-7, 0.0000001, 1e999, -12, 18446744073709551616,
+                  10000000000000000000000000000000000000000, 0.1234567890123456789012,]}"#;
+        let tree = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &SYNTAX).unwrap().value.unwrap();
+        let held = concat!(
+            r#"{"z":[{"b":3,"a":2},null,true,{},[]],"a\n":"/ é \u001f \"","#,
+            r#""n":[0,-0,-0.0,1.0,1.50,1e+3,1e+3,1e+3,1e-07,1e-7,0.0000001,1e+999,-12,18446744073709551616,"#,
+            "10000000000000000000000000000000000000000,0.1234567890123456789012]}"
+        );
+        assert_eq!(to_text(&tree, NegativeZero::Kept), held);
+        assert_eq!(to_text(&tree, NegativeZero::Unsigned), held.replace(",-0,", ",0,"));
     }
 }

@@ -5,10 +5,13 @@ use std::num::NonZeroU32;
 use std::str::FromStr;
 use std::time::Duration;
 
+use jsonc_parser::ast;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::capabilities::{CapabilityKeys, Deniable};
+use super::jsonc::{self, NegativeZero};
 use crate::agents::Agent;
 use crate::base::{Digest, text};
 use crate::model::{Diagnostic, Location, Mode, OnFailure};
@@ -23,6 +26,28 @@ impl BadValue {
     pub fn at(&self, location: &Location, key: &str) -> Diagnostic {
         let message = format!("bad \"{key}\": {}", text::excerpt(&self.cause.to_string()));
         location.error(message, format!("write it like \"{key}\": {}", self.example))
+    }
+}
+
+/// What a key can hold. `null` stands for a key that is left out.
+trait KeyValue: Sized {
+    fn read(value: &ast::Value<'_>) -> serde_json::Result<Option<Self>>;
+}
+
+impl<T: DeserializeOwned> KeyValue for T {
+    fn read(value: &ast::Value<'_>) -> serde_json::Result<Option<Self>> {
+        serde_json::from_value(value.clone().into())
+    }
+}
+
+/// A handler's `config`, as the JSON text that its hook gets.
+#[derive(Debug)]
+pub struct Config(pub String);
+
+impl KeyValue for Config {
+    fn read(value: &ast::Value<'_>) -> serde_json::Result<Option<Self>> {
+        let is_null = value.as_null_keyword().is_some();
+        Ok((!is_null).then(|| Self(jsonc::to_text(value, NegativeZero::Unsigned))))
     }
 }
 
@@ -44,12 +69,9 @@ macro_rules! keys {
             pub const NAMES: &[&str] = &[$($key),*];
 
             /// Takes the value if the key is one of [`Self::NAMES`].
-            pub fn set(&mut self, key: &str, value: &jsonc_parser::ast::Value<'_>) -> Result<(), BadValue> {
+            pub fn set(&mut self, key: &str, value: &ast::Value<'_>) -> Result<(), BadValue> {
                 match key {
-                    $($key => {
-                        let value = serde_json::from_value(value.clone().into());
-                        self.$field = value.map_err(|cause| BadValue { cause, example: $example })?;
-                    })*
+                    $($key => self.$field = KeyValue::read(value).map_err(|cause| BadValue { cause, example: $example })?,)*
                     _ => {}
                 }
                 Ok(())
@@ -104,7 +126,8 @@ keys! {
         #[schemars(with = "Option<String>")]
         "sha256" => sha256: Digest = r#""<what sha256sum prints>""#,
         /// Passed to the hook as it is.
-        "config" => config: Value = "{}",
+        #[schemars(with = "Option<Value>")]
+        "config" => config: Config = "{}",
         /// What the hook may touch. By default, nothing.
         "capabilities" => capabilities: CapabilityKeys = r#"{"read": ["."]}"#,
         /// The most memory that the hook may use, in MiB. By default, 256.
@@ -116,7 +139,8 @@ keys! {
     /// A guard that is compiled into hookcell. Its `name` says which.
     BuiltinKeys {
         /// The guard's config, such as its `rules`.
-        "config" => config: Value = "{}",
+        #[schemars(with = "Option<Value>")]
+        "config" => config: Config = "{}",
     }
 }
 
