@@ -143,7 +143,9 @@ pub fn merge(fields: &mut Map<String, Value>, later: Map<String, Value>) {
             (Some(Value::String(text)), Value::String(more)) if name == TERMINAL_SEQUENCE => text.push_str(&more),
             (Some(Value::String(text)), Value::String(more)) if name == PLAIN_ANSWER => text.extend(["\n\n", &more]),
             (Some(earlier), value) if name == "action" && strictness(earlier) > strictness(&value) => {}
-            (_, value) => drop(fields.insert(name, value)),
+            (_, value) => {
+                fields.insert(name, value);
+            }
         }
     }
 }

@@ -167,7 +167,10 @@ fn is_its_agents(name: &str, hook: &Hook) -> bool {
 
 fn in_name(name: &str, event: EventKind) -> Option<Mistake> {
     let (meant, fix) = if !event.is_tool_event() {
-        let values = Some(fixed_values(event)).filter(|values| !values.contains(&name))?;
+        let values = fixed_values(event);
+        if values.contains(&name) {
+            return None;
+        }
         let value = values.iter().find(|value| is_slip(name, value))?;
         (Meant::Name(value), format!("write \"{value}\""))
     } else if name.starts_with("mcp__") && name.trim_end_matches('_').matches("__").count() == 1 {
@@ -187,7 +190,11 @@ fn alternatives(source: &str) -> Vec<&str> {
     let source = inner.filter(|inner| !inner.contains(['(', ')']) && !inner.starts_with('?')).unwrap_or(source);
     let mut depth = 0_usize;
     let is_outer_bar = |c: char| {
-        depth = (depth + usize::from(matches!(c, '(' | '['))).saturating_sub(usize::from(matches!(c, ')' | ']')));
+        match c {
+            '(' | '[' => depth += 1,
+            ')' | ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
         c == '|' && depth == 0
     };
     source.split(is_outer_bar).collect()
@@ -224,11 +231,8 @@ fn in_alternative(alternative: &str, source: &str) -> Vec<Mistake> {
     } else if known_tools().any(|(known, _)| known.starts_with(word)) {
         return Vec::new();
     } else {
-        known_tools()
-            .filter(|(known, _)| known.eq_ignore_ascii_case(word))
-            .map(|(_, ours)| Meant::Name(ours))
-            .take(1)
-            .collect()
+        let in_other_case = known_tools().find(|(known, _)| known.eq_ignore_ascii_case(word));
+        Vec::from_iter(in_other_case.map(|(_, ours)| Meant::Name(ours)))
     };
 
     let mistake = |meant| {
@@ -292,23 +296,16 @@ fn tools_named_in(text: &str) -> Vec<Meant> {
 }
 
 pub fn in_condition(hook: &Hook) -> Vec<Mistake> {
-    let Some((condition, Some(rules))) = hook.condition.as_ref().map(|condition| (condition, &condition.rules)) else {
-        return Vec::new();
-    };
+    let Some(condition) = &hook.condition else { return Vec::new() };
+    let Some(rules) = &condition.rules else { return Vec::new() };
     let mut found: Vec<(Meant, String)> =
         rules.iter().filter(|rule| !is_its_agents(&rule.tool, hook)).filter_map(wrong_rule).collect();
     if found.is_empty() && excludes_matcher(rules, &hook.matcher) {
-        found.push((
-            Meant::Anything,
-            format!("name a tool that the matcher \"{}\" selects", text::excerpt(&hook.matcher.to_string())),
-        ));
+        let matcher = text::excerpt(&hook.matcher.to_string());
+        found.push((Meant::Anything, format!("name a tool that the matcher \"{matcher}\" selects")));
     }
-    let mistake = |(meant, fix)| Mistake {
-        message: format!("\"if\": \"{}\" can never match", text::excerpt(&condition.source)),
-        fix,
-        meant,
-    };
-    found.into_iter().map(mistake).collect()
+    let message = || format!("\"if\": \"{}\" can never match", text::excerpt(&condition.source));
+    found.into_iter().map(|(meant, fix)| Mistake { message: message(), fix, meant }).collect()
 }
 
 fn wrong_rule(rule: &Rule) -> Option<(Meant, String)> {

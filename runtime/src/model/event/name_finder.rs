@@ -23,7 +23,9 @@ impl NameFinder {
 
     /// Reads on, until the name is found.
     pub fn feed(&mut self, mut bytes: &[u8]) {
-        while let (None, Some((&byte, rest))) = (&self.name, bytes.split_first()) {
+        while self.name.is_none()
+            && let Some((&byte, rest)) = bytes.split_first()
+        {
             bytes = rest;
             if !self.is_in_string {
                 self.read_punctuation(byte);

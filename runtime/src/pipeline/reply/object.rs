@@ -193,14 +193,15 @@ pub fn read(json: &Json, event: &Event) -> Result<Reply, ReplyError> {
     reply.suppress_output = top.get("suppressOutput") == Raw::TRUE;
 
     let first_present =
-        |places: [Raw<'_>; 3]| places.into_iter().find(|value| !value.is_null()).map(|value| json.share(value));
+        |places: &[Raw<'_>]| places.iter().find(|value| !value.is_null()).map(|value| json.share(*value));
     if event.is(EventKind::is_tool_gate) {
-        let usual = first_present([specific, request, top].map(|level| level.get("updatedInput")));
-        let mut as_tool_input = Some(specific.get("tool_input")).filter(|input| !input.is_null());
-        if as_tool_input.take_if(|_| !event.habits.answer_fields.contains(&"tool_input")).is_some() && usual.is_none() {
+        let usual = first_present(&[specific, request, top].map(|level| level.get("updatedInput")));
+        let as_tool_input = first_present(&[specific.get("tool_input")]);
+        let takes_tool_input = event.habits.answer_fields.contains(&"tool_input");
+        if usual.is_none() && as_tool_input.is_some() && !takes_tool_input {
             reply.remarks.push("answered \"tool_input\", which was ignored; write \"updatedInput\"".into());
         }
-        match usual.or_else(|| as_tool_input.map(|input| json.share(input))) {
+        match usual.or(as_tool_input.filter(|_| takes_tool_input)) {
             Some(input) if input.raw().is_object() => reply.updated_input = Some(input),
             Some(_) => problem = Some(ReplyError::Type { key: "updatedInput", expected: "an object" }),
             None => {}
@@ -219,7 +220,7 @@ pub fn read(json: &Json, event: &Event) -> Result<Reply, ReplyError> {
         }
         Some(EventKind::PostToolUse) => {
             let for_mcp = event.text("tool_name").is_some_and(|name| name.starts_with("mcp__"));
-            reply.updated_output = first_present([
+            reply.updated_output = first_present(&[
                 specific.get("updatedToolOutput"),
                 top.get("updatedToolOutput"),
                 if for_mcp { specific.get("updatedMCPToolOutput") } else { Raw::NULL },
@@ -230,9 +231,8 @@ pub fn read(json: &Json, event: &Event) -> Result<Reply, ReplyError> {
             if rules.len() <= PERMISSIONS_BYTES {
                 reply.updated_permissions = serde_json::from_str(rules).unwrap_or_default();
             } else {
-                reply
-                    .remarks
-                    .push(format!("gave over {} of permission rules, which were ignored", Size(PERMISSIONS_BYTES)));
+                let limit = Size(PERMISSIONS_BYTES);
+                reply.remarks.push(format!("gave over {limit} of permission rules, which were ignored"));
             }
         }
         _ => {}
