@@ -39,6 +39,7 @@
 mod command;
 mod effects;
 mod limits;
+mod line;
 mod options;
 mod programs;
 mod script;
@@ -51,6 +52,7 @@ pub use effects::{
     Access, Effects, FileEffect, LinkLookup, Links, Location, Locator, Site, Target, effects, effects_through,
     follow_links, name_matches,
 };
+pub use line::Line;
 pub use options::{Flag, Options};
 pub use programs::{GitCommand, GitSettings, InlineCall, powershell_as_bash};
 pub use script::{Script, Unknown, UnknownKind, VariableUse};
@@ -65,5 +67,5 @@ pub fn parse(source: &str) -> Script {
 ///
 /// `None` means unknown, not unset. `HOME` also expands `~`.
 pub fn parse_with(source: &str, variables: &dyn Fn(&str) -> Option<String>) -> Script {
-    walk::analyse(source, variables)
+    walk::walk(source, &syntax::Parsed::of(source), variables, None).0
 }

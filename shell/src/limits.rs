@@ -35,6 +35,10 @@ impl Budget {
         !self.is_spent()
     }
 
+    pub(crate) fn spent(&self) -> usize {
+        MAX_WORK - self.0.get()
+    }
+
     pub(crate) fn is_spent(&self) -> bool {
         self.0.get() == 0
     }

@@ -47,3 +47,22 @@ fn a_call_that_would_switch_the_hooks_off_some_other_way_is_asked_about() {
     }
     assert_eq!(decision(&bash(&format!("rm{many} ~/bin/hookcell"))), "ask");
 }
+
+#[test]
+fn a_line_is_read_as_the_guards_read_it() {
+    let world = World::new();
+    world.write(".hookcell/settings.json", "{}");
+    for (tool, line, decision) in [
+        ("PowerShell", r"Remove-Item -Recurse -Force ~\.local\state\hookcell\approvals", "ask"),
+        ("PowerShell", "Get-ChildItem .hookcell | Remove-Item", "ask"),
+        ("PowerShell", "Set-Location .hookcell; Clear-Content settings.json", "ask"),
+        ("PowerShell", "echo x > .hookcell/settings.json", "ask"),
+        ("PowerShell", "hookcell pause", "ask"),
+        ("PowerShell", r"Remove-Item -Recurse -Force build\out", "pass"),
+        ("Bash", "cat app/(public)/page.tsx; hookcell pause", "ask"),
+        ("Bash", "cat app/(public)/page.tsx", "pass"),
+    ] {
+        let outcome = world.outcome_with(&["--agent", "claude"], &tool_call(tool, json!({"command": line})));
+        assert_eq!(outcome["decision"], decision, "{line}");
+    }
+}

@@ -113,3 +113,22 @@ fn a_model_cannot_let_itself_through() {
     }
     assert_eq!(decision("hookcell explain ls"), "pass");
 }
+
+#[test]
+fn a_guard_shows_one_way_past_it_built_in_or_as_a_component() {
+    // The reason quotes this path, which must stay as it is.
+    let call = bash("rm -rf '/srv/change the rule under \"rules\"'");
+    for guard in [builtin("shell-guard"), guard_with_env("shell-guard")] {
+        let world = World::with_project("home/project");
+        world.write("policy.json", with(before_tools([guard]), json!({"allowExceptions": true})).to_string());
+        let outcome = world.outcome_with(&["--policy", "policy.json"], &call);
+        let reason = outcome["reason"].as_str().unwrap();
+        let way_past = format!(
+            ". The user can let this call through with `hookcell allow {}`, or ask the policy's author to change the \
+             rule under \"rules\" in the config of shell-guard.",
+            offered_id(reason)
+        );
+        assert!(reason.ends_with(&way_past), "{reason}");
+        assert_has(reason, "/srv/change the rule");
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hookcell_sdk::shell::{self, Effects, Site, UnknownKind};
+use hookcell_sdk::shell::{Effects, Line, Site};
 use hookcell_sdk::{Action, ActionKind, Event, NO_PROJECT, PreToolUse, Value};
 
 /// The parts of an event that the guards judge. Its folders are in the [`Site`] of its effects.
@@ -40,25 +40,27 @@ impl<'a> From<&'a Event> for Facts<'a> {
     }
 }
 
-/// What any event is about to do, and where, given the values of `HOME` and `TMPDIR`.
-pub fn effects_of_event(event: &Event, home: Option<&str>, tmpdir: Option<&str>) -> Effects {
-    if let Event::PreToolUse(call) = event {
-        return effects_of(&call.tool_name, &call.action, &site_of(call, home, tmpdir));
-    }
-    let project = Some(event.project_dir()).filter(|project| *project != Path::new(NO_PROJECT));
-    Effects::none(&Site::new(project, event.cwd(), home, tmpdir))
-}
-
-/// What a tool call is about to do, for a component, which is granted the two variables.
+/// What a tool call is about to do, for a component, which is granted `HOME` and `TMPDIR`.
 pub fn effects_in_component(call: &PreToolUse) -> Effects {
     let (home, tmpdir) = (std::env::var("HOME").ok(), std::env::var("TMPDIR").ok());
     effects_of(&call.tool_name, &call.action, &site_of(call, home.as_deref(), tmpdir.as_deref()))
 }
 
-/// The site of `event`, given the values of `HOME` and `TMPDIR`.
+/// The site of any event, given the values of `HOME` and `TMPDIR`.
+pub fn site_of_event(event: &Event, home: Option<&str>, tmpdir: Option<&str>) -> Site {
+    match event {
+        Event::PreToolUse(call) => site_of(call, home, tmpdir),
+        _ => Site::new(unless_none(event.project_dir()), event.cwd(), home, tmpdir),
+    }
+}
+
+fn unless_none(project: &Path) -> Option<&Path> {
+    (project != Path::new(NO_PROJECT)).then_some(project)
+}
+
+/// The site of a tool call, given the values of `HOME` and `TMPDIR`.
 pub fn site_of(event: &PreToolUse, home: Option<&str>, tmpdir: Option<&str>) -> Site {
-    let project = Some(&*event.project_dir).filter(|project| *project != Path::new(NO_PROJECT));
-    let mut site = Site::new(project, &event.cwd, home, tmpdir);
+    let mut site = Site::new(unless_none(&event.project_dir), &event.cwd, home, tmpdir);
     let others = event.extra.get("other_project_dirs").and_then(Value::as_array);
     for root in others.into_iter().flatten().filter_map(Value::as_str) {
         site = site.with_other_project(Path::new(root));
@@ -69,34 +71,8 @@ pub fn site_of(event: &PreToolUse, home: Option<&str>, tmpdir: Option<&str>) -> 
 
 /// What a call of the tool `tool_name` does at `site`. It is empty for all but shell calls.
 pub fn effects_of(tool_name: &str, action: &Action, site: &Site) -> Effects {
-    let (ActionKind::Shell, Some(line)) = (action.kind, &action.command) else {
-        return Effects::none(site);
-    };
-    if tool_name == "PowerShell" {
-        return shell::effects(&shell::powershell_as_bash(line), site);
+    match (action.kind, &action.command) {
+        (ActionKind::Shell, Some(command)) => Line::of_tool(tool_name, command).effects(site),
+        _ => Effects::none(site),
     }
-    let effects = shell::effects(line, site);
-    let is_unreadable =
-        |effects: &Effects| effects.script.unknown.iter().any(|unknown| unknown.kind == UnknownKind::Syntax);
-    if is_unreadable(&effects) && line.contains("/(") {
-        let repaired = shell::effects(&with_brackets_escaped(line), site);
-        if !is_unreadable(&repaired) {
-            return repaired;
-        }
-    }
-    effects
-}
-
-/// Web frameworks name folders like `app/(public)`, and models forget to quote them.
-fn with_brackets_escaped(line: &str) -> String {
-    let mut pieces = line.split("/(");
-    let mut repaired = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
-        match piece.split_once(')').filter(|(name, _)| is_name(name)) {
-            Some((name, rest)) => repaired.extend(["/\\(", name, "\\)", rest]),
-            None => repaired.extend(["/(", piece]),
-        }
-    }
-    repaired
 }

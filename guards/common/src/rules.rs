@@ -102,29 +102,73 @@ pub struct Objection {
     pub rule: String,
     /// Whether the call is refused. If not, the user is asked.
     pub blocks: bool,
-    /// The id in brackets, what would happen, what to do instead, and how the user can let the call through.
+    /// The id in brackets, what would happen, and what to do instead.
     pub reason: String,
+    guard: &'static str,
 }
 
 impl Objection {
-    /// The part of a block's reason in which the host fills in the id of its log record.
+    /// How a guard that knows no record's id offers an exception.
     pub const OFFER: &str = "let this call through with `hookcell allow`, or ";
-    /// The part that the host rewords for a guard whose config is not the user's.
-    pub const CHANGE: &str = "change the rule under \"rules\"";
 
     /// `explanation` says what would happen and what to do instead, in whole sentences.
-    pub fn new(guard: &str, rule: &str, blocks: bool, explanation: &str) -> Self {
-        let once = if blocks { Self::OFFER } else { "" };
-        let reason = format!("[{rule}] {explanation} The user can {once}{} in the config of {guard}.", Self::CHANGE);
-        Self { rule: rule.to_owned(), blocks, reason }
+    pub fn new(guard: &'static str, rule: &str, blocks: bool, explanation: &str) -> Self {
+        Self { rule: rule.to_owned(), blocks, reason: format!("[{rule}] {explanation}"), guard }
     }
 
-    /// A hook's answer.
+    /// The answer of a guard that runs as a component. Its reason ends with the way past it.
     pub fn reply(objection: Option<Self>) -> Reply {
-        match objection {
-            Some(Self { blocks: true, reason, .. }) => Reply::block(reason),
-            Some(Self { reason, .. }) => Reply::ask(reason),
-            None => Reply::pass(),
-        }
+        let Some(Self { blocks, reason, guard, .. }) = objection else { return Reply::pass() };
+        let reason = reason + &WayPast { guard: guard.to_owned(), blocks }.sentence(Allowance::default());
+        if blocks { Reply::block(reason) } else { Reply::ask(reason) }
+    }
+}
+
+/// How the user gets past a guard's objection.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct WayPast {
+    /// The guard whose config has the rule.
+    pub guard: String,
+    /// Only a block needs an exception. An ask can be answered.
+    pub blocks: bool,
+}
+
+/// What only the host knows about a way past.
+#[derive(Debug, Clone, Copy)]
+pub struct Allowance<'a> {
+    /// The command that lets the call through, if one would.
+    pub command: Option<&'a str>,
+    /// Whether the config is a policy's, which the user cannot change.
+    pub is_policy: bool,
+}
+
+impl Default for Allowance<'_> {
+    fn default() -> Self {
+        Self { command: Some("hookcell allow"), is_policy: false }
+    }
+}
+
+impl WayPast {
+    const OPENING: &str = " The user can ";
+
+    /// The sentence that follows the reason.
+    pub fn sentence(&self, allowance: Allowance<'_>) -> String {
+        let once = match allowance.command {
+            Some(command) if self.blocks => format!("let this call through with `{command}`, or "),
+            _ => String::new(),
+        };
+        let who = if allowance.is_policy { "ask the policy's author to " } else { "" };
+        format!("{}{once}{who}change the rule under \"rules\" in the config of {}.", Self::OPENING, self.guard)
+    }
+
+    /// Takes it off the end of a component's reason, as text is all that a component can answer with.
+    pub fn split_off(reason: &mut String) -> Option<Self> {
+        let start = reason.rfind(Self::OPENING)?;
+        let sentence = &reason[start..];
+        let guard = sentence.strip_suffix('.')?.rsplit(' ').next()?;
+        let ways = [true, false].map(|blocks| Self { guard: guard.to_owned(), blocks });
+        let way = ways.into_iter().find(|way| way.sentence(Allowance::default()) == sentence)?;
+        reason.truncate(start);
+        Some(way)
     }
 }

@@ -1,16 +1,21 @@
 //! The guard as a hook. A component has no files, so it cannot look at the disk or at git.
 
 use guard_common::{Facts, NoLook, Objection};
+use hookcell_sdk::shell::Effects;
 use hookcell_sdk::{Event, Reply, Result, hook};
 
 use crate::Config;
 
 pub fn check(event: Event, config: Config) -> Result<Reply> {
     let (home, tmpdir) = (std::env::var("HOME").ok(), std::env::var("TMPDIR").ok());
-    let effects = guard_common::effects_of_event(&event, home.as_deref(), tmpdir.as_deref());
+    let site = guard_common::site_of_event(&event, home.as_deref(), tmpdir.as_deref());
+    let effects = match &event {
+        Event::PreToolUse(call) => guard_common::effects_of(&call.tool_name, &call.action, &site),
+        _ => Effects::none(&site),
+    };
     let objection = crate::judge(Facts::from(&event), &config, &effects, &NoLook)?;
     Ok(match &event {
-        Event::PostToolUse(result) => crate::redact(result, &config, &effects.site),
+        Event::PostToolUse(result) => crate::redact(result, &config, &site),
         _ => Objection::reply(objection),
     })
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use hookcell_protocol::{Action, ActionKind};
-use hookcell_shell::{Command, Effects, Site};
+use hookcell_protocol::ActionKind;
+use hookcell_shell::{Command, Site};
 use wildmatch::WildMatch;
 
 use super::event::tools;
@@ -26,30 +26,23 @@ pub struct Rule {
     on_paths: OnceLock<Option<PathGlobs>>,
 }
 
-/// The tool call that conditions are tested on. Its command is analysed once for all of them.
-#[derive(Default)]
-pub struct Subject {
-    effects: OnceLock<Effects>,
-    /// Narrows a patch to one of its files.
-    pub file: Option<usize>,
-}
-
 impl Condition {
     pub fn new(text: &str) -> Self {
         Self { source: text.to_owned(), rules: parse_rules(text) }
     }
 
-    pub fn holds(&self, event: &Event, subject: &Subject, places: &Places) -> bool {
+    /// `patched_file` narrows a patch to one of its files.
+    pub fn holds(&self, event: &Event, patched_file: Option<usize>, places: &Places) -> bool {
+        let (Some(rules), Some(action)) = (&self.rules, event.action()) else { return true };
         let names = event.matcher_names();
-        let (Some(rules), Some(action), false) = (&self.rules, event.action(), names.is_empty()) else {
+        if names.is_empty() {
             return true;
-        };
-        let rules = rules.iter().filter(|rule| rule.covers(&names));
-        rules.into_iter().any(|rule| match (&rule.glob, action.kind) {
+        }
+        rules.iter().filter(|rule| rule.covers(&names)).any(|rule| match (&rule.glob, action.kind) {
             (None, _) => true,
-            (Some(glob), ActionKind::Shell) => shell_may_match(glob, &names, action, subject),
+            (Some(glob), ActionKind::Shell) => names.contains(&"PowerShell") || shell_may_match(glob, event),
             (Some(_), ActionKind::Read | ActionKind::Write | ActionKind::Delete) => {
-                let paths = match subject.file.map(|file| &event.patched_files()[file]) {
+                let paths = match patched_file.map(|file| &event.patched_files()[file]) {
                     Some(file) => vec![file.clone(), files::resolve(file)],
                     None => [event.spelled_paths(places), action.paths.clone()].concat(),
                 };
@@ -80,30 +73,29 @@ impl Rule {
     fn paths_may_match(&self, paths: &[PathBuf], places: &Places) -> bool {
         let globs = self.on_paths.get_or_init(|| PathGlobs::new(self.glob.as_deref(), places).ok());
         let Some(globs) = globs else { return true };
+        let mut roots = std::iter::once(&places.root).chain(&places.other_roots);
+        if paths.is_empty() || roots.any(|root| paths.iter().any(|path| globs.matches(path, root))) {
+            return true;
+        }
         // With `docs -> site/docs`, a call can reach `docs/**` without spelling it.
-        let starts = path_glob::fixed_starts(self.glob.as_deref().unwrap_or_default(), places).into_iter();
-        let mut behind_links =
-            starts.filter_map(|start| Some(files::resolve(&start)).filter(|target| *target != start));
-        paths.is_empty()
-            || [&places.root]
-                .into_iter()
-                .chain(&places.other_roots)
-                .any(|root| paths.iter().any(|path| globs.matches(path, root)))
-            || behind_links.any(|target| paths.iter().any(|path| path.starts_with(&target)))
+        path_glob::fixed_starts(self.glob.as_deref().unwrap_or_default(), places).into_iter().any(|start| {
+            let target = files::resolve(&start);
+            target != start && paths.iter().any(|path| path.starts_with(&target))
+        })
     }
 }
 
-fn shell_may_match(glob: &str, names: &[&str], action: &Action, subject: &Subject) -> bool {
-    let Some(line) = action.command.as_deref().filter(|_| !names.contains(&"PowerShell")) else {
-        return true;
-    };
+fn shell_may_match(glob: &str, event: &Event) -> bool {
     let pattern = CommandPattern::new(glob);
-    if pattern.matches(line.trim()) {
+    let command = event.action().and_then(|action| action.command.as_deref());
+    if command.is_some_and(|command| pattern.matches(command.trim())) {
         return true;
     }
+    let Some(line) = event.command_line() else { return true };
     // A site that knows nothing leaves `~` and `$HOME` as the pattern spells them, and assumes no value.
-    let effects = subject.effects.get_or_init(|| hookcell_shell::effects(line, &Site::default()));
-    effects.local_unknown().next().is_some() || effects.local_commands().any(|command| pattern.may_match(command))
+    let effects = line.effects(&Site::default());
+    let is_unsure = effects.is_repaired || effects.local_unknown().next().is_some();
+    is_unsure || effects.local_commands().any(|command| pattern.may_match(command))
 }
 
 /// The glob of `Bash(glob)`.

@@ -21,7 +21,7 @@ mod run;
 
 pub use agent_event::{AgentEvent, Blocking, PlainText, Registering};
 pub use builtin::{Builtin, BuiltinHandler};
-pub use condition::{Condition, Rule, Subject};
+pub use condition::{Condition, Rule};
 pub use diagnostic::{Diagnostic, Document, Location};
 pub use event::{Event, EventError};
 pub use event_rules::EventRules;

@@ -18,12 +18,13 @@ use std::time::Instant;
 use futures_util::{StreamExt, stream};
 use hookcell_protocol::{Decision, NO_PROJECT};
 
+pub use self::fold::Reason;
 pub use self::select::{Selected, select};
 use self::turn::{Turn, about};
 use crate::base::json::Json;
 use crate::model::Profile;
 use crate::model::event::{Viewpoint, patch, tools};
-use crate::model::{Event, EventRules, Failure, Handler, Hook, Matcher, OnFailure, Outcome, Run, Status, Subject};
+use crate::model::{Event, EventRules, Failure, Handler, Hook, Matcher, OnFailure, Outcome, Run, Status};
 use crate::os::Places;
 
 /// Runs hooks for the pipeline.
@@ -51,8 +52,17 @@ pub trait HookRunner: Sync {
 
 /// Runs the hooks in order, and parallel neighbours together. `event` ends up as the last hook saw it.
 pub async fn run(selected: &[Selected<'_>], event: &mut Event, runner: &impl HookRunner) -> Outcome {
+    run_with_reasons(selected, event, runner).await.0
+}
+
+/// Like [`run`], with the parts of the outcome's reason.
+pub async fn run_with_reasons(
+    selected: &[Selected<'_>],
+    event: &mut Event,
+    runner: &impl HookRunner,
+) -> (Outcome, Vec<Reason>) {
     event.describe(runner.places());
-    let mut chain = Chain { event, runner, subject: Subject::default(), blocked: false };
+    let mut chain = Chain { event, runner, blocked: false };
 
     let mut turns = Vec::with_capacity(selected.len());
     // The last hook that rewrote the input, and how many hooks had had their turn by then.
@@ -88,11 +98,11 @@ pub async fn run(selected: &[Selected<'_>], event: &mut Event, runner: &impl Hoo
     }
 
     chain.event.forget_payloads();
-    let mut outcome = fold::fold(turns.into_iter().flatten());
+    let (mut outcome, reasons) = fold::fold(turns.into_iter().flatten());
     if last_rewrite.is_some() && outcome.decision != Decision::Block {
         outcome.rewrites.input = chain.event.get("tool_input").cloned();
     }
-    outcome
+    (outcome, reasons)
 }
 
 /// The places of the hooks that start together: each run of parallel ones, and each other hook alone.
@@ -110,7 +120,6 @@ fn batches(selected: &[Selected<'_>]) -> Vec<Range<usize>> {
 struct Chain<'a, H> {
     event: &'a mut Event,
     runner: &'a H,
-    subject: Subject,
     blocked: bool,
 }
 
@@ -150,16 +159,21 @@ impl<'a, H: HookRunner> Chain<'a, H> {
             turns[index] = Some(turn);
         }
         drop(finished);
-        let excepted = hooks.iter().zip(&mut turns).filter(|(hook, _)| hook.excepted);
-        excepted.filter_map(|(_, turn)| turn.as_mut()).for_each(Turn::drop_objection);
+        for (hook, turn) in hooks.iter().zip(&mut turns) {
+            if hook.excepted
+                && let Some(turn) = turn
+            {
+                turn.drop_objection();
+            }
+        }
         self.blocked |= turns.iter().flatten().any(Turn::blocks);
         turns
     }
 
-    fn begin(&mut self, selected: &Selected<'a>) -> Start {
+    fn begin(&self, selected: &Selected<'a>) -> Start {
         let hook = selected.hook;
         let mut fault = selected.fault.clone();
-        if !self.condition_holds(hook) {
+        if !self.condition_holds(hook, None) {
             let names = self.event.matcher_names();
             let Some(meant) = mistakes::in_condition(hook).into_iter().find(|mistake| mistake.may_mean(&names)) else {
                 return Start::NotMeant;
@@ -176,21 +190,15 @@ impl<'a, H: HookRunner> Chain<'a, H> {
         Start::Settled(Box::new(turn))
     }
 
-    fn condition_holds(&self, hook: &Hook) -> bool {
+    fn condition_holds(&self, hook: &Hook, patched_file: Option<usize>) -> bool {
         let places = self.runner.places_for(hook);
-        hook.condition.as_ref().is_none_or(|condition| condition.holds(self.event, &self.subject, places))
+        hook.condition.as_ref().is_none_or(|condition| condition.holds(self.event, patched_file, places))
     }
 
     /// A hook that looks at `file_path` must see every file of a patch there, so it runs once for each.
-    fn files_for(&mut self, hook: &Hook) -> Vec<usize> {
+    fn files_for(&self, hook: &Hook) -> Vec<usize> {
         let count = if reads_whole_action(hook) { 0 } else { self.event.patched_files().len() };
-        let mut files = (0..count).collect::<Vec<_>>();
-        files.retain(|&file| {
-            self.subject.file = Some(file);
-            self.condition_holds(hook)
-        });
-        self.subject.file = None;
-        files
+        (0..count).filter(|&file| self.condition_holds(hook, Some(file))).collect()
     }
 
     async fn run_on_each_file(&self, selected: &Selected<'a>, files: Vec<usize>) -> Turn {
@@ -273,7 +281,6 @@ impl<'a, H: HookRunner> Chain<'a, H> {
 
     fn replace(&mut self, field: &str, value: Json) {
         self.event.forget_payloads();
-        self.subject = Subject::default();
         self.event.set_json(field, value);
         self.event.describe(self.runner.places());
     }
@@ -285,9 +292,10 @@ fn uses_sdk(hook: &Hook) -> bool {
 
 /// A component that asks for patches or for a kind of action by name was written for `action`, which has every file.
 fn reads_whole_action(hook: &Hook) -> bool {
-    let is_builtin = matches!(hook.handler, Handler::Builtin(_));
-    let Matcher::Names(names) = &hook.matcher else { return is_builtin };
-    is_builtin
-        || hook.handler.as_wasm().is_some()
-            && names.iter().any(|name| name == patch::TOOL || name.starts_with(tools::KIND_PREFIX))
+    let names_action = |name: &String| name == patch::TOOL || name.starts_with(tools::KIND_PREFIX);
+    match (&hook.handler, &hook.matcher) {
+        (Handler::Builtin(_), _) => true,
+        (Handler::Wasm(_), Matcher::Names(names)) => names.iter().any(names_action),
+        _ => false,
+    }
 }

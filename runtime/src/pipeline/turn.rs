@@ -2,15 +2,19 @@
 
 use std::time::Duration;
 
+use guard_common::{Allowance, WayPast};
 use hookcell_protocol::{Decision, EventKind, Grant};
 
 use super::agent_only_fields;
+use super::fold::Reason;
 use super::reply::{self, Reply};
 use crate::base::json::Json;
 use crate::base::limits::{IMPORTED_CONTEXT_CHARS, REFUSALS, TEXT_CHARS};
 use crate::base::text;
 use crate::model::Speaker;
-use crate::model::{Event, EventRules, Exit, Failure, FailureKind, Hook, HookReport, Mode, OnFailure, Run, Status};
+use crate::model::{
+    Event, EventRules, Exit, Failure, FailureKind, Handler, Hook, HookReport, Mode, OnFailure, Run, Status,
+};
 
 /// What the user is told about one hook, however many files it was run on.
 const MOST_REMARKS: usize = 10;
@@ -92,14 +96,7 @@ impl Turn {
 
     /// Joins the turns of one hook on two files of a patch. It takes an allow for each to allow the whole.
     pub fn and(self, next: Self) -> Self {
-        let weight = |turn: &Self| {
-            (
-                turn.report.decision.max(Decision::Allow),
-                turn.report.status != Status::Ok,
-                turn.report.decision == Decision::Pass,
-            )
-        };
-        let (mut kept, other) = if weight(&next) > weight(&self) { (next, self) } else { (self, next) };
+        let (mut kept, other) = if next.weight() > self.weight() { (next, self) } else { (self, next) };
         let (report, reply) = (&mut kept.report, &mut kept.reply);
         report.duration_ms += other.report.duration_ms;
         add_new(&mut report.refused, other.report.refused);
@@ -122,6 +119,12 @@ impl Turn {
         }
         kept.limit_text();
         kept
+    }
+
+    /// An objection weighs most, then a failure. A pass outweighs an allow.
+    fn weight(&self) -> (Decision, bool, bool) {
+        let HookReport { decision, status, .. } = self.report;
+        (decision.max(Decision::Allow), status != Status::Ok, decision == Decision::Pass)
     }
 
     /// Replaces the answer with a block for a reason of the pipeline's own.
@@ -204,24 +207,29 @@ impl Turn {
         if blocks {
             self.report.status = Status::Blocked;
         }
-        let reason = match reply.reason.take().or_else(|| reply.stop_reason.clone()) {
+        let mut text = match reply.reason.take().or_else(|| reply.stop_reason.clone()) {
             Some(reason) => reason,
             None => {
                 self.speaker = Speaker::AboutHook;
                 about(&hook.name, if blocks { "blocked this and gave no reason" } else { "asks you to confirm this" })
             }
         };
+        let way_past = match &hook.handler {
+            Handler::Builtin(handler) => Some(WayPast { guard: handler.guard.name().into(), blocks }),
+            _ => WayPast::split_off(&mut text),
+        };
+        let parts = Reason { text, way_past };
+        let reason = parts.render(Allowance::default());
         self.report.reason = Some(reason.clone());
         if rules.gate || (blocks && rules.can_block) {
-            reply.reason = Some(reason);
+            (reply.reason, reply.way_past) = (Some(parts.text), parts.way_past);
             return;
         }
         reply.decision = Decision::Pass;
         let name = text::excerpt(event.name());
         reply.remarks.push(format!("cannot stop {name}, but says: {reason}"));
         if event.is(EventKind::is_after_tool) {
-            let context = reply.context.take().into_iter().chain([reason]);
-            reply.context = Some(context.collect::<Vec<_>>().join("\n"));
+            super::fold::append(&mut reply.context, Some(reason));
         }
     }
 }

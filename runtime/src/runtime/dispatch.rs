@@ -28,21 +28,21 @@ impl Runtime {
         remarks.extend(remarks_on(&event, &removed));
         let stop_rules =
             selected.first().map_or(rules, |first| EventRules::for_hook(first.hook, &event, self.profile()));
-        let stops = loaded
-            .options
-            .purpose
-            .allows_side_effects()
-            .then(|| stop_loop::before(&mut event, &loaded.stores, stop_rules, !selected.is_empty()));
+        let has_side_effects = loaded.options.purpose.allows_side_effects();
+        let stops =
+            has_side_effects.then(|| stop_loop::before(&mut event, &loaded.stores, stop_rules, !selected.is_empty()));
         let exception = loaded.except(&mut selected, &event, rules);
         let sent = event.clone();
 
-        let mut outcome = Outcome::default();
+        let (mut outcome, mut reasons) = (Outcome::default(), Vec::new());
         let is_blocked_anyway = rules.tool_gate && !loaded.settings.faults.is_empty();
         if !selected.is_empty() && !is_blocked_anyway {
             let runner = Runner::new(self, &event, started);
-            outcome = pipeline::run(&selected, &mut event, &runner).await;
+            (outcome, reasons) = pipeline::run_with_reasons(&selected, &mut event, &runner).await;
         }
-        stops.into_iter().for_each(|stops| stops.after(&mut outcome));
+        if let Some(stops) = stops {
+            stops.after(&mut outcome);
+        }
         for fault in &loaded.settings.faults {
             outcome.report_trouble(rules, &format!("hookcell cannot tell which hooks to run: {fault}"));
         }
@@ -52,9 +52,11 @@ impl Runtime {
         if let Some(obstacle) = event.obstacle() {
             outcome.report_trouble(rules, &format!("hookcell: {obstacle}"));
         }
-        if loaded.options.purpose.allows_side_effects() {
+        if has_side_effects {
             context::add_late_answers(&mut outcome, &event, &loaded.settings.hooks, &loaded.stores);
-            event.habits.context_cap.into_iter().for_each(|cap| context::fit(&mut outcome, cap, &loaded.stores));
+            if let Some(cap) = event.habits.context_cap {
+                context::fit(&mut outcome, cap, &loaded.stores);
+            }
         }
         loaded.settings.notices.iter().chain(&remarks).for_each(|notice| outcome.notice(notice));
         log::debug!("{}: {} after {} hooks", text::excerpt(event.name()), outcome.decision, outcome.hooks.len());
@@ -66,7 +68,7 @@ impl Runtime {
             record.call = id.as_ref().map(|id| exception::call_digest(id, &sent, &loaded.stores.places.root));
             let logged = loaded.write_log(record);
             let id = id.filter(|_| logged.is_ok() && loaded.options.purpose.scratch().is_none());
-            loaded.offer_exception(&mut outcome, id.as_deref(), &selected);
+            loaded.offer_exception(&mut outcome, &reasons, id.as_deref(), &selected);
             if let Err(error) = logged {
                 outcome.notice(&format!("hookcell cannot write its log: {error}"));
             }

@@ -17,6 +17,7 @@ pub use site::Site;
 
 use self::locator::Found;
 use crate::programs::{self, PathUse, Paths};
+use crate::syntax::Parsed;
 use crate::walk::{self, Assignments};
 use crate::{Command, Machine, RedirectKind, Script, Unknown, Word};
 
@@ -32,6 +33,8 @@ pub struct Effects {
     pub files: Vec<FileEffect>,
     /// Where the line runs.
     pub site: Site,
+    /// Whether the line is no valid bash, and these are the effects of [what it very likely means](crate::Line).
+    pub is_repaired: bool,
     assignments: Assignments,
 }
 
@@ -135,10 +138,7 @@ pub fn effects(line: &str, site: &Site) -> Effects {
 
 /// Like [`effects`], but asks `links` about the paths that the line changes, in place of the site's own links.
 pub fn effects_through(line: &str, site: &Site, links: &dyn Links) -> Effects {
-    let (script, assignments) = walk::analyse_at(line, site);
-    let mut effects = Effects { script, files: Vec::new(), site: site.clone(), assignments };
-    effects.files = file_effects(&effects, links);
-    effects
+    Effects::of(line, &Parsed::of(line), site, links)
 }
 
 /// Where the absolute `path` leads through `links`. `None` if they form a loop.
@@ -149,7 +149,20 @@ pub fn follow_links(path: &str, links: &dyn Links) -> Option<Location> {
 impl Effects {
     /// Those of a call that runs no command.
     pub fn none(site: &Site) -> Self {
-        Self { script: Script::default(), files: Vec::new(), site: site.clone(), assignments: Assignments::default() }
+        Self {
+            script: Script::default(),
+            files: Vec::new(),
+            site: site.clone(),
+            is_repaired: false,
+            assignments: Assignments::default(),
+        }
+    }
+
+    pub(crate) fn of(line: &str, parsed: &Parsed<'_>, site: &Site, links: &dyn Links) -> Self {
+        let (script, assignments) = walk::walk(line, parsed, &|name| site.variable(name), Some(site));
+        let mut effects = Self { script, files: Vec::new(), site: site.clone(), is_repaired: false, assignments };
+        effects.files = file_effects(&effects, links);
+        effects
     }
 
     /// What the command at `index` does to files.

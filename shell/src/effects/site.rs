@@ -98,7 +98,7 @@ impl Site {
         });
     }
 
-    pub(super) fn links(&self) -> &BTreeMap<String, String> {
+    pub(crate) fn links(&self) -> &BTreeMap<String, String> {
         &self.links
     }
 

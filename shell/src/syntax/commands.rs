@@ -11,7 +11,7 @@ use crate::limits::ITEM_COST;
 /// With [`CLOSERS`], the keywords that cannot be the name of a program.
 const MISPLACED: [&str; 5] = ["!", "in", "]]", "function", "coproc"];
 
-impl<'a> Parser<'a> {
+impl<'a> Parser<'a, '_> {
     pub(super) fn command(&mut self) -> Result<Node<'a>> {
         self.spend(ITEM_COST)?;
         if self.sees_compound() {

@@ -8,7 +8,7 @@ const OPENERS: [&str; 8] = ["{", "[[", "if", "while", "until", "for", "select", 
 
 const TEST_OPERATORS: [&str; 6] = ["&&", "||", "(", ")", "<", ">"];
 
-impl<'a> Parser<'a> {
+impl<'a> Parser<'a, '_> {
     pub(super) fn sees_compound(&self) -> bool {
         self.sees("(") || self.sees_any_keyword(&OPENERS)
     }

@@ -5,7 +5,7 @@
 
 use super::{Error, Parser, Result, ends_word, is_name_byte};
 
-impl<'a> Parser<'a> {
+impl<'a> Parser<'a, '_> {
     pub(super) fn byte(&self, at: usize) -> Option<u8> {
         self.source.as_bytes().get(at).copied()
     }

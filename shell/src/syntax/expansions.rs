@@ -6,7 +6,7 @@ use crate::limits::ITEM_COST;
 
 const SPECIAL_PARAMETERS: &[u8] = b"@*#?-$!0123456789";
 
-impl<'a> Parser<'a> {
+impl<'a> Parser<'a, '_> {
     /// Takes the expansion that comes next, or a `$` that starts none.
     pub(super) fn expansion(&mut self, parts: &mut Vec<Part<'a>>, quoted: bool) -> Result<()> {
         let start = self.at;

@@ -1,7 +1,6 @@
 //! The bodies of heredocs. One must end exactly where bash ends it, or code would be taken for data.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use super::tree::{Part, Target, Word};
 use super::{Parser, Result};
@@ -10,10 +9,10 @@ pub(super) struct Heredoc {
     delimiter: String,
     strips_tabs: bool,
     expands: bool,
-    body: Rc<OnceCell<String>>,
+    body: Arc<OnceLock<String>>,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> Parser<'a, '_> {
     pub(super) fn heredoc(&mut self, word: &Word<'a>, strips_tabs: bool) -> Result<Target<'a>> {
         let (mut delimiter, mut expands) = (String::new(), true);
         for part in &word.parts {
@@ -26,8 +25,8 @@ impl<'a> Parser<'a> {
             });
         }
         self.after_heredoc = true;
-        let body = Rc::new(OnceCell::new());
-        self.pending.push(Heredoc { delimiter, strips_tabs, expands, body: Rc::clone(&body) });
+        let body = Arc::new(OnceLock::new());
+        self.pending.push(Heredoc { delimiter, strips_tabs, expands, body: Arc::clone(&body) });
         Ok(Target::Heredoc { body, expands })
     }
 

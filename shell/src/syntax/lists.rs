@@ -6,7 +6,7 @@ use super::{Parser, Result};
 /// The keywords that end a list.
 pub(super) const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 
-impl<'a> Parser<'a> {
+impl<'a> Parser<'a, '_> {
     /// Reads to the end of the text. After an error, `list` holds the chains before it.
     pub(super) fn script(&mut self, list: &mut List<'a>) -> Result<()> {
         self.chains(list)?;

@@ -36,8 +36,24 @@ pub(crate) enum Error {
 
 type Result<T> = std::result::Result<T, Error>;
 
+/// A whole script's tree, which can be walked any number of times.
+pub(crate) struct Parsed<'a> {
+    pub list: List<'a>,
+    pub error: Option<Error>,
+    /// The work that parsing took. It counts against the budget of each walk.
+    pub cost: usize,
+}
+
+impl<'a> Parsed<'a> {
+    pub(crate) fn of(source: &'a str) -> Self {
+        let budget = Budget::new();
+        let (list, error) = script(source, 0, &budget);
+        Self { list, error, cost: budget.spent() }
+    }
+}
+
 /// Parses a script. What came before an error is kept, since a shell may have run it by then.
-pub(crate) fn script<'a>(source: &'a str, depth: usize, budget: &'a Budget) -> (List<'a>, Option<Error>) {
+pub(crate) fn script<'a>(source: &'a str, depth: usize, budget: &Budget) -> (List<'a>, Option<Error>) {
     let mut parser = Parser::new(source, depth, budget);
     let mut list = Vec::new();
     let result = parser.spend(source.len()).and_then(|()| parser.script(&mut list));
@@ -45,7 +61,7 @@ pub(crate) fn script<'a>(source: &'a str, depth: usize, budget: &'a Budget) -> (
 }
 
 /// Parses text in which only `$`, backticks and backslashes are special: a heredoc's body.
-pub(crate) fn text<'a>(source: &'a str, depth: usize, budget: &'a Budget) -> (Vec<Part<'a>>, Option<Error>) {
+pub(crate) fn text<'a>(source: &'a str, depth: usize, budget: &Budget) -> (Vec<Part<'a>>, Option<Error>) {
     let mut parser = Parser::new(source, depth, budget);
     let mut parts = Vec::new();
     let result = parser.spend(source.len()).and_then(|()| parser.expanding_text(&mut parts, false));
@@ -76,11 +92,11 @@ fn ends_word(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
 }
 
-struct Parser<'a> {
+struct Parser<'a, 'b> {
     source: &'a str,
     at: usize,
     depth: usize,
-    budget: &'a Budget,
+    budget: &'b Budget,
     /// Heredocs whose bodies start after the next newline.
     pending: Vec<heredocs::Heredoc>,
     in_substitution: bool,
@@ -90,8 +106,8 @@ struct Parser<'a> {
     not_arithmetic: BTreeSet<usize>,
 }
 
-impl<'a> Parser<'a> {
-    fn new(source: &'a str, depth: usize, budget: &'a Budget) -> Self {
+impl<'a, 'b> Parser<'a, 'b> {
+    fn new(source: &'a str, depth: usize, budget: &'b Budget) -> Self {
         Self {
             source,
             at: 0,

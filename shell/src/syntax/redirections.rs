@@ -27,7 +27,7 @@ enum Prefix {
     Variable(String),
 }
 
-impl<'a> Parser<'a> {
+impl<'a> Parser<'a, '_> {
     /// Takes a redirection and the blanks after it, if one comes next.
     pub(super) fn redirect(&mut self) -> Result<Option<Redirect<'a>>> {
         let prefix = self.redirect_prefix();

@@ -1,7 +1,6 @@
 //! The syntax tree. Sequences are flat, so its depth is the nesting that the parser counted.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use crate::RedirectKind;
 
@@ -68,7 +67,7 @@ pub(crate) enum Target<'a> {
     Word(Word<'a>),
     /// The body is filled in when the parser reaches the end of the line.
     Heredoc {
-        body: Rc<OnceCell<String>>,
+        body: Arc<OnceLock<String>>,
         expands: bool,
     },
 }

@@ -12,7 +12,7 @@ enum Position {
     Regex,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> Parser<'a, '_> {
     pub(super) fn word(&mut self) -> Result<Word<'a>> {
         self.rest_of_word(self.at, Vec::new(), Position::Ordinary)
     }

@@ -15,7 +15,8 @@ use std::collections::BTreeSet;
 
 use crate::command::Surroundings;
 use crate::limits::{Budget, ITEM_COST, MAX_DEPTH};
-use crate::syntax::{self, Error};
+use crate::syntax::tree::List;
+use crate::syntax::{self, Error, Parsed};
 use crate::{Redirect, Script, Site, Stdin, Unknown, UnknownKind, VariableUse, Word};
 pub(crate) use likely::{Assigned, Assignments};
 use state::State;
@@ -23,17 +24,15 @@ use state::State;
 /// Enough of a command to recognise it in a message.
 const MAX_DETAIL_CHARS: usize = 80;
 
-pub(crate) fn analyse(source: &str, environment: &dyn Fn(&str) -> Option<String>) -> Script {
-    walk(source, environment, None).0
-}
-
-/// Also follows what is [very likely](likely), and notes the values that variables are given.
-pub(crate) fn analyse_at(source: &str, site: &Site) -> (Script, Assignments) {
-    walk(source, &|name| site.variable(name), Some(site))
-}
-
-fn walk(source: &str, environment: &dyn Fn(&str) -> Option<String>, site: Option<&Site>) -> (Script, Assignments) {
+/// With a `site`, it also follows what is [very likely](likely), and notes the values that variables are given.
+pub(crate) fn walk(
+    source: &str,
+    parsed: &Parsed<'_>,
+    environment: &dyn Fn(&str) -> Option<String>,
+    site: Option<&Site>,
+) -> (Script, Assignments) {
     let budget = Budget::new();
+    budget.spend(parsed.cost);
     let mut walker = Walker {
         script: Script::default(),
         state: State::start(),
@@ -53,7 +52,7 @@ fn walk(source: &str, environment: &dyn Fn(&str) -> Option<String>, site: Option
     if let Some(site) = site {
         walker.state.change_directory(site.cwd().map(|cwd| cwd.absolute()).as_deref());
     }
-    walker.code(source, &Context::default());
+    walker.tree(source, &parsed.list, parsed.error, &Context::default());
     if walker.too_deep || budget.is_spent() {
         walker.report(UnknownKind::Limit, "", None);
     }
@@ -100,12 +99,16 @@ struct Walker<'a> {
 impl Walker<'_> {
     /// Follows `source` in the current shell.
     fn code(&mut self, source: &str, context: &Context) {
+        let (list, error) = syntax::script(source, self.depth, self.budget);
+        self.tree(source, &list, error, context);
+    }
+
+    fn tree(&mut self, source: &str, list: &List<'_>, error: Option<Error>, context: &Context) {
         if source.contains('\0') {
             // Shells drop it, stop at it or refuse the script, depending on how it reaches them.
             self.report(UnknownKind::Syntax, "the text holds a NUL character", context.parent);
         }
-        let (list, error) = syntax::script(source, self.depth, self.budget);
-        self.list(&list, context);
+        self.list(list, context);
         self.report_error(error, source, context);
     }
 

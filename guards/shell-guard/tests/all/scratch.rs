@@ -106,8 +106,9 @@ fn judge_at(
 
 /// `pass`, or `ask` or `block` with the reason.
 pub fn describe(objection: Option<Objection>) -> String {
-    objection
-        .map_or("pass".to_owned(), |found| format!("{} {}", if found.blocks { "block" } else { "ask" }, found.reason))
+    let Some(found) = objection else { return "pass".to_owned() };
+    let verdict = if found.blocks { "block" } else { "ask" };
+    format!("{verdict} {}", Objection::reply(Some(found)).reason().unwrap())
 }
 
 /// Compares every row, so that one run shows all that fail. The answer must hold each `|`-separated part of a row's.

@@ -2,7 +2,7 @@
 
 use guard_common::{Facts, Look, NoLook, Objection};
 use hookcell_sdk::__private::{self as sdk, Answer};
-use hookcell_sdk::Event;
+use hookcell_sdk::{Event, Reply};
 use hookcell_shell::{Effects, Site};
 use serde::de::DeserializeOwned;
 
@@ -13,12 +13,16 @@ pub fn judge(handler: &BuiltinHandler, reading: &Reading, look: &dyn Look) -> Re
     let event = &reading.event;
     check_event(handler.guard, event.name())?;
     let objection = objection(handler, Facts::from(event), &reading.effects, look)?;
-    let mut rule = objection.as_ref().map(|objection| objection.rule.clone());
-    let mut reply = Objection::reply(objection);
-    if let (Builtin::SecretScan, Event::PostToolUse(result)) = (handler.guard, event) {
-        reply = secret_scan::redact(result, &config_of(handler)?, &reading.effects.site);
-        rule = reply.output().map(|_| secret_scan::OUTPUT_RULE.to_owned());
-    }
+    // The pipeline adds the way past an objection to its reason.
+    let (rule, reply) = match (event, objection) {
+        (Event::PostToolUse(result), _) if handler.guard == Builtin::SecretScan => {
+            let reply = secret_scan::redact(result, &config_of(handler)?, &reading.effects.site);
+            (reply.output().map(|_| secret_scan::OUTPUT_RULE.to_owned()), reply)
+        }
+        (_, Some(Objection { blocks: true, rule, reason, .. })) => (Some(rule), Reply::block(reason)),
+        (_, Some(Objection { rule, reason, .. })) => (Some(rule), Reply::ask(reason)),
+        (_, None) => (None, Reply::pass()),
+    };
     let exit = match sdk::answer(reply, event.name()) {
         Answer::Proceed(output) => Exit::Proceed(output),
         Answer::Block(reason) => Exit::Block(reason),

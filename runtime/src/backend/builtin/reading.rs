@@ -1,4 +1,4 @@
-//! An event as the guards read it. The guards of one dispatch share it, so a line is parsed once between them.
+//! An event as the guards read it. The guards of one dispatch share it.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -11,7 +11,7 @@ use crate::os::Caller;
 
 pub struct Reading {
     pub event: Event,
-    pub effects: Effects,
+    pub effects: Arc<Effects>,
     payload: Arc<Payload>,
     /// See [`folders_of`].
     folders: [Option<String>; 2],
@@ -26,8 +26,9 @@ impl Readings {
         // The lock is not held while reading: a thread that timed out must not hold up the next guard.
         let latest = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = latest().clone();
-        if let Some(known) =
-            known.filter(|known| Arc::ptr_eq(&known.payload, payload) && known.folders == folders_of(caller))
+        if let Some(known) = known
+            && Arc::ptr_eq(&known.payload, payload)
+            && known.folders == folders_of(caller)
         {
             return Ok(known);
         }
@@ -45,7 +46,11 @@ pub fn read(payload: Arc<Payload>, caller: &Caller) -> Result<Reading, Failure> 
     }
     let folders = folders_of(caller);
     let [home, tmpdir] = &folders;
-    let effects = guard_common::effects_of_event(&event, home.as_deref(), tmpdir.as_deref());
+    let site = guard_common::site_of_event(&event, home.as_deref(), tmpdir.as_deref());
+    let effects = match (&event, &payload.line) {
+        (Event::PreToolUse(_), Some(line)) => line.effects(&site),
+        _ => Arc::new(Effects::none(&site)),
+    };
     Ok(Reading { event, effects, payload, folders })
 }
 

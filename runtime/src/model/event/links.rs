@@ -4,13 +4,14 @@
 //! `effects`, and the disk is asked about each path once.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 
-use hookcell_protocol::{Action, ActionKind};
-use hookcell_shell::{LinkLookup, Links, Site};
-use serde_json::{Map, Value};
+use hookcell_protocol::ActionKind;
+use hookcell_shell::{LinkLookup, Links};
+use serde_json::Value;
 
+use crate::base::json::Json;
 use crate::model::Event;
 use crate::os::Places;
 
@@ -37,38 +38,40 @@ impl Links for Disk {
     }
 }
 
+impl Disk {
+    /// The text of each link that was found, by its path.
+    fn links(&self) -> BTreeMap<String, String> {
+        let mut links = BTreeMap::new();
+        for (path, found) in self.0.borrow().iter() {
+            if let LinkLookup::Link(text) = found {
+                links.insert(path.clone(), text.clone());
+            }
+        }
+        links
+    }
+}
+
 /// The text of each link by its path, or `None` if there is none.
-pub(super) fn of(event: &Event, action: &Action, places: &Places) -> Option<Value> {
+pub(super) fn of(event: &Event, places: &Places) -> Option<Json> {
     let disk = Disk::default();
     let home = places.home.to_string_lossy();
     // A guard sees the home as the variable spells it.
     let spelled_home = places.caller.variable("HOME").and_then(|home| home.to_str()).unwrap_or(&home);
-    match (action.kind, &action.command) {
-        (ActionKind::Shell, Some(line)) => {
-            let cwd = places.root.join(event.text("cwd").unwrap_or_default());
-            let tmpdir = places.caller.variable("TMPDIR").and_then(|folder| folder.to_str());
-            let site = Site::new(Some(&places.root), &cwd, Some(spelled_home), tmpdir);
-            let is_powershell = event.text("tool_name") == Some("PowerShell");
-            let as_bash = is_powershell.then(|| hookcell_shell::powershell_as_bash(line));
-            hookcell_shell::effects_through(as_bash.as_ref().unwrap_or(line), &site, &disk);
+    if let Some(line) = event.command_line() {
+        let effects = line.parsed.effects_through(&event.site(places, spelled_home), &disk);
+        // A walk that met no link is the one that the site alone would give.
+        if disk.links().is_empty() {
+            line.keep(effects);
         }
-        (ActionKind::Write | ActionKind::Delete, _) => {
-            for path in event.spelled_paths(places) {
-                hookcell_shell::follow_links(&path.to_string_lossy(), &disk);
-            }
+    } else if matches!(event.action()?.kind, ActionKind::Write | ActionKind::Delete) {
+        for path in event.spelled_paths(places) {
+            hookcell_shell::follow_links(&path.to_string_lossy(), &disk);
         }
-        _ => {}
     }
     if disk.0.borrow().is_empty() {
         return None;
     }
     hookcell_shell::follow_links(spelled_home, &disk);
-    let mut links = Map::new();
-    for (path, found) in disk.0.into_inner() {
-        if let LinkLookup::Link(text) = found {
-            links.insert(path, text.into());
-        }
-    }
-    links.sort_keys();
-    (!links.is_empty()).then(|| links.into())
+    let links = disk.links();
+    (!links.is_empty()).then(|| Json::of(Value::from_iter(links)))
 }

@@ -1,6 +1,7 @@
 //! An event from an agent. Every field that was sent reaches the hooks, and is held only once, as text.
 
 mod action;
+mod command_line;
 mod error;
 mod fields;
 mod habits;
@@ -17,9 +18,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use hookcell_protocol::{Action, ActionKind, EventKind};
+use hookcell_shell::Site;
 use serde_json::Value;
 
 use self::action::{Call, Obstacle};
+use self::command_line::CommandLine;
 pub use self::error::EventError;
 use self::fields::Fields;
 pub(crate) use self::habits::{ContextCap, Habits};
@@ -47,10 +50,12 @@ pub struct Event {
     description: Option<Arc<Description>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Description {
     /// `None` unless the event is about a tool.
     call: Option<Call>,
+    /// Parsed for the first that asks.
+    line: OnceLock<Arc<CommandLine>>,
     /// Looked up for the first hook, as that takes an analysis of the command.
     links: OnceLock<Option<Json>>,
     payloads: Payloads,
@@ -169,8 +174,7 @@ impl Event {
     pub(crate) fn describe(&mut self, places: &Places) {
         if self.description.is_none() {
             let call = self.is(EventKind::is_tool_event).then(|| Call::of(self, places));
-            self.description =
-                Some(Arc::new(Description { call, links: OnceLock::new(), payloads: Payloads::default() }));
+            self.description = Some(Arc::new(Description { call, ..Description::default() }));
         }
     }
 
@@ -181,6 +185,20 @@ impl Event {
     /// The action without its `text`, once [`Self::describe`] has worked it out.
     pub(crate) fn action(&self) -> Option<&Action> {
         self.call().map(|call| &call.action)
+    }
+
+    /// The line of a shell call, once [`Self::describe`] has worked the call out.
+    pub(crate) fn command_line(&self) -> Option<&Arc<CommandLine>> {
+        let command = self.action()?.command.as_deref()?;
+        let parse = || Arc::new(CommandLine::parse(self.usual_tool_name().unwrap_or_default(), command));
+        Some(self.description.as_ref()?.line.get_or_init(parse))
+    }
+
+    /// Where a shell call's line runs, for a user with this home.
+    pub(crate) fn site(&self, places: &Places, home: &str) -> Site {
+        let cwd = places.root.join(self.text("cwd").unwrap_or_default());
+        let tmpdir = places.caller.variable("TMPDIR").and_then(|folder| folder.to_str());
+        Site::new(places.project(), &cwd, Some(home), tmpdir)
     }
 
     /// Why the action falls short of what the call would do.
@@ -227,7 +245,7 @@ impl Event {
     /// The JSON that a hook reads. The fields that hookcell adds replace whatever was sent under their names.
     pub(crate) fn payload(&self, viewpoint: &Viewpoint, form: Form, places: &Places) -> Arc<Payload> {
         let description = self.description.as_ref().expect("the pipeline describes an event before any hook runs");
-        let links = description.links.get_or_init(|| links::of(self, self.action()?, places).map(Json::of));
+        let links = description.links.get_or_init(|| links::of(self, places));
         description.payloads.get(self, links.as_ref(), viewpoint, form)
     }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::action::{self, Call};
 use super::patch::Added;
-use super::{Event, links};
+use super::{CommandLine, Event, links};
 use crate::base::json::{Json, ObjectWriter, Raw};
 
 /// What differs between the hooks of one event.
@@ -39,6 +39,8 @@ pub struct Payload {
     pub json: String,
     /// With it, `action` has no `text`, and this field of `tool_input` is empty.
     pub apart: Option<TextApart>,
+    /// For the built-in guards, which need not parse it again.
+    pub line: Option<Arc<CommandLine>>,
 }
 
 #[derive(Debug)]
@@ -80,7 +82,8 @@ impl Payloads {
         // Events can be megabytes long, so those that nobody reads go before the next is made.
         kept.retain(|(.., payload)| Arc::strong_count(payload) > 1);
         let apart = if form == Form::TextApart { TextApart::of(event) } else { None };
-        let payload = Arc::new(Payload { json: write(event, links, viewpoint, apart.as_ref()), apart });
+        let json = write(event, links, viewpoint, apart.as_ref());
+        let payload = Arc::new(Payload { json, apart, line: event.command_line().cloned() });
         kept.push((viewpoint.clone(), form, Arc::clone(&payload)));
         payload
     }

@@ -6,6 +6,7 @@
 mod object;
 mod stray_text;
 
+use guard_common::WayPast;
 use hookcell_protocol::{Decision, EventKind};
 use serde_json::{Map, Value};
 
@@ -20,6 +21,8 @@ use crate::model::{Event, PlainText, Registering};
 pub struct Reply {
     pub decision: Decision,
     pub reason: Option<String>,
+    /// A guard's, to follow its reason.
+    pub way_past: Option<WayPast>,
     /// `continue: false`.
     pub stop: bool,
     pub stop_reason: Option<String>,
@@ -101,7 +104,8 @@ fn read_among_text(stdout: &str, event: &Event) -> Result<Reply, ReplyError> {
         },
         // Context may quote code, whose lines start with a brace too.
         Piece::Broken { start, .. } if is_context && start > 0 && !stray_text::starts_answer(&stdout[start..]) => {}
-        Piece::Broken { error, .. } => drop(problem.get_or_insert(ReplyError::Syntax(error))),
+        Piece::Broken { error, .. } if problem.is_none() => problem = Some(ReplyError::Syntax(error)),
+        Piece::Broken { .. } => {}
     });
     if strictest.objects() {
         let remark = "printed other text around its JSON answer; send that to stderr";

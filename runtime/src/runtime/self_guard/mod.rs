@@ -7,7 +7,7 @@ mod files;
 use std::path::{Path, PathBuf};
 
 use hookcell_protocol::{ActionKind, Decision};
-use hookcell_shell::{Command, Effects, GitCommand, Machine, Site, Target, Word};
+use hookcell_shell::{Command, Effects, GitCommand, Machine, Target, Word};
 
 use self::files::{OwnFiles, names_own_file};
 use super::Loaded;
@@ -32,9 +32,7 @@ impl Loaded {
     /// How the call would change hookcell, in words that follow "this call".
     fn attempt(&self, event: &mut Event) -> Option<String> {
         let places = &self.stores.places;
-        if event.action().is_none() {
-            event.describe(places);
-        }
+        event.describe(places);
         let action = event.action()?;
         let own = OwnFiles::of(self);
         if matches!(action.kind, ActionKind::Write | ActionKind::Delete) {
@@ -43,8 +41,12 @@ impl Loaded {
             return paths.iter().find(|path| own.include(path, removes)).map(|path| changes(path));
         }
         let line = action.command.as_deref()?;
-        let cwd = places.root.join(event.text("cwd").unwrap_or_default());
-        let site = Site::new(places.project(), &cwd, Some(&places.home.to_string_lossy()), None);
+        let site = event.site(places, &places.home.to_string_lossy());
+        let attempt = self.attempt_in_line(line, &event.command_line()?.effects(&site), &own);
+        if attempt.is_some() || event.text("tool_name") != Some("PowerShell") {
+            return attempt;
+        }
+        // PowerShell's translation leaves out redirections and expressions, which look much as they do in bash.
         self.attempt_in_line(line, &hookcell_shell::effects(line, &site), &own)
     }
 
@@ -122,7 +124,8 @@ fn changes(path: &Path) -> String {
 /// Whether the line runs code, or removes a path, that cannot be seen.
 fn may_change_anything(effects: &Effects) -> bool {
     let runs_own_language = |command: &Command| command.is_interpreter() || command.name() == Some("apply_patch");
-    effects.local_unknown().next().is_some()
+    effects.is_repaired
+        || effects.local_unknown().next().is_some()
         || effects.local_commands().any(runs_own_language)
         || effects.local_files().any(|file| file.access.removes() && file.target == Target::Unknown)
 }

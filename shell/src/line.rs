@@ -1,0 +1,76 @@
+//! A tool call's command line, parsed once. Each site that it is judged at only walks the tree.
+
+use std::sync::OnceLock;
+
+use crate::syntax::Parsed;
+use crate::{Effects, Links, Site, UnknownKind, powershell_as_bash};
+
+self_cell::self_cell!(
+    struct Tree {
+        owner: String,
+        #[not_covariant]
+        dependent: Parsed,
+    }
+);
+
+impl Tree {
+    fn of(bash: String) -> Self {
+        Self::new(bash, |bash| Parsed::of(bash))
+    }
+
+    fn effects(&self, site: &Site, links: &dyn Links) -> Effects {
+        self.with_dependent(|bash, parsed| Effects::of(bash, parsed, site, links))
+    }
+}
+
+/// A command line as its author meant it: PowerShell is translated, and a path such as `app/(public)` is quoted.
+pub struct Line {
+    tree: Tree,
+    may_need_repair: bool,
+    repaired: OnceLock<Tree>,
+}
+
+impl Line {
+    /// Parses the `command` of a call of the tool `tool_name`.
+    pub fn of_tool(tool_name: &str, command: &str) -> Self {
+        let is_powershell = tool_name == "PowerShell";
+        let bash = if is_powershell { powershell_as_bash(command) } else { command.to_owned() };
+        let may_need_repair = !is_powershell && command.contains("/(");
+        Self { tree: Tree::of(bash), may_need_repair, repaired: OnceLock::new() }
+    }
+
+    /// What it does when it is run at `site`.
+    pub fn effects(&self, site: &Site) -> Effects {
+        self.effects_through(site, site.links())
+    }
+
+    /// Like [`Self::effects`], but asks `links` about the paths that it changes, in place of the site's own links.
+    pub fn effects_through(&self, site: &Site, links: &dyn Links) -> Effects {
+        let effects = self.tree.effects(site, links);
+        if !self.may_need_repair || !has_syntax_error(&effects) {
+            return effects;
+        }
+        let tree = self.repaired.get_or_init(|| Tree::of(with_brackets_escaped(self.tree.borrow_owner())));
+        let mut repaired = tree.effects(site, links);
+        repaired.is_repaired = true;
+        if has_syntax_error(&repaired) { effects } else { repaired }
+    }
+}
+
+fn has_syntax_error(effects: &Effects) -> bool {
+    effects.script.unknown.iter().any(|unknown| unknown.kind == UnknownKind::Syntax)
+}
+
+/// Web frameworks name folders like `app/(public)`, and models forget to quote them.
+fn with_brackets_escaped(line: &str) -> String {
+    let mut pieces = line.split("/(");
+    let mut repaired = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
+        match piece.split_once(')').filter(|(name, _)| is_name(name)) {
+            Some((name, rest)) => repaired.extend(["/\\(", name, "\\)", rest]),
+            None => repaired.extend(["/(", piece]),
+        }
+    }
+    repaired
+}
