@@ -80,6 +80,11 @@ impl<'a> NameList<'a> {
         self.entries.iter().any(|entry| entry.fits(name) && entry.folder.is_none_or(is_in))
     }
 
+    /// The entries that have two names: the folder's, and the other unless it holds a `*`.
+    pub fn in_folders(&self) -> impl Iterator<Item = (&'a str, Option<&'a str>)> {
+        self.entries.iter().filter_map(|entry| Some((entry.folder?, entry.end.is_none().then_some(entry.start))))
+    }
+
     fn may_hold(&self, ascii_name: &[u8]) -> bool {
         let is_in =
             |set: &[bool; 256], byte: Option<&u8>| byte.is_none_or(|byte| set[usize::from(byte.to_ascii_lowercase())]);

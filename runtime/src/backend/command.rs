@@ -6,11 +6,12 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
-use super::confine::{self, ConfineError, Confinement, Ended};
+use hookcell_sandbox::Heard;
+
+use super::confine::{self, ConfineError, Confinement};
 use crate::agents;
 use crate::base::limits::Size;
 use crate::base::{Digest, limits, text};
-use crate::grants::Wanted;
 use crate::model::{CommandHandler, Exit, Failure, Hook, OnFailure, Refusal, Run};
 use crate::os::process::{self, Capture};
 use crate::os::spawn::Program;
@@ -20,8 +21,7 @@ use crate::settings::{StartingPoint, scripts};
 /// A confined command's run, with all that it lacked a grant for.
 pub struct Confined {
     pub run: Run,
-    pub wanted: Vec<Wanted>,
-    pub wanted_network: Vec<Refusal>,
+    pub heard: Heard,
 }
 
 /// Runs it with all of the user's power.
@@ -46,31 +46,33 @@ pub async fn run_confined(
     payload: &str,
     confinement: impl Fn() -> Result<Confinement, Failure>,
 ) -> Confined {
-    let failed = |failure| Confined { run: Run::failed(failure), wanted: Vec::new(), wanted_network: Vec::new() };
+    let failed = |failure| Confined { run: Run::failed(failure), heard: Heard::default() };
     let (mut stdout, mut stderr) = captures();
     let around = StartingPoint::of(hook, handler, places);
-    let (mut exit, mut ended) = (Ok(None), Ended::default());
+    let (mut exit, mut heard) = (Ok(None), Heard::default());
     for argv in ways_to_start(handler, places, &around) {
         let (program, input) = (prepare(argv, handler, places, &around, std::iter::empty()), payload.as_bytes());
-        let ran = match confinement() {
-            Ok(confinement) => confine::run(program, confinement, input, hook.timeout, &mut stdout, &mut stderr).await,
+        let confinement = match confinement() {
+            Ok(confinement) => confinement,
             Err(failure) => return failed(failure),
         };
-        (exit, ended) = match ran {
-            Ok(ended) => (Ok(ended.status), ended),
-            Err(ConfineError::Start { error, ended }) => (Err(error), *ended),
+        let refusals = confinement.view.refusals().clone();
+        exit = match confine::run(program, confinement, input, hook.timeout, &mut stdout, &mut stderr).await {
+            Ok(status) => Ok(status),
+            Err(ConfineError::Start(error)) => Err(error),
             Err(error) => return failed(Failure::from(&error)),
         };
+        heard = refusals.take();
         if exit.is_ok() {
             break;
         }
     }
 
     let mut run = conclude(hook, handler, places, exit, &stdout, &stderr);
-    run.refused = std::mem::take(&mut ended.refused);
+    run.refused = heard.refused.iter().map(Refusal::of).collect();
     // Scripts swallow errors and exit 0, so a guard that could not look would pass in silence.
-    if let Some(need) = ended.first_unmet_need() {
-        run.refused.retain(|refusal| refusal != need);
+    if let Some(need) = heard.first_unmet_need().map(Refusal::of) {
+        run.refused.retain(|refusal| *refusal != need);
         run.refused.insert(0, need.clone());
         run.refused.truncate(limits::REFUSALS);
         if !matches!(run.exit, Exit::Failed(_)) {
@@ -81,7 +83,7 @@ pub async fn run_confined(
                 Some(Failure::error("its sandbox refused it something, so its answer cannot be relied on"));
         }
     }
-    Confined { run, wanted: ended.wanted, wanted_network: ended.wanted_network }
+    Confined { run, heard }
 }
 
 /// For stdout and stderr.

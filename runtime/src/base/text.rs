@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+pub use hookcell_sandbox::text::{clip, decode};
+
 /// Controls, and the marks that reorder text on screen.
 pub fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -32,23 +34,9 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
-/// At most `max` characters, the last being `…` if any were cut.
-pub fn clip(mut chars: impl Iterator<Item = char>, max: usize) -> String {
-    let mut text: String = chars.by_ref().take(max).collect();
-    if chars.next().is_some() && text.pop().is_some() {
-        text.push('…');
-    }
-    text
-}
-
 /// A short, one-line form of someone's text, for quoting in a message.
 pub fn excerpt(text: &str) -> String {
     visible(&clip(text.chars(), 200)).into_owned()
-}
-
-/// Bytes as text: UTF-8 unless a byte order mark says otherwise. Bad bytes become U+FFFD.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// The candidate that `word` most probably misspells, ignoring case and punctuation.

@@ -1,32 +1,27 @@
-//! What a sandboxed hook may touch. Nothing here knows of wasmtime or of the kernel's confinement.
-//!
-//! [`rules`] says what is allowed at a path, [`walk`] finds out which path a guest's text leads to, and
-//! [`view`] does the work on the very handles that were judged.
+//! Gives `hookcell-sandbox` its rules as plain data. Every verdict is that crate's.
 
-#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports, reason = "only Linux confines commands"))]
+pub mod off_limits;
 
-mod agent_data;
-mod base;
-mod budget;
-mod denial;
-mod git;
-mod hosts;
-mod lists;
-mod open_file;
-pub mod programs;
-mod reach;
-mod rules;
-mod view;
-mod walk;
+use std::sync::Arc;
 
-pub use agent_data::is_agent_folder;
-pub use base::TEMP_PREFIX;
-pub use budget::{Budget, Descriptors, Wanted};
-pub use denial::{Denial, FileError};
-pub use hosts::{Hosts, NetError};
-pub use lists::{fits as name_fits, is_log_name};
-pub use open_file::OpenFile;
-pub use reach::{Reach, Scripts};
-pub use rules::{PathRules, Want};
-pub use view::{Listed, Listing, OpenMode, Opened, View};
-pub use walk::{Found, Last};
+use hookcell_protocol::{ActionKind, Capabilities, Grant, PathGrant};
+use hookcell_sandbox::{EventFiles, Lazy, Reach};
+
+use crate::model::Event;
+use crate::os::files;
+use crate::store::Stores;
+
+/// What these capabilities stand for on this event.
+pub fn reach(granted: &Capabilities, event: &Event, stores: &Arc<Stores>) -> Reach {
+    let places = &stores.places;
+    let transcript = event.text("transcript_path").filter(|text| !text.is_empty());
+    let transcript = transcript.map(|text| files::absolute(text, &places.root, &places.home));
+    let mut named = EventFiles { transcript, ..EventFiles::default() };
+    let has_touched = granted.has(&Grant::Read(PathGrant::Touched)) || granted.has(&Grant::Write(PathGrant::Touched));
+    if has_touched && let Some(action) = event.action() {
+        named.touched = event.spelled_paths(places);
+        named.are_written = action.kind == ActionKind::Write;
+    }
+    let stores = Arc::clone(stores);
+    Reach::of(granted, &named, places.into(), Lazy::new(Box::new(move || off_limits::of(&stores.places))))
+}

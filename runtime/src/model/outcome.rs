@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use hookcell_protocol::Decision;
+use hookcell_protocol::{Capabilities, Decision, Grant};
+use hookcell_sandbox::Denial;
+use hookcell_sandbox::programs::ProgramError;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -286,6 +288,30 @@ pub struct Refusal {
     pub reason: String,
     /// What to add to `capabilities` to allow it, if anything would.
     pub grant: Option<String>,
+}
+
+impl Refusal {
+    /// The text form, which is safe to show and to log.
+    pub(crate) fn of(refusal: &hookcell_sandbox::Refusal) -> Self {
+        use hookcell_sandbox::Refusal::{Connection, File, LookUp, Program};
+        let (path, reason) = match refusal {
+            File { path, why, .. } => (path.to_string_lossy(), why.to_string()),
+            Connection { to, why, .. } => (to.into(), why.to_string()),
+            LookUp => ("the network".into(), "looking up a host's name needs a \"net\" grant, and its proxy".into()),
+            Program(name) => (name.into(), ProgramError::NotGranted.to_string()),
+        };
+        let grant = refusal.grant().map(|grant| {
+            let hint = format!("\"{}\": [{}]", grant.capability().name(), serde_json::Value::from(grant.entry()));
+            if matches!(refusal, File { .. }) { text::visible(&hint).into() } else { text::excerpt(&hint) }
+        });
+        Self { path: text::visible(&path).into(), reason, grant }
+    }
+
+    /// The grant that a record of the log suggests, unless it would open a secret. The log holds only the text form.
+    pub(crate) fn logged_grant(&self) -> Option<Grant> {
+        let hint = self.grant.as_ref().filter(|_| self.reason != Denial::Secret.to_string())?;
+        serde_json::from_str::<Capabilities>(&format!("{{{hint}}}")).ok()?.grants().first().cloned()
+    }
 }
 
 impl fmt::Display for Refusal {

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fmt, io};
 
+use hookcell_sandbox::Variables;
+
 /// The environment and the working folder that hooks run for.
 ///
 /// They give the home, the start of the search for the project, and the variables that hooks inherit.
@@ -15,7 +17,7 @@ use std::{env, fmt, io};
 pub struct Caller(Arc<Facts>);
 
 struct Facts {
-    variables: Vec<(OsString, OsString)>,
+    variables: Variables,
     /// An error if the folder has been deleted.
     folder: Result<PathBuf, io::ErrorKind>,
     home: Option<PathBuf>,
@@ -25,7 +27,7 @@ impl Caller {
     /// This process, as it is now.
     pub fn current() -> Self {
         Self(Arc::new(Facts {
-            variables: env::vars_os().collect(),
+            variables: Variables::new(env::vars_os()),
             folder: env::current_dir().map_err(|error| error.kind()),
             home: home(),
         }))
@@ -36,29 +38,29 @@ impl Caller {
         variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
         folder: impl Into<PathBuf>,
     ) -> Self {
-        let variables: Vec<(OsString, OsString)> =
-            variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        let home = variables.iter().rfind(|(name, _)| name == "HOME").map(|(_, value)| value.into());
+        let variables = Variables::new(variables);
+        let home = variables.get("HOME").map(PathBuf::from);
         Self(Arc::new(Facts { variables, folder: Ok(folder.into()), home }))
     }
 
-    /// Of two values for one name, the later counts, as it does for a child process.
-    pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
-        self.0.variables.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.as_os_str())
+    pub(super) fn environment(&self) -> &Variables {
+        &self.0.variables
     }
 
-    /// A variable that names a file or folder. An empty one is not set.
+    pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.0.variables.get(name)
+    }
+
     pub(crate) fn path_variable(&self, name: &str) -> Option<&Path> {
-        self.variable(name).filter(|value| !value.is_empty()).map(Path::new)
+        self.0.variables.path(name)
     }
 
     pub(crate) fn variables(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
-        self.0.variables.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
+        self.0.variables.iter()
     }
 
-    /// The absolute entries of `PATH`. A relative one would let a project supply a program.
     pub(crate) fn program_folders(&self) -> impl Iterator<Item = PathBuf> {
-        env::split_paths(self.variable("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute())
+        self.0.variables.program_folders()
     }
 
     pub(crate) fn home(&self) -> Option<&Path> {
@@ -66,7 +68,7 @@ impl Caller {
     }
 
     pub(crate) fn temp_folder(&self) -> &Path {
-        self.path_variable("TMPDIR").unwrap_or(Path::new("/tmp"))
+        self.0.variables.temp_folder()
     }
 
     pub(crate) fn folder(&self) -> io::Result<&Path> {

@@ -1,76 +1,13 @@
-//! Host paths and files that someone else chose: resolving them, and reading or replacing them safely.
+//! Replaces and locks users' files safely. Resolving paths and reading files is shared with the sandbox.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::os::fd::AsFd;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown, lchown};
-use std::path::{Component, Path, PathBuf};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown, lchown};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use rustix::fs::Mode;
-
-use crate::base::limits::Size;
-
-/// Links followed in one path, as in Linux.
-pub const MAX_LINKS: usize = 40;
-/// No system call takes a longer path.
-pub const MAX_PATH_BYTES: usize = 4096;
-
-/// Expands a leading `~`, and starts a relative path at `base`.
-pub fn absolute(path: &str, base: &Path, home: &Path) -> PathBuf {
-    match Path::new(path).strip_prefix("~") {
-        Ok(rest) => home.join(rest),
-        Err(_) => base.join(path),
-    }
-}
-
-/// Removes `.` and `..` without asking the disk.
-pub fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir => drop(normal.pop()),
-            part => normal.push(part),
-        }
-    }
-    normal
-}
-
-/// Where an absolute path leads, whether or not it exists yet. Dangling links are followed too.
-pub fn resolve(path: &Path) -> PathBuf {
-    resolve_noting(path, |_, _| {})
-}
-
-/// Like [`resolve`], telling `visit` each name on the way, and whether it is a link.
-pub fn resolve_noting(path: &Path, mut visit: impl FnMut(&Path, bool)) -> PathBuf {
-    let mut pending = names_reversed(path);
-    let mut resolved = PathBuf::from("/");
-    let mut links = 0;
-    while let Some(name) = pending.pop() {
-        if name == ".." {
-            resolved.pop();
-            continue;
-        }
-        resolved.push(name);
-        if links == MAX_LINKS || resolved.as_os_str().len() > MAX_PATH_BYTES {
-            continue;
-        }
-        let target = fs::read_link(&resolved);
-        visit(&resolved, target.is_ok());
-        if let Ok(target) = target {
-            links += 1;
-            resolved.pop();
-            if target.has_root() {
-                resolved = "/".into();
-            }
-            pending.extend(names_reversed(&target));
-        }
-    }
-    resolved
-}
+pub use hookcell_sandbox::os::files::*;
 
 /// Resolves many paths, asking the disk about each folder once.
 #[derive(Default)]
@@ -90,19 +27,6 @@ impl Resolver {
     }
 }
 
-/// The names and `..`s of a path as a stack: the first is on top.
-pub fn names_reversed(path: &Path) -> Vec<OsString> {
-    path.components()
-        .rev()
-        .filter(|part| matches!(part, Component::Normal(_) | Component::ParentDir))
-        .map(|part| part.as_os_str().to_owned())
-        .collect()
-}
-
-pub fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-}
-
 /// Whether there is certainly nothing at `path`. It is an error if that cannot be told: behind a folder that cannot
 /// be read, or behind a link that dangles, as one to a disk that is not mounted does.
 pub fn is_missing(path: &Path) -> io::Result<bool> {
@@ -117,50 +41,6 @@ pub fn is_missing(path: &Path) -> io::Result<bool> {
         }
     }
     Ok(true)
-}
-
-/// Opens a regular file. A FIFO or a device in its place is an error, not a hang.
-pub fn open_regular(path: &Path) -> io::Result<(File, fs::Metadata)> {
-    let flags = rustix::fs::OFlags::NONBLOCK | rustix::fs::OFlags::NOCTTY;
-    let file = File::options().read(true).custom_flags(flags.bits().cast_signed()).open(path)?;
-    let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    Ok((file, metadata))
-}
-
-/// Reads a regular file of at most `limit` bytes.
-pub fn read_regular(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    let (file, metadata) = open_regular(path)?;
-    read_limited(file, metadata.len(), limit)
-}
-
-/// Reads to the end, refusing more than `limit` bytes. `expected` is the size, or 0 if unknown.
-pub fn read_limited(reader: impl Read, expected: u64, limit: usize) -> io::Result<Vec<u8>> {
-    check_size(expected, limit)?;
-    let mut bytes = Vec::with_capacity((expected as usize + 1).max(4096));
-    reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    check_size(bytes.len() as u64, limit)?;
-    Ok(bytes)
-}
-
-pub fn check_size(size: u64, limit: usize) -> io::Result<()> {
-    if size <= limit as u64 {
-        return Ok(());
-    }
-    let message = format!("it is larger than the limit of {}", Size(limit));
-    Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
-}
-
-/// Keeps a program that is about to be rewritten from running as its owner. The kernel does that at a `write`, but not
-/// at root's, nor at a store into a mapping.
-pub fn drop_set_id(file: impl AsFd) -> rustix::io::Result<()> {
-    let mode = Mode::from_raw_mode(rustix::fs::fstat(&file)?.st_mode);
-    if mode.contains(Mode::SUID) || mode.contains(Mode::SGID | Mode::XGRP) {
-        rustix::fs::fchmod(file, mode - Mode::SUID - Mode::SGID)?;
-    }
-    Ok(())
 }
 
 /// The mode of a new file, before the umask.

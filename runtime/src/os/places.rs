@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use hookcell_sandbox::Workspace;
+
 use super::git::{self, Checkout};
 use super::{Caller, files};
 
@@ -137,22 +139,19 @@ impl Places {
 
     /// How settings would spell an absolute path: from the project, else from `~`, else whole.
     pub fn spelling(&self, path: &Path) -> String {
-        if let Some(inside) = self.project().and_then(|project| path.strip_prefix(project).ok()) {
-            return match inside.to_string_lossy() {
-                name if name.is_empty() => ".".into(),
-                name if name.starts_with(['@', '~']) => format!("./{name}"),
-                name => name.into(),
-            };
-        }
-        match path.strip_prefix(&self.home) {
-            Ok(inside) => format!("~/{}", inside.display()),
-            Err(_) => path.display().to_string(),
-        }
+        Workspace::from(self).spelling(path)
     }
 
     /// The working tree that holds `folder`, if its repository is certain.
     pub fn checkout_of(&self, folder: &Path) -> Option<Checkout> {
         Checkout::at(self.around(folder).find(|folder| git::is_checkout(folder))?)
+    }
+}
+
+impl From<&Places> for Workspace {
+    fn from(places: &Places) -> Self {
+        let Places { caller, home, root, has_project, other_roots, spelled_start, state, .. } = places.clone();
+        Self { home, root, has_project, other_roots, spelled_start, state, variables: caller.environment().clone() }
     }
 }
 

@@ -1,9 +1,9 @@
 //! One call into a fresh instance, within its limits.
 
-use std::sync::Arc;
 use std::time::Instant;
 
-use hookcell_protocol::Capability;
+use hookcell_protocol::{Capabilities, Capability};
+use hookcell_sandbox::{FileError, Hosts, View};
 use wasmtime::component::{ComponentType, Lift, ResourceTable};
 use wasmtime::{CallHook, Store, Trap, UpdateDeadline};
 use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxView, WasiView};
@@ -19,10 +19,8 @@ use super::programs::{Confiner, Programs};
 use super::wasi_files::Files;
 use crate::base::limits::{self, MIB, Size};
 use crate::base::text;
-use crate::grants::{FileError, Hosts, View};
 use crate::model::event::Payload;
-use crate::model::{Exit, Failure, Hook, Run, WasmHandler};
-use crate::os::Places;
+use crate::model::{Exit, Failure, Hook, Refusal, Run, WasmHandler};
 
 /// Streams, timers and the like. An open file takes up to four, so this is a backstop behind that limit.
 const HANDLES: usize = 2048;
@@ -46,7 +44,6 @@ pub struct Guest {
     table: ResourceTable,
     limiter: Limiter,
     view: View,
-    hosts: Arc<Hosts>,
     http: WasiHttpCtx,
     requests: Requests,
     programs: Programs,
@@ -122,10 +119,8 @@ pub async fn call(
         Err(_) => Exit::Failed(Failure::timeout(hook.timeout)),
     };
     let log = log.capture();
-    let (mut refused, limit_reached) = store.data().view.budget.finish();
-    refused.extend(store.data().hosts.take_refused());
-    refused.extend(store.data().programs.refused.iter().cloned());
-    refused.truncate(limits::REFUSALS);
+    let view = &store.data().view;
+    let refused = view.refusals().take().refused.iter().map(Refusal::of).collect();
     if let Exit::Failed(failure) = &mut answer {
         let mut before = Vec::new();
         if log.overflowed {
@@ -134,7 +129,7 @@ pub async fn call(
         if store.data().limiter.exhausted {
             before.push(format!("it reached its memory limit of {} MiB (\"memoryMb\")", handler.memory_mb));
         }
-        before.extend(limit_reached.map(|limit| limit.to_string()));
+        before.extend(view.limit_reached().map(|limit| limit.to_string()));
         before.push(std::mem::take(&mut failure.cause));
         failure.cause = before.join(", then: ");
     }
@@ -142,8 +137,8 @@ pub async fn call(
 }
 
 impl Guest {
-    pub fn programs(&mut self) -> (&mut Programs, &Places) {
-        (&mut self.programs, self.view.places())
+    pub fn programs(&mut self) -> (&mut Programs, &View) {
+        (&mut self.programs, &self.view)
     }
 
     pub fn files(&mut self) -> Files<'_> {
@@ -160,17 +155,16 @@ impl Guest {
             .allow_udp(false)
             .allow_ip_name_lookup(false);
         for name in hook.capabilities().iter().flat_map(|granted| granted.entries(Capability::Env)) {
-            if let Some(value) = view.places().caller.variable(&name) {
+            if let Some(value) = view.workspace().variables.get(&name) {
                 wasi.env(name, value.to_string_lossy());
             }
         }
         let mut table = ResourceTable::new();
         table.set_max_capacity(HANDLES);
-        let hosts = Arc::new(hook.capabilities().map(Hosts::of).unwrap_or_default());
+        let hosts = Hosts::of(hook.capabilities().unwrap_or(&Capabilities::default()), view.refusals());
         Self {
             programs: Programs::new(hook, confiner),
-            requests: Requests::new(Arc::clone(&hosts)),
-            hosts,
+            requests: Requests::new(hosts),
             http: WasiHttpCtx::new(),
             wasi: wasi.build(),
             view,

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
+use hookcell_sandbox::{Hosts, NetDenial, NetError};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Body;
 use hyper::{Method, Request, Response, Uri};
@@ -21,7 +22,6 @@ use wasmtime_wasi_http::io::TokioIo;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
 use crate::base::limits;
-use crate::grants::{Hosts, NetError};
 
 /// Each holds a descriptor. Further requests wait their turn.
 const AT_ONCE: usize = 8;
@@ -33,7 +33,7 @@ type Pending<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
 pub struct Requests(Arc<Shared>);
 
 struct Shared {
-    hosts: Arc<Hosts>,
+    hosts: Hosts,
     body_bytes: AtomicUsize,
     turns: Semaphore,
 }
@@ -45,7 +45,7 @@ struct Destination {
 }
 
 impl Requests {
-    pub fn new(hosts: Arc<Hosts>) -> Self {
+    pub fn new(hosts: Hosts) -> Self {
         Self(Arc::new(Shared { hosts, body_bytes: AtomicUsize::new(0), turns: Semaphore::new(AT_ONCE) }))
     }
 
@@ -53,7 +53,7 @@ impl Requests {
         let to = Destination::of(&request)?;
         let _turn = self.0.turns.acquire().await;
         let connecting = within(options.connect_timeout, self.0.hosts.connect(&to.host, to.port));
-        let stream = connecting.await.ok_or(Error::ConnectionTimeout)??;
+        let stream = connecting.await.ok_or(Error::ConnectionTimeout)?.map_err(http_error)?;
 
         let (mut head, body) = request.into_parts();
         // Only a proxy is sent the whole address.
@@ -104,7 +104,7 @@ impl Requests {
                 Some(frame) => frame.map_err(Into::into)?.into_data().unwrap_or_default(),
             };
             if self.0.body_bytes.fetch_add(chunk.len(), Ordering::Relaxed) + chunk.len() > limits::BODY_BYTES {
-                return Err(self.0.hosts.refuse(&to.host, to.port, NetError::BodyLimit).into());
+                return Err(http_error(self.0.hosts.refuse(&to.host, to.port, NetDenial::BodyLimit)));
             }
             bytes.extend_from_slice(&chunk);
         }
@@ -139,16 +139,14 @@ impl Destination {
     }
 }
 
-impl From<NetError> for Error {
-    fn from(error: NetError) -> Self {
-        match error {
-            NetError::NotGranted => Self::HttpRequestDenied,
-            NetError::Private => Self::DestinationIpProhibited,
-            NetError::RequestLimit => Self::ConnectionLimitReached,
-            NetError::BodyLimit => Self::HttpResponseBodySize(Some(limits::BODY_BYTES as u64)),
-            NetError::LookUp(cause) => Self::DnsError { rcode: Some(cause.to_string()), info_code: None },
-            NetError::Connect(cause) => Self::Connect(cause),
-        }
+fn http_error(error: NetError) -> Error {
+    match error {
+        NetError::Refused(NetDenial::NotGranted) => Error::HttpRequestDenied,
+        NetError::Refused(NetDenial::Private) => Error::DestinationIpProhibited,
+        NetError::Refused(NetDenial::RequestLimit) => Error::ConnectionLimitReached,
+        NetError::Refused(NetDenial::BodyLimit) => Error::HttpResponseBodySize(Some(limits::BODY_BYTES as u64)),
+        NetError::LookUp(cause) => Error::DnsError { rcode: Some(cause.to_string()), info_code: None },
+        NetError::Connect(cause) => Error::Connect(cause),
     }
 }
 

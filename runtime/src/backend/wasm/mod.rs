@@ -19,6 +19,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use hookcell_sandbox::View;
 use tokio::sync::OnceCell;
 
 use self::engine::Vm;
@@ -26,7 +27,6 @@ pub use self::error::ComponentError;
 use self::link::Linked;
 pub use self::programs::Confiner;
 use crate::base::Digest;
-use crate::grants::View;
 use crate::model::event::{Form, Payload};
 use crate::model::{Failure, Hook, Module, Run, WasmHandler};
 use crate::store::Stores;

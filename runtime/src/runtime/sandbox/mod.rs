@@ -4,14 +4,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use hookcell_protocol::{Capability, Grant};
+use hookcell_protocol::{Capabilities, Capability, Grant};
+use hookcell_sandbox::confine::{Confinement, Effects, PrivateFolders};
+use hookcell_sandbox::{PathRules, Scripts, View};
 
 use super::hook_roots::HookRoots;
 use super::{Loaded, Runtime, packages};
 use crate::backend::command::{self, Confined};
-use crate::backend::confine::{self, Confinement, Effects, Network, PrivateFolders};
 use crate::backend::wasm::Confiner;
-use crate::grants::{Hosts, PathRules, Reach, Scripts, View};
+use crate::grants;
 use crate::model::event::{Form, Viewpoint};
 use crate::model::{CommandHandler, Event, EventRules, Failure, Handler, Hook, WasmHandler};
 use crate::os::files;
@@ -39,7 +40,7 @@ impl Loaded {
         stores: &Arc<Stores>,
     ) -> Result<View, Failure> {
         let sandbox = hook.rules.sandbox.clone().unwrap_or_default();
-        let mut reach = Reach::of(&sandbox.capabilities, event, &stores.places);
+        let mut reach = grants::reach(&sandbox.capabilities, event, stores);
         let mut state = None;
         if reach.has_state() {
             let opened = hook_state::open(self.stores_of(hook), hook.origin.location.file(), &handler.module.path);
@@ -51,10 +52,10 @@ impl Loaded {
             reach.forbid_writing();
         }
         let deadline = Instant::now() + hook.timeout;
-        Ok(View::new(PathRules::new(reach, sandbox.hidden, own_files, Arc::clone(stores), deadline), state))
+        Ok(View::new(PathRules::new(reach, sandbox.hidden, own_files, deadline), state))
     }
 
-    /// For one run, with [`confine::run`], of a command hook or of any program on a hook's behalf.
+    /// For one run, with [`hookcell_sandbox::confine::run`], of a command hook or of any program on a hook's behalf.
     pub(super) fn confinement_for(
         &self,
         hook: &Hook,
@@ -64,8 +65,8 @@ impl Loaded {
     ) -> Result<Confinement, Failure> {
         let (sandbox, places) = (hook.rules.sandbox.clone().unwrap_or_default(), &stores.places);
         let is_real = aim != Aim::Learn && self.options.purpose.allows_side_effects();
-        let mut reach = Reach::of(&sandbox.capabilities, event, places);
-        let mut folders = PrivateFolders::create(places)
+        let mut reach = grants::reach(&sandbox.capabilities, event, stores);
+        let mut folders = PrivateFolders::create(places.caller.temp_folder())
             .map_err(|cause| Failure::error(format!("cannot make its temp folder: {cause}")))?;
         if reach.has_state() && is_real {
             let module = hook.handler.as_wasm().map(|handler| handler.module.path.as_path());
@@ -87,29 +88,23 @@ impl Loaded {
         }
         if let Some(plugin) = hook.origin.hosted.as_ref().and_then(|hosted| hosted.plugin.as_ref()) {
             scripts.chosen_by = Some(&plugin.root);
-            reach.add_plugin(plugin, places);
+            reach.add_plugin_folder(&plugin.root);
+            reach.add_plugin_folder(&plugin.data);
             let may_write = is_real && !hook.rules.denied.contains(&Capability::Write);
             folders.plugin_data = may_write.then(|| files::resolve(&plugin.data));
         }
-        reach.add_base(folders.all(), &scripts, places);
-        let mut granted_variables: Vec<String> = sandbox.capabilities.entries(Capability::Env).collect();
+        reach.add_base(folders.all(), &scripts);
+        let mut granted = sandbox.capabilities;
         if aim == Aim::Learn {
             reach.learn();
-            granted_variables.clear();
+            granted = Capabilities::default();
         }
 
         let own_files = if reach.writes_files() || !is_real { self.own_files_from(stores) } else { Arc::default() };
         // A program that is told to stop may still clear up.
         let deadline = Instant::now() + hook.timeout + 2 * GRACE;
-        let view = View::new(PathRules::new(reach, sandbox.hidden, own_files, Arc::clone(stores), deadline), None);
-        Ok(Confinement {
-            variables: confine::environment(&granted_variables, &folders, &view),
-            view,
-            folders,
-            hosts: Hosts::of(&sandbox.capabilities),
-            network: Network::default(),
-            effects: if is_real { Effects::Lasting } else { Effects::Discarded },
-        })
+        let view = View::new(PathRules::new(reach, sandbox.hidden, own_files, deadline), None);
+        Ok(Confinement { view, folders, granted, effects: if is_real { Effects::Lasting } else { Effects::Discarded } })
     }
 }
 

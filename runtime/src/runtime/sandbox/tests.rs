@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::model::Exit;
+use crate::model::{Exit, Refusal};
 use crate::os::Caller;
 use crate::runtime::Options;
 
@@ -57,11 +57,12 @@ async fn learning_allows_ordinary_reads_and_leaves_no_trace() {
     let learnt = scene.runtime.learn(scene.hook(), handler, stop()).await;
 
     assert!(matches!(&learnt.run.exit, Exit::Proceed(said) if said == "text\nnew\nolder\n"), "{:?}", learnt.run);
-    let grants: Vec<&str> = learnt.wanted.iter().filter_map(|wanted| wanted.refusal.grant.as_deref()).collect();
+    let grants: Vec<String> =
+        learnt.heard.wanted.iter().filter_map(|wanted| Refusal::of(&wanted.refusal).grant).collect();
     let expected =
         [r#""read": ["a"]"#, r#""write": [".claude/logs"]"#, r#""write": [".claude/logs/x"]"#, r#""write": ["."]"#];
     assert_eq!(grants, expected);
-    assert_eq!(learnt.wanted_network[0].path, format!("localhost:{port}"));
+    assert_eq!(Refusal::of(&learnt.heard.wanted_network[0]).path, format!("localhost:{port}"));
     let mut left: Vec<_> = fs::read_dir(&scene.project).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     left.sort();
     assert_eq!(left, [".env", "a", "kept"]);

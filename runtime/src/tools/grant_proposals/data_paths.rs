@@ -5,9 +5,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use hookcell_protocol::names::fits as name_fits;
+use hookcell_sandbox::is_log_name;
+
 use crate::agents;
 use crate::base::{limits, text};
-use crate::grants::{self, name_fits};
 use crate::os::{Places, files, git};
 use crate::settings::scripts::has_script_extension;
 
@@ -94,7 +96,7 @@ pub fn is_code(file: &Path) -> bool {
 
 /// The `hide` globs that keep code out of a data folder, whatever its trial showed. An agent's has that rule already.
 pub fn code_globs(folder: &str) -> Vec<String> {
-    if grants::is_log_name(folder.as_ref()) || folder.split('/').next().is_some_and(is_agent_folder) {
+    if is_log_name(folder.as_ref()) || folder.split('/').next().is_some_and(is_agent_folder) {
         return Vec::new();
     }
     vec![
@@ -124,7 +126,7 @@ impl<'a> DataPaths<'a> {
     }
 
     pub fn is_log_file(&self, file: &Path) -> bool {
-        grants::is_log_name(file) && !file.is_dir() && self.holds_only_data(file)
+        is_log_name(file) && !file.is_dir() && self.holds_only_data(file)
     }
 
     pub fn is_data_folder(&self, folder: &Path) -> bool {
@@ -182,7 +184,7 @@ impl<'a> DataPaths<'a> {
             return false;
         }
         // It runs unconfined, so the project may not supply it.
-        let Some(program) = grants::programs::outside_project("git", self.places) else {
+        let Some(program) = hookcell_sandbox::programs::outside_project("git", &self.places.into()) else {
             return true;
         };
         let mut list = Command::new(program);

@@ -64,7 +64,7 @@ pub async fn examine(
         }
     }
     for refusal in history.refusals_of(hook) {
-        needs.add_refusal(refusal, false, places);
+        needs.add_logged(refusal, places);
     }
     needs.add_source(handler, places);
     needs.set_aside_what_no_grant_opens(places);

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use fancy_regex::Regex;
-use hookcell_protocol::{Capabilities, Grant, PathGrant};
+use hookcell_protocol::{Grant, PathGrant};
+use hookcell_sandbox::{self as sandbox, Denial, Want};
 
 use super::lasting;
 use crate::audit::reader::{self, LogReader};
 use crate::backend::command::Confined;
 use crate::base::{limits, text};
-use crate::grants::{self, Denial, Want};
+use crate::grants::off_limits;
 use crate::model::{CommandHandler, Event, Hook, Refusal, Source};
 use crate::os::{Places, files};
 use crate::settings::executed_files;
@@ -106,7 +107,7 @@ impl Needs {
 
     pub fn add_trial(&mut self, trial: &Confined, event: &Event, places: &Places) {
         let touched: Vec<PathBuf> = event.spelled_paths(places).iter().map(|path| files::resolve(path)).collect();
-        for wanted in &trial.wanted {
+        for wanted in &trial.heard.wanted {
             let is_touched =
                 touched.contains(&wanted.path) && places.project().is_some_and(|root| wanted.path.starts_with(root));
             match wanted.want {
@@ -116,38 +117,45 @@ impl Needs {
                 want => self.add_refusal(&wanted.refusal, matches!(want, Want::MakeFolder | Want::Remove), places),
             }
         }
-        for refusal in &trial.wanted_network {
+        for refusal in &trial.heard.wanted_network {
             self.add_refusal(refusal, false, places);
         }
         // No grant is offered for these, but whoever confines the hook should know of them.
-        for refusal in trial
-            .run
-            .refused
-            .iter()
-            .filter(|refusal| is_secret(refusal) || refusal.reason == Denial::NeverWritable.to_string())
-        {
-            self.add_refusal(refusal, false, places);
+        for refusal in &trial.heard.refused {
+            if matches!(refusal, sandbox::Refusal::File { why: Denial::Secret | Denial::NeverWritable, .. }) {
+                self.leave_closed(&Refusal::of(refusal));
+            }
         }
     }
 
-    pub fn add_refusal(&mut self, refusal: &Refusal, is_folder: bool, places: &Places) {
-        let suggested = refusal.grant.as_ref().filter(|_| !is_secret(refusal));
-        let suggested = suggested.and_then(|grant| serde_json::from_str::<Capabilities>(&format!("{{{grant}}}")).ok());
-        let Some(suggested) = suggested else {
-            self.left_closed.insert(format!("{}: {}", refusal.path, refusal.reason));
-            return;
-        };
+    fn add_refusal(&mut self, refusal: &sandbox::Refusal, is_folder: bool, places: &Places) {
+        match refusal.grant() {
+            Some(grant) => self.add_suggested(grant, is_folder, places),
+            None => self.leave_closed(&Refusal::of(refusal)),
+        }
+    }
+
+    pub fn add_logged(&mut self, refusal: &Refusal, places: &Places) {
+        match refusal.logged_grant() {
+            Some(grant) => self.add_suggested(grant, false, places),
+            None => self.leave_closed(refusal),
+        }
+    }
+
+    fn leave_closed(&mut self, refusal: &Refusal) {
+        self.left_closed.insert(format!("{}: {}", refusal.path, refusal.reason));
+    }
+
+    fn add_suggested(&mut self, grant: Grant, is_folder: bool, places: &Places) {
         let absolute = |path: &str| files::normalize(&files::absolute(path, &places.root, &places.home));
-        for grant in suggested.grants() {
-            match grant {
-                Grant::Read(PathGrant::Path(path)) => drop(self.reads.insert(absolute(path))),
-                Grant::Write(PathGrant::Path(path)) => {
-                    let path = absolute(path);
-                    let is_folder = is_folder || path.is_dir();
-                    *self.writes.entry(path).or_default() |= is_folder;
-                }
-                other => self.add(other.clone()),
+        match grant {
+            Grant::Read(PathGrant::Path(path)) => drop(self.reads.insert(absolute(&path))),
+            Grant::Write(PathGrant::Path(path)) => {
+                let path = absolute(&path);
+                let is_folder = is_folder || path.is_dir();
+                *self.writes.entry(path).or_default() |= is_folder;
             }
+            other => self.add(other),
         }
     }
 
@@ -206,7 +214,7 @@ impl Needs {
     pub fn set_aside_what_no_grant_opens(&mut self, places: &Places) {
         let varies_in_agents_folder = |path: &&PathBuf| {
             let lasting = self.lasting_part(path, places);
-            lasting != *path && grants::is_agent_folder(lasting)
+            lasting != *path && off_limits::is_agent_folder(lasting)
         };
         let closed: Vec<PathBuf> =
             self.reads.iter().chain(self.writes.keys()).filter(varies_in_agents_folder).cloned().collect();
@@ -217,10 +225,6 @@ impl Needs {
             self.writes.remove(&path);
         }
     }
-}
-
-fn is_secret(refusal: &Refusal) -> bool {
-    refusal.reason == Denial::Secret.to_string()
 }
 
 fn is_installed(program: &Path) -> bool {

@@ -3,14 +3,13 @@
 use std::io::ErrorKind;
 
 use cap_std::fs::{FileType, FileTypeExt, Metadata, MetadataExt};
+use hookcell_sandbox::{Denial, FileError};
 use rustix::fs::{Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
 use wasmtime_wasi::p2::bindings::clocks::wall_clock::Datetime;
 use wasmtime_wasi::p2::bindings::filesystem::types::{
     DescriptorStat, DescriptorType, ErrorCode, MetadataHashValue, NewTimestamp,
 };
 use wasmtime_wasi::p2::{FsError, FsResult, StreamError};
-
-use crate::grants::{Denial, FileError};
 
 pub fn error_code(error: &FileError) -> ErrorCode {
     match error {
@@ -28,22 +27,18 @@ pub fn error_code(error: &FileError) -> ErrorCode {
     }
 }
 
-impl From<FileError> for FsError {
-    fn from(error: FileError) -> Self {
-        match error {
-            FileError::Runaway => Self::trap(error),
-            FileError::Refused(Denial::OutOfTime) => Self::trap(wasmtime::Trap::Interrupt),
-            _ => error_code(&error).into(),
-        }
+pub fn fs_error(error: FileError) -> FsError {
+    match error {
+        FileError::Runaway => FsError::trap(error),
+        FileError::Refused(Denial::OutOfTime) => FsError::trap(wasmtime::Trap::Interrupt),
+        _ => error_code(&error).into(),
     }
 }
 
-impl From<FileError> for StreamError {
-    fn from(error: FileError) -> Self {
-        match error {
-            FileError::Runaway => Self::Trap(error.into()),
-            _ => Self::LastOperationFailed(error.into()),
-        }
+pub fn stream_error(error: FileError) -> StreamError {
+    match error {
+        FileError::Runaway => StreamError::Trap(error.into()),
+        _ => StreamError::LastOperationFailed(error.into()),
     }
 }
 

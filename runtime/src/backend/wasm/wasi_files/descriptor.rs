@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cap_std::fs::{FileType, Metadata};
+use hookcell_sandbox::{OpenFile, OpenMode, Opened};
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::filesystem::types::{
     Advice, Descriptor, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntryStream, ErrorCode,
@@ -10,9 +11,9 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 };
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
+use super::convert::fs_error;
 use super::streams::FileStream;
 use super::{Files, convert, retyped};
-use crate::grants::{OpenFile, OpenMode, Opened};
 
 type Fd = Resource<Descriptor>;
 
@@ -31,7 +32,7 @@ impl Files<'_> {
     fn metadata(&self, fd: &Fd) -> FsResult<(FileType, Option<Metadata>)> {
         match self.opened(fd)? {
             Opened::File(open) => Ok((FileType::file(), Some(Metadata::from_file(&open.file)?))),
-            Opened::Folder(path) => Ok(self.view.stat(path, true)?),
+            Opened::Folder(path) => self.view.stat(path, true).map_err(fs_error),
         }
     }
 
@@ -58,7 +59,7 @@ impl HostDescriptor for Files<'_> {
             truncate: open.contains(OpenFlags::TRUNCATE),
             folder_only: open.contains(OpenFlags::DIRECTORY) || path.ends_with('/'),
         };
-        let opened = self.view.open(&self.path(&fd, &path)?, mode)?;
+        let opened = self.view.open(&self.path(&fd, &path)?, mode).map_err(fs_error)?;
         Ok(retyped(&self.table.push(opened)?))
     }
 
@@ -68,13 +69,13 @@ impl HostDescriptor for Files<'_> {
     }
 
     async fn read(&mut self, fd: Fd, length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
-        let bytes = self.file(&fd)?.read_at(length.try_into().unwrap_or(usize::MAX), offset)?;
+        let bytes = self.file(&fd)?.read_at(length.try_into().unwrap_or(usize::MAX), offset).map_err(fs_error)?;
         let ended = bytes.is_empty() && length > 0;
         Ok((bytes, ended))
     }
 
     async fn write(&mut self, fd: Fd, bytes: Vec<u8>, offset: u64) -> FsResult<u64> {
-        self.file(&fd)?.write_at(&bytes, offset)?;
+        self.file(&fd)?.write_at(&bytes, offset).map_err(fs_error)?;
         Ok(bytes.len() as u64)
     }
 
@@ -92,7 +93,7 @@ impl HostDescriptor for Files<'_> {
     }
 
     async fn set_size(&mut self, fd: Fd, size: u64) -> FsResult<()> {
-        Ok(self.file(&fd)?.set_size(size)?)
+        self.file(&fd)?.set_size(size).map_err(fs_error)
     }
 
     /// This can take seconds, so it leaves the thread free for the deadline.
@@ -131,7 +132,7 @@ impl HostDescriptor for Files<'_> {
     }
 
     async fn stat_at(&mut self, fd: Fd, how: PathFlags, path: String) -> FsResult<DescriptorStat> {
-        Ok(convert::stat(self.view.stat(&self.path(&fd, &path)?, follows(how))?))
+        self.view.stat(&self.path(&fd, &path)?, follows(how)).map(convert::stat).map_err(fs_error)
     }
 
     async fn metadata_hash(&mut self, fd: Fd) -> FsResult<MetadataHashValue> {
@@ -139,7 +140,7 @@ impl HostDescriptor for Files<'_> {
     }
 
     async fn metadata_hash_at(&mut self, fd: Fd, how: PathFlags, path: String) -> FsResult<MetadataHashValue> {
-        Ok(convert::identity(self.view.stat(&self.path(&fd, &path)?, follows(how))?))
+        self.view.stat(&self.path(&fd, &path)?, follows(how)).map(convert::identity).map_err(fs_error)
     }
 
     async fn is_same_object(&mut self, a: Fd, b: Fd) -> wasmtime::Result<bool> {
@@ -152,10 +153,10 @@ impl HostDescriptor for Files<'_> {
 
     async fn set_times(&mut self, fd: Fd, access: NewTimestamp, change: NewTimestamp) -> FsResult<()> {
         let times = convert::times(access, change)?;
-        Ok(match self.opened(&fd)? {
-            Opened::File(open) => self.view.set_file_times(open, &times),
-            Opened::Folder(path) => self.view.set_times(path, true, &times),
-        }?)
+        match self.opened(&fd)? {
+            Opened::File(open) => self.view.set_file_times(open, &times).map_err(fs_error),
+            Opened::Folder(path) => self.view.set_times(path, true, &times).map_err(fs_error),
+        }
     }
 
     async fn set_times_at(
@@ -166,40 +167,40 @@ impl HostDescriptor for Files<'_> {
         access: NewTimestamp,
         change: NewTimestamp,
     ) -> FsResult<()> {
-        Ok(self.view.set_times(&self.path(&fd, &path)?, follows(how), &convert::times(access, change)?)?)
+        self.view.set_times(&self.path(&fd, &path)?, follows(how), &convert::times(access, change)?).map_err(fs_error)
     }
 
     async fn read_directory(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {
-        let listing = self.view.list(&self.path(&fd, ".")?)?;
+        let listing = self.view.list(&self.path(&fd, ".")?).map_err(fs_error)?;
         Ok(retyped(&self.table.push(listing)?))
     }
 
     async fn readlink_at(&mut self, fd: Fd, path: String) -> FsResult<String> {
-        let target = self.view.read_link(&self.path(&fd, &path)?)?;
+        let target = self.view.read_link(&self.path(&fd, &path)?).map_err(fs_error)?;
         target.into_os_string().into_string().map_err(|_| ErrorCode::IllegalByteSequence.into())
     }
 
     async fn create_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
-        Ok(self.view.make_folder(&self.path(&fd, &path)?)?)
+        self.view.make_folder(&self.path(&fd, &path)?).map_err(fs_error)
     }
 
     async fn remove_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
-        Ok(self.view.remove_folder(&self.path(&fd, &path)?)?)
+        self.view.remove_folder(&self.path(&fd, &path)?).map_err(fs_error)
     }
 
     async fn unlink_file_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
-        Ok(self.view.remove_file(&self.path(&fd, &path)?)?)
+        self.view.remove_file(&self.path(&fd, &path)?).map_err(fs_error)
     }
 
     async fn rename_at(&mut self, fd: Fd, from: String, to_fd: Fd, to: String) -> FsResult<()> {
-        Ok(self.view.rename(&self.path(&fd, &from)?, &self.path(&to_fd, &to)?)?)
+        self.view.rename(&self.path(&fd, &from)?, &self.path(&to_fd, &to)?).map_err(fs_error)
     }
 
     async fn link_at(&mut self, _: Fd, _: PathFlags, _: String, fd: Fd, path: String) -> FsResult<()> {
-        Err(self.view.refuse_link(&self.path(&fd, &path)?).into())
+        Err(fs_error(self.view.refuse_link(&self.path(&fd, &path)?)))
     }
 
     async fn symlink_at(&mut self, fd: Fd, _: String, path: String) -> FsResult<()> {
-        Err(self.view.refuse_link(&self.path(&fd, &path)?).into())
+        Err(fs_error(self.view.refuse_link(&self.path(&fd, &path)?)))
     }
 }

@@ -1,4 +1,4 @@
-//! `wasi:filesystem`, on top of [`View`]. This only translates; every decision is in `grants`.
+//! `wasi:filesystem`, on top of [`View`]. This only translates; every decision is the sandbox crate's.
 //!
 //! The guest gets one preopen, a virtual `/`. WASI's own descriptors are never created: the table holds
 //! hookcell's types under WASI's indices.
@@ -9,14 +9,13 @@ mod streams;
 
 use std::path::PathBuf;
 
+use hookcell_sandbox::{FileError, Listed, Listing, Opened, View};
 use wasmtime::component::{HasData, Resource, ResourceTable};
 use wasmtime_wasi::p2::bindings::filesystem::preopens;
 use wasmtime_wasi::p2::bindings::filesystem::types::{
     self, Descriptor, DirectoryEntry, DirectoryEntryStream, ErrorCode,
 };
 use wasmtime_wasi::p2::{FsError, FsResult};
-
-use crate::grants::{FileError, Listed, Listing, Opened, View};
 
 pub struct Files<'a> {
     pub view: &'a View,
@@ -71,7 +70,7 @@ impl types::HostDirectoryEntryStream for Files<'_> {
         stream: Resource<DirectoryEntryStream>,
     ) -> FsResult<Option<DirectoryEntry>> {
         loop {
-            match self.view.next_entry(self.table.get_mut(&retyped(&stream))?)? {
+            match self.view.next_entry(self.table.get_mut(&retyped(&stream))?).map_err(convert::fs_error)? {
                 Listed::Entry(name, kind) => return Ok(Some(DirectoryEntry { name, type_: convert::kind(kind) })),
                 Listed::End => return Ok(None),
                 Listed::NothingYet => tokio::task::yield_now().await,

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use hookcell_sandbox::OpenFile;
 use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
-use crate::grants::OpenFile;
+use super::convert::stream_error;
 
 /// Small enough for one write not to hold up the deadline.
 const WRITE_BYTES: usize = 1 << 20;
@@ -24,7 +25,7 @@ impl FileStream {
 
 impl InputStream for FileStream {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
-        let bytes = self.file.read_at(size, self.position.unwrap_or_default())?;
+        let bytes = self.file.read_at(size, self.position.unwrap_or_default()).map_err(stream_error)?;
         if bytes.is_empty() && size > 0 {
             return Err(StreamError::Closed);
         }
@@ -36,8 +37,8 @@ impl InputStream for FileStream {
 impl OutputStream for FileStream {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
         match self.position {
-            Some(position) => self.file.write_at(&bytes, position)?,
-            None => self.file.append(&bytes)?,
+            Some(position) => self.file.write_at(&bytes, position).map_err(stream_error)?,
+            None => self.file.append(&bytes).map_err(stream_error)?,
         }
         self.advance(bytes.len());
         Ok(())

@@ -1,0 +1,95 @@
+//! The names that the sandbox keeps from hooks. `docs/security.md` repeats them, and a test keeps the two in step.
+
+use std::path::{Path, PathBuf};
+
+use guard_common::secret_files::{NOT_SECRETS, SECRETS};
+use hookcell_protocol::names::NameList;
+use hookcell_sandbox::OffLimits;
+
+use crate::agents;
+use crate::os::Places;
+
+/// Never writable: whoever writes one of these runs code outside the sandbox.
+#[rustfmt::skip]
+const GENERAL_PROTECTED: &[&str] = &[
+    ".hookcell", ".git", ".gitconfig", ".config/git", ".envrc",
+    ".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml", "lefthook-local.yml", ".lefthook",
+    ".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".kshrc", ".cshrc", ".tcshrc",
+    ".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout", ".config/fish",
+];
+
+/// Directly in an agent's folder.
+#[rustfmt::skip]
+const OBEYED: &[&str] = &[
+    "settings*", "config*", "managed*", "remote-settings*", "requirements*", "policy*", "policies", "trusted*", "keybindings*",
+    "mcp*", "hooks.*", "launch.json", "scheduled*", "statusline*", "plugins", "extensions", "skills", "commands", "agents",
+    "prompts", "rules", "workflows", "output-styles", "memory", "memories", "agent-memory*", "projects", "sessions", "teams",
+    "shell-snapshots", "shell_snapshots", "session-env", "worktrees", "ide", "local", "bin", "packages", "system.md",
+    "agent", "command", "mode", "modes", "plugin", "skill", "tool", "tools",
+];
+/// At any depth: instructions, and code under a name that is not a script's.
+#[rustfmt::skip]
+const OBEYED_ANYWHERE: &[&str] = &[
+    "claude*.md", "agents*.md", "gemini.md", "qwen.md", "skill.md", "instructions.md", "package.json", "node_modules",
+    "__pycache__", "*.pyc", "*.pth", "*.so", "*.node", "*.wasm", "*.jsx", "*.tsx", "*.cts",
+];
+
+#[rustfmt::skip]
+const SCRIPTS: &[&str] = &[
+    "*.sh", "*.bash", "*.zsh", "*.py", "*.js", "*.mjs", "*.cjs", "*.ts", "*.mts", "*.rb", "*.pl", "*.php", "*.ps1", "*.lua",
+    "*.jq", "*.awk",
+];
+
+/// Only a call that touches a file pays for this.
+pub fn of(places: &Places) -> OffLimits {
+    // A variable may have moved them to any name.
+    let user_folders: Vec<PathBuf> = agents::ALL.iter().map(|agent| agent.user_folder(places)).collect();
+    OffLimits {
+        secrets: NameList::new(&SECRETS[..]),
+        not_secrets: NameList::new(&NOT_SECRETS[..]),
+        // The user's own settings of an agent hold its API keys.
+        secret_paths: user_folders.iter().map(|folder| folder.join("settings.json")).collect(),
+        never_writable: NameList::new(&never_writable()),
+        never_writable_paths: user_folders,
+        agent_folders: agent_folders(),
+        obeyed: NameList::new(OBEYED),
+        partly_obeyed: NameList::new(&["hooks"]),
+        code: NameList::new(&[OBEYED_ANYWHERE, SCRIPTS].concat()),
+    }
+}
+
+fn never_writable() -> Vec<&'static str> {
+    let mut names = GENERAL_PROTECTED.to_vec();
+    for agent in agents::ALL.iter() {
+        names.extend([agent.folders.user, agent.folders.project]);
+        names.extend(agent.folders.obeyed);
+    }
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+/// A folder of two names, as one under `.config` is, holds no hook's data.
+fn agent_folders() -> NameList<'static> {
+    let folders = agents::ALL.iter().flat_map(|agent| [agent.folders.user, agent.folders.project]);
+    NameList::new(&folders.filter(|folder| !folder.contains('/')).collect::<Vec<_>>())
+}
+
+pub fn is_agent_folder(path: &Path) -> bool {
+    agent_folders().holds(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_publishes_the_lists() {
+        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/security.md")).unwrap();
+        let hidden_or_fixed = [&SECRETS[..], &NOT_SECRETS[..], &never_writable()].concat();
+        assert!(hidden_or_fixed.len() > 50);
+        for entry in [&hidden_or_fixed, OBEYED, OBEYED_ANYWHERE].concat() {
+            assert!(manual.contains(&format!("`{entry}`")), "the manual lacks {entry}");
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! One system call that waits for its answer, and what can be read of its caller.
+//!
+//! Each argument is copied once, and only the copy is judged and used.
+
+use std::ffi::OsString;
+use std::os::fd::{OwnedFd, RawFd};
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+
+use rustix::io::Errno;
+use rustix::process::Pid;
+
+use super::same_core;
+use super::sys::{self, Listener};
+use crate::FileError;
+use crate::os::files::MAX_PATH_BYTES;
+
+pub struct Call<'a> {
+    pub listener: &'a Listener,
+    pub id: u64,
+    /// The calling thread.
+    pub thread: Pid,
+    pub number: libc::c_long,
+    pub args: [u64; 6],
+}
+
+pub enum Answer {
+    /// The call returns 0.
+    Done,
+    /// The call returns this descriptor.
+    Opened { file: OwnedFd, close_on_exec: bool },
+    /// The kernel makes the call, reading its arguments again.
+    Continue,
+}
+
+impl Call<'_> {
+    /// An argument that is an `int`.
+    pub fn int(&self, index: usize) -> i32 {
+        self.args[index] as i32
+    }
+
+    pub fn answer(&self, answer: Result<Answer, Errno>) {
+        let mut response = libc::seccomp_notif_resp { id: self.id, val: 0, error: 0, flags: 0 };
+        match answer {
+            Ok(Answer::Opened { file, close_on_exec }) => {
+                match same_core::during(self, || self.listener.give(self.id, &file, None, close_on_exec)) {
+                    Ok(number) => response.val = number,
+                    Err(errno) => response.error = -errno.raw_os_error(),
+                }
+            }
+            Ok(Answer::Done) => {}
+            Ok(Answer::Continue) => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
+            Err(errno) => response.error = -errno.raw_os_error(),
+        }
+        // It fails only if the caller has died.
+        let _ = self.listener.respond(response);
+    }
+
+    pub fn bytes(&self, address: u64, buffer: &mut [u8]) -> Result<(), Errno> {
+        sys::read_memory(self.thread, address, buffer)?;
+        self.listener.confirm(self.id)
+    }
+
+    /// The text that an argument points to.
+    pub fn text(&self, index: usize) -> Result<PathBuf, Errno> {
+        // Aligned, so that no read runs into a page that the text does not reach.
+        const CHUNK: u64 = 256;
+        let mut text = Vec::new();
+        while text.len() < MAX_PATH_BYTES {
+            let (start, address) = (text.len(), self.args[index].wrapping_add(text.len() as u64));
+            text.resize(start + (CHUNK - address % CHUNK) as usize, 0);
+            sys::read_memory(self.thread, address, &mut text[start..])?;
+            if let Some(length) = memchr::memchr(0, &text[start..]) {
+                text.truncate(start + length);
+                self.listener.confirm(self.id)?;
+                return Ok(OsString::from_vec(text).into());
+            }
+        }
+        Err(Errno::NAMETOOLONG)
+    }
+
+    /// The absolute form of the path in an argument. A relative one starts at the descriptor `folder`.
+    pub fn path(&self, folder: RawFd, index: usize) -> Result<PathBuf, Errno> {
+        match self.text(index)? {
+            text if text.as_os_str().is_empty() => Err(Errno::NOENT),
+            text if text.is_absolute() => Ok(text),
+            text => Ok(self.path_of(folder)?.join(text)),
+        }
+    }
+
+    /// Where an open descriptor is now. It is only a name, which is then judged like any other.
+    pub fn path_of(&self, descriptor: RawFd) -> Result<PathBuf, Errno> {
+        let entry = if descriptor == libc::AT_FDCWD { "cwd".into() } else { format!("fd/{descriptor}") };
+        let path = std::fs::read_link(self.entry(&entry)).map_err(|_| Errno::BADF)?;
+        self.listener.confirm(self.id)?;
+        if path.is_absolute() { Ok(path) } else { Err(Errno::NOTDIR) }
+    }
+
+    /// A path in the caller's folder of `/proc`.
+    pub fn entry(&self, name: &str) -> PathBuf {
+        format!("/proc/{}/{name}", self.thread.as_raw_pid()).into()
+    }
+
+    /// The number after `label` in one of the caller's files there.
+    pub fn number_in(&self, file: &str, label: &str, radix: u32) -> Result<u32, Errno> {
+        let bytes = crate::os::files::read_regular(&self.entry(file), 1 << 20).map_err(|_| Errno::BADF)?;
+        self.listener.confirm(self.id)?;
+        let text = String::from_utf8_lossy(&bytes);
+        let value = text.lines().find_map(|line| line.strip_prefix(label));
+        value.and_then(|value| u32::from_str_radix(value.trim(), radix).ok()).ok_or(Errno::IO)
+    }
+
+    /// The process that the calling thread belongs to.
+    pub fn process(&self) -> Result<Pid, Errno> {
+        Pid::from_raw(self.number_in("status", "Tgid:", 10)?.cast_signed()).ok_or(Errno::SRCH)
+    }
+}
+
+impl From<FileError> for Errno {
+    fn from(error: FileError) -> Self {
+        match error {
+            FileError::Invisible => Self::NOENT,
+            FileError::Runaway => Self::DQUOT,
+            FileError::Refused(denial) if denial.is_limit() => Self::DQUOT,
+            FileError::Refused(_) => Self::ACCESS,
+            FileError::Io(error) => Self::from_io_error(&error).unwrap_or(Self::ACCESS),
+        }
+    }
+}

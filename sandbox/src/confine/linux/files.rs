@@ -1,0 +1,414 @@
+//! Makes a program's file calls for it. Every verdict is `rules`'s, and every call acts on the very name that was
+//! judged, through a handle to its folder, without following a link.
+//!
+//! In its private folders a program may also make links and move folders. That is safe because whatever follows a
+//! link is judged at its target, and because nothing but a plain file moves out.
+
+use std::fs::File;
+use std::io::Read;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use cap_std::fs::{Dir, MetadataExt};
+use rustix::fs::{self, AtFlags, CWD, FileType, Mode, OFlags, RenameFlags, ResolveFlags, Timestamps};
+use rustix::io::Errno;
+
+use super::call::{Answer, Call};
+use super::probes::Probes;
+use super::shadow::Shadow;
+use super::special::{self, Special};
+use crate::confine::{Confinement, PrivateFolders};
+use crate::limits;
+use crate::os::files;
+use crate::view::{Found, Last, Usage};
+use crate::{Denial, View, Want};
+
+type Result<T> = std::result::Result<T, Errno>;
+
+/// Added to every open, so that nothing blocks the supervisor or outlives a check.
+const CAREFUL: OFlags = OFlags::NOFOLLOW.union(OFlags::NONBLOCK).union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
+/// The program's own flags that are passed on.
+const PASSED: OFlags = OFlags::ACCMODE.union(OFlags::APPEND).union(OFlags::DIRECTORY).union(OFlags::SYNC);
+
+pub struct Files<'a> {
+    view: &'a View,
+    shadow: Shadow<'a>,
+    folders: &'a PrivateFolders,
+    /// Measured at the first write to it.
+    is_state_full: Option<bool>,
+    probes: Probes,
+    lib_is_in_usr: bool,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(confinement: &'a Confinement) -> Self {
+        let (view, folders) = (&confinement.view, &confinement.folders);
+        let lib_is_in_usr = std::fs::read_link("/lib").is_ok_and(|target| Path::new("/").join(target) == *"/usr/lib");
+        Self {
+            view,
+            shadow: Shadow::new(confinement),
+            folders,
+            is_state_full: None,
+            probes: Probes::default(),
+            lib_is_in_usr,
+        }
+    }
+
+    pub fn finish(&self) {
+        self.shadow.finish();
+    }
+
+    pub fn open(&mut self, call: &Call<'_>, path: &Path, flags: OFlags, mode: u32) -> Result<Answer> {
+        let file = match special::open(call, path, flags)? {
+            Special::Opened(file) => file,
+            Special::LeadsTo(path) => self.open_ordinary(call, &path, flags, mode)?,
+            Special::Ordinary => self.open_ordinary(call, path, flags, mode)?,
+        };
+        Ok(Answer::Opened { file, close_on_exec: flags.contains(OFlags::CLOEXEC) })
+    }
+
+    fn open_ordinary(&mut self, call: &Call<'_>, path: &Path, mut flags: OFlags, mode: u32) -> Result<OwnedFd> {
+        if flags.contains(OFlags::TMPFILE) {
+            return Err(Errno::OPNOTSUPP);
+        }
+        if path.as_os_str().as_bytes().ends_with(b"/") {
+            flags |= OFlags::DIRECTORY;
+        }
+        let file = if flags.intersects(OFlags::ACCMODE | OFlags::CREATE | OFlags::TRUNC) {
+            self.open_to_change(call, path, flags, mode)?
+        } else {
+            let path = self.place(path, Want::Read, false)?;
+            if self.probes.is_one(call, &path, flags, self.view) {
+                return Err(self.view.refuse_quietly(&files::normalize(&path)).into());
+            }
+            self.open_to_read(&path, flags)?
+        };
+        fs::fcntl_setfl(&file, flags & (OFlags::APPEND | OFlags::NONBLOCK))?;
+        Ok(file)
+    }
+
+    fn open_to_read(&self, path: &Path, flags: OFlags) -> Result<OwnedFd> {
+        let passed = flags & PASSED | CAREFUL;
+        if let Some(plain) = self.plain_form(path, last(flags))?
+            && self.view.check(&plain, Want::Read).is_ok()
+        {
+            match fs::openat2(CWD, &plain, passed, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
+                // The path has a link after all. One that is opened as a folder gives the second error.
+                Err(Errno::LOOP | Errno::NOTDIR) => {}
+                opened => return self.checked(opened?, &plain),
+            }
+        }
+        let found = self.view.walk(path, last(flags), Want::Read)?;
+        self.require_file_or_folder(&found)?.ok_or(Errno::NOENT)?;
+        self.checked(fs::openat(&found.folder, &found.name, passed, Mode::empty())?, &found.path)
+    }
+
+    /// Most paths are missing, or have no `..` and only the links that libraries have: `/lib`, and one to a neighbour.
+    /// They take one verdict, and no walk. This is only a guess at such a path, which is opened without following links.
+    fn plain_form(&self, path: &Path, last: Last) -> Result<Option<PathBuf>> {
+        let kind_of = |path: &Path| fs::lstat(path).map(|stat| FileType::from_raw_mode(stat.st_mode));
+        let mut kind = kind_of(path)?;
+        if path.components().any(|part| part == Component::ParentDir) {
+            return Ok(None);
+        }
+        let mut plain: PathBuf = path.components().collect();
+        if self.lib_is_in_usr && plain.parent().is_some_and(|folder| folder.starts_with("/lib")) {
+            plain = Path::new("/usr").iter().chain(plain.iter().skip(1)).collect();
+        }
+        if kind == FileType::Symlink && last == Last::Followed && self.view.check(&plain, Want::Read).is_ok() {
+            let target = std::fs::read_link(&plain).unwrap_or_default();
+            if target.file_name() == Some(target.as_os_str()) {
+                plain.set_file_name(target);
+                kind = kind_of(&plain)?;
+            }
+        }
+        Ok(is_file_or_folder(kind).then_some(plain))
+    }
+
+    fn open_to_change(&mut self, call: &Call<'_>, path: &Path, flags: OFlags, mode: u32) -> Result<OwnedFd> {
+        let is_new = flags.contains(OFlags::CREATE | OFlags::EXCL);
+        if !flags.contains(OFlags::CREATE) {
+            fs::lstat(self.place(path, Want::Read, false)?)?;
+        }
+        let path = self.place(path, Want::Write, is_new)?;
+        let found = self.find(&path, if is_new { Last::Itself } else { last(flags) }, Want::Write)?;
+        if is_new && found.metadata().is_ok() {
+            return Err(Errno::EXIST);
+        }
+        let creates = self.require_file_or_folder(&found)?.is_none() && flags.contains(OFlags::CREATE);
+        let mut mode = Mode::from_raw_mode(mode & 0o777);
+        if creates {
+            mode &= !umask(call)?;
+            self.charge_creation(&found.path)?;
+        } else if !flags.contains(OFlags::TRUNC) {
+            self.require_room(&found.path)?;
+        }
+        let creating = if creates { flags & (OFlags::CREATE | OFlags::EXCL) } else { OFlags::empty() };
+        let file = fs::openat(&found.folder, &found.name, flags & PASSED | creating | CAREFUL, mode)?;
+        let file = self.checked_for_writing(file, &found.path)?;
+        if creates {
+            fs::fchmod(&file, mode)?;
+        } else if flags.contains(OFlags::TRUNC) {
+            fs::ftruncate(&file, 0)?;
+        }
+        Ok(file)
+    }
+
+    /// git dies if a file that `access` calls readable is not. The answer shows nothing that `stat` does not.
+    pub fn access(&mut self, call: &Call<'_>, path: Option<PathBuf>) -> Result<Answer> {
+        let Some(path) = path.filter(|path| path.is_file()) else { return Ok(Answer::Continue) };
+        match self.open(call, &path, OFlags::RDONLY, 0) {
+            Ok(_) => Ok(Answer::Continue),
+            Err(_) => Err(Errno::NOENT),
+        }
+    }
+
+    /// Landlock is what bounds this call. The rules are asked so that a refusal is heard, with its grant.
+    pub fn execute(&mut self, path: Option<PathBuf>) -> Result<Answer> {
+        let is_ordinary = |path: &PathBuf| !path.starts_with("/proc") && !path.starts_with("/dev") && path.is_file();
+        let Some(path) = path.filter(is_ordinary) else { return Ok(Answer::Continue) };
+        let mut start = [0; 256];
+        let length = rustix::io::read(self.open_to_read(&path, OFlags::RDONLY)?, &mut start).unwrap_or(0);
+        let start = &start[..length];
+        let interpreter =
+            start.strip_prefix(b"#!").and_then(|line| line.trim_ascii_start().split(u8::is_ascii_whitespace).next());
+        if let Some(interpreter) = interpreter.filter(|interpreter| interpreter.starts_with(b"/")) {
+            self.open_to_read(std::ffi::OsStr::from_bytes(interpreter).as_ref(), OFlags::RDONLY)?;
+        }
+        Ok(Answer::Continue)
+    }
+
+    pub fn make_folder(&mut self, call: &Call<'_>, path: &Path, mode: u32) -> Result<Answer> {
+        if fs::lstat(path).is_ok() {
+            return Err(Errno::EXIST);
+        }
+        let path = self.place(path, Want::MakeFolder, false)?;
+        let found = self.find(&path, Last::Itself, Want::MakeFolder)?;
+        self.charge_creation(&found.path)?;
+        // A folder that its owner cannot enter could not be cleared up.
+        let mode = Mode::from_raw_mode(mode & 0o777) & !umask(call)? | Mode::RWXU;
+        fs::mkdirat(&found.folder, &found.name, mode)?;
+        fs::fchmod(fs::openat(&found.folder, &found.name, OFlags::DIRECTORY | CAREFUL, Mode::empty())?, mode)?;
+        if self.view.check(&found.path, Want::Read).is_err() {
+            self.probes.note_made(found.path);
+        }
+        Ok(Answer::Done)
+    }
+
+    pub fn remove(&mut self, path: &Path, is_folder: bool) -> Result<Answer> {
+        let path = self.place(path, Want::Remove, false)?;
+        let found = self.find(&path, Last::Itself, Want::Remove)?;
+        let flags = if is_folder { AtFlags::REMOVEDIR } else { AtFlags::empty() };
+        fs::unlinkat(&found.folder, &found.name, flags).map(|()| Answer::Done)
+    }
+
+    pub fn rename(&mut self, from: &Path, to: &Path, flags: u32) -> Result<Answer> {
+        let flags = RenameFlags::from_bits(flags).filter(|flags| RenameFlags::NOREPLACE.contains(*flags));
+        let flags = flags.ok_or(Errno::INVAL)?;
+        let (from, to) = (self.place(from, Want::Remove, false)?, self.place(to, Want::Replace, false)?);
+        let (from, to) = (self.find(&from, Last::Itself, Want::Remove)?, self.find(&to, Last::Itself, Want::Replace)?);
+        let private = [&from, &to].map(|found| self.view.is_private(&found.path));
+        // Another hook could swap or add to what leaves a folder that they share, just as it moves.
+        let leaves_shared =
+            self.folders.shared().any(|shared| from.path.starts_with(shared) && !to.path.starts_with(shared));
+        if private == [true, true] && !leaves_shared {
+            from.require_fit_at(&to.path)?;
+            return fs::renameat_with(&from.folder, &from.name, &to.folder, &to.name, flags).map(|()| Answer::Done);
+        }
+        if flags == RenameFlags::NOREPLACE && to.metadata().is_ok() {
+            return Err(Errno::EXIST);
+        }
+        // This answer makes `mv` copy, name by name. A folder would take hidden names along, and a hard link would
+        // become writable.
+        let moved = from.metadata().map_err(|_| Errno::NOENT)?;
+        if moved.is_dir() || leaves_shared || (private != [false, false] && moved.nlink() > 1) {
+            return Err(Errno::XDEV);
+        }
+        match self.view.rename(&from.path, &to.path).map_err(Errno::from) {
+            // The program takes a stand-in to be beside its target, so it is not ready for that answer.
+            Err(Errno::XDEV) if private[0] => {
+                self.copy(&from.path, &to.path)?;
+                fs::unlinkat(&from.folder, &from.name, AtFlags::empty())?;
+            }
+            renamed => renamed?,
+        }
+        Ok(Answer::Done)
+    }
+
+    pub fn link(&mut self, from: &Path, to: &Path) -> Result<Answer> {
+        let to = self.find_for_link(to)?;
+        let from = self.view.walk(from, Last::Itself, Want::Cross)?;
+        if !self.view.is_private(&from.path) {
+            return Err(Errno::XDEV);
+        }
+        fs::linkat(&from.folder, &from.name, &to.folder, &to.name, AtFlags::empty()).map(|()| Answer::Done)
+    }
+
+    pub fn symlink(&mut self, target: &Path, path: &Path) -> Result<Answer> {
+        let found = self.find_for_link(path)?;
+        fs::symlinkat(target, &found.folder, &found.name).map(|()| Answer::Done)
+    }
+
+    fn find_for_link(&mut self, path: &Path) -> Result<Found> {
+        let found = self.view.walk(path, Last::Itself, Want::Cross)?;
+        if !self.view.is_private(&found.path) {
+            return Err(self.view.refuse_link(&found.path).into());
+        }
+        self.require_room(&found.path)?;
+        Ok(found)
+    }
+
+    pub fn truncate(&mut self, call: &Call<'_>, path: &Path, length: u64) -> Result<Answer> {
+        if length > limits::WRITTEN_BYTES {
+            return Err(Errno::FBIG);
+        }
+        let flags = if length == 0 { OFlags::WRONLY | OFlags::TRUNC } else { OFlags::WRONLY };
+        fs::ftruncate(self.open_to_change(call, path, flags, 0)?, length).map(|()| Answer::Done)
+    }
+
+    /// Never a set-user-id bit. A folder that was closed would keep guards from their scripts, or could not be cleared up.
+    pub fn set_mode(&mut self, path: &Path, mode: u32) -> Result<Answer> {
+        let path = self.place(path, Want::Write, false)?;
+        let found = self.find(&path, Last::Followed, Want::Write)?;
+        let kind = self.require_file_or_folder(&found)?.ok_or(Errno::NOENT)?;
+        let file =
+            self.checked(fs::openat(&found.folder, &found.name, OFlags::PATH | CAREFUL, Mode::empty())?, &found.path)?;
+        self.require_one_link(&file, &found.path)?;
+        let is_folder = kind == FileType::Directory;
+        let mode = if is_folder { mode & 0o777 | 0o700 } else { mode & 0o777 };
+        if is_folder && fs::fstat(&file)?.st_mode & 0o777 != mode {
+            // The mode of a folder decides who can replace the never-writable names below it.
+            self.view.require(&found.path, Want::Replace)?;
+        }
+        let file = File::from(file);
+        let by_handle = crate::os::system::path_of(&file, found.path);
+        fs::chmod(by_handle, Mode::from_raw_mode(mode)).map(|()| Answer::Done)
+    }
+
+    pub fn set_times(&mut self, path: &Path, last: Last, times: &Timestamps) -> Result<Answer> {
+        let path = self.place(path, Want::Write, false)?;
+        let found = self.find(&path, last, Want::Write)?;
+        if self.view.is_private(&found.path) {
+            fs::utimensat(&found.folder, &found.name, times, AtFlags::SYMLINK_NOFOLLOW)?;
+        } else {
+            self.view.set_times(&found.path, false, times)?;
+        }
+        Ok(Answer::Done)
+    }
+
+    /// The path to act on. A write that is discarded first gets its folders, and a copy of the file.
+    fn place(&mut self, path: &Path, want: Want, is_new: bool) -> Result<PathBuf> {
+        let Some(diverted) = self.shadow.divert(path, want, is_new)? else { return Ok(path.to_owned()) };
+        if want.changes() && diverted.to.symlink_metadata().is_err() {
+            let is_folder = diverted.original.is_dir();
+            let above = diverted.to.ancestors().skip(usize::from(!is_folder));
+            let missing: Vec<&Path> = above.take_while(|folder| !folder.exists()).collect();
+            for folder in missing.into_iter().rev() {
+                let found = self.find(folder, Last::Itself, Want::MakeFolder)?;
+                fs::mkdirat(&found.folder, &found.name, Mode::RWXU)?;
+            }
+            if diverted.original.is_file() && self.view.check(&diverted.original, Want::Read).is_ok() {
+                self.copy(&diverted.original, &diverted.to)?;
+            } else if diverted.original.is_file() {
+                self.open_for_copy(&diverted.to)?;
+            }
+        }
+        Ok(diverted.to)
+    }
+
+    fn copy(&self, from: &Path, to: &Path) -> Result<()> {
+        let mut source = File::from(self.open_to_read(from, OFlags::NOFOLLOW)?).take(limits::WRITTEN_BYTES);
+        std::io::copy(&mut source, &mut self.open_for_copy(to)?).map(drop).map_err(|_| Errno::IO)
+    }
+
+    fn open_for_copy(&self, path: &Path) -> Result<File> {
+        let found = self.find(path, Last::Itself, Want::Write)?;
+        self.require_file_or_folder(&found)?;
+        let flags = OFlags::WRONLY | OFlags::CREATE | CAREFUL;
+        let file = fs::openat(&found.folder, &found.name, flags, Mode::from_raw_mode(0o666))?;
+        let file = self.checked_for_writing(file, &found.path)?;
+        fs::ftruncate(&file, 0)?;
+        Ok(file.into())
+    }
+
+    /// Walks to a name that is about to be changed.
+    fn find(&self, path: &Path, last: Last, want: Want) -> Result<Found> {
+        let found = self.view.walk(path, last, want)?;
+        if self.shadow.takes_all_writes() && !self.view.is_private(&found.path) {
+            return Err(Errno::ROFS);
+        }
+        Ok(found)
+    }
+
+    /// Merely opening a device or a FIFO can have effects. `None` if there is no such name.
+    fn require_file_or_folder(&self, found: &Found) -> Result<Option<FileType>> {
+        match fs::statat(&found.folder, &found.name, AtFlags::SYMLINK_NOFOLLOW)
+            .map(|stat| FileType::from_raw_mode(stat.st_mode))
+        {
+            Ok(FileType::Symlink) => Err(Errno::LOOP),
+            Ok(kind) if is_file_or_folder(kind) => Ok(Some(kind)),
+            Ok(_) => Err(self.view.budget.refuse(&found.path, Denial::NotRegular).into()),
+            Err(Errno::NOENT) => Ok(None),
+            Err(errno) => Err(errno),
+        }
+    }
+
+    /// The name may have been swapped since it was looked at, and `/proc` may be mounted under any name.
+    fn checked(&self, file: OwnedFd, path: &Path) -> Result<OwnedFd> {
+        let stat = fs::fstat(&file)?;
+        let is_on_disk = fs::major(stat.st_dev) != 0;
+        let is_in_proc = !is_on_disk && fs::fstatfs(&file)?.f_type == fs::PROC_SUPER_MAGIC;
+        if !is_file_or_folder(FileType::from_raw_mode(stat.st_mode)) || is_in_proc {
+            return Err(self.view.budget.refuse(path, Denial::NotRegular).into());
+        }
+        Ok(file)
+    }
+
+    /// The kernel would leave the set-user-id bit on a file that root writes.
+    fn checked_for_writing(&self, file: OwnedFd, path: &Path) -> Result<OwnedFd> {
+        let file = self.checked(file, path)?;
+        self.require_one_link(&file, path)?;
+        files::drop_set_id(&file)?;
+        Ok(file)
+    }
+
+    /// Another name of the file may lie outside the grants.
+    fn require_one_link(&self, file: &OwnedFd, path: &Path) -> Result<()> {
+        let stat = fs::fstat(file)?;
+        if stat.st_nlink > 1 && FileType::from_raw_mode(stat.st_mode).is_file() && !self.view.is_private(path) {
+            return Err(self.view.budget.refuse(path, Denial::HardLinked).into());
+        }
+        Ok(())
+    }
+
+    fn charge_creation(&mut self, path: &Path) -> Result<()> {
+        if self.view.is_private(path) { self.require_room(path) } else { Ok(self.view.budget.create(path)?) }
+    }
+
+    /// In a full state, a program can still remove files and write them anew.
+    fn require_room(&mut self, path: &Path) -> Result<()> {
+        let Some(state) = self.folders.state.as_ref().filter(|state| path.starts_with(state)) else { return Ok(()) };
+        // It may have made room since the last refusal.
+        if self.is_state_full != Some(false) {
+            let folder = Dir::open_ambient_dir(state, cap_std::ambient_authority()).map_err(|_| Errno::NOENT)?;
+            self.is_state_full = Some(!Usage::of(&folder).fits());
+        }
+        if self.is_state_full == Some(true) {
+            return Err(self.view.budget.refuse(path, Denial::StateLimit).into());
+        }
+        Ok(())
+    }
+}
+
+fn is_file_or_folder(kind: FileType) -> bool {
+    matches!(kind, FileType::RegularFile | FileType::Directory)
+}
+
+fn last(flags: OFlags) -> Last {
+    if flags.contains(OFlags::NOFOLLOW) { Last::Itself } else { Last::Followed }
+}
+
+fn umask(call: &Call<'_>) -> Result<Mode> {
+    call.number_in("status", "Umask:", 8).map(Mode::from_raw_mode)
+}

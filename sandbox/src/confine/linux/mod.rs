@@ -1,0 +1,88 @@
+//! Confinement on Linux, for an ordinary user, without namespaces.
+//!
+//! Landlock and seccomp bind one thread and its children. So a *supervisor* thread starts a throw-away *launcher*
+//! thread, which restricts itself and then starts the program.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `filter` | Which system calls run, fail, or wait for the supervisor. An allow-list |
+//! | `bounds` | Landlock: the program can itself write nothing, and the supervisor only near the grants |
+//! | `launch` | Sets those up in order, and starts the program |
+//! | `supervisor` | Reads each waiting `call`, and hands it to one of the next three |
+//! | `files` | Makes file calls on the program's behalf; `special` is `/dev` and `/proc`, `shadow` is writes that do not last, `probes` is refusals that matter to nobody |
+//! | `network` | Makes its connections |
+//! | `processes` | Its signals and process groups, and their end |
+//! | `same_core` | Speeds up the handing over of a file |
+//! | `sys` | All the `unsafe` |
+//!
+//! The rule that all of it keeps: another thread of the program can change memory, descriptors and the working folder
+//! at any moment. So a call that names one of those is *made by the supervisor*, on the copy that was judged. The
+//! kernel is told to continue a call only if its numbers alone decide, or if Landlock bounds it anyway.
+
+mod bounds;
+mod call;
+mod files;
+mod filter;
+mod launch;
+mod network;
+mod probes;
+mod processes;
+mod same_core;
+mod shadow;
+mod special;
+mod supervisor;
+mod sys;
+
+use std::io::{self, Write};
+use std::process::ExitStatus;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+
+use self::bounds::Domain;
+use self::launch::Launch;
+pub use self::launch::probe;
+use super::{ConfineError, Confinement, Network};
+use crate::os::process::{self, Capture, Cleanup};
+use crate::os::spawn::{Pipes, Program};
+
+/// The supervisor answers at once, unless a file system hangs.
+const LAST_WORD: Duration = Duration::from_secs(1);
+
+pub async fn run(
+    program: Program,
+    confinement: Confinement,
+    network: Network,
+    input: &[u8],
+    timeout: Duration,
+    stdout: &mut Capture,
+    stderr: &mut Capture,
+) -> Result<Option<ExitStatus>, ConfineError> {
+    let (ours, theirs) = Pipes::pair()?;
+    // A byte ends the run now. Without one, this future was dropped, and the program first gets its grace.
+    let (ending, mut end) = io::pipe()?;
+    let ((started, has_started), (finished, has_finished)) = (oneshot::channel(), oneshot::channel());
+    let cleanup = Cleanup::begin();
+    let (built, domain) = mpsc::sync_channel(1);
+    let (launch, confinement) = (Launch { program, streams: theirs, domain }, Arc::new(confinement));
+    let supervised = Arc::clone(&confinement);
+    std::thread::Builder::new().name("hookcell-supervisor".into()).spawn(move || {
+        let _ = finished.send(supervisor::supervise(launch, &supervised, &network, started, &ending));
+        drop((supervised, cleanup));
+    })?;
+    // This takes about as long as the two threads do to start.
+    let _ = built.send(Domain::for_program(&confinement.view.readable_bound()));
+    drop(confinement);
+
+    let lost = || io::Error::other("the supervisor stopped answering");
+    let status = match tokio::time::timeout(timeout, has_started).await {
+        Ok(Ok(Ok(group))) => process::attend(group, ours, input, timeout, stdout, stderr).await?,
+        Ok(Ok(Err(error))) => return Err(ConfineError::Start(error)),
+        // The supervisor says why.
+        Ok(Err(_)) | Err(_) => None,
+    };
+    let _ = end.write_all(b"!");
+    tokio::time::timeout(LAST_WORD, has_finished).await.ok().and_then(Result::ok).ok_or_else(lost)??;
+    Ok(status)
+}

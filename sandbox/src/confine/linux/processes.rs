@@ -1,0 +1,193 @@
+//! Knows which processes are the program's, and ends them all.
+//!
+//! A process can leave its group only by `setsid` or `setpgid`. Each waits here until the new group has a lifeline, so
+//! every process is in a group that the kernel kills when the run ends, or when hookcell dies.
+
+use std::collections::HashSet;
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+use rustix::process::{self, Pid, Resource, Rlimit, WaitOptions};
+
+use super::call::{Answer, Call};
+use super::sys::{self, Listener};
+use crate::limits;
+use crate::os::system::Lifeline;
+use crate::view::Descriptors;
+
+/// Each takes two of hookcell's descriptors.
+const GROUPS: usize = 32;
+
+pub struct Processes {
+    groups: Vec<(Pid, Lifeline)>,
+    /// For each group but the first.
+    descriptors: Vec<Descriptors>,
+    sessions: HashSet<Pid>,
+    adoption: Option<Adoption>,
+}
+
+impl Processes {
+    pub fn new() -> Self {
+        let adoption = (ptrace_scope() == 1).then(Adoption::begin);
+        Self { groups: Vec::new(), descriptors: Vec::new(), sessions: HashSet::new(), adoption }
+    }
+
+    pub fn adopts_orphans(&self) -> bool {
+        self.adoption.is_some()
+    }
+
+    /// No stranger can join one of the program's sessions, but one can get the id of a session that has ended.
+    fn is_ours(&self, process: Pid) -> Result<bool, Errno> {
+        let is_in_our_session = sys::session_of(process)?.is_some_and(|session| self.sessions.contains(&session));
+        Ok(is_in_our_session && sys::may_inspect(process))
+    }
+
+    /// `target` is as for `kill`. From Linux 6.12, Landlock refuses strangers too.
+    pub fn signal(&self, target: i32) -> Result<Answer, Errno> {
+        let Some(id) = Pid::from_raw(target.checked_abs().ok_or(Errno::SRCH)?) else { return Ok(Answer::Continue) };
+        self.reap_orphan(id);
+        let is_ours = match target {
+            -1 => false,
+            // A group's id is a stranger's if a stranger has since got it as a process id.
+            ..0 => self.groups.iter().any(|(group, _)| *group == id) && self.is_ours(id) != Ok(false),
+            _ => self.is_ours(id)?,
+        };
+        if is_ours { Ok(Answer::Continue) } else { Err(Errno::PERM) }
+    }
+
+    pub fn new_session(&mut self, call: &Call<'_>) -> Result<Answer, Errno> {
+        // The first is the program's own, on its way to being started.
+        let is_first = self.sessions.is_empty();
+        let leader = if is_first { call.thread } else { call.process()? };
+        if is_first {
+            limit(leader, Resource::Fsize, limits::WRITTEN_BYTES)?;
+            limit(leader, Resource::Core, 0)?;
+        }
+        self.tie(leader)?;
+        self.sessions.insert(leader);
+        Ok(Answer::Continue)
+    }
+
+    pub fn set_group(&mut self, call: &Call<'_>) -> Result<Answer, Errno> {
+        let (process, group) = (call.int(0), call.int(1));
+        if process < 0 || group < 0 {
+            return Err(Errno::INVAL);
+        }
+        let process = Pid::from_raw(process).map_or_else(|| call.process(), Ok)?;
+        // A lifeline to a stranger would kill it.
+        if !self.is_ours(process)? {
+            return Err(Errno::PERM);
+        }
+        // Any other group must already exist in the same session, which the kernel checks.
+        if group == 0 || group == process.as_raw_pid() {
+            self.tie(process)?;
+        }
+        Ok(Answer::Continue)
+    }
+
+    fn tie(&mut self, group: Pid) -> Result<(), Errno> {
+        let lifeline = Lifeline::to(group).map_err(|_| Errno::AGAIN)?;
+        // An earlier lifeline of this id leads to the same group, or to one that is gone.
+        if let Some((_, earlier)) = self.groups.iter_mut().find(|(known, _)| *known == group) {
+            std::mem::replace(earlier, lifeline).release();
+            return Ok(());
+        }
+        if !self.make_room() {
+            // The program's own status is for whoever started it.
+            self.reap_groups(self.groups.get(1..).unwrap_or_default());
+            let is_gone =
+                |id: Pid| process::test_kill_process(id).is_err() && process::test_kill_process_group(id).is_err();
+            self.groups.retain(|(group, _)| !is_gone(*group));
+        }
+        if !self.make_room() {
+            lifeline.release();
+            return Err(Errno::AGAIN);
+        }
+        self.groups.push((group, lifeline));
+        Ok(())
+    }
+
+    /// Whether one more group can be tied.
+    fn make_room(&mut self) -> bool {
+        if self.descriptors.len() < self.groups.len() && self.groups.len() < GROUPS {
+            self.descriptors.extend(Descriptors::take_spare(2));
+        }
+        self.descriptors.len() >= self.groups.len()
+    }
+
+    /// Kills until the listener says that no process is left, as one may be between two groups at the first try.
+    pub fn end(&mut self, listener: &Listener) {
+        // An older kernel also counts the dead that nobody has waited for.
+        const PATIENCE: Duration = Duration::from_millis(30);
+        let started = Instant::now();
+        let mut wait = Timespec::default();
+        while poll(&mut [PollFd::new(listener, PollFlags::empty())], Some(&wait)) != Ok(1)
+            && started.elapsed() < PATIENCE
+        {
+            self.groups.iter().for_each(|(_, lifeline)| lifeline.pull());
+            self.reap_groups(&self.groups);
+            wait.tv_nsec = 1_000_000;
+        }
+        self.reap_groups(&self.groups);
+        self.groups.clear();
+    }
+
+    /// An adopted process that has ended would otherwise seem to live on, to a script that waits for it.
+    fn reap_orphan(&self, process: Pid) {
+        let is_program = self.groups.first().is_some_and(|(program, _)| *program == process);
+        if self.adopts_orphans() && !is_program && self.is_ours(process) == Ok(true) {
+            let _ = process::waitpid(Some(process), WaitOptions::NOHANG);
+        }
+    }
+
+    fn reap_groups(&self, groups: &[(Pid, Lifeline)]) {
+        for (group, _) in groups.iter().filter(|_| self.adopts_orphans()) {
+            while let Ok(Some(_)) = process::waitpgid(*group, WaitOptions::NOHANG) {}
+        }
+    }
+}
+
+/// The program cannot raise it again.
+fn limit(process: Pid, resource: Resource, most: u64) -> Result<(), Errno> {
+    let most = Some(process::getrlimit(resource).current.map_or(most, |inherited| inherited.min(most)));
+    process::prlimit(Some(process), resource, Rlimit { current: most, maximum: most }).map(drop)
+}
+
+/// Yama's setting. At 1, as on Ubuntu, a process may read the memory only of its descendants.
+pub fn ptrace_scope() -> u8 {
+    static SCOPE: LazyLock<u8> = LazyLock::new(|| {
+        let setting = std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
+        setting.trim().parse().unwrap_or(0)
+    });
+    *SCOPE
+}
+
+/// While one is held, orphans stay this process's descendants, so that their calls can still be read.
+struct Adoption;
+
+/// How many are held, and whether the process adopted orphans before the first.
+static ADOPTIONS: Mutex<(usize, Option<Pid>)> = Mutex::new((0, None));
+
+impl Adoption {
+    fn begin() -> Self {
+        let (count, before) = &mut *ADOPTIONS.lock().unwrap_or_else(PoisonError::into_inner);
+        if *count == 0 {
+            *before = process::child_subreaper().ok().flatten();
+            let _ = process::set_child_subreaper(Some(process::getpid()));
+        }
+        *count += 1;
+        Self
+    }
+}
+
+impl Drop for Adoption {
+    fn drop(&mut self) {
+        let (count, before) = &mut *ADOPTIONS.lock().unwrap_or_else(PoisonError::into_inner);
+        *count -= 1;
+        if *count == 0 {
+            let _ = process::set_child_subreaper(*before);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Writes that do not last. They land at the same path below a folder in the program's own temp folder.
+//!
+//! This only picks another path. That one is then judged and used like any other, so nothing here can widen a grant.
+
+use std::path::{Path, PathBuf};
+
+use crate::confine::{Confinement, Effects};
+use crate::os::files;
+use crate::{Denial, FileError, View, Want};
+
+pub struct Shadow<'a> {
+    view: &'a View,
+    top: PathBuf,
+    takes_all_writes: bool,
+    /// New names beside a file that is granted by itself. `sed -i` writes one, and renames it over the file.
+    stand_ins: Vec<PathBuf>,
+}
+
+impl<'a> Shadow<'a> {
+    pub fn new(confinement: &'a Confinement) -> Self {
+        Self {
+            view: &confinement.view,
+            top: confinement.folders.temp().join(".discarded"),
+            takes_all_writes: confinement.effects == Effects::Discarded,
+            stand_ins: Vec::new(),
+        }
+    }
+
+    pub fn takes_all_writes(&self) -> bool {
+        self.takes_all_writes
+    }
+
+    fn of(&self, path: &Path) -> PathBuf {
+        self.top.iter().chain(path.iter().skip(1)).collect()
+    }
+
+    /// Where the call should act, if not at `given`. `is_new` says that it fails if the name is taken.
+    pub fn divert(&mut self, given: &Path, want: Want, is_new: bool) -> Result<Option<Diverted>, FileError> {
+        if !self.takes_all_writes && !is_new && self.stand_ins.is_empty() {
+            return Ok(None);
+        }
+        let mut original = files::resolve(given);
+        // The program may have changed into a folder that exists only here.
+        let is_from_shadow = original.starts_with(&self.top);
+        if let Ok(inside) = original.strip_prefix(&self.top) {
+            original = Path::new("/").join(inside);
+        } else if self.view.is_private(&original) {
+            return Ok(None);
+        }
+        let shadow = self.of(&original);
+        let is_diverted = if self.takes_all_writes && want.changes() {
+            self.note_write(&original, want)?;
+            true
+        } else if self.takes_all_writes {
+            shadow.is_file() || (shadow.is_dir() && !original.exists())
+        } else if is_new && self.could_stand_in(&original) {
+            self.stand_ins.push(original.clone());
+            true
+        } else {
+            self.stand_ins.contains(&original)
+        };
+        if is_diverted {
+            return Ok(Some(Diverted { to: shadow, original }));
+        }
+        Ok(is_from_shadow.then(|| Diverted { to: original.clone(), original }))
+    }
+
+    /// A write that a grant could allow goes ahead, so that the program shows what else it needs.
+    fn note_write(&self, path: &Path, want: Want) -> Result<(), FileError> {
+        match self.view.require(path, want) {
+            Err(FileError::Refused(Denial::NotWritable | Denial::SingleFile) | FileError::Io(_)) => Ok(()),
+            // An agent's folder may be missing on the way to a data path.
+            Err(FileError::Refused(Denial::NeverWritable)) if want == Want::MakeFolder => Ok(()),
+            verdict => verdict,
+        }
+    }
+
+    fn could_stand_in(&self, path: &Path) -> bool {
+        const MOST: usize = 100;
+        let names_a_file = |granted: &Path| granted.is_file() || (!granted.exists() && granted.extension().is_some());
+        self.stand_ins.len() < MOST
+            && self.view.write_grants().any(|granted| granted.parent() == path.parent() && names_a_file(granted))
+            && path.symlink_metadata().is_err()
+            && self.view.check(path, Want::Write) == Err(Denial::NotWritable)
+    }
+
+    /// A stand-in that is still there was meant to stay, so the program has been refused that file.
+    pub fn finish(&self) {
+        for path in self.stand_ins.iter().filter(|path| self.of(path).exists()) {
+            drop(self.view.require(path, Want::Write));
+        }
+    }
+}
+
+pub struct Diverted {
+    pub to: PathBuf,
+    /// What the program meant, with its links resolved.
+    pub original: PathBuf,
+}

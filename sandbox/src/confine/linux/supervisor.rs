@@ -1,0 +1,192 @@
+//! The thread that answers a confined program's calls, one at a time, until the run ends.
+//!
+//! However this thread ends, the listener closes and the lifelines are dropped: no call is left to succeed.
+
+use std::io::{self, PipeReader, Read};
+use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
+
+use libc::{AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_NOFOLLOW};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{OFlags, Timestamps, UTIME_NOW};
+use rustix::io::Errno;
+use rustix::process::Pid;
+use tokio::sync::oneshot;
+
+use super::call::{Answer, Call};
+use super::files::Files;
+use super::filter;
+use super::launch::{self, Launch, Launcher};
+use super::network::Connections;
+use super::processes::Processes;
+use super::sys::Listener;
+use crate::confine::{ConfineError, Confinement, Network};
+use crate::os::process::{GRACE, ProcessGroup};
+use crate::view::Last;
+
+struct Supervisor<'a> {
+    files: Files<'a>,
+    connections: Connections<'a>,
+    processes: Processes,
+    launcher: Launcher,
+}
+
+/// Why the supervisor stops answering.
+#[derive(PartialEq, Eq)]
+enum Stop {
+    Told,
+    NoProcessLeft,
+}
+
+pub fn supervise(
+    launch: Launch,
+    confinement: &Confinement,
+    network: &Network,
+    started: oneshot::Sender<io::Result<ProcessGroup>>,
+    ending: &PipeReader,
+) -> Result<(), ConfineError> {
+    let processes = Processes::new();
+    let (listener, launcher) = launch::launch(launch, confinement)?;
+    listener.prefer_same_core();
+    let connections = Connections { network, refusals: confinement.view.refusals() };
+    let mut supervisor = Supervisor { files: Files::new(confinement), connections, processes, launcher };
+
+    let served = supervisor.serve_run(&listener, started, ending);
+    supervisor.processes.end(&listener);
+    drop(listener);
+    supervisor.launcher.join();
+    supervisor.files.finish();
+    Ok(served?)
+}
+
+impl Supervisor<'_> {
+    fn serve_run(
+        &mut self,
+        listener: &Listener,
+        started: oneshot::Sender<io::Result<ProcessGroup>>,
+        mut ending: &PipeReader,
+    ) -> io::Result<()> {
+        self.serve(listener, Some(self.launcher.done()), None)?;
+        drop(started.send(self.launcher.started().map(ProcessGroup::led_by)));
+        let stop = self.serve(listener, Some(ending), None)?;
+        // The program's status must have been fetched before its orphans are reaped.
+        if stop == Stop::NoProcessLeft && !self.processes.adopts_orphans() {
+            return Ok(());
+        }
+        if ending.read(&mut [0])? == 0 {
+            self.serve(listener, None::<&PipeReader>, Some(Instant::now() + GRACE))?;
+        }
+        Ok(())
+    }
+
+    /// Answers calls until `signal` is readable, the time has come, or no process is left.
+    fn serve(&mut self, listener: &Listener, signal: Option<impl AsFd>, until: Option<Instant>) -> io::Result<Stop> {
+        let mut watched = vec![PollFd::new(listener, PollFlags::IN)];
+        watched.extend(signal.as_ref().map(|signal| PollFd::new(signal, PollFlags::IN)));
+        loop {
+            let left = until.map(|until| until.saturating_duration_since(Instant::now()));
+            let timeout = left.and_then(|left| Timespec::try_from(left).ok());
+            rustix::io::retry_on_intr(|| poll(&mut watched, timeout.as_ref()))?;
+            let is_signalled = watched.get(1).is_some_and(|signal| !signal.revents().is_empty());
+            if is_signalled || left == Some(Duration::ZERO) {
+                return Ok(Stop::Told);
+            }
+            if watched[0].revents().contains(PollFlags::HUP) {
+                return Ok(Stop::NoProcessLeft);
+            }
+            // The listener reports an error when hookcell is stopped and continued while it is asked.
+            if !watched[0].revents().contains(PollFlags::IN) {
+                continue;
+            }
+            let libc::seccomp_notif { id, pid, data, .. } = match listener.receive() {
+                // The caller has died or been interrupted since.
+                Err(Errno::NOENT | Errno::INTR) => continue,
+                received => received?,
+            };
+            let thread = Pid::from_raw(pid.cast_signed()).ok_or(Errno::SRCH)?;
+            let call = Call { listener, id, thread, number: data.nr.into(), args: data.args };
+            // The launcher needs no file, but its allocator may ask for one while it holds a lock.
+            call.answer(if self.launcher.is(thread) { Err(Errno::PERM) } else { self.handle(&call) });
+        }
+    }
+
+    /// The numbers are the places of a call's arguments.
+    fn handle(&mut self, call: &Call<'_>) -> Result<Answer, Errno> {
+        let files = &mut self.files;
+        let at = |folder: usize, path: usize| call.path(call.int(folder), path);
+        let flags = |index| OFlags::from_bits_retain(call.int(index).cast_unsigned());
+        let mode = |index| call.int(index).cast_unsigned();
+        match call.number {
+            libc::SYS_openat => files.open(call, &at(0, 1)?, flags(2), mode(3)),
+            libc::SYS_faccessat | libc::SYS_faccessat2 => files.access(call, at(0, 1).ok()),
+            libc::SYS_execve => files.execute(call.path(AT_FDCWD, 0).ok()),
+            libc::SYS_execveat => files.execute(at(0, 1).or_else(|_| call.path_of(call.int(0))).ok()),
+            libc::SYS_mkdirat => files.make_folder(call, &at(0, 1)?, mode(2)),
+            libc::SYS_unlinkat => files.remove(&at(0, 1)?, call.int(2) & AT_REMOVEDIR != 0),
+            filter::RENAMEAT => files.rename(&at(0, 1)?, &at(2, 3)?, 0),
+            libc::SYS_renameat2 => files.rename(&at(0, 1)?, &at(2, 3)?, mode(4)),
+            libc::SYS_linkat => files.link(&at(0, 1)?, &at(2, 3)?),
+            libc::SYS_symlinkat => files.symlink(&call.text(0)?, &at(1, 2)?),
+            libc::SYS_truncate => files.truncate(call, &call.path(AT_FDCWD, 0)?, call.args[1]),
+            libc::SYS_fchmod => files.set_mode(&call.path_of(call.int(0))?, mode(1)),
+            libc::SYS_fchmodat => files.set_mode(&at(0, 1)?, mode(2)),
+            libc::SYS_fchown => keep_owner(call, 1),
+            libc::SYS_fchownat => keep_owner(call, 2),
+            libc::SYS_utimensat => {
+                let path = if call.args[1] == 0 { call.path_of(call.int(0))? } else { at(0, 1)? };
+                let last = if call.int(3) & AT_SYMLINK_NOFOLLOW == 0 { Last::Followed } else { Last::Itself };
+                files.set_times(&path, last, &times(call)?)
+            }
+            libc::SYS_socket => self.connections.socket(call),
+            libc::SYS_connect => self.connections.connect(call),
+            libc::SYS_kill | libc::SYS_tkill | libc::SYS_tgkill => self.processes.signal(call.int(0)),
+            libc::SYS_setsid => self.processes.new_session(call),
+            libc::SYS_setpgid => self.processes.set_group(call),
+            _ => self.handle_older(call),
+        }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    fn handle_older(&mut self, call: &Call<'_>) -> Result<Answer, Errno> {
+        let files = &mut self.files;
+        let path = |index| call.path(AT_FDCWD, index);
+        let number = |index| call.int(index).cast_unsigned();
+        match call.number {
+            libc::SYS_open => files.open(call, &path(0)?, OFlags::from_bits_retain(number(1)), number(2)),
+            libc::SYS_creat => files.open(call, &path(0)?, OFlags::CREATE | OFlags::WRONLY | OFlags::TRUNC, number(1)),
+            libc::SYS_access => files.access(call, path(0).ok()),
+            libc::SYS_mkdir => files.make_folder(call, &path(0)?, number(1)),
+            libc::SYS_rmdir => files.remove(&path(0)?, true),
+            libc::SYS_unlink => files.remove(&path(0)?, false),
+            libc::SYS_rename => files.rename(&path(0)?, &path(1)?, 0),
+            libc::SYS_link => files.link(&path(0)?, &path(1)?),
+            libc::SYS_symlink => files.symlink(&call.text(0)?, &path(1)?),
+            libc::SYS_chmod => files.set_mode(&path(0)?, number(1)),
+            libc::SYS_chown | libc::SYS_lchown => keep_owner(call, 1),
+            _ => Err(Errno::NOSYS),
+        }
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    fn handle_older(&mut self, _: &Call<'_>) -> Result<Answer, Errno> {
+        Err(Errno::NOSYS)
+    }
+}
+
+/// No owner ever changes. Copying tools ask to give a new file to the user who already has it, which succeeds.
+fn keep_owner(call: &Call<'_>, first: usize) -> Result<Answer, Errno> {
+    let own = [rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw()];
+    let is_unchanged = |index: usize| [u32::MAX, own[index]].contains(&call.int(first + index).cast_unsigned());
+    if is_unchanged(0) && is_unchanged(1) { Ok(Answer::Done) } else { Err(Errno::PERM) }
+}
+
+/// The third argument of `utimensat`.
+fn times(call: &Call<'_>) -> Result<Timestamps, Errno> {
+    let mut words = [0, UTIME_NOW, 0, UTIME_NOW].map(i64::to_ne_bytes);
+    if call.args[2] != 0 {
+        call.bytes(call.args[2], words.as_flattened_mut())?;
+    }
+    let time =
+        |at: usize| Timespec { tv_sec: i64::from_ne_bytes(words[at]), tv_nsec: i64::from_ne_bytes(words[at + 1]) };
+    Ok(Timestamps { last_access: time(0), last_modification: time(2) })
+}

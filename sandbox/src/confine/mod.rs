@@ -1,0 +1,199 @@
+//! Runs any program, and all that it starts, confined to a hook's capabilities. `docs/confinement.md` says what that
+//! promises.
+//!
+//! The invariant: a program runs with every bound in place, or not at all. What a path allows is decided in `rules`;
+//! this module only makes the kernel ask. The mechanism is in `linux/`, whose `mod.rs` is the place to start.
+
+mod environment;
+#[cfg_attr(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")), path = "linux/mod.rs")]
+#[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "elsewhere.rs")]
+mod kernel;
+mod proxy;
+
+use std::collections::HashSet;
+use std::io;
+use std::net::SocketAddr;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use hookcell_protocol::{Capabilities, Capability};
+use tempfile::TempDir;
+
+use self::environment::environment;
+pub use self::environment::sets;
+use self::proxy::Proxy;
+use crate::os::files;
+use crate::os::process::Capture;
+use crate::os::spawn::Program;
+use crate::rules::TEMP_PREFIX;
+use crate::{Hosts, View};
+
+/// All that bounds one run of a program.
+pub struct Confinement {
+    /// Its files. What it is refused is noted in [`View::refusals`].
+    pub view: View,
+    /// The same folders that [`Reach::add_base`](crate::Reach::add_base) was given.
+    pub folders: PrivateFolders,
+    /// Its variables and hosts are taken from these.
+    pub granted: Capabilities,
+    /// Whether its writes last.
+    pub effects: Effects,
+}
+
+/// What becomes of a program's writes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effects {
+    /// They go to the real place.
+    Lasting,
+    /// Writes are judged and noted as usual, but land in the temp folder, whether or not they are granted. No host
+    /// can be reached.
+    Discarded,
+}
+
+/// What `connect` may reach. The default is nothing.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Network {
+    /// On `127.0.0.1` and `::1`.
+    pub loopback_ports: Vec<u16>,
+    pub proxy: Option<ProxyPort>,
+}
+
+/// A proxy's port on `127.0.0.1`, which any user of the machine can connect to.
+#[derive(Debug, Clone)]
+pub(crate) struct ProxyPort {
+    pub port: u16,
+    /// Where the connections that were made for the program come from. Each is here before the proxy can accept it.
+    callers: Arc<Mutex<HashSet<SocketAddr>>>,
+}
+
+impl ProxyPort {
+    /// Whether a connection that was just accepted is the confined program's. Each is admitted once.
+    pub fn admits(&self, peer: SocketAddr) -> bool {
+        self.callers().remove(&peer)
+    }
+
+    fn callers(&self) -> MutexGuard<'_, HashSet<SocketAddr>> {
+        self.callers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The folders in which a program may do as it likes. Their paths have no links.
+pub struct PrivateFolders {
+    /// Deleted after the run. It holds the program's `TMPDIR`, and the writes that are discarded.
+    scratch: TempDir,
+    /// The folder behind `@state`.
+    pub state: Option<PathBuf>,
+    /// The data folder of a hook's plugin.
+    pub plugin_data: Option<PathBuf>,
+}
+
+impl PrivateFolders {
+    /// Makes a new temp folder in `temp` or, failing that, in `/tmp`.
+    pub fn create(temp: &Path) -> io::Result<Self> {
+        let create_in = |folder: &Path| {
+            let private = std::fs::Permissions::from_mode(0o700);
+            tempfile::Builder::new().prefix(TEMP_PREFIX).permissions(private).tempdir_in(files::resolve(folder))
+        };
+        let scratch = create_in(temp).or_else(|_| create_in(Path::new("/tmp")))?;
+        Ok(Self { scratch, state: None, plugin_data: None })
+    }
+
+    /// Gives the program an empty state that does not last.
+    pub fn use_scratch_state(&mut self) -> io::Result<()> {
+        std::fs::create_dir(self.state.insert(self.scratch.path().join(".state")))
+    }
+
+    pub(crate) fn temp(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    /// Those in which other hooks may be working at the same time.
+    pub(crate) fn shared(&self) -> impl Iterator<Item = &Path> {
+        self.state.iter().chain(&self.plugin_data).map(PathBuf::as_path)
+    }
+
+    /// Each of them.
+    pub fn all(&self) -> Vec<PathBuf> {
+        self.shared().chain([self.temp()]).map(PathBuf::from).collect()
+    }
+}
+
+/// Why this system cannot confine a program.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "each message says it")]
+pub enum Unavailable {
+    #[error("confinement needs Linux on x86-64 or aarch64")]
+    OtherSystem,
+    #[error("confinement needs Landlock version 2 (Linux 5.19), which is missing, turned off or filtered out here")]
+    Landlock,
+    #[error("another sandbox already supervises this process, and the kernel allows only one")]
+    Nested,
+    #[error("the kernel refuses the system call filter: {0}")]
+    Filter(io::Error),
+    #[error("hookcell may not read the memory of its own children (see kernel.yama.ptrace_scope)")]
+    MemoryAccess,
+    #[error("/proc is missing, or shows another set of processes")]
+    Proc,
+}
+
+/// Why a program did not run.
+#[derive(Debug, thiserror::Error)]
+pub enum ConfineError {
+    /// This system cannot confine.
+    #[error("it cannot be confined here, and so does not run: {0}")]
+    Unavailable(#[from] Unavailable),
+    /// The confinement was in place, and the program did not start.
+    #[error("{0}")]
+    Start(io::Error),
+    /// A step of the confinement failed.
+    #[error("its confinement failed: {0}")]
+    Setup(#[from] io::Error),
+}
+
+/// Why no program could be confined here, if none could. It is for telling people beforehand: [`run`] never asks it.
+pub fn obstacle() -> Option<&'static ConfineError> {
+    static OBSTACLE: LazyLock<Option<ConfineError>> = LazyLock::new(|| kernel::probe().err());
+    OBSTACLE.as_ref()
+}
+
+/// Runs a program to its end. `None` is a timeout. When this returns or is dropped, nothing that it started lives on.
+pub async fn run(
+    mut program: Program,
+    confinement: Confinement,
+    input: &[u8],
+    timeout: Duration,
+    stdout: &mut Capture,
+    stderr: &mut Capture,
+) -> Result<Option<ExitStatus>, ConfineError> {
+    let Confinement { view, folders, granted, effects } = &confinement;
+    let granted_variables: Vec<String> = granted.entries(Capability::Env).collect();
+    let own_variables = std::mem::replace(&mut program.variables, environment(&granted_variables, folders, view));
+    program.set_all(own_variables);
+    let is_trial = *effects == Effects::Discarded;
+    let nothing = Capabilities::default();
+    let hosts = Hosts::of(if is_trial { &nothing } else { granted }, view.refusals());
+    // Without a grant the proxy refuses everything, but it learns the name of the host that was wanted.
+    let proxy = match Proxy::bind().await {
+        Ok(proxy) => proxy,
+        // A container may have no network at all.
+        Err(_) if hosts.grants_nothing() => {
+            return kernel::run(program, confinement, Network::default(), input, timeout, stdout, stderr).await;
+        }
+        Err(error) => return Err(error.into()),
+    };
+    let gate = ProxyPort { port: proxy.port, callers: Arc::default() };
+    let network = Network { loopback_ports: hosts.local_ports().collect(), proxy: Some(gate.clone()) };
+    program.set_all(proxy.variables());
+    if is_trial || !hosts.grants_nothing() {
+        // Node ignores the other variables without this one, and starts slower with it.
+        program.set("NODE_USE_ENV_PROXY", "1");
+    }
+    tokio::select! {
+        biased;
+        ended = kernel::run(program, confinement, network, input, timeout, stdout, stderr) => ended,
+        never = proxy.serve(&hosts, |peer| gate.admits(peer)) => match never {},
+    }
+}

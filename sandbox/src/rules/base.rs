@@ -1,0 +1,134 @@
+//! What a confined program may reach without any grant: enough to run, and nothing of the user's.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use hookcell_protocol::names::fold;
+
+use super::{Lazy, OffLimits, Want};
+use crate::Workspace;
+use crate::os::files;
+
+/// Starts the name of each confined program's temp folder. No hook sees another's.
+pub const TEMP_PREFIX: &str = "hookcell-private-";
+
+#[rustfmt::skip]
+const PROGRAM_FOLDERS: &[&str] = &[
+    "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib32", "/usr/lib64",
+    "/usr/libexec", "/usr/share", "/usr/include", "/nix/store",
+];
+/// These also hold what is private, which root could read. So only what everyone may read counts.
+const MIXED_FOLDERS: &[&str] =
+    &["/etc", "/usr/etc", "/opt", "/usr/local", "/snap", "/run/systemd/resolve", "/home/linuxbrew"];
+
+/// Under the home, or wherever `PATH` leads into one. None holds credentials, as all of `.cargo` would.
+#[rustfmt::skip]
+pub const TOOLCHAINS: &[&str] = &[
+    ".pyenv", ".nvm", ".volta", ".fnm", ".nodenv", ".rbenv", ".asdf", ".rustup", ".cargo/bin", ".bun/bin", ".deno/bin",
+    "go/bin", ".sdkman/candidates", ".npm-global", ".linuxbrew", "miniconda3", "miniforge3", "anaconda3",
+    ".local/bin", ".local/lib", ".local/pipx/venvs", ".local/share/pipx/venvs", ".local/share/uv/python",
+    ".local/share/uv/tools", ".local/share/mise", ".local/share/fnm", ".local/share/pnpm",
+    ".tool-versions", ".python-version", ".nvmrc",
+];
+
+/// Every path here has its links resolved.
+pub struct BaseReach {
+    /// The temp folder, and the state folder if there is one. No rule applies inside them.
+    private: Vec<PathBuf>,
+    /// Looking for them can wait until the program is being started.
+    toolchains: Lazy<Vec<PathBuf>>,
+    pub(crate) scripts: Vec<PathBuf>,
+    /// The project or the home, where it lies inside one of the system's folders, as `/opt/app` does.
+    excluded: Vec<PathBuf>,
+}
+
+impl BaseReach {
+    pub(crate) fn new(private: Vec<PathBuf>, workspace: &Workspace) -> Self {
+        let owned = workspace.clone();
+        let toolchains = Lazy::new(Box::new(move || toolchains(&owned)));
+        let is_inside_system = |home: &&Path| MIXED_FOLDERS.iter().any(|folder| home.starts_with(folder));
+        let home = Some(workspace.home.as_path()).filter(is_inside_system);
+        let excluded = workspace.project().into_iter().chain(home).map(PathBuf::from).collect();
+        Self { private, toolchains, scripts: Vec::new(), excluded }
+    }
+
+    /// Whether the folder is the system's, to which a script in it adds nothing.
+    pub(crate) fn is_system(folder: &Path) -> bool {
+        PROGRAM_FOLDERS.iter().any(|system| folder.starts_with(system))
+            || MIXED_FOLDERS.iter().any(|system| Path::new(system).starts_with(folder))
+    }
+
+    pub(crate) fn private_folders(&self) -> &[PathBuf] {
+        &self.private
+    }
+
+    /// Everything that [`Self::allows`] could let a program read lies in one of these.
+    pub(crate) fn outer_bound(&self) -> impl Iterator<Item = &Path> {
+        let system = PROGRAM_FOLDERS.iter().chain(MIXED_FOLDERS).map(Path::new);
+        system.chain(self.private.iter().chain(&*self.toolchains).chain(&self.scripts).map(PathBuf::as_path))
+    }
+
+    pub(crate) fn allows(&self, path: &Path, want: Want, off_limits: &OffLimits) -> bool {
+        if let Some(folder) = self.private.iter().find(|folder| path.starts_with(folder)) {
+            return path != folder || !matches!(want, Want::Remove | Want::Replace);
+        }
+        !want.changes() && self.holds(path) && !has_secret_name(path, off_limits)
+    }
+
+    fn holds(&self, path: &Path) -> bool {
+        if self.scripts.iter().any(|script| script == path) {
+            return true;
+        }
+        let excluded = self.excluded.iter().find(|folder| path.starts_with(folder));
+        if let Some(toolchain) = self.toolchains.iter().find(|toolchain| path.starts_with(toolchain)) {
+            return excluded.is_none_or(|excluded| toolchain.starts_with(excluded));
+        }
+        // Bytes compare several times faster than paths, and this runs for most files that a program opens.
+        let below = |folder: &&str| path.as_os_str().as_encoded_bytes().strip_prefix(folder.as_bytes());
+        let lies_in = |folders: &[&str]| folders.iter().filter_map(below).any(|rest| matches!(rest, [] | [b'/', ..]));
+        excluded.is_none() && (lies_in(PROGRAM_FOLDERS) || (lies_in(MIXED_FOLDERS) && is_public(path)))
+    }
+}
+
+fn toolchains(workspace: &Workspace) -> Vec<PathBuf> {
+    let mut found: Vec<PathBuf> = TOOLCHAINS.iter().map(|name| workspace.home.join(name)).collect();
+    for folder in workspace.variables.program_folders().filter(|folder| !folder.starts_with(&workspace.home)) {
+        let is_toolchain = |above: &&Path| TOOLCHAINS.iter().any(|name| above.ends_with(name));
+        found.extend(folder.ancestors().find(is_toolchain).map(PathBuf::from));
+    }
+    // The project chooses its own links, so none of them makes a toolchain.
+    found.retain(|path| !workspace.is_in_project(path) && path.exists());
+    let mut toolchains: Vec<PathBuf> = found.iter().map(|path| files::resolve(path)).collect();
+    toolchains.retain(|toolchain| !workspace.home.starts_with(toolchain));
+    toolchains
+}
+
+/// Whether any user of the machine could read it.
+fn is_public(path: &Path) -> bool {
+    let has = |path: &Path, bit: u32| path.symlink_metadata().ok().is_none_or(|metadata| metadata.mode() & bit != 0);
+    let mut above =
+        path.ancestors().skip(1).take_while(|folder| !MIXED_FOLDERS.iter().any(|top| *folder == Path::new(top)));
+    has(path, 0o004) && above.all(|folder| has(folder, 0o001))
+}
+
+/// Certificates are called `*.pem` as keys are, and every program that uses TLS reads them.
+fn has_secret_name(path: &Path, off_limits: &OffLimits) -> bool {
+    let is_certificate = |part: &Path| {
+        let text = fold(part).to_string_lossy().into_owned();
+        let name = text.rsplit('/').next().unwrap_or_default();
+        let is_among_certificates = ["ssl", "cert", "pki"].iter().any(|word| text.contains(word));
+        name.ends_with(".pem") && is_among_certificates && !name.contains("key") && !text.contains("priv")
+    };
+    path.ancestors().any(|part| off_limits.is_secret(part) && !is_certificate(part))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_publishes_the_folders() {
+        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/confinement.md")).unwrap();
+        for entry in [super::PROGRAM_FOLDERS, super::MIXED_FOLDERS, super::TOOLCHAINS].concat() {
+            assert!(manual.contains(&format!("`{entry}`")), "the manual lacks {entry}");
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Turns a hook's capabilities into the places that one call may reach.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use hookcell_protocol::{Capabilities, Grant, PathGrant};
+
+use super::base::BaseReach;
+use super::{Lazy, OffLimits, git, listed, path_glob};
+use crate::Workspace;
+use crate::os::files;
+
+/// Where `@state` appears to the guest.
+pub const STATE: &str = "/state";
+
+/// The paths that one call is granted.
+pub struct Reach {
+    pub(crate) workspace: Workspace,
+    pub(crate) off_limits: Lazy<OffLimits>,
+    pub(crate) grants: Vec<GrantedPath>,
+    /// Names on the way to a grant. They can be crossed, but not read or listed.
+    pub(crate) crossings: HashSet<PathBuf>,
+    pub(crate) hide_aliases: Vec<Alias>,
+    /// `Some` with `@state`; true if it is writable.
+    pub(crate) state: Option<bool>,
+    /// `Some` for a confined program.
+    pub(crate) base: Option<BaseReach>,
+    /// The file that `@transcript` would grant, as the event spells it.
+    pub(crate) transcript: Option<PathBuf>,
+    /// A read that lacks its grant is noted, and then allowed.
+    pub(crate) learns: bool,
+}
+
+/// The files that the event names, as absolute paths. Their links are not resolved.
+#[derive(Default)]
+pub struct EventFiles {
+    /// What `@transcript` stands for.
+    pub transcript: Option<PathBuf>,
+    /// What `@touched` stands for.
+    pub touched: Vec<PathBuf>,
+    /// Whether the tool call writes those. If not, neither can the hook.
+    pub are_written: bool,
+}
+
+/// The files that a command runs as its own code.
+#[derive(Default)]
+pub struct Scripts<'a> {
+    /// Each can be read, and so can its folder, unless that is as wide as the project or the home.
+    pub files: Vec<PathBuf>,
+    /// The project or plugin that chose them, and so may not name anything outside itself.
+    pub chosen_by: Option<&'a Path>,
+}
+
+pub(crate) struct GrantedPath {
+    /// With its links resolved.
+    pub path: PathBuf,
+    /// As the settings spell it, if they do. Nothing else unlocks a secret.
+    pub spelled: Option<PathBuf>,
+    pub single_file: bool,
+    pub writable: bool,
+}
+
+impl GrantedPath {
+    pub fn covers(&self, path: &Path) -> bool {
+        if self.single_file { path == self.path } else { path.starts_with(&self.path) }
+    }
+}
+
+/// The start of a `hide` glob that passes through a link. Paths are judged resolved, so the glob alone would miss.
+pub(crate) struct Alias {
+    spelled: PathBuf,
+    target: PathBuf,
+    /// Folded: each link on the way.
+    pub links: Vec<PathBuf>,
+}
+
+impl Alias {
+    /// `path` as the glob would spell it.
+    pub fn spell(&self, path: &Path) -> Option<PathBuf> {
+        Some(self.spelled.iter().chain(path.strip_prefix(&self.target).ok()?).collect())
+    }
+}
+
+impl Reach {
+    /// Resolves the grants as the disk is now.
+    pub fn of(granted: &Capabilities, event: &EventFiles, workspace: Workspace, off_limits: Lazy<OffLimits>) -> Self {
+        let mut reach = Self {
+            workspace,
+            off_limits,
+            grants: Vec::new(),
+            crossings: HashSet::new(),
+            hide_aliases: Vec::new(),
+            state: None,
+            base: None,
+            transcript: event.transcript.clone(),
+            learns: false,
+        };
+        for grant in granted.grants() {
+            match grant {
+                Grant::Read(place) => reach.add(place, false, event),
+                Grant::Write(place) => reach.add(place, true, event),
+                Grant::Hide(glob) => reach.add_aliases(glob),
+                Grant::Env(_) | Grant::Net(_) | Grant::Exec(_) | Grant::Approve | Grant::Rewrite => {}
+            }
+        }
+        if !reach.grants.is_empty() && reach.workspace.spelled_start != reach.workspace.root {
+            reach.crossings.extend(steps_to(&reach.workspace.spelled_start).1);
+        }
+        reach
+    }
+
+    fn add(&mut self, place: &PathGrant, writable: bool, event: &EventFiles) {
+        match place {
+            PathGrant::Path(text) => self.add_path(text, writable),
+            PathGrant::Touched => self.add_touched(event, writable),
+            PathGrant::State => self.state = Some(writable),
+            PathGrant::Transcript => {
+                if let Some(file) = self.transcript.clone() {
+                    self.add_file(&file, Path::new("/"), false);
+                }
+            }
+            PathGrant::Git => {
+                git::repository(&self.workspace).into_iter().for_each(|folder| self.add_unspelled(folder));
+                git::user_settings(&self.workspace).iter().for_each(|file| self.add_file(file, Path::new("/"), false));
+            }
+        }
+    }
+
+    /// Adds what any confined program has. Its state is a real folder, among those that are `private`.
+    pub fn add_base(&mut self, private: Vec<PathBuf>, scripts: &Scripts<'_>) {
+        let mut base = BaseReach::new(private, &self.workspace);
+        for script in &scripts.files {
+            let workspace = &self.workspace;
+            let (path, steps) = steps_to(script);
+            let is_outside = scripts.chosen_by.is_some_and(|owner| !path.starts_with(owner));
+            if is_outside || is_led_out_of_project(&path, &steps, workspace) || !path.is_file() {
+                continue;
+            }
+            let is_too_wide = |folder: &Path| {
+                let mut roots = [&workspace.home, &workspace.root].into_iter().chain(&workspace.other_roots);
+                roots.any(|root| root.starts_with(folder))
+            };
+            if let Some(folder) = path.parent().filter(|folder| !is_too_wide(folder) && !BaseReach::is_system(folder)) {
+                self.add_unspelled(folder.to_owned());
+            }
+            base.scripts.push(path);
+        }
+        self.state = None;
+        self.base = Some(base);
+    }
+
+    /// Lets a plugin's hook read a folder of the plugin's, unless that holds the home or lies above the project.
+    pub fn add_plugin_folder(&mut self, folder: &Path) {
+        let folder = files::resolve(folder);
+        let is_above_project = self.workspace.root.parent().is_some_and(|above| above.starts_with(&folder));
+        if !self.workspace.home.starts_with(&folder) && !is_above_project {
+            self.add_unspelled(folder);
+        }
+    }
+
+    /// For a run that finds out what a hook needs. Not even a spelled secret can be read in it.
+    pub fn learn(&mut self) {
+        self.learns = true;
+    }
+
+    /// Grants reading a resolved path, without unlocking any secret.
+    fn add_unspelled(&mut self, path: PathBuf) {
+        self.crossings.extend(path.ancestors().skip(1).map(PathBuf::from));
+        self.grants.push(GrantedPath { single_file: !path.is_dir(), path, spelled: None, writable: false });
+    }
+
+    /// Whether `@state` is granted.
+    pub fn has_state(&self) -> bool {
+        self.state.is_some()
+    }
+
+    /// Whether anything outside `@state` can be written.
+    pub fn writes_files(&self) -> bool {
+        self.grants.iter().any(|grant| grant.writable)
+    }
+
+    /// Whatever could be written can still be read.
+    pub fn forbid_writing(&mut self) {
+        self.grants.iter_mut().for_each(|grant| grant.writable = false);
+        self.state = self.state.and(Some(false));
+    }
+
+    fn add_aliases(&mut self, glob: &str) {
+        for spelled in path_glob::fixed_starts(glob, self.workspace.clone()) {
+            let (target, links) = listed::follow(&spelled);
+            self.hide_aliases.extend((target != spelled).then_some(Alias { spelled, target, links }));
+        }
+    }
+
+    fn add_path(&mut self, text: &str, writable: bool) {
+        let workspace = &self.workspace;
+        let is_relative = Path::new(text).is_relative() && !Path::new(text).starts_with("~");
+        if is_relative && workspace.project().is_none() {
+            return;
+        }
+        let given = files::absolute(text, &workspace.root, &workspace.home);
+        let (path, mut steps) = steps_to(&given);
+        let spelled = files::normalize(&given);
+        if (is_relative && !workspace.is_in_project(&path)) || is_led_out_of_project(&path, &steps, workspace) {
+            // The link stays crossable, so that a refusal names the target.
+            return self.crossings.extend(steps.into_iter().filter(|step| workspace.is_in_project(step)));
+        }
+        steps.retain(|step| *step != path);
+        self.crossings.extend(steps);
+        // A log that is not there yet must not become a folder, with anything in it.
+        let single_file = path.metadata().map_or(is_log_name(&path), |metadata| !metadata.is_dir());
+        self.grants.push(GrantedPath { path, spelled: Some(spelled), single_file, writable });
+    }
+
+    fn add_touched(&mut self, event: &EventFiles, writable: bool) {
+        let Some(project) = self.workspace.project().map(PathBuf::from) else { return };
+        for spelled in &event.touched {
+            self.add_file(spelled, &project, writable && event.are_written);
+        }
+    }
+
+    /// Grants a file that the event names, if it is a regular file under `within`, or may become one.
+    fn add_file(&mut self, named: &Path, within: &Path, writable: bool) {
+        let (path, mut steps) = steps_to(named);
+        let is_special = path.metadata().is_ok_and(|metadata| !metadata.is_file());
+        let is_behind_secret = steps.iter().any(|step| self.off_limits.is_secret(step) && !within.starts_with(step));
+        if path.starts_with(within) && !is_special && !is_behind_secret {
+            steps.retain(|step| *step != path);
+            self.crossings.extend(steps);
+            self.grants.push(GrantedPath { path, spelled: None, single_file: true, writable });
+        }
+    }
+}
+
+/// Whether the path is named as a log file is.
+pub fn is_log_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| ["log", "jsonl", "ndjson"].iter().any(|log| extension == *log))
+}
+
+/// The project's author chooses its links, so none of them may lead a grant out of it.
+fn is_led_out_of_project(path: &Path, steps: &[PathBuf], workspace: &Workspace) -> bool {
+    !workspace.is_in_project(path) && steps.iter().any(|step| workspace.is_in_project(step) && step.is_symlink())
+}
+
+/// Where a path leads, and every name on the way.
+fn steps_to(path: &Path) -> (PathBuf, Vec<PathBuf>) {
+    let mut steps = Vec::new();
+    (files::resolve_noting(path, |step, _| steps.push(step.to_owned())), steps)
+}
