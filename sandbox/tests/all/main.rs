@@ -1,0 +1,8 @@
+//! The sandbox alone, under made-up names: no agent, settings or component is involved.
+
+#[cfg(target_os = "linux")]
+mod commands;
+mod hosts;
+mod rules;
+mod scene;
+mod view;
