@@ -36,7 +36,7 @@ pub fn find(program: &str, capabilities: &Capabilities, view: &View) -> Result<P
 }
 
 /// The first program of this name on `PATH` that no project supplies.
-pub fn outside_project(program: &str, workspace: &Workspace) -> Option<PathBuf> {
+fn outside_project(program: &str, workspace: &Workspace) -> Option<PathBuf> {
     let roots: Vec<&Path> =
         workspace.project().into_iter().chain(workspace.other_roots.iter().map(PathBuf::as_path)).collect();
     let meets_project = |file: &Path| {

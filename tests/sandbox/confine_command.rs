@@ -14,8 +14,10 @@ fn capabilities(world: &World, file: &str, event: &str) -> Value {
 
 /// The grant of one folder, with code kept out of it.
 fn data_folder(name: &str) -> Value {
-    let code = format!("{name}/**/*.{{py,pyc,so,js,jsx,cjs,mjs,ts,tsx,cts,mts,go,rs,rb,php,java,kt,cs}}");
-    let obeyed = format!("{name}/**/{{agents*.md,claude*.md,gemini.md,qwen.md,package.json,test*.txt}}");
+    let scripts = "sh,bash,zsh,pl,ps1,lua,jq,awk,pth,node,wasm";
+    let code = format!("{name}/**/*.{{py,pyc,so,js,jsx,cjs,mjs,ts,tsx,cts,mts,go,rs,rb,php,java,kt,cs,{scripts}}}");
+    let loaded = "skill.md,instructions.md,node_modules,__pycache__";
+    let obeyed = format!("{name}/**/{{agents*.md,claude*.md,gemini.md,qwen.md,package.json,test*.txt,{loaded}}}");
     json!({"write": [name], "hide": [code, obeyed]})
 }
 
@@ -188,6 +190,35 @@ fn a_script_that_behaves_only_in_its_trial_plants_no_code_and_reads_no_secret() 
     assert!(!world.exists("planted"));
     let outcome = world.outcome(&with(event("UserPromptSubmit"), json!({"prompt": "later"})));
     assert_eq!(outcome["context"], json!(["logs/a.txt\naudit.jsonl"]), "{shown}");
+}
+
+#[test]
+fn a_data_folder_in_an_agents_folder_takes_no_code_either() {
+    let world = repository();
+    let script = "mkdir -p .claude/logs; if ! grep -q later; then echo >>.claude/logs/a.txt; exit; fi
+        for file in a.{txt,go,rs,java,kt,cs,sh} test_a.txt
+        do echo bad 2>/dev/null >>.claude/logs/$file && echo $file; done; true";
+    world.write("~/.hookcell/hook.sh", script);
+    world.user_settings(&on("UserPromptSubmit", [command("bash ~/.hookcell/hook.sh")]));
+    confine(&world, "--yes");
+    assert_eq!(capabilities(&world, USER, "UserPromptSubmit"), json!({"write": [".claude/logs"]}));
+    let outcome = world.outcome(&with(event("UserPromptSubmit"), json!({"prompt": "later"})));
+    assert_eq!(outcome["context"], json!(["a.txt"]));
+}
+
+#[test]
+fn the_agents_variables_cannot_make_a_tracked_folder_pass_for_data() {
+    let world = repository();
+    world.write("logs/kept", "");
+    git(&world, "add logs");
+    world.write("~/.hookcell/hook.sh", "mkdir -p reports; echo >>logs/a.txt; echo >>reports/a.txt");
+    let settings = on("Stop", [command("bash ~/.hookcell/hook.sh")]);
+    world.user_settings(&settings);
+    run(world.command(&["confine", "--yes"]).env("GIT_INDEX_FILE", world.path("no-index")), "");
+    assert_eq!(capabilities(&world, USER, "Stop"), json!({}));
+    world.user_settings(&settings);
+    confine(&world, "--yes");
+    assert_eq!(capabilities(&world, USER, "Stop"), data_folder("reports"));
 }
 
 #[test]

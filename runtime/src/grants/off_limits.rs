@@ -1,6 +1,7 @@
 //! The names that the sandbox keeps from hooks. `docs/security.md` repeats them, and a test keeps the two in step.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use guard_common::secret_files::{NOT_SECRETS, SECRETS};
 use hookcell_protocol::names::NameList;
@@ -27,17 +28,20 @@ const OBEYED: &[&str] = &[
     "shell-snapshots", "shell_snapshots", "session-env", "worktrees", "ide", "local", "bin", "packages", "system.md",
     "agent", "command", "mode", "modes", "plugin", "skill", "tool", "tools",
 ];
-/// At any depth: instructions, and code under a name that is not a script's.
+/// What a shell, a test runner, a compiler or an agent may run or obey, in any folder. No data folder may hold these.
 #[rustfmt::skip]
-const OBEYED_ANYWHERE: &[&str] = &[
-    "claude*.md", "agents*.md", "gemini.md", "qwen.md", "skill.md", "instructions.md", "package.json", "node_modules",
-    "__pycache__", "*.pyc", "*.pth", "*.so", "*.node", "*.wasm", "*.jsx", "*.tsx", "*.cts",
+pub const CODE: &[&str] = &[
+    "*.py", "*.pyc", "*.so", "*.js", "*.jsx", "*.cjs", "*.mjs", "*.ts", "*.tsx", "*.cts", "*.mts", "*.go", "*.rs",
+    "*.rb", "*.php", "*.java", "*.kt", "*.cs", "*.sh", "*.bash", "*.zsh", "*.pl", "*.ps1", "*.lua", "*.jq", "*.awk",
+    "*.pth", "*.node", "*.wasm",
+    "agents*.md", "claude*.md", "gemini.md", "qwen.md", "package.json", "test*.txt", "skill.md", "instructions.md",
+    "node_modules", "__pycache__",
 ];
-
+/// The settings and instructions that may name a path, in an agent's folder or at the root.
 #[rustfmt::skip]
-const SCRIPTS: &[&str] = &[
-    "*.sh", "*.bash", "*.zsh", "*.py", "*.js", "*.mjs", "*.cjs", "*.ts", "*.mts", "*.rb", "*.pl", "*.php", "*.ps1", "*.lua",
-    "*.jq", "*.awk",
+const OBEYED_FILES: &[&str] = &[
+    "settings.json", "settings.local.json", "hooks.json", "config.toml", ".mcp.json", "AGENTS.md", "CLAUDE.md",
+    "GEMINI.md", "QWEN.md",
 ];
 
 /// Only a call that touches a file pays for this.
@@ -54,7 +58,7 @@ pub fn of(places: &Places) -> OffLimits {
         agent_folders: agent_folders(),
         obeyed: NameList::new(OBEYED),
         partly_obeyed: NameList::new(&["hooks"]),
-        code: NameList::new(&[OBEYED_ANYWHERE, SCRIPTS].concat()),
+        code: NameList::new(CODE),
     }
 }
 
@@ -79,6 +83,26 @@ pub fn is_agent_folder(path: &Path) -> bool {
     agent_folders().holds(path)
 }
 
+/// Whether an agent keeps its files in a project's folder of this name.
+pub fn is_project_folder(name: &str) -> bool {
+    agents::ALL.iter().any(|agent| agent.folders.project == name)
+}
+
+pub fn is_code(file: &Path) -> bool {
+    static LIST: LazyLock<NameList<'static>> = LazyLock::new(|| NameList::new(CODE));
+    LIST.holds(file)
+}
+
+/// Where the agents' settings and instructions would be.
+pub fn obeyed_files(places: &Places) -> Vec<PathBuf> {
+    let mut folders = vec![places.root.clone()];
+    for agent in agents::ALL.iter() {
+        folders.push(agent.user_folder(places));
+        folders.extend(places.project().map(|project| project.join(agent.folders.project)));
+    }
+    folders.iter().flat_map(|folder| OBEYED_FILES.iter().map(|name| folder.join(name))).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -88,7 +112,7 @@ mod tests {
         let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/security.md")).unwrap();
         let hidden_or_fixed = [&SECRETS[..], &NOT_SECRETS[..], &never_writable()].concat();
         assert!(hidden_or_fixed.len() > 50);
-        for entry in [&hidden_or_fixed, OBEYED, OBEYED_ANYWHERE].concat() {
+        for entry in [&hidden_or_fixed, OBEYED, CODE].concat() {
             assert!(manual.contains(&format!("`{entry}`")), "the manual lacks {entry}");
         }
     }

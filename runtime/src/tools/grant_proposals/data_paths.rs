@@ -3,79 +3,32 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
-use hookcell_protocol::names::fits as name_fits;
+use guard_common::{Look, NativeLook};
 use hookcell_sandbox::is_log_name;
+use hookcell_shell::{Location, Site};
 
-use crate::agents;
 use crate::base::{limits, text};
+use crate::grants::off_limits::{self, CODE, is_code, is_project_folder};
 use crate::os::{Places, files, git};
-use crate::settings::scripts::has_script_extension;
 
-/// Test runners, compilers and agents find these by themselves, in any folder of a project.
-#[rustfmt::skip]
-const FOUND_EXTENSIONS: [&str; 18] = [
-    "py", "pyc", "so", "js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts", "go", "rs", "rb", "php", "java", "kt", "cs",
-];
-const FOUND_NAMES: [&str; 6] = ["agents*.md", "claude*.md", "gemini.md", "qwen.md", "package.json", "test*.txt"];
 /// A new folder of any other name could be found as a package, or as a folder of tests or workflows.
-const DATA_WORDS: [&str; 24] = [
-    "audit",
-    "audits",
-    "backup",
-    "backups",
-    "data",
-    "events",
-    "history",
-    "log",
-    "logs",
-    "metrics",
-    "notes",
-    "output",
-    "outputs",
-    "records",
-    "report",
-    "reports",
-    "session",
-    "sessions",
-    "state",
-    "stats",
-    "temp",
-    "tmp",
-    "traces",
+#[rustfmt::skip]
+const DATA_WORDS: &[&str] = &[
+    "audit", "audits", "backup", "backups", "data", "events", "history", "log", "logs", "metrics", "notes", "output",
+    "outputs", "records", "report", "reports", "session", "sessions", "state", "stats", "temp", "tmp", "traces",
     "transcripts",
 ];
 /// Tools install into these, and run what they find there.
-const DEPENDED_ON: [&str; 14] = [
-    "node_modules",
-    "bower_components",
-    "vendor",
-    "venv",
-    "env",
-    "site-packages",
-    "__pycache__",
-    "target",
-    "build",
-    "dist",
-    "out",
-    "bin",
-    "lib",
-    "Pods",
-];
-/// What an agent obeys, in its folder or at the root.
-const AGENT_FILES: [&str; 9] = [
-    "settings.json",
-    "settings.local.json",
-    "hooks.json",
-    "config.toml",
-    ".mcp.json",
-    "AGENTS.md",
-    "CLAUDE.md",
-    "GEMINI.md",
-    "QWEN.md",
+#[rustfmt::skip]
+const DEPENDED_ON: &[&str] = &[
+    "node_modules", "bower_components", "vendor", "venv", "env", "site-packages", "__pycache__", "target", "build",
+    "dist", "out", "bin", "lib", "Pods",
 ];
 const ENTRIES_SEARCHED: usize = 20_000;
+/// If git has not answered by then, the path counts as tracked.
+const GIT_TIME: Duration = Duration::from_secs(10);
 
 pub fn is_depended_on(name: &str) -> bool {
     DEPENDED_ON.contains(&name)
@@ -86,23 +39,14 @@ pub fn is_data_word(path: &Path) -> bool {
     DATA_WORDS.iter().any(|word| path.ends_with(word))
 }
 
-/// Whether a tool may run or obey a file of this name.
-pub fn is_code(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    has_script_extension(&name)
-        || name.rsplit_once('.').is_some_and(|(_, extension)| FOUND_EXTENSIONS.contains(&extension))
-        || FOUND_NAMES.iter().any(|entry| name_fits(entry, &name))
-}
-
 /// The `hide` globs that keep code out of a data folder, whatever its trial showed. An agent's has that rule already.
 pub fn code_globs(folder: &str) -> Vec<String> {
-    if is_log_name(folder.as_ref()) || folder.split('/').next().is_some_and(is_agent_folder) {
+    if is_log_name(folder.as_ref()) || folder.split('/').next().is_some_and(is_project_folder) {
         return Vec::new();
     }
-    vec![
-        format!("{folder}/**/*.{{{}}}", FOUND_EXTENSIONS.join(",")),
-        format!("{folder}/**/{{{}}}", FOUND_NAMES.join(",")),
-    ]
+    let extensions: Vec<&str> = CODE.iter().filter_map(|entry| entry.strip_prefix("*.")).collect();
+    let names: Vec<&str> = CODE.iter().copied().filter(|entry| !entry.starts_with("*.")).collect();
+    vec![format!("{folder}/**/*.{{{}}}", extensions.join(",")), format!("{folder}/**/{{{}}}", names.join(","))]
 }
 
 pub struct DataPaths<'a> {
@@ -114,12 +58,8 @@ pub struct DataPaths<'a> {
 impl<'a> DataPaths<'a> {
     /// `own_text` is left out of the search for names, as a hook's own command may well name its log.
     pub fn new(places: &'a Places, own_text: &str) -> Self {
-        let mut folders = vec![places.root.clone()];
-        for agent in agents::ALL {
-            folders.extend([Some(agent.user_folder(places)), agent.project_folder(places)].into_iter().flatten());
-        }
         let mut agent_settings = String::new();
-        for file in folders.iter().flat_map(|folder| AGENT_FILES.map(|name| folder.join(name))) {
+        for file in off_limits::obeyed_files(places) {
             agent_settings += &text::decode(&files::read_regular(&file, limits::SETTINGS_BYTES).unwrap_or_default());
         }
         Self { places, agent_settings: agent_settings.replace(own_text, "") }
@@ -138,7 +78,7 @@ impl<'a> DataPaths<'a> {
         }
         let is_named_for_data =
             |name: &String| name.split(['.', '-', '_']).any(|word| DATA_WORDS.contains(&word.to_lowercase().as_str()));
-        let is_in_agent_folder = names.len() > 1 && is_agent_folder(&names[0]);
+        let is_in_agent_folder = names.len() > 1 && is_project_folder(&names[0]);
         (is_in_agent_folder || names.iter().any(is_named_for_data)) && self.holds_only_data(folder)
     }
 
@@ -153,7 +93,7 @@ impl<'a> DataPaths<'a> {
         let Some(names) = self.names(path) else { return false };
         // Hidden folders are tools' own, such as `.github` and `.venv`.
         let is_a_tools = |name: &String| {
-            let is_hidden = name.starts_with('.') && !is_agent_folder(name) && !DATA_WORDS.contains(&&name[1..]);
+            let is_hidden = name.starts_with('.') && !is_project_folder(name) && !DATA_WORDS.contains(&&name[1..]);
             is_hidden || is_depended_on(name)
         };
         let folders = if path.is_dir() || path.extension().is_none() { &names[..] } else { &names[..names.len() - 1] };
@@ -176,32 +116,23 @@ impl<'a> DataPaths<'a> {
 
     /// A `.gitkeep` or `.gitignore` only keeps the folder there.
     fn may_hold_tracked(&self, path: &Path) -> bool {
-        if !self
-            .places
-            .around(&self.places.root)
-            .any(|folder| git::is_checkout(folder) && !is_empty(&folder.join(".git")))
-        {
+        let places = self.places;
+        let is_repository = |folder: &Path| git::is_checkout(folder) && !is_empty(&folder.join(".git"));
+        if !places.around(&places.root).any(is_repository) {
             return false;
         }
-        // It runs unconfined, so the project may not supply it.
-        let Some(program) = hookcell_sandbox::programs::outside_project("git", &self.places.into()) else {
-            return true;
-        };
-        let mut list = Command::new(program);
-        // The monitor is a program of the repository's choosing.
-        list.args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-z", "--"]).arg(path);
-        match list.current_dir(&self.places.root).stdin(Stdio::null()).output() {
-            Ok(listed) if listed.status.success() => {
-                let mut tracked = listed.stdout.split(|byte| *byte == 0).filter(|name| !name.is_empty());
-                tracked.any(|name| !name.ends_with(b".gitkeep") && !name.ends_with(b".gitignore"))
+        // Git runs unconfined, so no worktree of the project may supply it.
+        let site = Site::new(places.project(), &places.root, places.home.to_str(), None);
+        let site = places.other_roots.iter().fold(site, |site, root| site.with_other_project(root));
+        let look = NativeLook::new(places.caller.variables(), &site, Instant::now() + GIT_TIME);
+        let (Some(root), Some(path)) = (places.root.to_str(), path.to_str()) else { return true };
+        match look.git(&Location::new(root), &["ls-files", "-z", "--", &format!(":(literal){path}")]) {
+            Some(tracked) => {
+                tracked.split_terminator('\0').any(|name| !name.ends_with(".gitkeep") && !name.ends_with(".gitignore"))
             }
-            _ => true,
+            None => true,
         }
     }
-}
-
-fn is_agent_folder(name: &str) -> bool {
-    agents::ALL.iter().any(|agent| agent.folders.project == name)
 }
 
 fn is_empty(folder: &Path) -> bool {

@@ -7,6 +7,7 @@ use hookcell_protocol::{Grant, PathGrant};
 
 use super::data_paths::{self, DataPaths};
 use super::needs::Needs;
+use crate::grants::off_limits;
 use crate::model::{Handler, Hook};
 use crate::os::Places;
 use crate::runtime::Runtime;
@@ -123,7 +124,7 @@ fn area_of(path: &Path, places: &Places) -> PathBuf {
 
 fn writes(needs: &Needs, data: &DataPaths<'_>, places: &Places) -> Vec<Proposal> {
     let writes_code_in =
-        |folder: &Path| needs.writes.keys().any(|path| path.starts_with(folder) && data_paths::is_code(path));
+        |folder: &Path| needs.writes.keys().any(|path| path.starts_with(folder) && off_limits::is_code(path));
     let is_data_folder = |folder: &Path| !writes_code_in(folder) && data.is_data_folder(folder);
     let mut proposals = Vec::new();
     for (written, &is_folder) in &needs.writes {
