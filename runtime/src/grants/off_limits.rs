@@ -50,7 +50,7 @@ pub fn of(places: &Places) -> OffLimits {
     let user_folders: Vec<PathBuf> = agents::ALL.iter().map(|agent| agent.user_folder(places)).collect();
     OffLimits {
         secrets: NameList::new(&SECRETS[..]),
-        not_secrets: NameList::new(&NOT_SECRETS[..]),
+        not_secrets: NameList::new(NOT_SECRETS),
         // The user's own settings of an agent hold its API keys.
         secret_paths: user_folders.iter().map(|folder| folder.join("settings.json")).collect(),
         never_writable: NameList::new(&never_writable()),
@@ -110,7 +110,7 @@ mod tests {
     #[test]
     fn the_manual_publishes_the_lists() {
         let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/security.md")).unwrap();
-        let hidden_or_fixed = [&SECRETS[..], &NOT_SECRETS[..], &never_writable()].concat();
+        let hidden_or_fixed = [&SECRETS[..], NOT_SECRETS, &never_writable()].concat();
         assert!(hidden_or_fixed.len() > 50);
         for entry in [&hidden_or_fixed, OBEYED, CODE].concat() {
             assert!(manual.contains(&format!("`{entry}`")), "the manual lacks {entry}");
