@@ -1,6 +1,7 @@
 //! What may run: approvals, policies and exceptions.
 
 mod exceptions;
+mod packages;
 mod policy;
 mod projects;
 mod waiting_and_edits;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use hookcell_protocol::{Capabilities, Capability, EventKind, Grant};
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, Diagnostic, Location, Matcher, Mode, Module, Origin, Package, PathGlobs, Seals};
+use super::{Condition, Diagnostic, Location, Matcher, Mode, Module, Origin, Package, PathGlobs};
 use crate::base::Digest;
 
 #[derive(Debug, Clone)]
@@ -56,8 +56,6 @@ pub struct CommandHandler {
     /// When present, `command` is a program and no shell is involved.
     pub args: Option<Vec<String>>,
     pub env: BTreeMap<String, String>,
-    /// The project files that it names, as they were when approved.
-    pub approved_files: Seals,
 }
 
 #[derive(Debug, Clone)]

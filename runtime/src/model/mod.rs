@@ -30,7 +30,7 @@ pub use matcher::{Match, Matcher};
 pub use module::{Module, ModuleCode};
 pub use origin::{Hosted, Origin, PluginFolders};
 pub use outcome::{HookReport, Mode, Outcome, Refusal, Source, Speaker, Status};
-pub use package::{Package, Seal, Seals};
+pub use package::{Package, ScriptsAt, Seal, Seals};
 pub use profile::Profile;
 pub use rewrites::Rewrites;
 pub use run::{Exit, Failure, FailureKind, Run};

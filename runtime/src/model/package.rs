@@ -1,7 +1,4 @@
 //! The files that a hook consists of.
-//!
-//! An approved hook consists of what its approval names, by digest. Nobody has named the scripts of any other hook, so
-//! they are guessed when they are first needed, and the guess is kept.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
@@ -12,24 +9,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::Digest;
 
-#[derive(Debug, Clone)]
-pub enum Package {
-    Approved(Seals),
-    /// The user's hook, a policy's, or one that still waits for approval.
-    Unsealed(OnceLock<GuessedScripts>),
+#[derive(Debug, Clone, Default)]
+pub struct Package {
+    /// What its approval names. `None` for the user's hook, a policy's, or one that still waits.
+    pub approved: Option<Seals>,
+    /// Filled in when a command's scripts are first needed.
+    pub scripts: OnceLock<ScriptsAt>,
 }
 
-/// The files that a command seems to run as code, and the folders at which its paths were taken to start.
+/// A command's scripts, and the folders at which its paths start.
 #[derive(Debug, Clone)]
-pub struct GuessedScripts {
+pub struct ScriptsAt {
     pub root: PathBuf,
     pub home: PathBuf,
     pub files: BTreeSet<PathBuf>,
 }
 
-impl Default for Package {
-    fn default() -> Self {
-        Self::Unsealed(OnceLock::new())
+impl Package {
+    pub fn sealed(seals: Seals) -> Self {
+        Self { approved: Some(seals), scripts: OnceLock::new() }
     }
 }
 

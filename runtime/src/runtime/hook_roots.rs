@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::Loaded;
-use crate::model::{Event, Handler, Hook, Source};
+use crate::model::{Event, Hook, Source};
 use crate::os::git::Checkout;
 use crate::os::{Places, files};
 use crate::store::Stores;
@@ -79,11 +79,8 @@ impl<'a> HookRoots<'a> {
         let Some((_, moved)) = self.moved.iter().find(|(root, _)| *root == loaded.places.root) else {
             return loaded;
         };
-        match &hook.handler {
-            // The model can make a worktree and edit it, so a script there runs only if it is the approved one.
-            Handler::Command(handler) if !trust::is_same_in(handler, loaded, &moved.there) => &moved.here,
-            _ => &moved.there,
-        }
+        // The model can make a worktree and edit it, so a script there runs only if it is the approved one.
+        if trust::is_same_in(hook, loaded, &moved.there) { &moved.there } else { &moved.here }
     }
 }
 

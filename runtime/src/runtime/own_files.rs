@@ -3,10 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Loaded;
-use crate::model::Handler;
+use super::{Loaded, packages};
 use crate::os;
-use crate::settings::executed_files;
 use crate::store::Stores;
 use crate::trust::policy;
 
@@ -26,11 +24,8 @@ impl Loaded {
             files.extend(self.options.binary.clone());
             files.extend(os::own_program());
             for hook in &self.settings.hooks {
-                match &hook.handler {
-                    Handler::Command(handler) => files.extend(executed_files(handler, &self.stores_of(hook).places)),
-                    Handler::Wasm(handler) => files.push(handler.module.path.clone()),
-                    Handler::Builtin(_) | Handler::Invalid(_) => {}
-                }
+                files.extend(packages::scripts_of(hook, &self.stores_of(hook).places));
+                files.extend(hook.handler.as_wasm().map(|handler| handler.module.path.clone()));
             }
             files.sort();
             files.dedup();

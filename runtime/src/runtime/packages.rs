@@ -1,16 +1,24 @@
-//! The files that a hook consists of.
+//! The files that a hook consists of, as data for the sandbox and the log.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 
+use crate::base::Digest;
 use crate::model::{Handler, Hook};
-use crate::os::Places;
-use crate::settings::executed_files;
+use crate::settings::StartingPoint;
+pub use crate::settings::scripts_of;
+use crate::store::{Stores, fingerprint};
 
-/// The files that a command runs as code, when its root is that of `places`.
-pub fn scripts_of(hook: &Hook, places: &Places) -> BTreeSet<PathBuf> {
-    match &hook.handler {
-        Handler::Command(handler) => executed_files(handler, places),
-        _ => BTreeSet::new(),
+const LOGGED_SCRIPTS: usize = 16;
+
+/// The digest of each script that a command finds where it starts.
+pub fn script_digests(hook: &Hook, stores: &Stores) -> BTreeMap<String, Digest> {
+    let mut digests = BTreeMap::new();
+    let Handler::Command(handler) = &hook.handler else { return digests };
+    let scripts = StartingPoint::of(hook, handler, &stores.places).scripts(hook, handler, &stores.places);
+    for script in scripts.into_iter().take(LOGGED_SCRIPTS) {
+        if let Ok(digest) = fingerprint::of_module(&script, stores) {
+            digests.insert(script.to_string_lossy().into(), digest);
+        }
     }
+    digests
 }

@@ -1,7 +1,5 @@
 //! Connects the pipeline to the backends, under the dispatch's deadline.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::future::join;
@@ -10,22 +8,17 @@ use tokio::time::Instant;
 
 use super::hook_roots::HookRoots;
 use super::sandbox::{self, Aim};
-use super::{Runtime, background};
+use super::{Runtime, background, packages};
 use crate::backend::{builtin, command};
-use crate::base::Digest;
 use crate::model::Profile;
 use crate::model::event::{Form, Viewpoint};
 use crate::model::{Event, EventRules, Failure, FailureKind, Handler, Hook, Mode, Run};
 use crate::os::{Places, executor};
 use crate::pipeline::HookRunner;
-use crate::settings::StartingPoint;
-use crate::store::fingerprint;
 use crate::trust;
 
 /// Well above what one needs, which leaves enough for the rest of the process.
 const DESCRIPTORS_PER_PARALLEL_HOOK: u64 = 24;
-
-const LOGGED_SCRIPTS: usize = 16;
 
 pub struct Runner<'a> {
     runtime: &'a Runtime,
@@ -49,21 +42,13 @@ impl<'a> Runner<'a> {
         Self { runtime, roots: HookRoots::of(&runtime.0, event), readings: Default::default(), deadline: None }
     }
 
-    fn scripts_of(&self, hook: &Hook) -> BTreeMap<String, Digest> {
-        let Handler::Command(handler) = &hook.handler else { return BTreeMap::new() };
-        let stores = self.roots.stores_of(hook);
-        let files = StartingPoint::of(hook, handler, &stores.places).executed_files(handler, &stores.places);
-        let digest = |file: PathBuf| Some((file.to_string_lossy().into(), fingerprint::of_module(&file, stores).ok()?));
-        files.into_iter().take(LOGGED_SCRIPTS).filter_map(digest).collect()
-    }
-
     async fn run_backend(&self, hook: &Hook, event: &Event, viewpoint: &Viewpoint) -> Result<Run, Failure> {
         let loaded = &*self.runtime.0;
         let stores = self.roots.stores_of(hook);
         let payload = |form| event.payload(viewpoint, form, self.places());
         match &hook.handler {
             Handler::Command(handler) => {
-                let changed = trust::check_scripts(handler, stores).err();
+                let changed = trust::check_scripts(hook, stores).err();
                 let rules = EventRules::for_hook(hook, event, self.profile());
                 if let Some(failure) = changed.as_ref().filter(|_| !sandbox::may_run_changed(hook, rules)) {
                     return Err(failure.clone());
@@ -112,7 +97,8 @@ impl HookRunner for Runner<'_> {
     async fn run(&self, hook: &Hook, event: &Event, viewpoint: &Viewpoint) -> Run {
         let running = async {
             // The scripts are read while the command starts up, so that the answer does not wait for it.
-            let (run, scripts) = join(self.run_backend(hook, event, viewpoint), async { self.scripts_of(hook) }).await;
+            let digests = async { packages::script_digests(hook, self.roots.stores_of(hook)) };
+            let (run, scripts) = join(self.run_backend(hook, event, viewpoint), digests).await;
             Run { scripts, ..run.unwrap_or_else(Run::failed) }
         };
         let Some((deadline, limit)) = self.deadline else {

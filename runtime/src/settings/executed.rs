@@ -1,7 +1,7 @@
-//! Finds the files that a command hook runs as code, without running it.
+//! Guesses which files a command hook runs as code, without running it.
 //!
-//! These are what an approval pins, and what no hook may write. A file that is only named, such as a log or the
-//! `package.json` of `[ -f package.json ]`, is neither: it changes in ordinary work.
+//! `hookcell trust` shows these, and the approval pins them, so a change here changes the digests that users keep. A file
+//! that is only named, such as a log or the `package.json` of `[ -f package.json ]`, is left out: it changes in ordinary work.
 
 use std::collections::BTreeSet;
 use std::io::Read;
@@ -42,9 +42,8 @@ pub fn executed_files(handler: &CommandHandler, places: &Places) -> BTreeSet<Pat
     }
     let written: BTreeSet<PathBuf> =
         script.commands.iter().flat_map(|command| found.paths(command, command.written_paths())).collect();
-    let started: BTreeSet<PathBuf> =
-        script.commands.iter().flat_map(|command| found.paths(command, command.script())).collect();
-    found.files.retain(|file| started.contains(file) || !written.contains(file));
+    found.files.retain(|file| !written.contains(file));
+    found.files.extend(scripts::started(&script, places));
     found.files
 }
 
@@ -60,11 +59,9 @@ impl Found<'_> {
 
     fn add_from_command(&mut self, command: &Command, script: &Script) {
         for word in command.script().into_iter().chain([&command.program]) {
-            match scripts::path_of(word, command, self.places) {
-                // The path starts at something like `$(git rev-parse --show-toplevel)`.
-                None => self.add_from_text(word.raw(), Path::is_file),
-                Some(path) if Some(word) == command.script() && !path.is_dir() => drop(self.files.insert(path)),
-                Some(_) => {}
+            // The path starts at something like `$(git rev-parse --show-toplevel)`.
+            if scripts::path_of(word, command, self.places).is_none() {
+                self.add_from_text(word.raw(), Path::is_file);
             }
         }
         for (name, value) in command.assignments.iter().filter_map(|word| word.text().split_once('=')) {

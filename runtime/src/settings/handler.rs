@@ -240,7 +240,6 @@ impl FileReader<'_> {
             command: required("command", keys.command, location)?,
             args: keys.args,
             env: keys.env.unwrap_or_default(),
-            approved_files: Default::default(),
         };
         let sandbox = keys.capabilities.map(|granted| sandbox(granted.0, location, &self.stores.places)).transpose()?;
         Ok((Handler::Command(handler), sandbox))

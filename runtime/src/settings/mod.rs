@@ -10,12 +10,14 @@ mod handler;
 pub mod hosted;
 pub mod jsonc;
 pub mod keys;
+mod package;
 pub mod scripts;
 mod starting_point;
 
 pub use executed::executed_files;
 pub use handler::default_name;
 pub use keys::AuditKeys;
+pub use package::scripts_of;
 pub use starting_point::StartingPoint;
 
 use self::file::Declared;

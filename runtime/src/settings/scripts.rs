@@ -1,5 +1,6 @@
 //! Reads a command hook's line, and checks the scripts that it starts, without running it.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -27,7 +28,6 @@ fn parse_with(handler: &CommandHandler, places: &Places, other: impl Fn(&str) ->
         command: files::absolute(&argv.remove(0), Path::new(""), &places.home).to_string_lossy().into(),
         args: Some(argv),
         env: Default::default(),
-        approved_files: Default::default(),
     });
     hookcell_shell::parse_with(&expanded.as_ref().unwrap_or(handler).line(), &|name| match handler.env.get(name) {
         Some(value) => Some(value.clone()),
@@ -42,6 +42,12 @@ pub fn path_of(word: &Word, command: &Command, places: &Places) -> Option<PathBu
     let path = Path::new(word.literal().filter(|path| !path.is_empty())?);
     let folder = if path.is_absolute() { "" } else { command.directory.as_deref()? };
     Some(places.root.join(folder).join(path).components().collect())
+}
+
+/// The scripts that the line certainly starts, whether or not they exist.
+pub fn started(script: &Script, places: &Places) -> BTreeSet<PathBuf> {
+    let paths = script.commands.iter().filter_map(|command| path_of(command.script()?, command, places));
+    paths.filter(|path| !path.is_dir()).collect()
 }
 
 /// Something that keeps a script from running.

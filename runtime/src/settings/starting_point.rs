@@ -1,12 +1,14 @@
 //! Where a command runs, and what its project variables say.
 //!
 //! A hook that was written for an agent gets what that agent gave hookcell. The invariant: this never makes an
-//! approved or a confined hook run other files than it would at its root.
+//! approved or a confined hook run other files than it would at its root. In any doubt, it starts there.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{executed_files, scripts};
+use hookcell_shell::{Code, Script};
+
+use super::{scripts, scripts_of};
 use crate::agents::{self, Agent};
 use crate::model::{CommandHandler, Hook, Source};
 use crate::os::{Places, files};
@@ -40,16 +42,29 @@ impl StartingPoint {
         if is_free || (folder, project) == (root, root) {
             return at(folder, project);
         }
-        let at_root = executed_files(handler, places);
-        let mut candidates = [at(folder, project), at(folder, root), at(root, project)].into_iter();
-        candidates.find(|there| there.executed_files(handler, places) == at_root).unwrap_or_else(|| at(root, root))
+        let own = scripts_of(hook, places);
+        let started = scripts::started(&scripts::parse(handler, places), places);
+        for candidate in [at(folder, project), at(folder, root), at(root, project)] {
+            let line = candidate.read(handler, places);
+            if line.started == started && !line.runs_its_input() && own.iter().all(|script| line.keeps(script)) {
+                return candidate;
+            }
+        }
+        at(root, root)
     }
 
-    /// The files that the command runs as code here.
-    pub fn executed_files(&self, handler: &CommandHandler, places: &Places) -> BTreeSet<PathBuf> {
-        if self.folder == places.root && self.project == places.root {
-            return executed_files(handler, places);
+    /// The scripts that the command is known to run here.
+    pub fn scripts(&self, hook: &Hook, handler: &CommandHandler, places: &Places) -> BTreeSet<PathBuf> {
+        let mut scripts = scripts_of(hook, places);
+        if self.folder != places.root || self.project != places.root {
+            let line = self.read(handler, places);
+            scripts.retain(|script| line.keeps(script));
+            scripts.extend(line.started);
         }
+        scripts
+    }
+
+    fn read(&self, handler: &CommandHandler, places: &Places) -> MovedLine {
         let (mut filled, project) = (handler.clone(), self.project.to_string_lossy());
         if let Some(mut argv) = scripts::argv(handler, &project) {
             filled.command = argv.remove(0);
@@ -58,6 +73,42 @@ impl StartingPoint {
         for name in agents::exported_variables() {
             filled.env.entry(name.into()).or_insert_with(|| project.to_string());
         }
-        executed_files(&filled, &Places { root: self.folder.clone(), ..places.clone() })
+        let here = Places { root: self.folder.clone(), ..places.clone() };
+        let script = scripts::parse(&filled, &here);
+        let mut words: Vec<_> = handler.env.values().map(|value| (value.clone(), None)).collect();
+        for command in &script.commands {
+            let targets = command.redirects.iter().map(|redirect| &redirect.target);
+            let all = command.assignments.iter().chain([&command.program]).chain(&command.args).chain(targets);
+            for word in all.chain(&command.input) {
+                words.push((word.text().to_owned(), scripts::path_of(word, command, &here)));
+            }
+        }
+        MovedLine { started: scripts::started(&script, &here), script, words }
+    }
+}
+
+/// A command's line as it reads away from its root.
+struct MovedLine {
+    script: Script,
+    started: BTreeSet<PathBuf>,
+    /// Its words and the values of its `env`, each with the path that it certainly stands for.
+    words: Vec<(String, Option<PathBuf>)>,
+}
+
+impl MovedLine {
+    /// Whether the line still means this script: it has the script's name, and each use of that leads there.
+    fn keeps(&self, script: &Path) -> bool {
+        let (name, whole) = (script.file_name().unwrap_or_default().to_string_lossy(), script.to_string_lossy());
+        let leads_there = |(text, path): &(String, Option<PathBuf>)| {
+            let is_spelled_whole = text.matches(&*name).count() == text.matches(&*whole).count();
+            is_spelled_whole || path.as_ref().is_some_and(|path| files::resolve(path) == files::resolve(script))
+        };
+        let uses: Vec<_> = self.words.iter().filter(|(text, _)| text.contains(&*name)).collect();
+        !uses.is_empty() && uses.into_iter().all(leads_there)
+    }
+
+    /// As in `cat steps | bash`, where any file could be the code.
+    fn runs_its_input(&self) -> bool {
+        self.script.commands.iter().any(|command| matches!(command.code(), Some(Code::Input | Code::Output(_))))
     }
 }

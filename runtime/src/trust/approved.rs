@@ -10,7 +10,7 @@ use hookcell_protocol::EventKind;
 use super::approval::{self, Approval};
 use super::project_file;
 use super::{Approvals, seal};
-use crate::model::{Document, Handler, Hook, InvalidHandler, ModuleCode, Source};
+use crate::model::{Document, Handler, Hook, InvalidHandler, ModuleCode, Package, Seal, Source};
 use crate::store::Stores;
 
 impl Approvals {
@@ -50,19 +50,15 @@ impl Approvals {
     pub(super) fn sealed(&self, mut hooks: Vec<Hook>, approval: &Approval, stores: &Stores) -> Vec<Hook> {
         for (index, hook) in hooks.iter_mut().enumerate() {
             let seals = approval.seals(index, hook, stores);
-            match &mut hook.handler {
-                Handler::Command(handler) => handler.approved_files = seals,
-                Handler::Wasm(handler) => {
-                    let digest = seals.values().flatten().next().map(|seal| seal.sha256);
-                    Arc::make_mut(handler).module.code = match digest {
-                        Some(digest) => {
-                            ModuleCode::Approved { copy: stores.places.state.join(self.copy_name(digest)), digest }
-                        }
-                        None => ModuleCode::MissingWhenApproved,
-                    };
-                }
-                _ => {}
+            if let Handler::Wasm(handler) = &mut hook.handler {
+                Arc::make_mut(handler).module.code = match seals.values().flatten().next() {
+                    Some(&Seal { sha256: digest, .. }) => {
+                        ModuleCode::Approved { copy: stores.places.state.join(self.copy_name(digest)), digest }
+                    }
+                    None => ModuleCode::MissingWhenApproved,
+                };
             }
+            hook.package = Package::sealed(seals);
         }
         hooks
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::project_file;
 use super::{Approvals, Project, approval, check_scripts};
 use crate::base::text;
-use crate::model::{Diagnostic, Handler, Hook, Source};
+use crate::model::{Diagnostic, Hook, Source};
 use crate::settings::{Settings, Withheld};
 use crate::store::Stores;
 
@@ -150,11 +150,10 @@ impl ProjectFile<'_> {
             let message = format!("hook \"{}\" is not in this file now, but is in its newest approval", hook.name);
             let fix = format!("it stays in force; to drop it, {}", self.trust);
             settings.diagnostics.push(hook.origin.location.warning(message, fix));
-            match &hook.handler {
-                Handler::Command(handler) if check_scripts(handler, self.stores).is_err() => {
-                    settings.withheld.push((hook, Withheld::ScriptElsewhere));
-                }
-                _ => settings.hooks.push(hook),
+            if check_scripts(&hook, self.stores).is_ok() {
+                settings.hooks.push(hook);
+            } else {
+                settings.withheld.push((hook, Withheld::ScriptElsewhere));
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::base::text;
 use crate::model::FailureKind;
 use crate::model::{CommandHandler, Failure, Handler, Hook, Seal, Seals};
 use crate::os::{Places, files};
-use crate::settings::{executed_files, scripts};
+use crate::settings::{executed_files, scripts, scripts_of};
 use crate::store::{Stores, fingerprint};
 
 fn holds(seal: Option<Seal>, path: &Path, is_script: bool, stores: &Stores) -> bool {
@@ -73,20 +73,27 @@ fn broken<'a>(seals: &'a Seals, are_scripts: bool, stores: &Stores) -> Option<&'
 
 /// Asked before each run, as a long-lived host outlasts edits. A script cannot run from a copy: it finds its
 /// neighbours by its own path.
-pub fn check_scripts(handler: &CommandHandler, stores: &Stores) -> Result<(), Failure> {
-    let Some(name) = broken(&handler.approved_files, true, stores) else {
+pub fn check_scripts(hook: &Hook, stores: &Stores) -> Result<(), Failure> {
+    let Some(name) = approved_scripts(hook).and_then(|seals| broken(seals, true, stores)) else {
         return Ok(());
     };
     let cause = format!("{} has changed since it was approved, so it was not run", text::excerpt(name));
     Err(Failure::new(FailureKind::UnknownCode, cause).with_fix("restore it, or review it with `hookcell trust`"))
 }
 
-/// Whether a command would run the same code in another worktree as it does where its settings were loaded.
-pub fn is_same_in(handler: &CommandHandler, loaded: &Stores, other: &Stores) -> bool {
-    if !handler.approved_files.is_empty() {
-        return broken(&handler.approved_files, true, other).is_none();
+/// Whether a hook would run the same code in another worktree as it does where its settings were loaded.
+pub fn is_same_in(hook: &Hook, loaded: &Stores, other: &Stores) -> bool {
+    if approved_scripts(hook).is_some_and(|seals| !seals.is_empty()) {
+        return check_scripts(hook, other).is_ok();
     }
     // The user's own hooks have no seals, and may still start a script of the project's.
     let digest = |name: &str, stores: &Stores| fingerprint::of_module(&path_of(name, &stores.places), stores).ok();
-    script_names(handler, &loaded.places).iter().all(|name| digest(name, loaded) == digest(name, other))
+    let scripts = scripts_of(hook, &loaded.places);
+    let mut names = scripts.iter().filter_map(|script| name_in_project(script, &loaded.places));
+    names.all(|name| digest(&name, loaded) == digest(&name, other))
+}
+
+/// A component runs from its approved copy, so only a command's files need a check.
+fn approved_scripts(hook: &Hook) -> Option<&Seals> {
+    hook.package.approved.as_ref().filter(|_| matches!(hook.handler, Handler::Command(_)))
 }

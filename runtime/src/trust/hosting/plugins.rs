@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agents::hosting::{Hosting, Plugin};
 use crate::base::{Digest, text};
-use crate::model::{CommandHandler, Diagnostic, Handler, Hook, Hosted, PluginFolders, Seal, Seals, Source};
+use crate::model::{CommandHandler, Diagnostic, Handler, Hook, Hosted, Package, PluginFolders, Seal, Seals, Source};
 use crate::os::files;
 use crate::settings::hosted::{self, spelled};
 use crate::settings::{Settings, Withheld, executed_files};
@@ -103,23 +103,25 @@ impl HostedPlugin {
             let notice =
                 format!("The hooks of the plugin {name} {state} and do not run; run `hookcell trust` to review them");
             settings.notices.push(notice);
-            let waiting = self.hooks.iter().map(|hook| (self.bound(hook, &Seals::new()), Withheld::Untrusted));
+            let waiting = self.hooks.iter().map(|hook| (self.bound(hook), Withheld::Untrusted));
             return settings.withheld.extend(waiting);
         };
         if !stores.reads_only {
             // A hook that needs the folder fails, and says so.
             let _ = std::fs::create_dir_all(&self.plugin.data);
         }
-        settings.hooks.extend(self.hooks.iter().zip(&approval.files).map(|(hook, seals)| self.bound(hook, seals)));
+        let in_place = |name: &str| files::normalize(&self.plugin.root.join(name)).to_string_lossy().into_owned();
+        for (hook, seals) in self.hooks.iter().zip(&approval.files) {
+            let package = Package::sealed(seals.iter().map(|(name, seal)| (in_place(name), *seal)).collect());
+            settings.hooks.push(Hook { package, ..self.bound(hook) });
+        }
     }
 
     /// The hook as it runs from this version's folder.
-    fn bound(&self, hook: &Hook, seals: &Seals) -> Hook {
-        let mut hook = hook.clone();
+    fn bound(&self, hook: &Hook) -> Hook {
+        let mut hook = Hook { package: Package::default(), ..hook.clone() };
         if let Handler::Command(handler) = &mut hook.handler {
             self.fill_in_variables(handler);
-            let in_place = |name: &str| files::normalize(&self.plugin.root.join(name)).to_string_lossy().into_owned();
-            handler.approved_files = seals.iter().map(|(name, seal)| (in_place(name), *seal)).collect();
         }
         hook
     }
@@ -168,7 +170,7 @@ impl HostedPlugin {
 
     fn seal_scripts(&self, hook: &Hook, stores: &Stores) -> io::Result<Seals> {
         let mut seals = Seals::new();
-        let Handler::Command(handler) = self.bound(hook, &seals).handler else { return Ok(seals) };
+        let Handler::Command(handler) = self.bound(hook).handler else { return Ok(seals) };
         // The second look finds a script that is reached by way of `cd`, or of a variable with a default.
         let in_plugin = stores.at(&self.plugin.root);
         let mut scripts = executed_files(&handler, &stores.places);
