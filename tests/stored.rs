@@ -307,3 +307,33 @@ fn a_killed_change_of_version_1_is_undone() {
     world.run(&["install", "claude", "--yes"]).success();
     assert_eq!([made.exists(), waiting.exists(), world.exists("~/waiting.json"), journal.exists()], [false; 4]);
 }
+
+/// Version 1 pinned every file that a command names, and noted nothing of an invalid entry.
+#[test]
+fn an_approval_of_version_1_is_migrated_once_and_never_by_scan() {
+    const SETTINGS: &str = r#"{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"exit 2","capabilities":{}},{"type":"command","command":"cat notes.txt >/dev/null; bash guard.sh"}]}]}}"#;
+    let world = world_with_state();
+    let text = sha256(&world.write(".hookcell/settings.json", SETTINGS));
+    let seal = |name, content: &str| json!({"sha256": sha256(&world.write(name, content)), "size": content.len(), "executable": false});
+    let files = json!([{}, {"./guard.sh": seal("guard.sh", GUARD), "./notes.txt": seal("notes.txt", "old")}]);
+    // Version 1 could not run the first entry, so its digest of the entries is not today's.
+    let approval =
+        json!({"id": "1d".repeat(32), "source": "project", "entries": "2e".repeat(32), "files": files, "text": text});
+    let folder = format!("{STATE}/trust/repositories/{}", key(&[".hookcell", world.project.to_str().unwrap()]));
+    let old = json!({"version": 1, "approvals": [approval]}).to_string();
+    world.write(&format!("{folder}/approvals.json"), &old);
+    world.write(&format!("{folder}/{text}"), SETTINGS);
+    world.write("notes.txt", "new");
+
+    assert_has(world.run(&["scan", "--json"]).stdout, "approved as an entry that does not run");
+    assert_eq!(world.read(&format!("{folder}/approvals.json")), old);
+    assert_eq!(files_under(&world.path(STATE)).len(), 2);
+    for _ in 0..2 {
+        let outcome = world.outcome(&bash("ls"));
+        assert_eq!((statuses(&outcome).as_str(), &outcome["reason"]), ("failed blocked", &json!("kept")));
+    }
+    let stored = files_under(&world.path(STATE)).into_iter().find(|file| file.ends_with("approvals.json")).unwrap();
+    assert_lacks(fs::read_to_string(stored).unwrap(), "notes.txt");
+    world.write("guard.sh", "exit 0\n");
+    assert_has(&world.outcome(&bash("ls"))["reason"], "has changed since it was approved");
+}

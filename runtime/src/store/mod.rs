@@ -12,17 +12,14 @@ use std::sync::{Arc, OnceLock};
 
 pub use folder::{Folder, FolderError};
 
-use crate::agents::hosting::Hosting;
 use crate::model::{Profile, Source};
 use crate::os::{BaseFolder, Places};
 
 /// Where the settings are, and the two folders, each opened and checked on first use.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Stores {
     pub places: Places,
     pub profile: Profile,
-    /// The agent whose files take the place of the project's settings, for the hooks that are hosted.
-    pub hosted: Option<&'static Hosting>,
     /// Nothing may be noted or made, not even in the cache.
     pub reads_only: bool,
     cache: Arc<OnceLock<Result<Folder, FolderError>>>,
@@ -31,19 +28,13 @@ pub struct Stores {
 
 impl Stores {
     pub fn new(places: Places, profile: Profile) -> Self {
-        Self { places, profile, hosted: None, reads_only: false, cache: Arc::default(), state: Arc::default() }
+        Self { places, profile, reads_only: false, cache: Arc::default(), state: Arc::default() }
     }
 
     /// The same open folders, for hooks whose project is at `root`.
     pub fn at(&self, root: &Path) -> Self {
         let places = Places { root: root.to_owned(), has_project: true, ..self.places.clone() };
         Self { places, cache: Arc::clone(&self.cache), state: Arc::clone(&self.state), ..*self }
-    }
-
-    /// The same open folders, for the project settings of an agent that is locked down.
-    pub fn of_agent(&self, agent: &'static Hosting) -> Self {
-        let (cache, state) = (Arc::clone(&self.cache), Arc::clone(&self.state));
-        Self { places: self.places.clone(), hosted: Some(agent), cache, state, ..*self }
     }
 
     /// The state folder can still be read, and the cache is not used.
@@ -71,25 +62,13 @@ impl Stores {
         self.places.home.join(self.profile.user_folder()).join("settings.json")
     }
 
-    /// The name of the folder that holds a project's settings.
-    pub fn project_folder(&self) -> &'static str {
-        self.hosted.map_or(self.profile.project_folder(), |agent| agent.agent.folders.project)
-    }
-
     /// The project's settings files in run order, whether or not they exist.
     pub fn project_files(&self) -> Vec<(Source, PathBuf)> {
         let Some(project) = self.places.project() else {
             return Vec::new();
         };
-        if let Some(agent) = self.hosted {
-            return agent.project_paths(project).into();
-        }
         let folder = project.join(self.profile.project_folder());
         vec![(Source::Project, folder.join("settings.json")), (Source::Local, folder.join("settings.local.json"))]
-    }
-
-    pub fn has_project_files(&self) -> bool {
-        self.project_files().iter().any(|(_, path)| path.symlink_metadata().is_ok())
     }
 
     pub fn cache(&self) -> Result<&Folder, &FolderError> {

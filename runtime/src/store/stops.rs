@@ -8,13 +8,14 @@ use std::io;
 use hookcell_protocol::EventKind;
 use serde::{Deserialize, Serialize};
 
-use super::{Folder, Stores};
+use super::{Folder, Stores, versioned};
 use crate::base::Digest;
 use crate::model::Event;
 
 const SUBFOLDER: &str = "stops";
+const VERSION: u32 = 1;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Counts {
     version: u32,
     /// By event and subagent.
@@ -26,7 +27,6 @@ pub struct StopCounter<'a> {
     state: &'a Folder,
     /// It starts the name of each of the session's files.
     session: String,
-    file: String,
     key: String,
 }
 
@@ -37,31 +37,48 @@ impl<'a> StopCounter<'a> {
         let subagent = event.text("agent_id").filter(|_| event.kind() == Some(EventKind::SubagentStop));
         let session = Digest::of_parts([session.as_bytes(), root]).to_string();
         let key = format!("{} {}", event.name(), Digest::of(subagent.unwrap_or_default()));
-        Ok(Self { state: stores.state()?, file: format!("{session}-{}", Digest::of(&key)), session, key })
+        let counter = Self { state: stores.state()?, session, key };
+        counter.migrate()?;
+        Ok(counter)
     }
 
-    fn read(&self, file: &str) -> Counts {
-        let bytes = self.state.read(&format!("{SUBFOLDER}/{file}")).ok().flatten().unwrap_or_default();
-        serde_json::from_slice(&bytes).unwrap_or_default()
+    /// hookcell 0.1.0 kept all of a session's counts in one file. This gives each its own.
+    fn migrate(&self) -> io::Result<()> {
+        let shared = format!("{SUBFOLDER}/{}", self.session);
+        let Some(counts) = self.read(&shared) else { return Ok(()) };
+        for (key, count) in counts.blocks {
+            if self.read(&self.file_of(&key)).is_none() {
+                self.write(&key, count)?;
+            }
+        }
+        self.state.remove(&shared)
     }
 
-    /// hookcell 0.1.0 kept all of a session's counts in one file.
-    fn in_session_file(&self) -> Option<u32> {
-        self.read(&self.session).blocks.get(&self.key).copied()
+    fn file_of(&self, key: &str) -> String {
+        format!("{SUBFOLDER}/{}-{}", self.session, Digest::of(key))
+    }
+
+    /// A damaged file counts as missing.
+    fn read(&self, file: &str) -> Option<Counts> {
+        versioned::read(self.state, file, VERSION).ok()?
+    }
+
+    fn write(&self, key: &str, count: u32) -> io::Result<()> {
+        let counts = Counts { version: VERSION, blocks: BTreeMap::from([(key.to_owned(), count)]) };
+        self.state.write(&self.file_of(key), &serde_json::to_vec(&counts)?)
     }
 
     pub fn get(&self) -> u32 {
-        self.read(&self.file).blocks.get(&self.key).copied().or_else(|| self.in_session_file()).unwrap_or(0)
+        let Some(counts) = self.read(&self.file_of(&self.key)) else { return 0 };
+        counts.blocks.get(&self.key).copied().unwrap_or(0)
     }
 
     pub fn set(&self, count: u32) -> io::Result<()> {
-        let file = format!("{SUBFOLDER}/{}", self.file);
-        if count == 0 && self.in_session_file().is_none() {
-            self.state.prune(SUBFOLDER);
-            return self.state.remove(&file);
+        if count > 0 {
+            return self.write(&self.key, count);
         }
-        let counts = Counts { version: 1, blocks: BTreeMap::from([(self.key.clone(), count)]) };
-        self.state.write(&file, &serde_json::to_vec(&counts)?)
+        self.state.prune(SUBFOLDER);
+        self.state.remove(&self.file_of(&self.key))
     }
 
     pub fn forget_session(&self) -> io::Result<()> {

@@ -6,9 +6,11 @@ use hookcell_protocol::{Capabilities, Capability};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::seal;
 use crate::base::Digest;
 use crate::model::{Handler, Hook, Seals, Source};
 use crate::settings::jsonc;
+use crate::store::Stores;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Approval {
@@ -21,30 +23,44 @@ pub struct Approval {
     pub files: Vec<Seals>,
     /// Names the stored copy of the settings file.
     pub text: Digest,
-    /// See [`invalid_entries`]. `None` in version 1.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub invalid: Option<BTreeMap<usize, Digest>>,
+    /// See [`invalid_entries`].
+    pub invalid: BTreeMap<usize, Digest>,
 }
 
 impl Approval {
     pub fn new(source: Source, hooks: &[Hook], files: Vec<Seals>, text: Digest) -> Self {
         let (entries, invalid) = (entries(hooks), invalid_entries(hooks));
-        // Users keep digests in their CI, so one of valid entries stays as version 1 made it.
+        // Users keep digests in their CI, so `invalid` is a part only where there is such an entry.
         let parts =
             if invalid.is_empty() { json!([source, entries, files]) } else { json!([source, entries, files, invalid]) };
-        Self { id: Digest::of(parts.to_string()), source, entries, files, text, invalid: Some(invalid) }
+        Self { id: Digest::of(parts.to_string()), source, entries, files, text, invalid }
     }
 
-    /// Version 1 did not note what an invalid entry said, and pinned files that a command only names.
-    pub fn is_of_version_1(&self) -> bool {
-        self.invalid.is_none()
+    /// The first of `approvals` that is of these hooks, with their files as they are under the root of `stores`.
+    pub(super) fn find<'a>(
+        approvals: impl IntoIterator<Item = &'a Self>,
+        hooks: &[Hook],
+        stores: &Stores,
+    ) -> Option<&'a Self> {
+        let (entries, invalid) = (entries(hooks), invalid_entries(hooks));
+        approvals.into_iter().find(|approval| {
+            approval.entries == entries
+                && approval.invalid == invalid
+                && approval.files.len() == hooks.len()
+                && hooks.iter().zip(&approval.files).all(|(hook, seals)| seal::broken(hook, seals, stores).is_none())
+        })
     }
 }
 
 /// What each entry that does not run says, by its place. A later hookcell may accept it, and it must not run then.
-pub fn invalid_entries(hooks: &[Hook]) -> BTreeMap<usize, Digest> {
+fn invalid_entries(hooks: &[Hook]) -> BTreeMap<usize, Digest> {
     let invalid = hooks.iter().enumerate().filter(|(_, hook)| matches!(hook.handler, Handler::Invalid(_)));
-    invalid.map(|(index, hook)| (index, Digest::of(jsonc::compact(&hook.origin.location)))).collect()
+    invalid.map(|(index, hook)| (index, spelling(hook))).collect()
+}
+
+/// The digest of an entry's text, without its comments and layout.
+pub fn spelling(hook: &Hook) -> Digest {
+    Digest::of(jsonc::compact(&hook.origin.location))
 }
 
 /// The digest of what the hooks do. Comments, layout and the agent's other settings have no part in it.

@@ -11,10 +11,10 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
+use super::ProjectFolder;
 use crate::base::{Digest, text};
 use crate::os::files;
 use crate::os::git::{self, Checkout};
-use crate::store::Stores;
 
 const TOKEN_FILE: &str = "hookcell-id";
 
@@ -29,17 +29,13 @@ pub struct Identity {
 
 /// A project as it is on disk now.
 pub struct Present<'a> {
-    stores: &'a Stores,
-    checkout: Option<Checkout>,
+    pub folder: &'a ProjectFolder,
+    pub checkout: Option<Checkout>,
 }
 
 impl<'a> Present<'a> {
-    pub fn of(stores: &'a Stores) -> Self {
-        Self { stores, checkout: stores.places.checkout_of(&stores.places.root) }
-    }
-
-    fn root(&self) -> &Path {
-        &self.stores.places.root
+    pub fn of(folder: &'a ProjectFolder) -> Self {
+        Self { folder, checkout: folder.stores.places.checkout_of(folder.root()) }
     }
 
     fn token(&self) -> Option<String> {
@@ -64,8 +60,8 @@ impl<'a> Present<'a> {
         Identity {
             token: self.token(),
             git_folder: self.git_mark(),
-            folder: mark(self.root()),
-            settings_folder: mark(&self.root().join(self.stores.project_folder())),
+            folder: mark(self.folder.root()),
+            settings_folder: mark(&self.folder.root().join(self.folder.settings_folder())),
         }
     }
 
@@ -83,31 +79,15 @@ impl<'a> Present<'a> {
         }
         // Another repository that was cloned into the emptied folder brings a settings folder of its own, or none.
         let has_same_settings = known.settings_folder.is_some() && known.settings_folder == now.settings_folder;
-        has_same_settings || !git::is_checkout(self.root())
+        has_same_settings || !git::is_checkout(self.folder.root())
     }
 
     /// Names the project's approvals: the same in every worktree of the repository, and wherever that is moved.
     pub fn key(&self) -> Digest {
-        let name = self.token().or_else(|| self.git_mark()).or_else(|| mark(self.root())).unwrap_or_default();
-        let inside = self.checkout.as_ref().and_then(|checkout| self.root().strip_prefix(&checkout.top).ok());
+        let name = self.token().or_else(|| self.git_mark()).or_else(|| mark(self.folder.root())).unwrap_or_default();
+        let inside = self.checkout.as_ref().and_then(|checkout| self.folder.root().strip_prefix(&checkout.top).ok());
         let inside = inside.unwrap_or(Path::new("")).as_os_str().as_encoded_bytes();
-        Digest::of_parts([self.stores.project_folder().as_bytes(), name.as_bytes(), inside])
-    }
-
-    /// The path that version 1 named the approvals after: this folder in the repository's main working tree.
-    pub fn path_of_version_1(&self) -> std::path::PathBuf {
-        let in_main = || {
-            let checkout = self.checkout.as_ref()?;
-            let inside = self.root().strip_prefix(&checkout.top).ok()?;
-            let Some(main) = checkout.main_top() else {
-                return Some(checkout.shared_folder.join("worktrees/.shared").join(inside));
-            };
-            // A repository speaks only for its own folders, not for another repository that lies inside it.
-            let same_folder = main.join(inside);
-            let holder = same_folder.ancestors().find(|folder| git::is_checkout(folder))?;
-            (holder == main).then(|| same_folder.clone())
-        };
-        in_main().unwrap_or_else(|| self.root().to_owned()).components().collect()
+        Digest::of_parts([self.folder.settings_folder().as_bytes(), name.as_bytes(), inside])
     }
 }
 

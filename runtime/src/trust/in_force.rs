@@ -4,12 +4,10 @@ use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
-use super::project_file;
-use super::{Approvals, Project, approval, check_scripts};
+use super::{Approvals, Project, ProjectFolder, approval, check_scripts};
 use crate::base::text;
 use crate::model::{Diagnostic, Hook, Source};
 use crate::settings::{Settings, Withheld};
-use crate::store::Stores;
 
 /// Far more than real settings hold.
 const QUICK_BYTES: u64 = 64 * 1024;
@@ -33,20 +31,20 @@ enum OnDisk {
 struct ProjectFile<'a> {
     source: Source,
     path: &'a Path,
-    stores: &'a Stores,
+    folder: &'a ProjectFolder,
     /// How to approve it.
     trust: &'a str,
 }
 
 pub fn add_project(settings: &mut Settings, project: &mut Project, reading: Reading) {
-    let stores = &project.stores;
+    let folder = &project.folder;
     if project.is_vouched_for {
-        for (source, path) in stores.project_files() {
-            settings.add(project_file::read_if_present(&path, source, stores));
+        for (source, path) in folder.files() {
+            settings.add(folder.read_if_present(&path, source));
         }
         return;
     }
-    let root = text::visible(&stores.places.root.to_string_lossy()).into_owned();
+    let root = text::visible(&folder.root().to_string_lossy()).into_owned();
     let trust =
         if project.is_nearest { "run `hookcell trust`".into() } else { format!("run `hookcell trust` in {root}") };
     if project.replaces_another {
@@ -54,13 +52,13 @@ pub fn add_project(settings: &mut Settings, project: &mut Project, reading: Read
             "The hooks that were approved for {root} belong to a repository that is no longer there, and do not run"
         );
         settings.notices.push(format!("{message}; {trust}"));
-        settings.diagnostics.push(Diagnostic::about_file(&stores.places.root, message, &trust));
+        settings.diagnostics.push(Diagnostic::about_file(folder.root(), message, &trust));
     }
-    for (source, path) in stores.project_files() {
+    for (source, path) in folder.files() {
         let approvals = project.approvals.as_mut().filter(|approvals| approvals.of(source).next().is_some());
-        ProjectFile { source, path: &path, stores, trust: &trust }.add(settings, approvals, reading);
+        ProjectFile { source, path: &path, folder, trust: &trust }.add(settings, approvals, reading);
     }
-    if let Some(Err(error)) = project.approvals.as_ref().map(|approvals| approvals.save_checkout(stores)) {
+    if let Some(Err(error)) = project.approvals.as_ref().map(Approvals::save_checkout) {
         settings.notices.push(format!("hookcell cannot note which approved hooks are in force: {error}"));
     }
 }
@@ -72,21 +70,21 @@ impl ProjectFile<'_> {
             return self.withhold(settings, on_disk, &[]);
         };
         let matching = match &on_disk {
-            OnDisk::Hooks(hooks) => approvals.matching(hooks, self.source, self.stores),
+            OnDisk::Hooks(hooks) => approvals.matching(hooks, self.source),
             OnDisk::Missing | OnDisk::Unread => None,
         };
         let Some(state) = matching.or(approvals.in_force(self.source)) else {
             return self.withhold(settings, on_disk, &[]);
         };
         let hooks = match on_disk {
-            OnDisk::Hooks(hooks) if matching.is_some() => approvals.sealed(hooks, state, self.stores),
+            OnDisk::Hooks(hooks) if matching.is_some() => approvals.sealed(hooks, state),
             changed => {
-                let kept = self.or_fault(approvals.hooks_of(state, self.path, self.stores), settings);
+                let kept = self.or_fault(approvals.hooks_of(state, self.path), settings);
                 self.withhold(settings, changed, &kept);
                 kept
             }
         };
-        let newer = self.or_fault(approvals.newer_guards(state, &hooks, self.path, self.stores), settings);
+        let newer = self.or_fault(approvals.newer_guards(state, &hooks, self.path), settings);
         settings.hooks.extend(hooks);
         self.add_newer_guards(settings, newer);
         approvals.set_in_force(self.source, Some(state.id));
@@ -96,7 +94,7 @@ impl ProjectFile<'_> {
         if reading == Reading::Quick && self.path.metadata().is_ok_and(|file| file.len() > QUICK_BYTES) {
             return OnDisk::Unread;
         }
-        match project_file::read_if_present(self.path, self.source, self.stores) {
+        match self.folder.read_if_present(self.path, self.source) {
             Ok(None) => OnDisk::Missing,
             Ok(Some(declared)) => {
                 settings.diagnostics.extend(declared.diagnostics);
@@ -118,12 +116,8 @@ impl ProjectFile<'_> {
 
     /// Says that the file is not approved as it is, and lists its hooks that wait. `kept` runs in its place.
     fn withhold(&self, settings: &mut Settings, on_disk: OnDisk, kept: &[Hook]) {
-        let (waiting, has_content) = match on_disk {
-            OnDisk::Missing => (Vec::new(), false),
-            OnDisk::Unread => (Vec::new(), true),
-            OnDisk::Hooks(hooks) if hooks.is_empty() => (hooks, false),
-            OnDisk::Hooks(hooks) => (hooks, true),
-        };
+        let is_unread = matches!(on_disk, OnDisk::Unread);
+        let waiting = if let OnDisk::Hooks(hooks) = on_disk { hooks } else { Vec::new() };
         let (path, trust) = (self.path.to_string_lossy(), self.trust);
         let shown = text::visible(&path);
         if !kept.is_empty() {
@@ -131,7 +125,7 @@ impl ProjectFile<'_> {
                 "The hooks in {shown} or their files have changed, so the last approved copy stays in force; \
                  {trust} to review the change"
             ));
-        } else if has_content {
+        } else if is_unread || !waiting.is_empty() {
             settings
                 .notices
                 .push(format!("The hooks in {shown} are not trusted yet and do not run; {trust} to review them"));
@@ -150,7 +144,7 @@ impl ProjectFile<'_> {
             let message = format!("hook \"{}\" is not in this file now, but is in its newest approval", hook.name);
             let fix = format!("it stays in force; to drop it, {}", self.trust);
             settings.diagnostics.push(hook.origin.location.warning(message, fix));
-            if check_scripts(&hook, self.stores).is_ok() {
+            if check_scripts(&hook, &self.folder.stores).is_ok() {
                 settings.hooks.push(hook);
             } else {
                 settings.withheld.push((hook, Withheld::ScriptElsewhere));

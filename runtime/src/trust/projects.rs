@@ -6,15 +6,15 @@
 use std::io;
 use std::path::Path;
 
-use super::Approvals;
 use super::record::checkout_file;
+use super::{Approvals, ProjectFolder, project_folder};
+use crate::agents::hosting::Hosting;
 use crate::os::{files, git};
 use crate::store::Stores;
 
 /// A folder that has project settings, or had approved ones.
 pub struct Project {
-    /// Rooted at the folder.
-    pub stores: Stores,
+    pub folder: ProjectFolder,
     pub(super) approvals: Option<Approvals>,
     pub(super) replaces_another: bool,
     /// `hookcell trust` means this one. For the others it must be run in their folders.
@@ -32,7 +32,17 @@ pub struct Projects {
 }
 
 impl Projects {
+    /// Those that have hookcell's own settings.
     pub fn around_start(stores: &Stores) -> Self {
+        Self::find(None, stores)
+    }
+
+    /// Those that have the settings of an agent whose hooks are hosted.
+    pub fn of_agent(agent: &'static Hosting, stores: &Stores) -> Self {
+        Self::find(Some(agent), stores)
+    }
+
+    fn find(agent: Option<&'static Hosting>, stores: &Stores) -> Self {
         let (places, mut projects) = (&stores.places, Self::default());
         if places.around_start().next().is_none() {
             return projects;
@@ -44,31 +54,36 @@ impl Projects {
                 false
             }
         };
+        let settings_folder = project_folder::settings_folder(agent, stores);
+        let was_seen = |folder| {
+            let record = places.state.join(checkout_file(settings_folder, folder));
+            !record.symlink_metadata().is_err_and(|error| files::is_absent(&error))
+        };
         for folder in places.around_start() {
-            let has_folder = folder.join(stores.project_folder()).symlink_metadata().is_ok();
+            let has_folder = folder.join(settings_folder).symlink_metadata().is_ok();
             // Deleting the settings folder must not switch the guards off, and neither must a worktree that lacks it.
-            let may_be_approved = has_approvals && (has_folder || git::is_checkout(folder) || was_seen(folder, stores));
+            let may_be_approved = has_approvals && (has_folder || git::is_checkout(folder) || was_seen(folder));
             if has_folder || may_be_approved {
-                projects.consider(stores.at(folder), may_be_approved);
+                projects.consider(ProjectFolder { stores: stores.at(folder), agent }, may_be_approved);
             }
         }
         projects
     }
 
-    fn consider(&mut self, stores: Stores, may_be_approved: bool) {
+    fn consider(&mut self, folder: ProjectFolder, may_be_approved: bool) {
         let mut approvals = None;
         if may_be_approved {
-            match Approvals::read(&stores) {
+            match Approvals::read(&folder) {
                 Ok(read) => approvals = Some(read),
                 Err(error) => self.unreadable = Some(error),
             }
         }
         let replaces_another = approvals.as_ref().is_some_and(|approvals| approvals.replaces_another);
-        let has_files = stores.has_project_files();
+        let has_files = folder.files().iter().any(|(_, path)| path.symlink_metadata().is_ok());
         approvals = approvals.filter(|approvals| !approvals.is_empty() && (has_files || approvals.has_any_in_force()));
         if has_files || approvals.is_some() || replaces_another {
             let is_nearest = self.found.is_empty();
-            self.found.push(Project { stores, approvals, replaces_another, is_nearest, is_vouched_for: false });
+            self.found.push(Project { folder, approvals, replaces_another, is_nearest, is_vouched_for: false });
         }
     }
 
@@ -90,7 +105,7 @@ impl Projects {
 
 impl Project {
     pub fn root(&self) -> &Path {
-        &self.stores.places.root
+        self.folder.root()
     }
 
     pub fn has_approvals(&self) -> bool {
@@ -100,9 +115,4 @@ impl Project {
     fn is_approved(&self) -> bool {
         self.has_approvals() || self.is_vouched_for
     }
-}
-
-fn was_seen(folder: &Path, stores: &Stores) -> bool {
-    let record = stores.places.state.join(checkout_file(folder, stores));
-    !record.symlink_metadata().is_err_and(|error| files::is_absent(&error))
 }

@@ -5,9 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::approval::Approval;
-use super::project_file;
 use super::record::LOCK;
-use super::{Approvals, seal};
+use super::{Approvals, ProjectFolder, seal};
 use crate::base::{Digest, limits};
 use crate::model::{Diagnostic, Handler, Hook, Seal, Seals, Source};
 use crate::os::{Places, files};
@@ -45,22 +44,20 @@ pub enum ProposalError {
 }
 
 impl Proposal {
-    pub fn gather(stores: &Stores) -> Result<Self, ProposalError> {
-        Self::gather_only(stores, &[Source::Project, Source::Local])
+    pub fn gather(folder: &ProjectFolder) -> Result<Self, ProposalError> {
+        Self::gather_only(folder, &[Source::Project, Source::Local])
     }
 
-    pub fn gather_only(stores: &Stores, sources: &[Source]) -> Result<Self, ProposalError> {
-        let places = &stores.places;
+    pub fn gather_only(folder: &ProjectFolder, sources: &[Source]) -> Result<Self, ProposalError> {
+        let places = &folder.stores.places;
         if places.project().is_none() {
             return Err(ProposalError::NoProject(places.root.clone()));
         }
-        let mut proposal = Self { files: Vec::new(), approvals: Approvals::open(stores)?, copies: BTreeMap::new() };
-        for (source, path) in stores.project_files().into_iter().filter(|(source, _)| sources.contains(source)) {
-            let before = proposal.last_approved(source, &path, stores);
+        let mut proposal = Self { files: Vec::new(), approvals: Approvals::open(folder)?, copies: BTreeMap::new() };
+        for (source, path) in folder.files().into_iter().filter(|(source, _)| sources.contains(source)) {
+            let before = proposal.last_approved(source, &path);
             let (mut now, mut diagnostics) = (None, Vec::new());
-            if let Some(declared) =
-                project_file::read_if_present(&path, source, stores).map_err(ProposalError::Settings)?
-            {
+            if let Some(declared) = folder.read_if_present(&path, source).map_err(ProposalError::Settings)? {
                 let text = proposal.keep(declared.document.text.clone().into_bytes());
                 let files =
                     declared.hooks.iter().map(|hook| proposal.seal(hook, places)).collect::<Result<Vec<_>, _>>()?;
@@ -73,14 +70,19 @@ impl Proposal {
     }
 
     /// The state in force, or the newest if that still adds guards to it: approving would drop those.
-    fn last_approved(&self, source: Source, path: &Path, stores: &Stores) -> Option<(Approval, Vec<Hook>)> {
+    fn last_approved(&self, source: Source, path: &Path) -> Option<(Approval, Vec<Hook>)> {
         let approvals = &self.approvals;
-        let hooks_of = |approval| approvals.hooks_of(approval, path, stores).unwrap_or_default();
+        let hooks_of = |approval| approvals.hooks_of(approval, path).unwrap_or_default();
         let mut state = approvals.in_force(source)?;
-        if approvals.newer_guards(state, &hooks_of(state), path, stores).is_ok_and(|guards| !guards.is_empty()) {
+        if approvals.newer_guards(state, &hooks_of(state), path).is_ok_and(|guards| !guards.is_empty()) {
             state = approvals.newest(source)?;
         }
         Some((state.clone(), hooks_of(state)))
+    }
+
+    /// Rooted at the project.
+    pub fn stores(&self) -> &Stores {
+        &self.approvals.folder.stores
     }
 
     /// Whether approving would change nothing, as there are no settings here and never were.
@@ -133,16 +135,17 @@ impl Proposal {
     }
 
     /// The bytes of a file that is proposed, or was approved before.
-    pub fn content(&self, digest: Digest, stores: &Stores) -> Option<Vec<u8>> {
-        self.copies.get(&digest).cloned().or_else(|| self.approvals.read_copy(digest, stores).ok())
+    pub fn content(&self, digest: Digest) -> Option<Vec<u8>> {
+        self.copies.get(&digest).cloned().or_else(|| self.approvals.read_copy(digest).ok())
     }
 
-    pub fn approve(self, stores: &Stores) -> io::Result<()> {
-        let state = stores.state()?;
+    pub fn approve(self) -> io::Result<()> {
+        let folder = &self.approvals.folder;
+        let state = folder.stores.state()?;
         let _lock = state.lock(LOCK)?;
-        let mut approvals = Approvals::claim(stores)?;
+        let mut approvals = Approvals::claim(folder)?;
         for (&digest, bytes) in &self.copies {
-            if approvals.read_copy(digest, stores).is_err() {
+            if approvals.read_copy(digest).is_err() {
                 state.write_durably(&approvals.copy_name(digest), bytes)?;
             }
         }
@@ -153,7 +156,7 @@ impl Proposal {
                 None => approvals.set_in_force(file.source, None),
             }
         }
-        approvals.save(stores)
+        approvals.save()
     }
 }
 

@@ -5,8 +5,6 @@
 //! - `trust/checkouts/KEY.json`: which repository was at a path, and which states were last in force there.
 //!
 //! Each file is replaced in one step, and only after what it refers to, so a kill at any moment does no harm.
-//!
-//! Version 1 named a repository after its path. Such approvals move to the repository's own key at their first use.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -17,36 +15,36 @@ use serde::{Deserialize, Serialize};
 
 use super::approval::Approval;
 use super::identity::{Identity, Present};
+use super::{ProjectFolder, migration};
 use crate::base::Digest;
 use crate::model::Source;
 use crate::os::files;
 use crate::store::{Stores, versioned};
 
-const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 2;
 pub(super) const LOCK: &str = "trust/lock";
 
+/// The approved states of a repository or of a plugin.
 #[derive(Debug, Default, Serialize, Deserialize)]
-struct RepositoryRecord {
+pub(super) struct ApprovalList {
     /// The most recently approved comes last.
-    approvals: Vec<Approval>,
+    pub approvals: Vec<Approval>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct CheckoutRecord {
-    repository: Digest,
-    in_force: BTreeMap<Source, Digest>,
-    /// `None` in version 1.
-    #[serde(default)]
-    identity: Option<Identity>,
+pub(super) struct CheckoutRecord {
+    pub repository: Digest,
+    pub in_force: BTreeMap<Source, Digest>,
+    /// `None` until something is approved for it.
+    pub identity: Option<Identity>,
     /// The local settings that were last approved here. Those of other worktrees have no say.
-    #[serde(default)]
-    newest_local: Option<Digest>,
+    pub newest_local: Option<Digest>,
 }
 
 /// What has been approved for one project folder.
-#[derive(Debug)]
 pub struct Approvals {
-    repository: RepositoryRecord,
+    pub(super) folder: ProjectFolder,
+    repository: ApprovalList,
     checkout: CheckoutRecord,
     /// What the disk holds.
     saved_checkout: Option<CheckoutRecord>,
@@ -54,20 +52,24 @@ pub struct Approvals {
     pub replaces_another: bool,
 }
 
-fn path_key(project: &Path, stores: &Stores) -> Digest {
-    Digest::of_parts([stores.project_folder().as_bytes(), project.as_os_str().as_encoded_bytes()])
+pub(super) fn path_key(settings_folder: &str, root: &Path) -> Digest {
+    Digest::of_parts([settings_folder.as_bytes(), root.as_os_str().as_encoded_bytes()])
 }
 
-pub(super) fn checkout_file(project: &Path, stores: &Stores) -> String {
-    format!("trust/checkouts/{}.json", path_key(project, stores))
+pub(super) fn checkout_file(settings_folder: &str, root: &Path) -> String {
+    format!("trust/checkouts/{}.json", path_key(settings_folder, root))
 }
 
-fn repository_folder(key: Digest) -> String {
+pub(super) fn repository_folder(key: Digest) -> String {
     format!("trust/repositories/{key}")
 }
 
-fn repository_file(key: Digest) -> String {
+pub(super) fn repository_file(key: Digest) -> String {
     format!("{}/approvals.json", repository_folder(key))
+}
+
+pub(super) fn is_damage(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::InvalidData
 }
 
 /// A state folder that is refused matters only if it holds this file, which would then be lost.
@@ -78,64 +80,46 @@ pub(super) fn read_record<T: DeserializeOwned>(name: &str, version: u32, stores:
     versioned::read(stores.state()?, name, version)
 }
 
-/// Moves the approvals that version 1 kept for this path, if any, and returns the key that they now have.
-fn adopt_version_1(present: &Present<'_>, stores: &Stores) -> io::Result<Digest> {
-    let old_key = path_key(&present.path_of_version_1(), stores);
-    let is_stored = || files::is_missing(&stores.places.state.join(repository_file(old_key))).map(|missing| !missing);
-    if !is_stored()? {
-        return Ok(present.key());
+impl ProjectFolder {
+    fn checkout_file(&self) -> String {
+        checkout_file(self.settings_folder(), self.root())
     }
-    if stores.reads_only {
-        return Ok(old_key);
-    }
-    present.claim();
-    let (key, state) = (present.key(), &stores.state()?.dir);
-    let moved = state.rename(repository_folder(old_key), state, repository_folder(key));
-    // Another process may have moved them first. On a read-only disk they stay, and still count.
-    Ok(if moved.is_err() && is_stored()? { old_key } else { key })
 }
 
 impl Approvals {
-    /// Those of the project at the stores' root.
-    pub(super) fn read(stores: &Stores) -> io::Result<Self> {
-        let saved = read_record(&checkout_file(&stores.places.root, stores), VERSION, stores)?;
-        let mut approvals = Self::of_checkout(saved, stores)?;
-        approvals.read_repository(stores)?;
+    pub(super) fn read(folder: &ProjectFolder) -> io::Result<Self> {
+        let saved = read_record(&folder.checkout_file(), VERSION, &folder.stores)?;
+        let mut approvals = Self::of_checkout(saved, folder)?;
+        approvals.read_repository()?;
         Ok(approvals)
     }
 
-    fn of_checkout(saved: Option<CheckoutRecord>, stores: &Stores) -> io::Result<Self> {
-        let present = Present::of(stores);
+    fn of_checkout(saved_checkout: Option<CheckoutRecord>, folder: &ProjectFolder) -> io::Result<Self> {
+        let present = Present::of(folder);
         let unseen =
             |repository| CheckoutRecord { repository, in_force: BTreeMap::new(), identity: None, newest_local: None };
-        let mut replaces_another = false;
-        let checkout = match &saved {
-            None => unseen(adopt_version_1(&present, stores)?),
-            Some(known @ CheckoutRecord { identity: Some(identity), .. }) if present.is(identity) => known.clone(),
-            Some(other @ CheckoutRecord { identity: Some(_), .. }) => {
-                replaces_another = !other.in_force.is_empty();
-                unseen(present.key())
-            }
-            Some(old) => {
-                let mut adopted =
-                    CheckoutRecord { newest_local: old.in_force.get(&Source::Local).copied(), ..old.clone() };
-                if old.repository == path_key(&present.path_of_version_1(), stores) {
-                    adopted.repository = adopt_version_1(&present, stores)?;
-                }
-                adopted.identity = Some(present.identity());
-                adopted
-            }
+        let (checkout, replaces_another) = match &saved_checkout {
+            None => (unseen(migration::repository_key(&present)?), false),
+            Some(saved) => match &saved.identity {
+                Some(identity) if present.is(identity) => (saved.clone(), false),
+                Some(_) => (unseen(present.key()), !saved.in_force.is_empty()),
+                None => (migration::checkout(saved, &present)?, false),
+            },
         };
-        Ok(Self { repository: RepositoryRecord::default(), checkout, saved_checkout: saved, replaces_another })
+        Ok(Self { folder: folder.clone(), repository: Default::default(), checkout, saved_checkout, replaces_another })
     }
 
-    fn read_repository(&mut self, stores: &Stores) -> io::Result<()> {
-        self.repository = read_record(&repository_file(self.checkout.repository), VERSION, stores)?.unwrap_or_default();
+    fn read_repository(&mut self) -> io::Result<()> {
+        let file = repository_file(self.checkout.repository);
+        self.repository = match read_record(&file, VERSION, &self.folder.stores) {
+            Err(error) if is_damage(&error) => migration::repository(&file, self)?,
+            read => read?.unwrap_or_default(),
+        };
         if self.checkout.identity.is_none() && !self.is_empty() {
             // A new worktree, or a moved repository, starts with the newest guards. Local settings belong to one checkout.
             let newest = self.newest(Source::Project).map(|approval| approval.id);
             self.set_in_force(Source::Project, newest);
-            self.checkout.identity = Some(Present::of(stores).identity());
+            self.checkout.identity = Some(Present::of(&self.folder).identity());
             self.replaces_another = false;
         }
         Ok(())
@@ -175,11 +159,12 @@ impl Approvals {
         };
     }
 
-    pub(super) fn save_checkout(&self, stores: &Stores) -> io::Result<()> {
+    pub(super) fn save_checkout(&self) -> io::Result<()> {
+        let stores = &self.folder.stores;
         if stores.reads_only || self.saved_checkout.as_ref() == Some(&self.checkout) {
             return Ok(());
         }
-        versioned::write(stores.state()?, &checkout_file(&stores.places.root, stores), VERSION, &self.checkout)
+        versioned::write(stores.state()?, &self.folder.checkout_file(), VERSION, &self.checkout)
     }
 
     /// Where the state folder keeps the copy of an approved file.
@@ -187,29 +172,29 @@ impl Approvals {
         format!("{}/{digest}", repository_folder(self.checkout.repository))
     }
 
-    pub(super) fn read_copy(&self, digest: Digest, stores: &Stores) -> io::Result<Vec<u8>> {
-        let copy = stores.state()?.read(&self.copy_name(digest))?.filter(|bytes| Digest::of(bytes) == digest);
+    pub(super) fn read_copy(&self, digest: Digest) -> io::Result<Vec<u8>> {
+        let copy =
+            self.folder.stores.state()?.read(&self.copy_name(digest))?.filter(|bytes| Digest::of(bytes) == digest);
         copy.ok_or_else(|| io::Error::other("its approved copy is missing or damaged"))
     }
 
     /// For reviewing or changing them. What is damaged starts afresh, as nothing else could mend it.
-    pub(super) fn open(stores: &Stores) -> io::Result<Self> {
-        let is_damage = |error: &io::Error| error.kind() == io::ErrorKind::InvalidData;
-        let saved = match versioned::read(stores.state()?, &checkout_file(&stores.places.root, stores), VERSION) {
+    pub(super) fn open(folder: &ProjectFolder) -> io::Result<Self> {
+        let saved = match versioned::read(folder.stores.state()?, &folder.checkout_file(), VERSION) {
             Err(error) if is_damage(&error) => None,
             saved => saved?,
         };
-        let mut approvals = Self::of_checkout(saved, stores)?;
-        match approvals.read_repository(stores) {
+        let mut approvals = Self::of_checkout(saved, folder)?;
+        match approvals.read_repository() {
             Err(error) if !is_damage(&error) => Err(error),
             _ => Ok(approvals),
         }
     }
 
     /// For adding to them, which ties them to the repository that is there now.
-    pub(super) fn claim(stores: &Stores) -> io::Result<Self> {
-        let mut approvals = Self::open(stores)?;
-        let present = Present::of(stores);
+    pub(super) fn claim(folder: &ProjectFolder) -> io::Result<Self> {
+        let mut approvals = Self::open(folder)?;
+        let present = Present::of(folder);
         present.claim();
         if approvals.is_empty() {
             approvals.checkout.repository = present.key();
@@ -227,19 +212,20 @@ impl Approvals {
         self.repository.approvals.push(approval);
     }
 
-    pub(super) fn save(&self, stores: &Stores) -> io::Result<()> {
-        versioned::write(stores.state()?, &repository_file(self.checkout.repository), VERSION, &self.repository)?;
-        self.save_checkout(stores)
+    pub(super) fn save(&self) -> io::Result<()> {
+        let state = self.folder.stores.state()?;
+        versioned::write(state, &repository_file(self.checkout.repository), VERSION, &self.repository)?;
+        self.save_checkout()
     }
 
     /// Forgets every approval of the project's repository, and says whether there were any.
-    pub fn revoke(stores: &Stores) -> io::Result<bool> {
-        let state = stores.state()?;
+    pub fn revoke(folder: &ProjectFolder) -> io::Result<bool> {
+        let state = folder.stores.state()?;
         let _lock = state.lock(LOCK)?;
-        let approvals = Self::open(stores)?;
+        let approvals = Self::open(folder)?;
         let key = approvals.checkout.repository;
         state.remove(&repository_file(key))?;
-        state.remove(&checkout_file(&stores.places.root, stores))?;
+        state.remove(&folder.checkout_file())?;
         // Without their record, copies that are left behind do no harm.
         let _ = state.dir.remove_dir_all(repository_folder(key));
         Ok(!approvals.is_empty())

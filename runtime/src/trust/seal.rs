@@ -2,12 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Approval;
 use crate::base::text;
-use crate::model::FailureKind;
-use crate::model::{CommandHandler, Failure, Handler, Hook, Seal, Seals};
+use crate::model::{CommandHandler, Failure, FailureKind, Handler, Hook, Seal, Seals};
 use crate::os::{Places, files};
-use crate::settings::{executed_files, scripts, scripts_of};
+use crate::settings::{executed_files, scripts_of};
 use crate::store::{Stores, fingerprint};
 
 fn holds(seal: Option<Seal>, path: &Path, is_script: bool, stores: &Stores) -> bool {
@@ -26,27 +24,6 @@ pub(super) fn path_of(name: &str, places: &Places) -> PathBuf {
     files::absolute(name, &places.root, &places.home)
 }
 
-impl Approval {
-    /// The files that the hook at `index` must find unchanged.
-    pub(super) fn seals(&self, index: usize, hook: &Hook, stores: &Stores) -> Seals {
-        let mut seals = self.files[index].clone();
-        if let Handler::Command(handler) = &hook.handler
-            && self.is_of_version_1()
-            && !seals.is_empty()
-        {
-            let places = &stores.places;
-            let executed: Vec<String> = script_names(handler, places);
-            // A script that has been deleted may no longer be found among the executed files.
-            let is_code = |name: &str, seal: &Option<Seal>| {
-                seal.is_some_and(|seal| seal.executable)
-                    || (scripts::has_script_extension(name) && !path_of(name, places).exists())
-            };
-            seals.retain(|name, seal| executed.contains(name) || is_code(name, seal));
-        }
-        seals
-    }
-}
-
 /// The project's files that a command runs, each as `./path`.
 pub(super) fn script_names(handler: &CommandHandler, places: &Places) -> Vec<String> {
     executed_files(handler, places).iter().filter_map(|path| name_in_project(path, places)).collect()
@@ -54,27 +31,23 @@ pub(super) fn script_names(handler: &CommandHandler, places: &Places) -> Vec<Str
 
 /// `./path`, if the file is spelled inside the project or leads there.
 fn name_in_project(path: &Path, places: &Places) -> Option<String> {
-    let resolved = files::resolve(path);
-    let spelled = Some(path).filter(|path| files::normalize(path).starts_with(&places.root));
-    let inside =
-        spelled.into_iter().chain([resolved.as_path()]).find_map(|path| path.strip_prefix(&places.root).ok())?;
+    let is_spelled_inside = path.starts_with(&places.root) && files::normalize(path).starts_with(&places.root);
+    let path = if is_spelled_inside { path.to_owned() } else { files::resolve(path) };
+    let inside = path.strip_prefix(&places.root).ok()?;
     Some(format!("./{}", inside.to_str()?))
 }
 
-pub(super) fn all_hold(hook: &Hook, seals: &Seals, stores: &Stores) -> bool {
-    broken(seals, matches!(hook.handler, Handler::Command(_)), stores).is_none()
-}
-
-fn broken<'a>(seals: &'a Seals, are_scripts: bool, stores: &Stores) -> Option<&'a str> {
-    let mut seals = seals.iter();
-    let broken = seals.find(|(name, seal)| !holds(**seal, &path_of(name, &stores.places), are_scripts, stores));
+/// The first of a hook's files that is not as it was sealed.
+pub(super) fn broken<'a>(hook: &Hook, seals: &'a Seals, stores: &Stores) -> Option<&'a str> {
+    let is_script = matches!(hook.handler, Handler::Command(_));
+    let broken = seals.iter().find(|(name, seal)| !holds(**seal, &path_of(name, &stores.places), is_script, stores));
     broken.map(|(name, _)| name.as_str())
 }
 
 /// Asked before each run, as a long-lived host outlasts edits. A script cannot run from a copy: it finds its
 /// neighbours by its own path.
 pub fn check_scripts(hook: &Hook, stores: &Stores) -> Result<(), Failure> {
-    let Some(name) = approved_scripts(hook).and_then(|seals| broken(seals, true, stores)) else {
+    let Some(name) = approved_scripts(hook).and_then(|seals| broken(hook, seals, stores)) else {
         return Ok(());
     };
     let cause = format!("{} has changed since it was approved, so it was not run", text::excerpt(name));

@@ -11,7 +11,7 @@ use crate::runtime::Options;
 use crate::store::Stores;
 use crate::tools::change::{Change, Lock};
 use crate::tools::edit::Editor;
-use crate::trust::Proposal;
+use crate::trust::{ProjectFolder, Proposal};
 
 /// `--project`, where it also picks the project's file. It takes the place of the global flag.
 #[derive(clap::Args)]
@@ -81,13 +81,13 @@ pub fn apply_keeping_trust(
     let Some((source, editor)) = settings.filter(|(source, _)| source.is_in_project()) else {
         return Ok(change.apply(lock, |_| Ok(()))?);
     };
-    let proposal = || Proposal::gather_only(stores, &[source]);
+    let proposal = || Proposal::gather_only(&ProjectFolder::own(stores), &[source]);
     let is_approved = || proposal().is_ok_and(|proposal| proposal.files[0].is_unchanged());
     let is_own_text =
         |after: &Proposal| after.files[0].now.as_ref().is_none_or(|now| now.0.text == Digest::of(editor.text()));
     let was_approved = is_approved();
     let approve = || match proposal() {
-        Ok(after) if was_approved && is_own_text(&after) => after.approve(stores),
+        Ok(after) if was_approved && is_own_text(&after) => after.approve(),
         _ => Ok(()),
     };
     change.apply(lock, |changed| if changed == editor.path { approve() } else { Ok(()) })?;

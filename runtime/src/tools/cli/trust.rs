@@ -14,7 +14,7 @@ use crate::runtime::{Options, Runtime};
 use crate::settings::hosted::grants;
 use crate::store::Stores;
 use crate::trust::hosting;
-use crate::trust::{Approval, Approvals, FileProposal, Projects, Proposal};
+use crate::trust::{Approval, Approvals, FileProposal, ProjectFolder, Projects, Proposal};
 
 /// Review the project's hooks, and approve them to run
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ impl Trust {
 
         let mut out = terminal::stdout();
         let hosted = HostedReview::gather(&agents, &stores);
-        let own = match Proposal::gather(&stores) {
+        let own = match Proposal::gather(&ProjectFolder::own(&stores)) {
             Err(_) if stores.places.project().is_none() && !hosted.is_empty() => None,
             proposal => Some(proposal?),
         };
@@ -53,7 +53,7 @@ impl Trust {
             return Ok(ExitCode::SUCCESS);
         }
         if let Some(proposal) = &own {
-            show_all(&mut out, proposal, &stores)?;
+            show_all(&mut out, proposal)?;
         }
         hosted.show(&mut out, &stores)?;
         let digest = hosted.digest_with(own.as_ref().map_or(Digest::of(""), Proposal::digest));
@@ -73,7 +73,7 @@ impl Trust {
             }
         }
         if let Some(own) = own.filter(|own| !own.is_empty() || hosted.is_empty()) {
-            own.approve(&stores)?;
+            own.approve()?;
         }
         hosted.approve(&stores)?;
         writeln!(out, "Approved.")?;
@@ -85,9 +85,9 @@ impl Trust {
 
 fn revoke(stores: &Stores, agents: &[&'static Hosting]) -> Result {
     let mut out = terminal::stdout();
-    let mut revoked = Approvals::revoke(stores)?;
-    for project in agents.iter().flat_map(|agent| Projects::around_start(&stores.of_agent(agent)).found) {
-        revoked |= Approvals::revoke(&project.stores)?;
+    let mut revoked = Approvals::revoke(&ProjectFolder::own(stores))?;
+    for project in agents.iter().flat_map(|agent| Projects::of_agent(agent, stores).found) {
+        revoked |= Approvals::revoke(&project.folder)?;
     }
     let said = if revoked { "Revoked every approval of" } else { "Nothing was approved for" };
     writeln!(out, "{said} {:?}.", stores.places.root)?;
@@ -109,8 +109,8 @@ fn project_stores(options: &Options) -> Result<Stores> {
     }
 }
 
-pub(super) fn show_all(out: &mut impl Write, proposal: &Proposal, stores: &Stores) -> Result<()> {
-    proposal.files.iter().try_for_each(|file| show(out, file, proposal, stores))
+pub(super) fn show_all(out: &mut impl Write, proposal: &Proposal) -> Result<()> {
+    proposal.files.iter().try_for_each(|file| show(out, file, proposal))
 }
 
 /// With the grants that the user's settings give to those that are hosted.
@@ -120,7 +120,7 @@ pub(super) fn described(hooks: &[Hook], approval: &Approval, stores: &Stores) ->
     hooks.iter().zip(&approval.files).map(|(hook, files)| describe::hook(hook, files) + "\n").collect()
 }
 
-fn show(out: &mut impl Write, file: &FileProposal, proposal: &Proposal, stores: &Stores) -> Result<()> {
+fn show(out: &mut impl Write, file: &FileProposal, proposal: &Proposal) -> Result<()> {
     if file.now.is_none() && file.before.is_none() {
         return Ok(());
     }
@@ -128,7 +128,7 @@ fn show(out: &mut impl Write, file: &FileProposal, proposal: &Proposal, stores: 
         terminal::diagnostic(out, diagnostic)?;
     }
     let described = |state: &Option<(Approval, Vec<Hook>)>| -> String {
-        state.iter().map(|(approval, hooks)| described(hooks, approval, stores)).collect()
+        state.iter().map(|(approval, hooks)| described(hooks, approval, proposal.stores())).collect()
     };
     let now = described(&file.now);
     writeln!(out, "{BOLD}{}{BOLD:#}\n", text::visible(&file.path.to_string_lossy()))?;
@@ -144,7 +144,7 @@ fn show(out: &mut impl Write, file: &FileProposal, proposal: &Proposal, stores: 
         approval.files.iter().flatten().filter_map(|(name, seal)| Some((name.clone(), (*seal)?.sha256))).collect()
     };
     let old_files = by_name(before);
-    let content = |digest| String::from_utf8(proposal.content(digest, stores)?).ok();
+    let content = |digest| String::from_utf8(proposal.content(digest)?).ok();
     for (name, digest) in file.now.iter().flat_map(|(approval, _)| by_name(approval)) {
         if let Some(&old) = old_files.get(&name).filter(|&&old| old != digest)
             && let (Some(old), Some(new)) = (content(old), content(digest))

@@ -12,7 +12,7 @@ use crate::trust::{FileProposal, Projects, Proposal};
 
 /// Read once, so that what is shown is exactly what gets approved.
 pub struct HostedReview {
-    projects: Vec<(Proposal, Stores)>,
+    projects: Vec<Proposal>,
     plugins: Vec<PluginProposal>,
     folders: Option<FolderProposal>,
 }
@@ -24,11 +24,14 @@ impl HostedReview {
         let mut review = Self { projects: Vec::new(), plugins: Vec::new(), folders };
         for agent in agents {
             let found = AgentSettings::in_repository(agent, stores);
-            for project in Projects::around_start(&stores.of_agent(agent)).found {
-                match found.reads(project.root()).then(|| Proposal::gather(&project.stores)) {
-                    Some(Ok(proposal)) if proposal.has_hooks() => review.projects.push((proposal, project.stores)),
-                    Some(Err(problem)) => terminal::warn(&format!("not approved: {problem}")),
-                    _ => {}
+            for project in Projects::of_agent(agent, stores).found {
+                if !found.reads(project.root()) {
+                    continue;
+                }
+                match Proposal::gather(&project.folder) {
+                    Ok(proposal) if proposal.has_hooks() => review.projects.push(proposal),
+                    Ok(_) => {}
+                    Err(problem) => terminal::warn(&format!("not approved: {problem}")),
                 }
             }
             let (plugins, problems) = found.hosted_plugins();
@@ -48,21 +51,21 @@ impl HostedReview {
     }
 
     pub fn is_unchanged(&self) -> bool {
-        self.projects.iter().flat_map(|(proposal, _)| &proposal.files).all(FileProposal::is_unchanged)
+        self.projects.iter().flat_map(|proposal| &proposal.files).all(FileProposal::is_unchanged)
             && self.plugins.iter().all(PluginProposal::is_approved)
             && self.folders.is_none()
     }
 
     /// The digest of hookcell's own settings, extended by all that is hosted.
     pub fn digest_with(&self, own: Digest) -> Digest {
-        let of_projects = self.projects.iter().map(|(proposal, _)| proposal.digest());
+        let of_projects = self.projects.iter().map(Proposal::digest);
         let hosted = of_projects.chain(self.plugins.iter().map(|plugin| plugin.now.id));
         hosted.fold(own, |digest, next| Digest::of_parts([digest.as_bytes(), next.as_bytes()]))
     }
 
     pub fn show(&self, out: &mut impl Write, stores: &Stores) -> Result<()> {
-        for (proposal, stores) in &self.projects {
-            trust::show_all(out, proposal, stores)?;
+        for proposal in &self.projects {
+            trust::show_all(out, proposal)?;
         }
         for plugin in &self.plugins {
             show_plugin(out, plugin, stores)?;
@@ -78,8 +81,8 @@ impl HostedReview {
     }
 
     pub fn approve(self, stores: &Stores) -> Result<()> {
-        for (proposal, stores) in self.projects {
-            proposal.approve(&stores)?;
+        for proposal in self.projects {
+            proposal.approve()?;
         }
         for plugin in self.plugins {
             plugin.approve(stores)?;

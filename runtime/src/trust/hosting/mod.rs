@@ -131,7 +131,7 @@ impl<'a> AgentSettings<'a> {
     }
 
     fn add_projects(&self, settings: &mut Settings, reading: Reading) -> Vec<PathBuf> {
-        let mut projects = Projects::around_start(&self.stores.of_agent(self.agent));
+        let mut projects = Projects::of_agent(self.agent, self.stores);
         if let Some(error) = projects.unreadable {
             let message = format!("cannot read the approvals of the project's hosted hooks: {error}");
             settings.fault(Diagnostic::about_file(&self.stores.places.state, message, "run `hookcell trust`"));

@@ -7,27 +7,18 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use crate::agents::hosting::{Hosting, Plugin};
 use crate::base::{Digest, text};
-use crate::model::{CommandHandler, Diagnostic, Handler, Hook, Hosted, Package, PluginFolders, Seal, Seals, Source};
+use crate::model::{CommandHandler, Diagnostic, Handler, Hook, Package, PluginFolders, Seal, Seals, Source};
 use crate::os::files;
 use crate::settings::hosted::{self, spelled};
 use crate::settings::{Settings, Withheld, executed_files};
 use crate::store::{Stores, fingerprint, versioned};
 use crate::trust::approval::{self, Approval};
-use crate::trust::record::{LOCK, read_record};
-use crate::trust::seal;
+use crate::trust::record::{ApprovalList, LOCK, is_damage, read_record};
 
 const VERSION: u32 = 1;
 const FOLDER: &str = "trust/plugins";
-
-#[derive(Default, Serialize, Deserialize)]
-struct PluginRecord {
-    /// The most recently approved comes last.
-    approvals: Vec<Approval>,
-}
 
 /// A plugin that is switched on, with the hooks that it declares now.
 pub struct HostedPlugin {
@@ -61,13 +52,9 @@ impl HostedPlugin {
         for hook in &mut hooks {
             hook.origin.root = Some(plugin.root.clone());
             let Some(hosted) = &mut hook.origin.hosted else { continue };
-            let command = hosted.command.clone();
-            *hosted = Arc::new(Hosted {
-                agent: hosted.agent,
-                origin: origin.clone(),
-                command,
-                plugin: Some(folders.clone()),
-            });
+            let hosted = Arc::make_mut(hosted);
+            hosted.origin = origin.clone();
+            hosted.plugin = Some(folders.clone());
         }
         let record = format!("{FOLDER}/{}.json", Digest::of_parts([agent.agent.name.as_bytes(), origin.as_bytes()]));
         (!hooks.is_empty()).then_some(Self { agent, plugin, hooks, record })
@@ -77,17 +64,7 @@ impl HostedPlugin {
         if files::is_missing(&stores.places.state.join(&self.record))? {
             return Ok(Vec::new());
         }
-        Ok(read_record::<PluginRecord>(&self.record, VERSION, stores)?.unwrap_or_default().approvals)
-    }
-
-    fn matching<'a>(&self, approvals: &'a [Approval], stores: &Stores) -> Option<&'a Approval> {
-        let in_plugin = stores.at(&self.plugin.root);
-        let (entries, invalid) = (approval::entries(&self.hooks), approval::invalid_entries(&self.hooks));
-        approvals.iter().rev().find(|approval| {
-            approval.entries == entries
-                && approval.invalid.as_ref() == Some(&invalid)
-                && self.hooks.iter().zip(&approval.files).all(|(hook, seals)| seal::all_hold(hook, seals, &in_plugin))
-        })
+        Ok(read_record::<ApprovalList>(&self.record, VERSION, stores)?.unwrap_or_default().approvals)
     }
 
     /// Adds its hooks as ones that run if they are approved, and else as ones that wait.
@@ -98,7 +75,7 @@ impl HostedPlugin {
             settings.fault(Diagnostic::about_file(&stores.places.state, message, "run `hookcell trust`"));
             Vec::new()
         });
-        let Some(approval) = self.matching(&approvals, stores) else {
+        let Some(approval) = Approval::find(approvals.iter().rev(), &self.hooks, &stores.at(&self.plugin.root)) else {
             let state = if approvals.is_empty() { "are not trusted yet" } else { "or their scripts have changed," };
             let notice =
                 format!("The hooks of the plugin {name} {state} and do not run; run `hookcell trust` to review them");
@@ -162,7 +139,7 @@ impl HostedPlugin {
         let now = Approval::new(Source::Plugin, &self.hooks, files, approval::entries(&self.hooks));
         // What is damaged starts afresh, as nothing else could mend it.
         let earlier = match self.approvals(stores) {
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => Vec::new(),
+            Err(error) if is_damage(&error) => Vec::new(),
             earlier => earlier?,
         };
         Ok(PluginProposal { hosted: self, now, earlier })
@@ -216,7 +193,7 @@ impl PluginProposal {
         let state = stores.state()?;
         let _lock = state.lock(LOCK)?;
         self.earlier.push(self.now);
-        versioned::write(state, &self.hosted.record, VERSION, &PluginRecord { approvals: self.earlier })
+        versioned::write(state, &self.hosted.record, VERSION, &ApprovalList { approvals: self.earlier })
     }
 }
 
