@@ -18,6 +18,21 @@ pub enum Level {
     Block,
 }
 
+impl Level {
+    /// The first finding that blocks, or else the first that asks. It reads no further than a block.
+    pub fn worst<T>(findings: impl IntoIterator<Item = (Self, T)>) -> Option<(Self, T)> {
+        let mut question = None;
+        for (level, finding) in findings {
+            match level {
+                Self::Block => return Some((level, finding)),
+                Self::Ask => _ = question.get_or_insert((level, finding)),
+                Self::Off => {}
+            }
+        }
+        question
+    }
+}
+
 /// One rule of a guard.
 #[derive(Debug)]
 pub struct Rule {
@@ -108,9 +123,6 @@ pub struct Objection {
 }
 
 impl Objection {
-    /// How a guard that knows no record's id offers an exception.
-    pub const OFFER: &str = "let this call through with `hookcell allow`, or ";
-
     /// `explanation` says what would happen and what to do instead, in whole sentences.
     pub fn new(guard: &'static str, rule: &str, blocks: bool, explanation: &str) -> Self {
         Self { rule: rule.to_owned(), blocks, reason: format!("[{rule}] {explanation}"), guard }

@@ -57,26 +57,18 @@ pub fn judge(
 
 /// The first refusal that blocks, or else the first that asks.
 fn worst(refusals: impl IntoIterator<Item = Refusal>, policy: &Policy<'_>) -> Option<Objection> {
-    let mut question = None;
-    for refusal in refusals {
+    let level_of = |refusal: &Refusal| {
         let default = if refusal.is_certain { refusal.rule.level } else { Level::Ask };
-        match policy.levels().of(refusal.rule.id).unwrap_or(default) {
-            Level::Block => return Some(objection(&refusal, true, policy)),
-            Level::Ask => _ = question.get_or_insert(refusal),
-            Level::Off => {}
-        }
-    }
-    question.map(|refusal| objection(&refusal, false, policy))
-}
-
-fn objection(refusal: &Refusal, blocks: bool, policy: &Policy<'_>) -> Objection {
+        policy.levels.of(refusal.rule.id).unwrap_or(default)
+    };
+    let (level, refusal) = Level::worst(refusals.into_iter().map(|refusal| (level_of(&refusal), refusal)))?;
     let (text, advice) = (&refusal.text, policy.advice());
     let explanation = if refusal.is_certain {
         format!("{text}. {advice}")
     } else {
         format!("Cannot tell where this writes: {text}. Spell the path out. {advice}")
     };
-    Objection::new("protect-paths", refusal.rule.id, blocks, &explanation)
+    Some(Objection::new("protect-paths", refusal.rule.id, level == Level::Block, &explanation))
 }
 
 fn unknown(text: String) -> Refusal {

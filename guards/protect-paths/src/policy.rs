@@ -39,7 +39,7 @@ pub struct Change<'a> {
 }
 
 pub struct Policy<'a> {
-    levels: &'a Levels,
+    pub levels: &'a Levels,
     transcript_path: Option<&'a Path>,
     site: &'a Site,
     allowed: Vec<Location>,
@@ -69,10 +69,6 @@ impl<'a> Policy<'a> {
             denied: config.deny.iter().flat_map(|entry| site.all_configured(entry)).collect(),
             git_folders: site.all_configured(".git"),
         })
-    }
-
-    pub fn levels(&self) -> &Levels {
-        self.levels
     }
 
     /// Each rule that the change breaks.

@@ -99,10 +99,9 @@ pub fn judge(
     let mut concerns = Vec::from_iter(in_text(facts, config, &effects.site));
     concerns.extend(lost_by_redaction(facts));
     concerns.extend(files::concerns(facts, config, effects, look));
-    let at_level = |level| concerns.iter().find(|concern| config.level_of(concern.rule) == level);
-    let worst = at_level(Level::Block).or_else(|| at_level(Level::Ask));
-    Ok(worst.map(|Concern { rule, explanation }| {
-        Objection::new("secret-scan", rule.id, config.level_of(rule) == Level::Block, explanation)
+    let worst = Level::worst(concerns.iter().map(|concern| (config.level_of(concern.rule), concern)));
+    Ok(worst.map(|(level, Concern { rule, explanation })| {
+        Objection::new("secret-scan", rule.id, level == Level::Block, explanation)
     }))
 }
 

@@ -43,16 +43,9 @@ impl Finding {
 
     /// The first block, or else the first question, at the levels that `config` sets. So a rule that is off hides no other.
     pub fn worst(config: &Config, findings: impl IntoIterator<Item = Self>) -> Option<Self> {
-        let mut question = None;
-        for mut finding in findings {
-            finding.level = config.level_of(&finding.rule).unwrap_or(finding.level);
-            match finding.level {
-                Level::Block => return Some(finding),
-                Level::Ask => _ = question.get_or_insert(finding),
-                Level::Off => {}
-            }
-        }
-        question
+        let level_of = |finding: &Self| config.level_of(&finding.rule).unwrap_or(finding.level);
+        let (level, finding) = Level::worst(findings.into_iter().map(|finding| (level_of(&finding), finding)))?;
+        Some(Self { level, ..finding })
     }
 
     pub fn into_objection(self) -> Objection {

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use guard_common::Objection;
+use guard_common::{Allowance, WayPast};
 use hookcell_protocol::{Decision, NO_PROJECT};
 use hookcell_shell::{Access, Effects, FileEffect, Machine, Target};
 use serde_json::{Value, json};
@@ -106,9 +106,16 @@ fn verdict_of(report: &HookReport) -> Value {
         "mode": report.mode,
         "decision": report.decision,
         "rule": report.rule,
-        // Nothing was logged, so there is no id to allow.
-        "reason": report.reason.as_ref().map(|reason| reason.replace(Objection::OFFER, "")),
+        "reason": report.reason.clone().map(without_exception),
     })
+}
+
+/// Nothing was logged, so there is no id to allow.
+fn without_exception(mut reason: String) -> String {
+    if let Some(way_past) = WayPast::split_off(&mut reason) {
+        reason += &way_past.sentence(Allowance { command: None, ..Allowance::default() });
+    }
+    reason
 }
 
 fn print(explanation: &Value) -> std::io::Result<()> {
