@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{InlineCall, Word, programs};
+use crate::Word;
 
 /// A program, builtin or function that the script may run.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -119,26 +119,6 @@ impl Command {
     /// Where it takes code from, if it is a shell or an interpreter and the code is not in a [file](Self::script).
     pub fn code(&self) -> Option<&Code> {
         self.code.as_ref()
-    }
-
-    /// Whether it runs code in a language other than the shell's, as `python` and `node` do.
-    pub fn is_interpreter(&self) -> bool {
-        programs::is_interpreter(self)
-    }
-
-    /// The names in the code that an interpreter is given as text or on its input.
-    pub fn inline_calls(&self) -> impl Iterator<Item = InlineCall<'_>> {
-        programs::inline_calls(self)
-    }
-
-    /// Whether it may run some of its arguments in a container or on a hosting service, as `docker` does.
-    pub fn is_carrier(&self) -> bool {
-        programs::is_carrier(self)
-    }
-
-    /// Whether the program is known to write nothing but its [`written_paths`](Self::written_paths).
-    pub fn has_no_other_writes(&self) -> bool {
-        programs::has_no_other_writes(self)
     }
 
     /// Whether `xargs` adds arguments at the end. With a placeholder, they are among those that were seen.

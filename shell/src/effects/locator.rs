@@ -6,7 +6,7 @@ use std::cell::{Cell, OnceCell};
 
 use super::spelling::{MAX_PATH, Spelling};
 use super::{Effects, Links, Location, Target, links};
-use crate::programs::{self, Listing};
+use crate::programs::{self, Listing, Paths};
 use crate::walk::Assigned;
 use crate::word::GapSource;
 use crate::{Command, Machine, Options, Script, Word};
@@ -88,45 +88,20 @@ impl<'a> Locator<'a> {
         let Some(command) = self.script.commands.get(index) else {
             return vec![Target::Unknown];
         };
-        let found = self.locate_from(command.directory.as_deref(), index, word, true);
+        let found = self.find(index, &Paths::Named(word.clone()), command.directory.as_deref(), true);
         found.into_iter().map(|found| found.target).collect()
     }
 
-    /// Like [`locate`](Self::locate), from `directory`, since a redirection has one of its own.
-    pub(super) fn locate_from(
-        &self,
-        directory: Option<&str>,
-        index: usize,
-        word: &Word,
-        follows_last: bool,
-    ) -> Vec<Found> {
-        let spellings = self.spell(self.script.commands.get(index), word, MAX_STEPS);
-        self.find(&spellings, directory, index, follows_last)
-    }
-
-    /// The paths that `xargs` adds to the arguments of the command at `index`.
-    pub(super) fn locate_added(&self, index: usize, follows_last: bool) -> Vec<Found> {
+    /// The paths of a use by the command at `index`. They start at `directory`, since a redirection has one of its own.
+    pub(super) fn find(&self, index: usize, paths: &Paths, directory: Option<&str>, follows_last: bool) -> Vec<Found> {
         let command = &self.script.commands[index];
-        let spellings = self.spell_listing(programs::fed_to(self.script, command), MAX_STEPS);
-        self.find(&spellings, command.directory.as_deref(), index, follows_last)
-    }
-
-    /// Each of `names` in `folder`, which is an argument of the command at `index`.
-    pub(super) fn locate_within(
-        &self,
-        index: usize,
-        folder: &Word,
-        names: &[String],
-        follows_last: bool,
-    ) -> Vec<Found> {
-        let command = &self.script.commands[index];
-        let spellings = self.names_in(&self.spell(Some(command), folder, MAX_STEPS), names);
-        self.find(&spellings, command.directory.as_deref(), index, follows_last)
-    }
-
-    fn find(&self, spellings: &[Spelling], directory: Option<&str>, index: usize, follows_last: bool) -> Vec<Found> {
-        let links = self.links.filter(|_| self.script.commands[index].machine() == Machine::Local);
-        self.resolve(spellings, &self.folders(directory, index, None), links, follows_last)
+        let spellings = match paths {
+            Paths::Named(word) => self.spell(Some(command), word, MAX_STEPS),
+            Paths::Within { folder, names } => self.names_in(&self.spell(Some(command), folder, MAX_STEPS), names),
+            Paths::Added => self.spell_listing(programs::fed_to(self.script, command), MAX_STEPS),
+        };
+        let links = self.links.filter(|_| command.machine() == Machine::Local);
+        self.resolve(&spellings, &self.folders(directory, index, None), links, follows_last)
     }
 
     /// The folders that the command at `index` may run in. Where the walk lost track, that is any that the line has

@@ -16,7 +16,7 @@ pub use locator::Locator;
 pub use site::Site;
 
 use self::locator::Found;
-use crate::programs::{self, PathUse, Paths};
+use crate::programs::{self, PathUse};
 use crate::syntax::Parsed;
 use crate::walk::{self, Assignments};
 use crate::{Command, Machine, RedirectKind, Script, Unknown, Word};
@@ -215,19 +215,15 @@ fn file_effects(effects: &Effects, links: &dyn Links) -> Vec<FileEffect> {
                 _ if redirect.writes() => Access::Write,
                 _ => continue,
             };
-            let directory = redirect.directory.as_deref();
-            let targets = locator_for(access).locate_from(directory, index, &redirect.target, true);
-            add(&mut files, index, &PathUse::named(access, &redirect.target), targets);
+            let path_use = PathUse::named(access, &redirect.target);
+            let targets = locator_for(access).find(index, &path_use.paths, redirect.directory.as_deref(), true);
+            add(&mut files, index, &path_use, targets);
         }
         let script = command.script().map(|script| PathUse::named(Access::Execute, script));
         for mut path_use in script.into_iter().chain(programs::path_uses(command, &effects.site)) {
             let locator = locator_for(path_use.access);
             let follows_last = follows_last_link(command, path_use.access);
-            let mut targets = match &path_use.paths {
-                Paths::Named(word) => locator.locate_from(command.directory.as_deref(), index, word, follows_last),
-                Paths::Within { folder, names } => locator.locate_within(index, folder, names, follows_last),
-                Paths::Added => locator.locate_added(index, follows_last),
-            };
+            let mut targets = locator.find(index, &path_use.paths, command.directory.as_deref(), follows_last);
             // What `find` lists reaches into folders by itself, without `rm -r`.
             let is_listed = command.hidden_args && targets.iter().all(|found| found.target != Target::Unknown);
             path_use.is_recursive |= is_listed && path_use.access == Access::Delete;

@@ -47,20 +47,21 @@ impl<'a> Transfer<'a> {
     }
 }
 
-pub(super) fn cp(command: &Command) -> Vec<PathUse> {
-    let options = Options::parse(&command.args, COPY);
-    let transfer = Transfer::of(&options, command);
-    let mut uses = recursive(options.has("r"), every_operand(Read, transfer.sources, command));
+/// The uses of a program that does `access` to its sources, and writes its destination.
+fn transfer(access: Access, is_recursive: bool, options: &Options, command: &Command) -> Vec<PathUse> {
+    let transfer = Transfer::of(options, command);
+    let mut uses = recursive(is_recursive, every_operand(access, transfer.sources, command));
     uses.extend(transfer.destination_uses(Write));
     uses
 }
 
-pub(super) fn mv(command: &Command) -> Vec<PathUse> {
+pub(super) fn cp(command: &Command) -> Vec<PathUse> {
     let options = Options::parse(&command.args, COPY);
-    let transfer = Transfer::of(&options, command);
-    let mut uses = recursive(true, every_operand(Move, transfer.sources, command));
-    uses.extend(transfer.destination_uses(Write));
-    uses
+    transfer(Read, options.has("r"), &options, command)
+}
+
+pub(super) fn mv(command: &Command) -> Vec<PathUse> {
+    transfer(Move, true, &Options::parse(&command.args, COPY), command)
 }
 
 pub(super) fn ln(command: &Command) -> Vec<PathUse> {
@@ -83,10 +84,7 @@ pub(super) fn install(command: &Command) -> Vec<PathUse> {
     if options.has("d") {
         return every_operand(Adjust, &options.operands, command);
     }
-    let transfer = Transfer::of(&options, command);
-    let mut uses = every_operand(Read, transfer.sources, command);
-    uses.extend(transfer.destination_uses(Write));
-    uses
+    transfer(Read, false, &options, command)
 }
 
 pub(super) fn rsync(command: &Command) -> Vec<PathUse> {

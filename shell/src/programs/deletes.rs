@@ -1,6 +1,6 @@
 //! Programs that are made to delete.
 
-use super::files::{PathUse, every_operand, recursive};
+use super::files::{PathUse, every_operand, operands, recursive};
 use crate::{Access, Command, Options};
 
 pub(super) const RM: &str =
@@ -19,20 +19,14 @@ pub(super) fn rimraf(command: &Command) -> Vec<PathUse> {
     if asks_for_help(command) {
         return Vec::new();
     }
-    recursive(true, every_operand(Access::Delete, &Options::parse(&command.args, "").operands, command))
+    recursive(true, operands(Access::Delete, "", command))
 }
 
 pub(super) fn shred(command: &Command) -> Vec<PathUse> {
     if asks_for_help(command) {
         return Vec::new();
     }
-    let options = Options::parse(&command.args, "n|iterations= s|size= random-source=");
-    every_operand(Access::Shred, &options.operands, command)
-}
-
-/// It removes only empty folders, so no contents are lost.
-pub(super) fn rmdir(command: &Command) -> Vec<PathUse> {
-    every_operand(Access::Adjust, &Options::parse(&command.args, "").operands, command)
+    operands(Access::Shred, "n|iterations= s|size= random-source=", command)
 }
 
 /// Only leading options count: after an operand, BSD tools take `--help` for a file.

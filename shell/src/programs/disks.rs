@@ -17,32 +17,16 @@ fn formats_if(is_destructive: bool, devices: &[Word], command: &Command) -> Vec<
 }
 
 /// For a program that formats its operands unless it is given one of the `harmless` options.
-fn formats_unless(harmless: &[&str], grammar: &str, command: &Command) -> Vec<PathUse> {
+pub(super) fn formats_unless(harmless: &[&str], grammar: &str, command: &Command) -> Vec<PathUse> {
     let options = Options::parse(&command.args, grammar);
     formats_if(!options.has_one_of(harmless), &options.operands, command)
 }
 
 /// For a program that formats its operands only if it is given one of `verbs`, which may be options.
-fn formats_on(verbs: &[&str], command: &Command) -> Vec<PathUse> {
+pub(super) fn formats_on(verbs: &[&str], command: &Command) -> Vec<PathUse> {
     let mut devices = Options::parse(&command.args, "").operands;
     devices.retain(|word| !verbs.contains(&word.text()));
     formats_if(says(command, verbs), &devices, command)
-}
-
-pub(super) fn mke2fs(command: &Command) -> Vec<PathUse> {
-    formats_unless(&["n"], "L= t= T= b= E= O= U= d=", command)
-}
-
-pub(super) fn mkfs_xfs(command: &Command) -> Vec<PathUse> {
-    formats_unless(&["N"], "L=", command)
-}
-
-pub(super) fn mkfs(command: &Command) -> Vec<PathUse> {
-    formats_unless(&["dry-run"], "type|t= L= n=", command)
-}
-
-pub(super) fn wipe(command: &Command) -> Vec<PathUse> {
-    formats_unless(&["dry-run", "test"], "L=", command)
 }
 
 pub(super) fn fdisk(command: &Command) -> Vec<PathUse> {
@@ -74,22 +58,6 @@ pub(super) fn parted(command: &Command) -> Vec<PathUse> {
 pub(super) fn badblocks(command: &Command) -> Vec<PathUse> {
     let options = Options::parse(&command.args, "b= c= o= t=");
     formats_if(options.has("w"), &options.operands, command)
-}
-
-pub(super) fn cryptsetup(command: &Command) -> Vec<PathUse> {
-    formats_on(&["luksFormat", "luksErase", "erase"], command)
-}
-
-pub(super) fn nvme(command: &Command) -> Vec<PathUse> {
-    formats_on(&["format", "sanitize", "write-zeroes", "delete-ns"], command)
-}
-
-pub(super) fn hdparm(command: &Command) -> Vec<PathUse> {
-    formats_on(&["--security-erase", "--security-erase-enhanced", "--write-sector"], command)
-}
-
-pub(super) fn mdadm(command: &Command) -> Vec<PathUse> {
-    formats_on(&["--zero-superblock", "--create", "-C"], command)
 }
 
 /// It copies its first operand over its second.

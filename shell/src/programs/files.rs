@@ -79,7 +79,8 @@ pub(super) fn recursive(is_recursive: bool, uses: Vec<PathUse>) -> Vec<PathUse> 
     uses.into_iter().map(|path_use| path_use.recursive(is_recursive)).collect()
 }
 
-fn operands(access: Access, grammar: &str, command: &Command) -> Vec<PathUse> {
+/// For a program that does the same to each operand, whatever its options are.
+pub(super) fn operands(access: Access, grammar: &str, command: &Command) -> Vec<PathUse> {
     every_operand(access, &Options::parse(&command.args, grammar).operands, command)
 }
 
@@ -88,32 +89,14 @@ pub(super) fn after_first<'a>(options: &'a Options, replacing: &[&str]) -> &'a [
     if options.has_one_of(replacing) { &options.operands } else { options.operands.get(1..).unwrap_or_default() }
 }
 
-/// The values of the named options, without the `-` that means standard output.
-fn output_files(options: &Options, names: &[&str]) -> Vec<PathUse> {
-    let flags = options.flags.iter().filter(|flag| names.contains(&flag.name.as_str()));
-    let files = flags.filter_map(|flag| flag.value.as_ref());
-    each(Write, files.filter(|file| file.literal() != Some("-")))
+/// The values of the options with these space-separated names, without the `-` that means standard output.
+fn output_files(options: &Options, names: &str) -> Vec<PathUse> {
+    each(Write, options.values(names).filter(|file| file.literal() != Some("-")))
 }
 
 /// The folder that the named option gives, or else the working folder.
 fn output_folder(options: &Options, name: &str) -> PathUse {
     PathUse::named(Write, options.value(name).unwrap_or(&Word::new(".")))
-}
-
-pub(super) fn tee(command: &Command) -> Vec<PathUse> {
-    operands(Write, "", command)
-}
-
-pub(super) fn touch(command: &Command) -> Vec<PathUse> {
-    operands(Adjust, "d|date= r|reference= t= time=", command)
-}
-
-pub(super) fn mkdir(command: &Command) -> Vec<PathUse> {
-    operands(Adjust, "m|mode=", command)
-}
-
-pub(super) fn truncate(command: &Command) -> Vec<PathUse> {
-    operands(Write, "s|size= r|reference=", command)
 }
 
 pub(super) fn chmod(command: &Command) -> Vec<PathUse> {
@@ -147,17 +130,17 @@ pub(super) fn perl(command: &Command) -> Vec<PathUse> {
 pub(super) fn sort(command: &Command) -> Vec<PathUse> {
     let options = Options::parse(&command.args, "o|output= k= t= S= T=");
     let mut uses = every_operand(Read, &options.operands, command);
-    uses.extend(output_files(&options, &["o"]));
+    uses.extend(output_files(&options, "o"));
     uses
 }
 
 pub(super) fn time(command: &Command) -> Vec<PathUse> {
-    output_files(&Options::parse_leading(&command.args, "o|output= f|format="), &["o"])
+    output_files(&Options::parse_leading(&command.args, "o|output= f|format="), "o")
 }
 
 pub(super) fn curl(command: &Command) -> Vec<PathUse> {
     let options = Options::parse(&command.args, CURL);
-    let mut uses = output_files(&options, &["o", "D", "c", "trace", "trace-ascii", "stderr"]);
+    let mut uses = output_files(&options, "o D c trace trace-ascii stderr");
     if options.has_one_of(&["O", "output-dir"]) {
         uses.push(output_folder(&options, "output-dir"));
     }
@@ -166,7 +149,7 @@ pub(super) fn curl(command: &Command) -> Vec<PathUse> {
 
 pub(super) fn wget(command: &Command) -> Vec<PathUse> {
     let options = Options::parse(&command.args, WGET);
-    let mut uses = output_files(&options, &["O", "o", "a"]);
+    let mut uses = output_files(&options, "O o a");
     if !options.has_one_of(&["O", "spider"]) {
         uses.push(output_folder(&options, "P"));
     }
@@ -185,7 +168,7 @@ pub(super) fn tar(command: &Command) -> Vec<PathUse> {
     let options = Options::parse(&args, TAR);
     if options.has_one_of(&["c", "r", "u"]) {
         let mut uses = recursive(true, every_operand(Read, &options.operands, command));
-        uses.extend(output_files(&options, &["f"]));
+        uses.extend(output_files(&options, "f"));
         return uses;
     }
     let mut uses = each(Read, options.value("f"));
@@ -203,10 +186,6 @@ pub(super) fn unzip(command: &Command) -> Vec<PathUse> {
         uses.push(output_folder(&options, "d"));
     }
     uses
-}
-
-pub(super) fn cat(command: &Command) -> Vec<PathUse> {
-    operands(Read, "", command)
 }
 
 pub(super) fn head(command: &Command) -> Vec<PathUse> {

@@ -82,24 +82,27 @@ pub(super) fn code(interpreter: &Interpreter, command: &Command) -> Option<Code>
     }
 }
 
-/// The names in the code that `command` is given, if it is an interpreter.
-pub(crate) fn calls(command: &Command) -> impl Iterator<Item = InlineCall<'_>> {
-    let texts = match command.code() {
-        _ if !command.is_interpreter() => &[],
-        Some(Code::Text(words)) => words.as_slice(),
-        Some(Code::Input) => command.input.as_slice(),
-        Some(Code::Output(_)) | None => &[],
-    };
-    texts.iter().flat_map(|text| Names { rest: text.text() })
+impl Command {
+    /// The names in the code that an interpreter is given as text or on its input.
+    pub fn inline_calls(&self) -> impl Iterator<Item = InlineCall<'_>> {
+        let texts = match self.code() {
+            _ if !self.is_interpreter() => &[],
+            Some(Code::Text(words)) => words.as_slice(),
+            Some(Code::Input) => self.input.as_slice(),
+            Some(Code::Output(_)) | None => &[],
+        };
+        texts.iter().flat_map(|text| Names { rest: text.text() })
+    }
 }
 
 pub(super) fn launch(command: &Command) -> Launch {
-    let lines = calls(command).filter(|call| call.is_one_of(RUNS_COMMAND)).filter_map(|call| command_line(call.rest));
+    let lines =
+        command.inline_calls().filter(|call| call.is_one_of(RUNS_COMMAND)).filter_map(|call| command_line(call.rest));
     Launch::of(Process::Child, lines.map(Action::likely))
 }
 
 pub(super) fn deleted_trees(command: &Command, site: &Site) -> Vec<PathUse> {
-    let deletes = calls(command).filter(|call| call.is_one_of(DELETES_TREE));
+    let deletes = command.inline_calls().filter(|call| call.is_one_of(DELETES_TREE));
     let paths = deletes.filter_map(|call| path_argument(call.rest, site));
     paths.map(|path| PathUse::named(Access::Delete, &Word::new(&path)).recursive(true)).collect()
 }

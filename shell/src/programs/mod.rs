@@ -25,7 +25,6 @@ mod wrappers;
 pub(crate) use files::{PathUse, Paths};
 pub use git::{GitCommand, GitSettings};
 pub use inline::InlineCall;
-pub(crate) use inline::calls as inline_calls;
 pub(crate) use interpreters::script;
 pub(crate) use launch::{Action, Launch, Place, Process};
 pub(crate) use listings::{Listing, fed_to, on_input, substituted_in};
@@ -81,16 +80,21 @@ pub(crate) fn interpreted_code(command: &Command) -> Option<Code> {
     }
 }
 
-pub(crate) fn is_interpreter(command: &Command) -> bool {
-    matches!(runs(command), Runs::Interpreter(_))
-}
+impl Command {
+    /// Whether it runs code in a language other than the shell's, as `python` and `node` do.
+    pub fn is_interpreter(&self) -> bool {
+        matches!(runs(self), Runs::Interpreter(_))
+    }
 
-pub(crate) fn is_carrier(command: &Command) -> bool {
-    matches!(runs(command), Runs::Carrier)
-}
+    /// Whether it may run some of its arguments in a container or on a hosting service, as `docker` does.
+    pub fn is_carrier(&self) -> bool {
+        matches!(runs(self), Runs::Carrier)
+    }
 
-pub(crate) fn has_no_other_writes(command: &Command) -> bool {
-    command.name().and_then(lookup).is_some_and(|program| program.has_no_other_writes)
+    /// Whether the program is known to write nothing but its [`written_paths`](Self::written_paths).
+    pub fn has_no_other_writes(&self) -> bool {
+        self.name().and_then(lookup).is_some_and(|program| program.has_no_other_writes)
+    }
 }
 
 fn runs(command: &Command) -> Runs {

@@ -1,11 +1,13 @@
 //! The table of programs. To teach every guard a program, add its row here.
 
-use super::files::{self, PathUse};
+use super::disks::{formats_on, formats_unless};
+use super::files::{self, PathUse, operands};
 use super::inline::{self, Interpreter};
 use super::listings::{self, Prints};
 use super::runners::{self, Runner};
 use super::wrappers::{self, Wrapper};
 use super::{Launch, copies, deletes, disks, find, interpreters, shells};
+use crate::Access::{Adjust, Read, Write};
 use crate::{Command, Word};
 
 type FileRule = fn(&Command) -> Vec<PathUse>;
@@ -136,7 +138,8 @@ fn row(name: &str) -> Option<Program> {
         "rm" | "grm" | "unlink" | "srm" => uses(deletes::rm),
         "rimraf" => uses(deletes::rimraf),
         "shred" | "gshred" => uses(deletes::shred),
-        "rmdir" => uses(deletes::rmdir),
+        // It removes only empty folders, so no contents are lost.
+        "rmdir" => uses(|command| operands(Adjust, "", command)),
 
         // Copies and moves
         "cp" => uses_only(copies::cp),
@@ -147,11 +150,11 @@ fn row(name: &str) -> Option<Program> {
         "dd" | "gdd" | "dcfldd" | "dc3dd" => uses(copies::dd),
 
         // Other writes
-        "tee" => uses(files::tee).prints(Prints::AllInput),
-        "sponge" | "sudoedit" => uses(files::tee),
-        "touch" => uses(files::touch),
-        "mkdir" | "mkfifo" => uses(files::mkdir),
-        "truncate" => uses(files::truncate),
+        "tee" => uses(|command| operands(Write, "", command)).prints(Prints::AllInput),
+        "sponge" | "sudoedit" => uses(|command| operands(Write, "", command)),
+        "touch" => uses(|command| operands(Adjust, "d|date= r|reference= t= time=", command)),
+        "mkdir" | "mkfifo" => uses(|command| operands(Adjust, "m|mode=", command)),
+        "truncate" => uses(|command| operands(Write, "s|size= r|reference=", command)),
         "chmod" => uses(files::chmod),
         "chown" | "chgrp" => uses(files::chown),
         "sed" | "gsed" => uses_only(files::sed),
@@ -162,11 +165,15 @@ fn row(name: &str) -> Option<Program> {
         "unzip" => uses(files::unzip),
 
         // Disks
-        "mke2fs" | "mkfs.ext2" | "mkfs.ext3" | "mkfs.ext4" => uses(disks::mke2fs),
-        "mkfs.xfs" => uses(disks::mkfs_xfs),
-        _ if name.starts_with("mkfs") || name.starts_with("newfs") => uses(disks::mkfs),
+        "mke2fs" | "mkfs.ext2" | "mkfs.ext3" | "mkfs.ext4" => {
+            uses(|command| formats_unless(&["n"], "L= t= T= b= E= O= U= d=", command))
+        }
+        "mkfs.xfs" => uses(|command| formats_unless(&["N"], "L=", command)),
+        _ if name.starts_with("mkfs") || name.starts_with("newfs") => {
+            uses(|command| formats_unless(&["dry-run"], "type|t= L= n=", command))
+        }
         "mkswap" | "mkdosfs" | "mkntfs" | "blkdiscard" | "pvcreate" | "pvremove" | "wipe" | "nwipe" => {
-            uses(disks::wipe)
+            uses(|command| formats_unless(&["dry-run", "test"], "L=", command))
         }
         "wipefs" => uses(disks::wipefs),
         "fdisk" | "gdisk" | "cfdisk" => uses(disks::fdisk),
@@ -174,14 +181,18 @@ fn row(name: &str) -> Option<Program> {
         "sgdisk" => uses(disks::sgdisk),
         "parted" => uses(disks::parted),
         "badblocks" => uses(disks::badblocks),
-        "cryptsetup" => uses(disks::cryptsetup),
-        "nvme" => uses(disks::nvme),
-        "hdparm" => uses(disks::hdparm),
-        "mdadm" => uses(disks::mdadm),
+        "cryptsetup" => uses(|command| formats_on(&["luksFormat", "luksErase", "erase"], command)),
+        "nvme" => uses(|command| formats_on(&["format", "sanitize", "write-zeroes", "delete-ns"], command)),
+        "hdparm" => {
+            uses(|command| formats_on(&["--security-erase", "--security-erase-enhanced", "--write-sector"], command))
+        }
+        "mdadm" => uses(|command| formats_on(&["--zero-superblock", "--create", "-C"], command)),
         "ddrescue" => uses(disks::ddrescue),
 
         // Reads and listings
-        "cat" | "bat" | "less" | "diff" | "file" | "wc" | "sha256sum" => uses_only(files::cat),
+        "cat" | "bat" | "less" | "diff" | "file" | "wc" | "sha256sum" => {
+            uses_only(|command| operands(Read, "", command))
+        }
         "head" => uses_only(files::head).prints(Prints::SomeInput),
         "tail" => uses_only(files::head).prints(Prints::AllInput),
         "uniq" => Program::default().prints(Prints::AllInput),
