@@ -77,20 +77,14 @@ fn loss(call: Call<'_>, location: &Location, is_recursive: bool, would: &str) ->
             None
         };
     }
-    let outside = if site.project().is_some() { "which is outside the project" } else { "which is in no project" };
-    match site.temp_folder_of(location) {
-        Some(temp) if temp != *location => {
-            let is_beside_project = site
-                .projects()
-                .iter()
-                .any(|project| first_name_below(&temp, project) == first_name_below(&temp, location));
-            is_beside_project.then(|| {
-                Finding::new(rules::DELETE_OUTSIDE, harm("which lies beside the project"), ASK_USER).into_question()
-            })
-        }
-        _ if is_recursive => Some(Finding::new(rules::DELETE_OUTSIDE, harm(outside), ASK_USER)),
-        _ => Some(Finding::new(rules::DELETE_OUTSIDE, harm(outside), ASK_USER).into_question()),
+    let outside = |what: &str| Finding::new(rules::DELETE_OUTSIDE, harm(what), ASK_USER);
+    if let Some(temp) = site.temp_folder_of(location).filter(|temp| temp != location) {
+        let is_beside = |project| first_name_below(&temp, project) == first_name_below(&temp, location);
+        return site.projects().iter().any(is_beside).then(|| outside("which lies beside the project").into_question());
     }
+    let finding =
+        outside(if site.project().is_some() { "which is outside the project" } else { "which is in no project" });
+    Some(if is_recursive { finding } else { finding.into_question() })
 }
 
 /// A path in the project counts only under a listed folder that is itself below the project's root, so that listing a

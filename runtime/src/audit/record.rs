@@ -6,7 +6,6 @@ use std::path::Path;
 use hookcell_protocol::Decision;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use crate::base::{Digest, text};
 use crate::model::{Event, Hook, HookReport, Mode, Outcome, Refusal, Source, Status};
@@ -15,7 +14,7 @@ use crate::settings::Withheld;
 
 pub const VERSION: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
     pub version: u32,
@@ -137,45 +136,19 @@ impl Record {
             time: Timestamp::now(),
             host: account::host_name(),
             user: Some(account::name().to_owned()),
-            agent: None,
-            session: None,
             project: project.to_string_lossy().into(),
             event: text::excerpt(event),
-            tool: None,
-            decision: Decision::Pass,
             hooks: hooks.iter().map(hook).collect(),
-            removed: Vec::new(),
-            background: false,
-            paused_until: None,
-            call: None,
-            exception: None,
-            recorded: None,
-        }
-    }
-
-    pub fn of(event: &Event, outcome: &Outcome, project: &Path, keeps_text: bool) -> Self {
-        Self {
-            session: event.text("session_id").map(text::excerpt),
-            tool: event.text("tool_name").map(text::excerpt),
-            decision: outcome.decision,
-            ..Self::new(event.name(), project, &outcome.hooks, keeps_text)
+            ..Self::default()
         }
     }
 }
 
 impl Recorded {
     /// `event` is as it was before any hook could rewrite it.
-    pub fn start(event: &Event) -> Self {
-        let (fields, tool_names) = event.parts();
-        Self { event: fields, tool_names, reason: None, updated_input: None }
-    }
-
-    pub fn finish(self, outcome: &Outcome) -> Self {
+    pub fn of(event: &Event, outcome: &Outcome) -> Self {
+        let (event, tool_names) = event.parts();
         let updated_input = outcome.rewrites.input.as_ref().map(|input| input.as_str().to_owned());
-        Self { reason: outcome.reason.clone(), updated_input, ..self }
+        Self { event, tool_names, reason: outcome.reason.clone(), updated_input }
     }
-}
-
-pub fn as_text(input: Option<&Map<String, Value>>) -> Option<String> {
-    input.and_then(|input| serde_json::to_string(input).ok())
 }

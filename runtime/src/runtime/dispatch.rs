@@ -62,7 +62,7 @@ impl Runtime {
         log::debug!("{}: {} after {} hooks", text::excerpt(event.name()), outcome.decision, outcome.hooks.len());
 
         if !outcome.hooks.is_empty() || outcome.decision != Decision::Pass || !removed.is_empty() {
-            let recorded = loaded.log.audit.record.then(|| Recorded::start(&sent).finish(&outcome));
+            let recorded = loaded.log.audit.record.then(|| Recorded::of(&sent, &outcome));
             let mut record = Record { recorded, removed, exception, ..loaded.record_of(&event, &outcome) };
             let id = (rules.gate && outcome.decision >= Decision::Ask).then(|| record.id.clone());
             record.call = id.as_ref().map(|id| exception::call_digest(id, &sent, &loaded.stores.places.root));
@@ -103,7 +103,10 @@ impl Loaded {
     pub(super) fn record_of(&self, event: &Event, outcome: &Outcome) -> Record {
         Record {
             agent: self.options.agent.clone(),
-            ..Record::of(event, outcome, &self.stores.places.root, self.log.audit.record)
+            session: event.text("session_id").map(text::excerpt),
+            tool: event.text("tool_name").map(text::excerpt),
+            decision: outcome.decision,
+            ..Record::new(event.name(), &self.stores.places.root, &outcome.hooks, self.log.audit.record)
         }
     }
 

@@ -73,7 +73,7 @@ pub(super) struct FileReader<'a> {
 }
 
 /// What the handlers of one group share.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Group<'a> {
     pub event: &'a str,
     pub meant_event: Option<EventKind>,
@@ -85,13 +85,7 @@ pub(super) struct Group<'a> {
 
 impl<'a> Group<'a> {
     fn of(event: &'a str) -> Self {
-        Self {
-            event,
-            meant_event: event_names::meant(event),
-            matcher: Matcher::default(),
-            background: false,
-            mistake: None,
-        }
+        Self { event, meant_event: event_names::meant(event), ..Self::default() }
     }
 
     fn invalidate(&mut self, problem: Diagnostic) {

@@ -72,10 +72,43 @@ macro_rules! any_event {
                 }
             }
 
-            fn common(&self) -> Common<'_> {
+            /// The agent's name for the session.
+            pub fn session_id(&self) -> &str {
                 match self {
-                    $(Self::$name(event) => event.common(),)*
-                    Self::Unknown(event) => event.common(),
+                    $(Self::$name(event) => &event.session_id,)*
+                    Self::Unknown(event) => &event.session_id,
+                }
+            }
+
+            /// The agent's working directory, which the model can change.
+            pub fn cwd(&self) -> &Path {
+                match self {
+                    $(Self::$name(event) => &event.cwd,)*
+                    Self::Unknown(event) => &event.cwd,
+                }
+            }
+
+            /// The file that holds the conversation.
+            pub fn transcript_path(&self) -> Option<&Path> {
+                match self {
+                    $(Self::$name(event) => event.transcript_path.as_deref(),)*
+                    Self::Unknown(event) => event.transcript_path.as_deref(),
+                }
+            }
+
+            /// The project's root, or [`NO_PROJECT`](crate::NO_PROJECT).
+            pub fn project_dir(&self) -> &Path {
+                match self {
+                    $(Self::$name(event) => &event.project_dir,)*
+                    Self::Unknown(event) => &event.project_dir,
+                }
+            }
+
+            /// The fields that the event's type has no place for.
+            pub fn extra(&self) -> &Map<String, Value> {
+                match self {
+                    $(Self::$name(event) => &event.extra,)*
+                    Self::Unknown(event) => &event.extra,
                 }
             }
         }
@@ -115,41 +148,7 @@ any_event! {
     Stop, SubagentStart, SubagentStop, PreCompact, Notification
 }
 
-/// The fields that every event has.
-struct Common<'a> {
-    session_id: &'a str,
-    cwd: &'a Path,
-    transcript_path: Option<&'a Path>,
-    project_dir: &'a Path,
-    extra: &'a Map<String, Value>,
-}
-
 impl Event {
-    /// The agent's name for the session.
-    pub fn session_id(&self) -> &str {
-        self.common().session_id
-    }
-
-    /// The agent's working directory, which the model can change.
-    pub fn cwd(&self) -> &Path {
-        self.common().cwd
-    }
-
-    /// The file that holds the conversation.
-    pub fn transcript_path(&self) -> Option<&Path> {
-        self.common().transcript_path
-    }
-
-    /// The project's root, or [`NO_PROJECT`](crate::NO_PROJECT).
-    pub fn project_dir(&self) -> &Path {
-        self.common().project_dir
-    }
-
-    /// The fields that the event's type has no place for.
-    pub fn extra(&self) -> &Map<String, Value> {
-        self.common().extra
-    }
-
     /// What the tool call does, if the event is about one.
     pub fn action(&self) -> Option<&Action> {
         match self {

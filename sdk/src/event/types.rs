@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::{Common, Fields};
+use super::Fields;
 use crate::Action;
 
 /// Declares each struct with its own fields, then those that all events have.
@@ -38,15 +38,6 @@ macro_rules! events {
                 }
             }
 
-            pub(super) fn common(&self) -> Common<'_> {
-                Common {
-                    session_id: &self.session_id,
-                    cwd: &self.cwd,
-                    transcript_path: self.transcript_path.as_deref(),
-                    project_dir: &self.project_dir,
-                    extra: &self.extra,
-                }
-            }
         }
     )*};
 }

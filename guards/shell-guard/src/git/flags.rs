@@ -4,15 +4,9 @@ use std::ops::Deref;
 
 use hookcell_sdk::shell::{Options, Word};
 
-pub struct Flags(Options);
+pub struct Flags(pub Options);
 
 impl Flags {
-    /// `None` if the arguments ask for help. An option's first spelling in `grammar` must be its long one, if any.
-    pub fn parse(args: &[Word], grammar: &str) -> Option<Self> {
-        let options = Options::parse(args, grammar);
-        (!options.has_one_of(&["h", "help", "help-all"])).then_some(Self(options))
-    }
-
     /// Whether the option is given, and not cancelled later by its `--no-` form, which may be abbreviated.
     pub fn on(&self, name: &str) -> bool {
         let cancels =

@@ -6,7 +6,7 @@ mod place;
 mod stake;
 mod worktree;
 
-use hookcell_sdk::shell::{GitCommand, GitSettings, Word};
+use hookcell_sdk::shell::{GitCommand, GitSettings, Options, Word};
 
 use self::flags::Flags;
 use crate::finding::Finding;
@@ -24,8 +24,10 @@ struct Git<'a> {
 
 impl Git<'_> {
     /// The options, unless they ask for help. `grammar` lists those that matter and those that take a value.
+    /// An option's first spelling there must be its long one, if any.
     fn flags(&self, grammar: &str) -> Option<Flags> {
-        Flags::parse(self.args, grammar)
+        let options = Options::parse(self.args, grammar);
+        (!options.has_one_of(&["h", "help", "help-all"])).then_some(Flags(options))
     }
 }
 

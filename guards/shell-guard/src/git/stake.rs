@@ -152,16 +152,11 @@ impl<'a> Repository<'a> {
 
     /// What `git clean` would lose. `selection` has the options of `ls-files` that list the same files.
     pub fn cleaned(&self, selection: &[&str], pathspecs: &[Word], skips_folders: bool) -> Option<Vec<String>> {
-        let names =
-            self.list(&[&["ls-files", "-z", "--full-name", "--others"], selection].concat(), &patterns(pathspecs)?)?;
-        unsaved_in(
-            self.disk,
-            &names
-                .iter()
-                .filter(|name| !skips_folders || !name.ends_with('/'))
-                .map(|name| self.root.join(name))
-                .collect::<Vec<_>>(),
-        )
+        let args = [&["ls-files", "-z", "--full-name", "--others"], selection].concat();
+        let mut names = self.list(&args, &patterns(pathspecs)?)?;
+        names.retain(|name| !skips_folders || !name.ends_with('/'));
+        let paths: Vec<Location> = names.iter().map(|name| self.root.join(name)).collect();
+        unsaved_in(self.disk, &paths)
     }
 
     /// What would go with the worktree at `path`.

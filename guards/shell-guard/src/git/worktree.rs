@@ -85,11 +85,11 @@ fn reset(git: &Git<'_>) -> Option<Finding> {
 }
 
 /// Weighs a discard of the files that `discard` selects.
-fn weigh_discard(git: &Git<'_>, flags: &Flags, finding: Finding, discard: Discard<'_>) -> Option<Finding> {
+fn weigh_discard(git: &Git<'_>, flags: &Flags, discard: Discard<'_>) -> Option<Finding> {
     if flags.has("pathspec-from-file") {
-        return Some(finding);
+        return Some(discards());
     }
-    weigh(git, Question::Files, finding, |repository| repository.discarded(discard))
+    weigh(git, Question::Files, discards(), |repository| repository.discarded(discard))
 }
 
 fn restore(git: &Git<'_>) -> Option<Finding> {
@@ -101,25 +101,24 @@ fn restore(git: &Git<'_>) -> Option<Finding> {
     }
     let head = Word::new("HEAD");
     let source = flags.value("source").or(flags.on("staged").then_some(&head));
-    weigh_discard(git, &flags, discards(), Discard { pathspecs: &flags.operands, source })
+    weigh_discard(git, &flags, Discard { pathspecs: &flags.operands, source })
 }
 
 fn switch(git: &Git<'_>) -> Option<Finding> {
     let flags = git.flags(SWITCH)?;
     let moves =
         || flags.on("force-create").then(|| weigh_move(git, flags.value("force-create"), flags.operands.first()))?;
-    let is_forced = flags.any_on(&["force", "discard-changes"]);
-    is_forced.then(|| forced_switch(git, &flags)).flatten().or_else(moves)
+    forced_switch(git, &flags, flags.any_on(&["force", "discard-changes"])).or_else(moves)
 }
 
-fn forced_switch(git: &Git<'_>, flags: &Flags) -> Option<Finding> {
+/// A switch that `is_forced` discards every change.
+fn forced_switch(git: &Git<'_>, flags: &Flags, is_forced: bool) -> Option<Finding> {
+    if !is_forced {
+        return None;
+    }
     let head = Word::new("HEAD");
-    weigh_discard(
-        git,
-        flags,
-        discards(),
-        Discard { pathspecs: &[], source: Some(flags.operands.first().unwrap_or(&head)) },
-    )
+    let source = Some(flags.operands.first().unwrap_or(&head));
+    weigh_discard(git, flags, Discard { pathspecs: &[], source })
 }
 
 fn clean(git: &Git<'_>) -> Option<Finding> {
@@ -204,14 +203,14 @@ fn checkout(git: &Git<'_>) -> Option<Finding> {
     let after_dashes = git.args.iter().position(|arg| arg.text() == "--").map(|at| git.args.len() - at - 1);
     if after_dashes.is_some_and(|count| count > 0 || git.hidden_args) || flags.has("pathspec-from-file") {
         let (before, pathspecs) = operands.split_at(operands.len().saturating_sub(after_dashes.unwrap_or(0)));
-        return weigh_discard(git, &flags, discards(), Discard { pathspecs, source: before.first() });
+        return weigh_discard(git, &flags, Discard { pathspecs, source: before.first() });
     }
     if flags.has_one_of(&["b", "B", "orphan"]) {
         let moves = || flags.has("B").then(|| weigh_move(git, flags.value("B"), operands.first()))?;
-        return flags.on("force").then(|| forced_switch(git, &flags)).flatten().or_else(moves);
+        return forced_switch(git, &flags, flags.on("force")).or_else(moves);
     }
     let finding = match operands {
-        [] => return flags.on("force").then(|| forced_switch(git, &flags))?,
+        [] => return forced_switch(git, &flags, flags.on("force")),
         _ if flags.on("force") => discards(),
         [only] if !cannot_be_revision(only) && !git.hidden_args => {
             if !looks_like_file(only.text()) && !place::names_a_path(git, only) {

@@ -115,11 +115,9 @@ const ENVIRONMENTS: &[&str] = &["RAILS_ENV=test", "MIX_ENV=test"];
 
 /// A test database is made to be reset. Only Rails and Phoenix always keep it apart.
 pub fn is_for_tests(call: Call<'_>, table: &Table) -> bool {
-    let mut words = call.command.assignments.iter().chain(&call.command.args);
-    let mut assigned_outside = call.ancestors().flat_map(|command| &command.assignments);
-    table.rule.id == rules::DATABASE_RESET.id
-        && (words.any(|word| ENVIRONMENTS.contains(&word.text()))
-            || assigned_outside.any(|word| ENVIRONMENTS.contains(&word.text())))
+    let assigned_outside = call.ancestors().flat_map(|command| &command.assignments);
+    let mut words = call.command.assignments.iter().chain(&call.command.args).chain(assigned_outside);
+    table.rule.id == rules::DATABASE_RESET.id && words.any(|word| ENVIRONMENTS.contains(&word.text()))
 }
 
 /// A task such as `npm run db:reset` or `make drop-db`, whose name says what it does.

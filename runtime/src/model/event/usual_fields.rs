@@ -27,7 +27,8 @@ impl Event {
     /// `None` if there is nothing to add.
     fn paired(&self, new: Raw<'_>, old: Raw<'_>) -> Option<Json> {
         let mut changes = Vec::new();
-        for (theirs, usual) in names_for(self.habits.field_names, || self.tool_kind()) {
+        let kind = || tools::kind(self.text("tool_name").unwrap_or_default());
+        for (theirs, usual) in names_for(self.habits.field_names, kind) {
             let [their_value, usual_value] = new.pick([theirs, usual]);
             let is_usual_changed = !usual_value.is_null() && !usual_value.is_same_as(old.get(usual));
             let value = if is_usual_changed || their_value.is_null() { usual_value } else { their_value };
@@ -40,10 +41,6 @@ impl Event {
         }
         let kept = new.entries().filter(|(key, _)| changes.iter().all(|(changed, _)| changed != key));
         Some(object_of(kept.chain(changes.iter().copied())))
-    }
-
-    fn tool_kind(&self) -> ActionKind {
-        tools::kind(self.text("tool_name").unwrap_or_default())
     }
 }
 

@@ -56,12 +56,11 @@ impl<'a> Target<'a> {
     /// The request that the hook of this name was added with, if there is such a hook.
     pub fn previous_request(&self, name: &str) -> Result<Option<Manifest>, AuthoringError> {
         let hooks: Vec<Hook> = self.hooks()?.into_iter().filter(|hook| hook.name == name).collect();
-        let Some(first) = hooks.first() else { return Ok(None) };
         if hooks.iter().any(|hook| hook.handler.as_wasm().is_none()) {
             return Err(AuthoringError::NameTaken(self.editor.path.clone(), name.to_owned()));
         }
-        let Some(module) = first.handler.as_wasm().map(|handler| &handler.module) else { return Ok(None) };
-        Ok(Some(pinned_build(module).and_then(|build| build.manifest).unwrap_or_default()))
+        let Some(first) = hooks.first().and_then(|hook| hook.handler.as_wasm()) else { return Ok(None) };
+        Ok(Some(pinned_build(&first.module).and_then(|build| build.manifest).unwrap_or_default()))
     }
 
     /// Edits the entries. For a newer build, only what it asks for differently changes: the user's own edits stay.

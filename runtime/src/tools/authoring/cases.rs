@@ -112,16 +112,14 @@ impl Suite {
         }
         let path = project.join(name);
         fs::create_dir_all(path.parent().unwrap_or(project)).map_err(cannot("write", &path))?;
-        match (
-            filled_in(content, &project.to_string_lossy()),
-            content["copy"].as_str().map(|from| self.folder.join(from)),
-        ) {
-            (_, Some(from)) => fs::copy(&from, &path).map(drop).map_err(cannot("copy", &from)),
-            (Value::String(text), None) => fs::write(&path, text).map_err(cannot("write", &path)),
-            _ => Err(location
-                .error(format!("the file {name:?} has no content"), r#"give its text, or {"copy": "path"}"#)
-                .into()),
+        if let Some(from) = content["copy"].as_str().map(|from| self.folder.join(from)) {
+            return fs::copy(&from, &path).map(drop).map_err(cannot("copy", &from));
         }
+        let Value::String(text) = filled_in(content, &project.to_string_lossy()) else {
+            let fix = r#"give its text, or {"copy": "path"}"#;
+            return Err(location.error(format!("the file {name:?} has no content"), fix).into());
+        };
+        fs::write(&path, text).map_err(cannot("write", &path))
     }
 }
 

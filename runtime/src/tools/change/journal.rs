@@ -16,7 +16,7 @@ use crate::store::{Folder, Stores, versioned};
 const NAME: &str = "change.json";
 const VERSION: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Journal {
     pub swaps: Vec<Swap>,
     /// Every copy has been written. Until then no file has changed.
@@ -38,10 +38,6 @@ pub fn is_unfinished(stores: &Stores) -> bool {
 }
 
 impl Journal {
-    pub fn new(swaps: Vec<Swap>) -> Self {
-        Self { swaps, is_staged: false }
-    }
-
     pub fn save(&self, state: Option<&Folder>) {
         // A full state folder must not keep anyone from uninstalling.
         if let Some(state) = state {
@@ -54,7 +50,7 @@ impl Journal {
         let mut journal = match versioned::read::<Self>(state, NAME, VERSION) {
             Ok(Some(journal)) => journal,
             Ok(None) => return Ok(()),
-            Err(_) => Self::new(Vec::new()),
+            Err(_) => Self::default(),
         };
         if !journal.swaps.iter().all(Swap::is_made) {
             journal.undo()?;

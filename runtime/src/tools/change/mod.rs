@@ -100,14 +100,13 @@ impl Change {
         lock: &Lock<'_>,
         mut after_step: impl FnMut(&Path) -> io::Result<()>,
     ) -> Result<(), ChangeError> {
-        let mut journal = Journal::new(self.steps.iter().map(Step::swap).collect());
-        if let Err(error) = self.stage_and_swap(&mut journal, lock, &mut after_step) {
+        let mut journal = Journal { swaps: self.steps.iter().map(Step::swap).collect(), is_staged: false };
+        let applied = self.stage_and_swap(&mut journal, lock, &mut after_step);
+        if applied.is_err() {
             journal.undo()?;
-            journal.close(lock.state);
-            return Err(error);
         }
         journal.close(lock.state);
-        Ok(())
+        applied
     }
 
     fn stage_and_swap(

@@ -46,17 +46,14 @@ impl Pause {
             .iter()
             .filter(|hook| hook.name == *name)
             .partition(|hook| hook.origin.source == Source::Policy);
-        match (hooks.is_empty(), of_policy.is_empty()) {
-            (true, true) => {
-                return Err(format!("no hook named {name:?} is in force here; `hookcell list` shows the names").into());
-            }
-            (true, false) => {
-                return Err(
-                    format!("{name:?} belongs to a policy, so it cannot be paused; ask your administrator").into()
-                );
-            }
-            (false, false) => terminal::warn(&format!("the policy's hook named {name:?} keeps running")),
-            (false, true) => {}
+        if hooks.is_empty() && of_policy.is_empty() {
+            return Err(format!("no hook named {name:?} is in force here; `hookcell list` shows the names").into());
+        }
+        if hooks.is_empty() {
+            return Err(format!("{name:?} belongs to a policy, so it cannot be paused; ask your administrator").into());
+        }
+        if !of_policy.is_empty() {
+            terminal::warn(&format!("the policy's hook named {name:?} keeps running"));
         }
         let mut out = terminal::stdout();
         if let Some(length) = self.length {

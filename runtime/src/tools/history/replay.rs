@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use hookcell_protocol::Decision;
 use serde::Serialize;
 
-use crate::audit::record::{self, Record};
+use crate::audit::record::Record;
 use crate::model::{Event, Outcome};
 use crate::runtime::Purpose;
 use crate::runtime::{LoadError, Options, Runtime};
@@ -79,7 +79,8 @@ impl Replay {
         let (before, after) = (record.decision, outcome.decision);
         let mut commands =
             record.hooks.iter().filter(|hook| hook.kind == "command" && self.left_out.contains(&hook.name));
-        let is_rewritten = recorded.updated_input != record::as_text(outcome.updated_input.as_ref());
+        let updated_input = outcome.updated_input.as_ref().and_then(|input| serde_json::to_string(input).ok());
+        let is_rewritten = recorded.updated_input != updated_input;
         let change = match (before, after) {
             _ if after < before && commands.any(|hook| hook.decision == before) => Change::UpToCommand,
             _ if before == after && is_rewritten && commands.next().is_some() => Change::UpToCommand,
