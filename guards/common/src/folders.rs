@@ -4,46 +4,10 @@ use std::path::Path;
 
 use hookcell_sdk::shell::{Location, Site, name_matches};
 
-/// Where agents keep plans, memory and scratch files, below the home. `*` is any one name. None of these holds
-/// settings, instructions that the user wrote, or programs.
-const AGENT_FOLDERS: &[&str] = &[
-    ".claude/plans",
-    ".claude/projects/*/memory",
-    ".claude/agent-memory",
-    ".claude/todos",
-    ".claude/tasks",
-    ".claude/jobs/*/tmp",
-    ".codex/memories",
-    ".codex/plans",
-    ".gemini/tmp/*",
-    ".gemini/antigravity/brain",
-    ".qwen/plans",
-    ".qwen/memories",
-    ".qwen/projects/*/memory",
-    ".qwen/todos",
-    ".qwen/tmp/*",
-    ".qoder/plans",
-    ".qoder/memory",
-    ".qoder/memories",
-    ".qoder/projects/*/memory",
-    ".qoder-cn/plans",
-    ".qoder-cn/memory",
-    ".qoder-cn/memories",
-    ".qoder-cn/projects/*/memory",
-    ".lingma/plans",
-    ".lingma/memories",
-    ".copilot/session-state",
-    ".cursor/plans",
-    ".cursor/projects/*/agent-notes",
-    ".cursor/projects/*/agent-tools",
-    ".kimi/plans",
-    ".kimi-code/plans",
-    ".kimi-code/sessions/*/*/agents/*/plans",
-    ".local/share/opencode/plans",
-    ".factory/specs",
-    ".windsurf/plans",
-    ".codeium/windsurf/memories",
-];
+use crate::agents;
+
+/// Like an agent's `scratch_folders`, for the tools that hookcell has no entry for.
+const OTHER_SCRATCH_FOLDERS: &[&str] = &[".factory/specs", ".windsurf/plans", ".codeium/windsurf/memories"];
 
 /// Folders below the home whose contents tools fetch or build again.
 const CACHES: &[&str] = &[
@@ -95,7 +59,9 @@ pub fn is_agents_own(location: &Location, site: &Site, transcript_path: Option<&
         let names = location.below(&site.real(&root.join(fixed)));
         names.is_some_and(|names| names.len() >= pattern.len() && pattern.iter().zip(names).all(fits))
     };
-    if site.home().is_some_and(|home| AGENT_FOLDERS.iter().any(|folder| is_in(home, folder))) {
+    let mut scratch_folders =
+        agents::listed(|names| names.scratch_folders).chain(OTHER_SCRATCH_FOLDERS.iter().copied());
+    if site.home().is_some_and(|home| scratch_folders.any(|folder| is_in(home, folder))) {
         return true;
     }
     // An agent whose folder was moved keeps its transcripts in `projects/NAME` there.

@@ -8,21 +8,19 @@ use std::sync::LazyLock;
 
 pub use hookcell_protocol::names::{NameList, fits, fold};
 
-/// The files and folders that hold secrets.
+/// The files and folders that hold secrets, the agents' own included.
+pub static SECRETS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| GENERAL.iter().copied().chain(crate::agents::listed(|names| names.secrets)).collect());
+
 #[rustfmt::skip]
-pub const SECRETS: &[&str] = &[
+const GENERAL: &[&str] = &[
     ".env", "*.env", ".env.*", ".env-*", ".env_*", ".envrc", ".dev.vars", ".dev.vars.*", "*.tfstate", "*.tfstate.backup",
     ".mcp.json", "mcp.json", "mcp_config.json", "settings.local.json",
     ".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store", ".vault-token",
     ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials",
-    ".cargo/credentials*", ".docker/config.json", "git/credentials", ".config/gh", ".config/gcloud", ".config/github-copilot",
+    ".cargo/credentials*", ".docker/config.json", "git/credentials", ".config/gh", ".config/gcloud",
     "uv/credentials", ".bash_history", ".zsh_history",
     "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore",
-    // The agents' own
-    ".claude.json*", ".credentials.json", ".codex/auth.json", ".codex/config.toml", ".copilot/config.json",
-    "mcp-config.json", "cursor/auth.json", "oauth_creds.json", "mcp-oauth-tokens*", ".gemini/settings.json",
-    ".kimi-code/config.toml", ".kimi-code/credentials", "opencode/auth.json", "mcp-auth.json", ".qoder/.auth",
-    ".qoder-cn/.auth", ".lingma/cache", ".qwen/settings.json",
 ];
 /// Templates, which match [`SECRETS`] but hold none.
 pub const NOT_SECRETS: &[&str] =
@@ -30,6 +28,6 @@ pub const NOT_SECRETS: &[&str] =
 
 /// Whether the last name of `path` is a secret's.
 pub fn is_secret(path: &Path) -> bool {
-    static LISTS: LazyLock<[NameList<'static>; 2]> = LazyLock::new(|| [SECRETS, NOT_SECRETS].map(NameList::new));
+    static LISTS: LazyLock<[NameList<'static>; 2]> = LazyLock::new(|| [&SECRETS[..], NOT_SECRETS].map(NameList::new));
     LISTS[0].holds(path) && !LISTS[1].holds(path)
 }

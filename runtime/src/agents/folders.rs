@@ -17,6 +17,8 @@ pub struct Folders {
     pub hook_paths: &'static [&'static str],
     /// What else the agent runs or obeys, in the form of the sandbox's never-writable list.
     pub obeyed: &'static [&'static str],
+    /// The files that it takes instructions from in any folder, beside `AGENTS.md`.
+    pub instructions: &'static [&'static str],
 }
 
 /// An administrator's settings.

@@ -1,23 +1,21 @@
-//! How each agent speaks: the events that it sends, the answers that it obeys, and the folders that are its own.
+//! Each agent as one descriptor: the events that it sends, the answers that it obeys, and the files that are its own.
 //!
 //! An agent runs the tool after an answer in the wrong shape, so each gets exactly what it is known to obey.
-//! All that differs between agents is data in their files here; no other code compares an agent's name.
+//! All that differs between agents is in [`known`]; no other code names one.
 
 mod agent_only_fields;
 pub mod answer;
-pub mod claude;
-pub mod codex;
-pub mod copilot;
-pub mod cursor;
 pub mod encode;
+pub mod entry;
+pub mod file;
 mod folders;
-pub mod gemini;
 pub mod hosting;
-pub mod kimi;
-pub mod opencode;
+pub mod inspection;
+mod known;
+pub mod layout;
+pub mod listing;
 pub mod own_hooks;
-pub mod qoder;
-pub mod qwen;
+pub mod registered;
 mod result_shape;
 mod translation;
 
@@ -25,24 +23,13 @@ use hookcell_protocol::EventKind;
 
 use self::answer::Answer;
 pub use self::folders::{Folders, Managed};
+use self::hosting::Hosting;
+pub use self::known::ALL;
+use self::layout::Layout;
 use self::own_hooks::OwnHooks;
 pub use self::translation::{Borrowing, Translation};
 use crate::model::event::Habits;
 use crate::model::{AgentEvent, Event};
-
-pub static ALL: [&Agent; 11] = [
-    &claude::CLAUDE,
-    &codex::CODEX,
-    &gemini::GEMINI,
-    &qwen::QWEN,
-    &copilot::COPILOT,
-    &kimi::KIMI,
-    &opencode::OPENCODE,
-    &cursor::CURSOR,
-    &qoder::QODER,
-    &qoder::QODER_CN,
-    &qoder::LINGMA,
-];
 
 /// hookcell's own name for the project's folder.
 pub const PROJECT_VARIABLE: &str = "HOOKCELL_PROJECT_DIR";
@@ -65,6 +52,9 @@ pub struct Agent {
     pub block: fn(&encode::Block<'_>) -> Answer,
     pub translation: Translation,
     pub folders: Folders,
+    pub layout: Layout,
+    /// Only for an agent that can be locked down.
+    pub hosting: Option<&'static Hosting>,
 }
 
 /// Where the agent says which project it is in.
@@ -79,7 +69,7 @@ pub struct ProjectVariable {
 
 /// The variables that hold the project root for a command.
 pub fn exported_variables() -> impl Iterator<Item = &'static str> {
-    let of_agents = ALL.iter().filter_map(|dialect| dialect.project_variable).filter(|variable| variable.is_exported);
+    let of_agents = ALL.iter().filter_map(|agent| agent.project_variable).filter(|variable| variable.is_exported);
     std::iter::once(PROJECT_VARIABLE).chain(of_agents.map(|variable| variable.name))
 }
 
@@ -94,7 +84,7 @@ pub fn project_variables(agent: Option<&Agent>) -> Vec<&'static str> {
     if let Some(agent) = agent {
         return agent.project_variable.iter().map(|variable| variable.name).collect();
     }
-    let mut of_agents: Vec<ProjectVariable> = ALL.iter().filter_map(|dialect| dialect.project_variable).collect();
+    let mut of_agents: Vec<ProjectVariable> = ALL.iter().filter_map(|agent| agent.project_variable).collect();
     of_agents.sort_by_key(|variable| variable.rank);
     std::iter::once(PROJECT_VARIABLE).chain(of_agents.iter().map(|variable| variable.name)).collect()
 }
@@ -146,7 +136,7 @@ pub enum Permissions {
 
 impl Agent {
     pub fn named(name: &str) -> Option<&'static Self> {
-        ALL.into_iter().find(|agent| agent.name == name)
+        ALL.iter().copied().find(|agent| agent.name == name)
     }
 
     pub fn event_name(&self, kind: EventKind) -> &'static str {

@@ -9,11 +9,11 @@ pub struct OwnHooks {
     pub loose_matchers: bool,
     /// A hook that fails blocks a gate.
     pub failure_blocks: bool,
-    /// Tools that its dialect renames, beside those in `tool_names`.
+    /// Tools that its `adapt` renames, beside those in `tool_names`.
     pub adapted_tools: &'static [&'static str],
-    /// Holds its hooks, in the user's folder and in the project's.
-    pub file: &'static str,
-    /// Only for an agent that runs what is in that file at once, with no restart and no approval.
+    /// Names the file in which a hook can set variables for the agent's later commands.
+    pub env_file_variable: Option<&'static str>,
+    /// Only for an agent that runs what is in its settings at once, with no restart and no approval.
     pub live: Option<Live>,
 }
 
@@ -51,7 +51,7 @@ impl OwnHooks {
         loose_matchers: false,
         failure_blocks: false,
         adapted_tools: &[],
-        file: "settings.json",
+        env_file_variable: None,
         live: None,
     };
 }

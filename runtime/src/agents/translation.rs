@@ -37,7 +37,7 @@ impl Translation {
 impl Agent {
     /// The agents that also call this one's entry.
     pub fn borrowers(&self) -> impl Iterator<Item = (&'static Self, &'static Borrowing)> {
-        let all = ALL.into_iter().filter_map(|agent| Some((agent, agent.translation.borrows.as_ref()?)));
+        let all = ALL.iter().copied().filter_map(|agent| Some((agent, agent.translation.borrows.as_ref()?)));
         all.filter(|(_, borrowing)| borrowing.from.name == self.name)
     }
 

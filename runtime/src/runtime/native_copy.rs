@@ -9,11 +9,14 @@ use serde_json::Value;
 
 use super::Loaded;
 use crate::agents::Agent;
+use crate::agents::file;
+use crate::agents::layout::Form;
+use crate::agents::registered::{self, Registered};
 use crate::base::limits;
 use crate::model::{Document, Event, Handler, Hook, Source};
 use crate::os::files;
 use crate::pipeline::Selected;
-use crate::settings::{agent_handler, file};
+use crate::settings::agent_handler;
 use crate::store::Stores;
 use crate::trust;
 
@@ -43,34 +46,32 @@ fn original_file(hook: &Hook, agent: &Agent, stores: &Stores) -> Option<PathBuf>
         }
         _ => return None,
     };
-    Some(folder.join(agent.own_hooks.file)).filter(|path| path != hook.origin.location.file())
+    Some(folder.join(agent.layout.file)).filter(|path| path != hook.origin.location.file())
 }
 
-/// An agent may drop a whole file over a comment, or over a handler that it does not understand.
-fn read_if_sound(path: &Path) -> Option<Value> {
-    let settings: Value = serde_json::from_slice(&files::read_regular(path, limits::SETTINGS_BYTES).ok()?).ok()?;
-    let is_command = |handler: &Value| handler["type"] == "command" && handler["command"].is_string();
-    let is_sound = |group: &Value| {
-        group.get("matcher").is_none_or(Value::is_string)
-            && group["hooks"].as_array().is_some_and(|handlers| handlers.iter().all(is_command))
+/// An agent may drop a whole file over its encoding, a comment, or a handler that it does not understand.
+fn read_if_sound(path: &Path) -> Option<(Value, Vec<Registered>)> {
+    let text = String::from_utf8(files::read_regular(path, limits::SETTINGS_BYTES).ok()?).ok()?;
+    let settings = file::parse_value(path, &text).ok()?;
+    let hooks = registered::handlers(&Document::new(path, text), &Form::Groups).ok()?;
+    let is_sound = |hook: &Registered| {
+        let is_command = hook.handler["type"] == "command" && hook.handler["command"].is_string();
+        is_command && hook.group.is_object() && hook.group.get("matcher").is_none_or(Value::is_string)
     };
-    let mut events = settings["hooks"].as_object()?.values();
-    events.all(|groups| groups.as_array().is_some_and(|groups| groups.iter().all(is_sound))).then_some(settings)
+    let has_lists = settings["hooks"].as_object()?.values().all(Value::is_array);
+    let has_distinct_keys = file::require_distinct_keys(&hooks.first()?.location.document).is_ok();
+    (has_lists && has_distinct_keys && hooks.iter().all(is_sound)).then_some((settings, hooks))
 }
 
-fn holds(settings: &Value, hook: &Hook, agent: &Agent, stores: &Stores) -> bool {
+fn holds((settings, hooks): &(Value, Vec<Registered>), hook: &Hook, agent: &Agent, stores: &Stores) -> bool {
     let Handler::Command(ours) = &hook.handler else { return false };
-    let is_same = |group: &Value, handler: &Value| {
-        if handler["command"] != *ours.command || agent_handler::is_switched_off(handler, settings) {
-            return false;
-        }
-        let Ok(placed) = agent_handler::translate(agent, &hook.event, group, handler) else { return false };
-        let declared = file::read(&Document::new("".as_ref(), placed.to_settings().to_string()), Source::User, stores);
-        declared
-            .is_ok_and(|declared| declared.hooks.iter().any(|theirs| trust::meaning(theirs) == trust::meaning(hook)))
-    };
-    let mut groups = settings["hooks"][&hook.event].as_array().into_iter().flatten();
-    groups.any(|group| group["hooks"].as_array().into_iter().flatten().any(|handler| is_same(group, handler)))
+    let mut namesakes = hooks.iter().filter(|found| found.event == hook.event && found.command() == ours.command);
+    namesakes.any(|found| {
+        let theirs = agent_handler::as_own_hook(agent, found, stores);
+        // The user may have confined or retimed the import, and the agent's copy has none of that.
+        let is_same = theirs.is_some_and(|theirs| trust::meaning(&theirs) == trust::meaning(hook));
+        is_same && !agent_handler::is_switched_off(&found.handler, settings)
+    })
 }
 
 fn is_managed(agent: &Agent) -> bool {

@@ -16,6 +16,7 @@ use super::Options;
 use super::one_event::Answered;
 use crate::agents::Agent;
 use crate::agents::answer::Answer;
+use crate::agents::layout::Form;
 use crate::base::json::{Json, Raw};
 use crate::base::{Digest, limits, text};
 use crate::model::Outcome;
@@ -60,8 +61,11 @@ pub struct FirstTurn {
 /// Whether the user's file and the project's both seem to have an entry. Most projects cost one failed `open`.
 pub fn are_listed(agent: &Agent, options: &Options) -> bool {
     let (Some(caller), Some(_)) = (&options.caller, options.deadline) else { return false };
+    if !matches!(agent.layout.form, Form::Groups) {
+        return false;
+    }
     let has_entry = |folder: PathBuf| {
-        let bytes = files::read_regular(&folder.join(agent.own_hooks.file), limits::SETTINGS_BYTES);
+        let bytes = files::read_regular(&folder.join(agent.layout.file), limits::SETTINGS_BYTES);
         bytes.is_ok_and(|bytes| text::decode(&bytes).contains("dispatch --agent"))
     };
     let in_project = |project: &Path| has_entry(project.join(agent.folders.project));

@@ -3,19 +3,23 @@
 //! The invariant: what cannot be kept is an [`Obstacle`], and is never dropped in silence. This reads no file and
 //! compiles no regex, so it may run at every event.
 
+use std::path::Path;
+
 use hookcell_protocol::EventKind;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::agents::own_hooks::Order;
+use crate::agents::registered::Registered;
 use crate::agents::{self, Agent};
 use crate::model::event::tools;
-use crate::model::{Matcher, Registering};
+use crate::model::{Diagnostic, Document, Hook, Matcher, Registering, Source};
+use crate::store::Stores;
 
 const KEPT: [&str; 8] = ["type", "command", "args", "env", "name", "if", "async", "onFailure"];
 /// These are translated, only label the hook, or say what hookcell does anyway.
 const NOT_COPIED: [&str; 4] = ["timeout", "description", "statusMessage", "shell"];
-const GROUP_KEYS: [&str; 5] = ["matcher", "hooks", "sequential", "async", "description"];
+const GROUP_KEYS: [&str; 4] = ["matcher", "sequential", "async", "description"];
 
 /// A handler, and where it goes in a settings file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -26,9 +30,10 @@ pub struct Placed {
 }
 
 impl Placed {
-    /// Settings that hold this hook alone.
-    pub fn to_settings(&self) -> Value {
-        json!({"hooks": {&self.event: [{"matcher": self.matcher, "hooks": [self.handler]}]}})
+    /// The hook that this would be in the settings `file`.
+    pub fn to_hook(&self, file: &Path, source: Source, stores: &Stores) -> Result<Hook, Diagnostic> {
+        let settings = json!({"hooks": {&self.event: [{"matcher": self.matcher, "hooks": [self.handler]}]}});
+        Ok(super::file::read(&Document::new(file, settings.to_string()), source, stores)?.hooks.swap_remove(0))
     }
 }
 
@@ -37,6 +42,8 @@ impl Placed {
 pub enum Obstacle {
     #[error("hookcell is not called for this event")]
     Event,
+    #[error("it is in no group's \"hooks\" list")]
+    Misplaced,
     #[error("hookcell does not run hooks of type {0}")]
     Type(Value),
     #[error("it has no command")]
@@ -55,14 +62,17 @@ pub enum Obstacle {
     Timeout,
 }
 
-/// `event` is the agent's name for it, and `group` the object whose `hooks` hold `handler`.
-pub fn translate(agent: &Agent, event: &str, group: &Value, handler: &Value) -> Result<Placed, Obstacle> {
+pub fn translate(agent: &Agent, found: &Registered) -> Result<Placed, Obstacle> {
+    let (event, group, handler) = (found.event.as_str(), &found.group, &found.handler);
     let kind = agent.events.iter().copied().find(|&kind| agent.event_name(kind) == event);
     let agent_only = agent.agent_only_events().find(|agent_only| agent_only.name == event);
     if kind.is_none() && agent_only.is_none() {
         return Err(Obstacle::Event);
     }
     let is_tool_event = kind.is_some_and(EventKind::is_tool_event);
+    if group.is_null() {
+        return Err(Obstacle::Misplaced);
+    }
     check_keys(group, handler, is_tool_event)?;
     let command = handler["command"].as_str().ok_or(Obstacle::Command)?;
     let matcher = group["matcher"].as_str().map(String::from);
@@ -92,6 +102,11 @@ pub fn translate(agent: &Agent, event: &str, group: &Value, handler: &Value) -> 
         matcher: matcher.map(|matcher| if is_tool_event { matcher_like(matcher, agent) } else { matcher }),
         handler: ours,
     })
+}
+
+/// The hook that an import would make of it, if it can be imported.
+pub fn as_own_hook(agent: &Agent, found: &Registered, stores: &Stores) -> Option<Hook> {
+    translate(agent, found).ok()?.to_hook(found.location.file(), Source::User, stores).ok()
 }
 
 /// Whether `file`, the whole of the agent's settings file, keeps this handler from running.
@@ -136,7 +151,7 @@ fn starts_with_others(group: &Value, agent: &Agent) -> bool {
 
 /// Approvals find a command's scripts through the exported variables alone. They hold the agent's own value.
 fn with_exported_variables(mut command: String) -> String {
-    for variable in agents::ALL.iter().filter_map(|dialect| dialect.project_variable) {
+    for variable in agents::ALL.iter().filter_map(|agent| agent.project_variable) {
         if !variable.is_exported {
             command = command.replace(variable.name, agents::PROJECT_VARIABLE);
         }

@@ -1,12 +1,13 @@
 //! Changes the hooks of a settings file, hookcell's or an agent's, and keeps its comments and layout.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
 use crate::base::limits;
-use crate::model::Diagnostic;
+use crate::model::{Diagnostic, Document};
 use crate::os::files::{self, Access};
 use crate::settings::jsonc;
 use crate::tools::change::Step;
@@ -29,6 +30,8 @@ pub struct Editor {
 /// A handler in its place.
 pub struct Entry {
     pub event: String,
+    /// The group's index, and the handler's in it.
+    pub place: (usize, usize),
     group: CstObject,
     pub handler: CstObject,
 }
@@ -73,29 +76,20 @@ impl Editor {
         set(&holder, &unescaped(key), value);
     }
 
-    /// An agent reads only the last of two equal keys, so a hook under the other would never run.
-    pub fn require_distinct_keys(&self) -> Result<(), Diagnostic> {
-        let names =
-            |object: CstObject| object.properties().iter().filter_map(|key| key.decoded_name()).collect::<Vec<_>>();
-        let mut keys = names(self.top());
-        keys.retain(|key| key == "hooks");
-        keys.extend(self.top().object_value("hooks").into_iter().flat_map(names).map(|event| format!("hooks.{event}")));
-        keys.sort();
-        let repeated = keys.windows(2).find(|pair| pair[0] == pair[1]);
-        repeated.map_or(Ok(()), |pair| {
-            Err(Diagnostic::about_file(&self.path, format!("{:?} appears twice", pair[0]), "merge the two"))
-        })
-    }
-
     /// The handlers that stand where they should, in order.
     pub fn entries(&self) -> Vec<Entry> {
         let tables = self.top().properties().into_iter().filter(|key| key.decoded_name().as_deref() == Some("hooks"));
         let mut entries = Vec::new();
         for event in tables.filter_map(|table| table.object_value()).flat_map(|table| table.properties()) {
             let name = event.decoded_name().unwrap_or_default();
-            for group in objects_in(event.array_value()) {
-                for handler in objects_in(group.array_value("hooks")) {
-                    entries.push(Entry { event: name.clone(), group: group.clone(), handler });
+            for (group_index, group) in objects_in(event.array_value()) {
+                for (index, handler) in objects_in(group.array_value("hooks")) {
+                    entries.push(Entry {
+                        event: name.clone(),
+                        place: (group_index, index),
+                        group: group.clone(),
+                        handler,
+                    });
                 }
             }
         }
@@ -179,6 +173,10 @@ impl Editor {
             Some(replacement) => replacement.clone().unwrap_or_default(),
             None => self.root.to_string(),
         }
+    }
+
+    pub fn document(&self) -> Arc<Document> {
+        Document::new(&self.path, self.text())
     }
 
     pub fn is_changed(&self) -> bool {
@@ -300,8 +298,9 @@ pub fn without(mut items: Vec<String>, others: &[String]) -> Vec<String> {
     items
 }
 
-fn objects_in(list: Option<CstArray>) -> Vec<CstObject> {
-    list.iter().flat_map(CstArray::elements).filter_map(|item| item.as_object()).collect()
+fn objects_in(list: Option<CstArray>) -> Vec<(usize, CstObject)> {
+    let items = list.iter().flat_map(CstArray::elements).enumerate();
+    items.filter_map(|(index, item)| Some((index, item.as_object()?))).collect()
 }
 
 /// Sets one key of an object, leaving it untouched if it has that value already.

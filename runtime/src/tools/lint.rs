@@ -8,7 +8,7 @@ use crate::agents;
 use crate::backend::confine;
 use crate::base::text;
 use crate::model::event::tools;
-use crate::model::{CommandHandler, Diagnostic, Handler, Hook, Match, Matcher, OnFailure};
+use crate::model::{CommandHandler, Diagnostic, Failure, Handler, Hook, Match, Matcher, OnFailure};
 use crate::os::{Places, files};
 use crate::pipeline::mistakes;
 use crate::settings::scripts;
@@ -64,6 +64,14 @@ fn path_grant(place: &PathGrant, places: &Places, warn: &mut impl FnMut(String, 
             "name a folder or a file; only \"hide\" takes globs".into(),
         );
     }
+}
+
+/// A command that is to be confined, on a machine that cannot do it.
+pub fn confinement(hook: &Hook) -> Option<Diagnostic> {
+    let is_confined = matches!(hook.handler, Handler::Command(_)) && hook.rules.sandbox.is_some();
+    let failure = Failure::from(is_confined.then(confine::obstacle)??);
+    let message = format!("hook \"{}\" fails: {}", hook.name, failure.cause);
+    Some(hook.origin.location.error(message, failure.fix.as_deref().unwrap_or("try again")))
 }
 
 /// Mistakes in the scripts that the entry names.

@@ -7,7 +7,7 @@ mod edit;
 mod grant_proposals;
 mod history;
 mod install;
+mod inventory;
 mod lint;
-mod scan;
 mod schema;
 mod serve;

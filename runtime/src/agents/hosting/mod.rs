@@ -1,9 +1,7 @@
 //! The agents that can be told to run no hook but an administrator's, so that hookcell can host their other hooks.
 //!
-//! Each has a file here that says where those hooks are. Nothing here is read unless the agent is locked down.
+//! Each has a `hosting.rs` that says where those hooks are. Nothing here is read unless the agent is locked down.
 
-mod claude;
-mod codex;
 mod plugin;
 
 use std::fmt;
@@ -11,13 +9,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-pub use self::plugin::{Plugin, PluginHooks, PluginSearch, PluginState, subfolders};
+pub use self::plugin::{Plugin, PluginHooks, PluginSearch, PluginState};
 use super::Agent;
-use crate::base::{limits, text};
-use crate::model::{Diagnostic, Source};
-use crate::os::{Places, files};
-
-pub static ALL: [&Hosting; 2] = [&claude::HOSTING, &codex::HOSTING];
+pub use super::file::read_value;
+use crate::model::Source;
+use crate::os::Places;
 
 pub struct Hosting {
     pub agent: &'static Agent,
@@ -63,7 +59,11 @@ pub struct Plugins {
 
 impl Hosting {
     pub fn of(agent: &str) -> Option<&'static Self> {
-        ALL.into_iter().find(|hosting| hosting.agent.name == agent)
+        Agent::named(agent)?.hosting
+    }
+
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        super::ALL.iter().filter_map(|agent| agent.hosting)
     }
 
     pub fn user_paths(&self, places: &Places) -> Vec<PathBuf> {
@@ -109,7 +109,7 @@ impl Lockdown {
     }
 }
 
-const fn managed_folder(agent: &Agent) -> &'static str {
+pub(super) const fn managed_folder(agent: &Agent) -> &'static str {
     agent.folders.managed.as_ref().expect("only an agent with managed settings can be locked down").folder
 }
 
@@ -117,33 +117,19 @@ fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-pub fn is_toml(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "toml")
+//SHIM
+pub use super::file::read_text;
+pub struct All;
+pub const ALL: All = All;
+impl IntoIterator for All {
+    type Item = &'static Hosting;
+    type IntoIter = std::vec::IntoIter<Self::Item>;
+    fn into_iter(self) -> Self::IntoIter {
+        Hosting::all().collect::<Vec<_>>().into_iter()
+    }
 }
-
-/// A JSON or TOML file of the agent's. `None` if it is missing or empty.
-pub fn read_value(path: &Path) -> Result<Option<Value>, Diagnostic> {
-    read_text(path)?.map(|text| parse_value(path, &text)).transpose()
-}
-
-pub fn parse_value(path: &Path, text: &str) -> Result<Value, Diagnostic> {
-    let parsed = if is_toml(path) {
-        toml::from_str(text).map_err(|cause| cause.message().to_owned())
-    } else {
-        serde_json::from_str(text).map_err(|cause| cause.to_string())
-    };
-    parsed.map_err(|cause| malformed(path, &cause))
-}
-
-fn malformed(path: &Path, cause: &str) -> Diagnostic {
-    Diagnostic::about_file(path, format!("the file does not parse: {}", text::excerpt(cause)), "correct its syntax")
-}
-
-pub fn read_text(path: &Path) -> Result<Option<String>, Diagnostic> {
-    match files::read_regular(path, limits::SETTINGS_BYTES) {
-        Ok(bytes) if bytes.trim_ascii().is_empty() => Ok(None),
-        Ok(bytes) => Ok(Some(text::decode(&bytes).trim_start_matches('\u{feff}').to_owned())),
-        Err(error) if files::is_absent(&error) => Ok(None),
-        Err(error) => Err(Diagnostic::about_file(path, format!("cannot read the file: {error}"), "restore it")),
+impl crate::runtime::Runtime {
+    pub(crate) fn hosted_agents(&self) -> impl Iterator<Item = &'static Hosting> {
+        crate::trust::hosting::locked_down().into_iter()
     }
 }

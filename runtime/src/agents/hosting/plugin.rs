@@ -1,11 +1,14 @@
 //! An installed plugin, and where it declares hooks.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::read_value;
-use crate::model::Diagnostic;
+use crate::agents::file::{self, read_value};
+use crate::agents::layout::Form;
+use crate::agents::registered::{self, Registered};
+use crate::model::{Diagnostic, Document};
 use crate::os::{Places, files};
 
 #[derive(Debug, Clone)]
@@ -50,13 +53,25 @@ pub struct PluginSearch<'a> {
 
 impl PluginSearch<'_> {
     /// `null` if the file is missing or broken.
-    pub(super) fn read(&mut self, path: &Path) -> Value {
+    pub fn read(&mut self, path: &Path) -> Value {
         read_value(path).map_err(|problem| self.problems.push(problem)).ok().flatten().unwrap_or_default()
     }
 }
 
 impl PluginHooks {
     pub const USUAL_FILE: &str = "hooks/hooks.json";
+
+    /// `None` for a file that is missing or empty.
+    pub fn open(&self) -> Result<Option<Arc<Document>>, Diagnostic> {
+        match self {
+            Self::File(path) => file::open(path),
+            Self::Inline(path, table) => Ok(Some(registered::of_table(path, table))),
+        }
+    }
+
+    pub fn handlers(&self) -> Result<Vec<Registered>, Diagnostic> {
+        self.open()?.map_or(Ok(Vec::new()), |document| registered::handlers(&document, &Form::Groups))
+    }
 
     /// Adds what the `hooks` key of a manifest in `file` names: a path, a table, or a list of those.
     pub fn add_declared(list: &mut Vec<Self>, declared: &Value, file: &Path, root: &Path) {
@@ -70,16 +85,4 @@ impl PluginHooks {
             list.push(found);
         }
     }
-}
-
-/// In the order of their names.
-pub fn subfolders(folder: &Path) -> Vec<PathBuf> {
-    let mut folders: Vec<PathBuf> = folder.read_dir().into_iter().flatten().flatten().map(|item| item.path()).collect();
-    folders.retain(|path| path.is_dir());
-    folders.sort();
-    folders
-}
-
-pub(super) fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into()
 }

@@ -4,17 +4,16 @@
 //! Whatever a project's or a plugin's file says, its hooks come out confined.
 
 pub mod grants;
-pub mod spelled;
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use self::spelled::Spelled;
 use super::agent_handler::{self, Obstacle, Placed};
 use super::capabilities::default_grants;
-use super::file::{self, Declared};
+use super::file::Declared;
 use crate::agents::hosting::Hosting;
+use crate::agents::registered::{self, Registered};
 use crate::base::text;
 use crate::model::{Diagnostic, Document, Handler, Hook, Hosted, InvalidHandler, Registering, Sandbox, Source};
 use crate::store::Stores;
@@ -26,8 +25,6 @@ const SETTINGS_FLAGS: [&str; 4] = ["--policy", "--settings", "--profile", "--pro
 enum Unhosted {
     #[error(transparent)]
     Untranslatable(#[from] Obstacle),
-    #[error("it is in no group's \"hooks\" list")]
-    Misplaced,
     #[error("any hook on this event takes the agent's own work from it, so hookcell is not called for it")]
     TakesOver,
     #[error("it calls hookcell with {0}, and hookcell runs only once")]
@@ -56,7 +53,7 @@ pub fn read_own(
     agent: &Hosting,
     stores: &Stores,
 ) -> Result<Declared, Diagnostic> {
-    let is_on = |found: &Spelled| !(agent.is_switched_off)(user_settings, &document.path, &found.event, found.place);
+    let is_on = |found: &Registered| !(agent.is_switched_off)(user_settings, &document.path, &found.event, found.place);
     declare(document, Source::User, agent, stores, is_on)
 }
 
@@ -65,14 +62,14 @@ fn declare(
     source: Source,
     agent: &Hosting,
     stores: &Stores,
-    is_on: impl Fn(&Spelled) -> bool,
+    is_on: impl Fn(&Registered) -> bool,
 ) -> Result<Declared, Diagnostic> {
     let mut declared =
         Declared { document: Arc::clone(document), hooks: Vec::new(), diagnostics: Vec::new(), audit: None };
     if document.text.trim().is_empty() {
         return Ok(declared);
     }
-    for found in spelled::handlers(document)?.into_iter().filter(is_on) {
+    for found in registered::handlers(document, &agent.agent.layout.form)?.into_iter().filter(is_on) {
         let command = found.line();
         let placed = match (calls_hookcell(&command), SETTINGS_FLAGS.into_iter().find(|flag| command.contains(flag))) {
             (true, None) => continue,
@@ -95,17 +92,16 @@ fn calls_hookcell(command: &str) -> bool {
     command.contains("hookcell") && command.contains(" dispatch")
 }
 
-fn translate(found: &Spelled, agent: &Hosting) -> Result<Placed, Unhosted> {
+fn translate(found: &Registered, agent: &Hosting) -> Result<Placed, Unhosted> {
     let mut agent_only = agent.agent.agent_only_events();
     if agent_only.any(|event| event.name == found.event && event.registering == Registering::TakesOver) {
         return Err(Unhosted::TakesOver);
     }
-    let group = found.group.as_ref().ok_or(Unhosted::Misplaced)?;
-    Ok(agent_handler::translate(agent.agent, &found.event, group, &found.handler)?)
+    Ok(agent_handler::translate(agent.agent, found)?)
 }
 
 fn to_hook(
-    found: &Spelled,
+    found: &Registered,
     placed: Result<Placed, Unhosted>,
     source: Source,
     agent: &Hosting,
@@ -115,8 +111,7 @@ fn to_hook(
         Ok(placed) => (placed, None),
         Err(obstacle) => (stand_in(found, agent), Some(obstacle.to_string())),
     };
-    let alone = Document::new(found.location.file(), placed.to_settings().to_string());
-    let mut hook = file::read(&alone, source, stores)?.hooks.swap_remove(0);
+    let mut hook = placed.to_hook(found.location.file(), source, stores)?;
     hook.origin.location = found.location.clone();
     let mistake = match &hook.handler {
         Handler::Invalid(invalid) => Some(invalid.problem.message.clone()),
@@ -132,7 +127,7 @@ fn to_hook(
 }
 
 /// Gives a handler that will not run its name, and the events at which it is missed.
-fn stand_in(found: &Spelled, agent: &Hosting) -> Placed {
+fn stand_in(found: &Registered, agent: &Hosting) -> Placed {
     let mut handler = json!({"type": "command", "command": found.line(), "parallel": true, "agent": agent.agent.name});
     if found.handler["type"] != "command" {
         handler["name"] = found.handler["type"].clone();
@@ -144,6 +139,16 @@ fn stand_in(found: &Spelled, agent: &Hosting) -> Placed {
     if found.handler["if"].is_string() {
         handler["if"] = found.handler["if"].clone();
     }
-    let matcher = found.group.as_ref().and_then(|group| group["matcher"].as_str()).map(String::from);
+    let matcher = found.group["matcher"].as_str().map(String::from);
     Placed { event: found.event.clone(), matcher, handler }
+}
+
+//SHIM
+pub mod spelled {
+    pub use crate::agents::file::open;
+    pub fn open_plugin(
+        h: &crate::agents::hosting::PluginHooks,
+    ) -> Result<Option<std::sync::Arc<crate::model::Document>>, crate::model::Diagnostic> {
+        h.open()
+    }
 }

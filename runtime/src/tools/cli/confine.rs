@@ -8,6 +8,8 @@ use hookcell_protocol::{Capabilities, Grant};
 use super::scope::Scope;
 use super::terminal::{self, BOLD, YELLOW, count};
 use super::{Result, block_on, describe, destination, interrupted};
+use crate::agents::Agent;
+use crate::agents::file::Tier;
 use crate::base::text;
 use crate::model::{CommandHandler, Handler, Hook, Matcher, Profile, Source};
 use crate::os::files;
@@ -17,7 +19,7 @@ use crate::settings::hosted::grants::capabilities_place;
 use crate::tools::change::{Change, Lock};
 use crate::tools::edit::{self, Editor, Entry};
 use crate::tools::grant_proposals::{self, Findings, History};
-use crate::tools::scan::{self, Origin, RunBy, Scan, ScannedHook};
+use crate::tools::inventory::{Inventory, RunBy, ScannedHook};
 
 /// Sandbox command hooks: find out what each needs, and write its capabilities
 ///
@@ -147,10 +149,8 @@ fn run_by_agents(scope: &Scope, runtime: &Runtime) -> Vec<ScannedHook> {
     if scope.profile != Profile::Hookcell {
         return Vec::new();
     }
-    let mut hooks = Scan::of(runtime.settings(), &scope.hosted_agents(), runtime.stores()).hooks;
-    hooks.retain(|hook| {
-        hook.run_by == RunBy::Agent && matches!(hook.source, Origin::User | Origin::Project | Origin::Local)
-    });
+    let mut hooks = Inventory::of(runtime).scan().hooks;
+    hooks.retain(|hook| hook.run_by == RunBy::Agent && matches!(hook.source, Tier::User | Tier::Project | Tier::Local));
     hooks
 }
 
@@ -170,10 +170,10 @@ fn require_run_by_hookcell(candidates: &[Candidate<'_>], by_agents: &[ScannedHoo
 }
 
 fn import_advice(hook: &ScannedHook) -> String {
-    if !scan::can_import_from(hook.agent) {
+    if !Agent::named(hook.agent).is_some_and(|agent| agent.layout.can_import()) {
         return format!("move the hooks of {} into hookcell's settings by hand", hook.agent);
     }
-    let flag = if hook.source == Origin::User { "" } else { " --project" };
+    let flag = if hook.source == Tier::User { "" } else { " --project" };
     format!("`hookcell install {} --import{flag}` moves command hooks into hookcell", hook.agent)
 }
 

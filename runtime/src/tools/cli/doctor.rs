@@ -8,24 +8,21 @@ use serde_json::json;
 
 use super::scope::Scope;
 use super::terminal::{self, BOLD, GREEN, RED, YELLOW, count};
-use super::{Result, block_on, check, layout_parser, time};
+use super::{Result, agent_parser, block_on, time};
+use crate::agents::Agent;
+use crate::agents::inspection::{Finding, Severity};
 use crate::backend::confine;
 use crate::base::text;
-use crate::model::Mode;
-use crate::runtime::Runtime;
-use crate::tools::install::inspection::{Finding, Severity};
-use crate::tools::install::layouts::{self, Layout};
 use crate::tools::install::{doctor, entry, repair};
-use crate::tools::scan::{RunBy, Scan};
-use crate::trust::Pauses;
+use crate::tools::inventory::{Inventory, Scan, State};
 
 /// Check that your agents call hookcell and that a block gets through; exits 1 if it finds a problem
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookcell doctor claude")]
 pub struct Doctor {
     /// Check only this agent, instead of each that has settings in your home
-    #[arg(value_parser = layout_parser())]
-    agent: Option<&'static Layout>,
+    #[arg(value_parser = agent_parser())]
+    agent: Option<&'static Agent>,
     /// Print {"protected", "hooksOutside", "findings": [{"subject", "severity", "message"}]}
     #[arg(long)]
     json: bool,
@@ -48,15 +45,17 @@ impl Doctor {
         }
         let runtime = scope.load()?;
         let binary = entry::binary(&runtime.stores().places)?;
-        let mut sections = vec![("hookcell", block_on(own_findings(&runtime))?)];
-        for agent in self.agent.map_or(layouts::ALL.to_vec(), |agent| vec![agent]) {
-            let findings = block_on(doctor::examine(agent, &runtime, &binary, self.agent.is_some()))?;
+        let inventory = Inventory::of(&runtime);
+        let scan = inventory.scan();
+        let mut sections = vec![("hookcell", block_on(own_findings(&inventory))?)];
+        for agent in self.agent.map_or(crate::agents::ALL.to_vec(), |agent| vec![agent]) {
+            let findings = block_on(doctor::examine(agent, &inventory, &scan, &binary, self.agent.is_some()))?;
             // An agent may read a file that hookcell cannot, and find hooks in it.
             if findings.is_none() {
                 let (_, unreadable) = agent.read_files(&runtime.stores().places);
                 sections[0].1.extend(unreadable.iter().map(|cause| Finding::new(Severity::Problem, cause.to_string())));
             }
-            sections.extend(findings.map(|findings| (agent.agent.name, findings)));
+            sections.extend(findings.map(|findings| (agent.name, findings)));
         }
         if let [(_, own)] = &mut sections[..] {
             own.push(Finding::new(Severity::Problem, "no agent calls hookcell; run `hookcell install AGENT`".into()));
@@ -64,8 +63,8 @@ impl Doctor {
         let findings =
             || sections.iter().flat_map(|(subject, findings)| findings.iter().map(move |finding| (subject, finding)));
         let problems = findings().filter(|(_, finding)| finding.severity == Severity::Problem).count();
-        let outside = self.count_outside(&Scan::of(runtime.settings(), &scope.hosted_agents(), runtime.stores()));
-        let is_protected = problems == 0 && outside == 0 && has_hook_in_force(&runtime);
+        let outside = self.count_outside(&scan);
+        let is_protected = problems == 0 && outside == 0 && inventory.can_stop_anything();
         if self.json {
             let findings = findings().map(
                 |(subject, found)| json!({"subject": subject, "severity": found.severity, "message": found.message}),
@@ -89,16 +88,10 @@ impl Doctor {
 
     /// The hooks that agents run by themselves. Some read another's files, and a hook there counts once.
     fn count_outside(&self, scan: &Scan) -> usize {
-        let is_asked_for = |name: &str| self.agent.is_none_or(|agent| agent.agent.name == name);
-        let outside = scan.hooks.iter().filter(|hook| hook.run_by == RunBy::Agent && is_asked_for(hook.agent));
+        let is_asked_for = |name: &str| self.agent.is_none_or(|agent| agent.name == name);
+        let outside = scan.run_by_agents().filter(|hook| is_asked_for(hook.agent));
         outside.map(|hook| (&hook.file, &hook.event, &hook.command)).collect::<HashSet<_>>().len()
     }
-}
-
-/// One that is paused, or only monitors, stops nothing.
-fn has_hook_in_force(runtime: &Runtime) -> bool {
-    let pauses = Pauses::read(runtime.stores());
-    runtime.settings().hooks.iter().any(|hook| hook.mode == Mode::Enforce && pauses.until(hook).is_none())
 }
 
 fn run_repair(scope: &Scope) -> Result {
@@ -114,24 +107,27 @@ fn run_repair(scope: &Scope) -> Result {
     Ok(ExitCode::SUCCESS)
 }
 
-async fn own_findings(runtime: &Runtime) -> Vec<Finding> {
-    let (settings, stores) = (runtime.settings(), runtime.stores());
-    let mut findings = vec![match settings.hooks.len() {
+async fn own_findings(inventory: &Inventory<'_>) -> Vec<Finding> {
+    let (settings, stores) = (inventory.runtime.settings(), inventory.runtime.stores());
+    let mut findings = vec![match inventory.in_force().count() {
         0 => (Severity::Warning, "no hooks are in force here; add one with `hookcell add`".into()),
-        _ if !has_hook_in_force(runtime) => (Severity::Warning, "each hook here is paused, or only monitors".into()),
+        _ if !inventory.can_stop_anything() => (Severity::Warning, "each hook here is paused, or only monitors".into()),
         hooks => (Severity::Ok, format!("{} in force here", count(hooks, "hook"))),
     }];
-    let errors = check::examine(runtime).await.into_iter().filter(|diagnostic| diagnostic.is_error);
+    let errors = inventory.all_mistakes().await.into_iter().filter(|diagnostic| diagnostic.is_error);
     findings.extend(errors.map(|error| (Severity::Problem, error.to_string())));
     findings.push(match confine::obstacle() {
         None => (Severity::Ok, "commands with \"capabilities\" can be confined".into()),
         Some(error) => (Severity::Warning, format!("a command with \"capabilities\" would fail: {error}")),
     });
-    let pauses = Pauses::read(stores);
-    let paused = settings.hooks.iter().filter_map(|hook| {
-        Some(format!("hook \"{}\" is paused until {}", hook.name, time::local(pauses.until(hook)?)))
-    });
-    findings.extend(paused.map(|message| (Severity::Warning, message)));
+    for loaded in &inventory.hooks {
+        if let State::Paused(until) = loaded.state {
+            findings.push((
+                Severity::Warning,
+                format!("hook \"{}\" is paused until {}", loaded.hook.name, time::local(until)),
+            ));
+        }
+    }
     findings.extend(settings.notices.iter().map(|notice| (Severity::Warning, notice.clone())));
     findings.extend(
         [stores.cache(), stores.state()]

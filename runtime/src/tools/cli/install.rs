@@ -8,19 +8,18 @@ use super::destination::{self, InProject};
 use super::lockdown::{LockdownCommand, require_root};
 use super::scope::Scope;
 use super::terminal::{self, BOLD, GREEN, RED, count};
-use super::{Result, layout_parser, setup};
+use super::{Result, agent_parser, setup};
 use crate::agents::Agent;
-use crate::agents::hosting::Hosting;
+use crate::agents::entry::DispatchCommand;
+use crate::agents::inspection::{Inspection, Severity};
 use crate::base::text;
 use crate::model::{Profile, Source};
 use crate::settings::Settings;
 use crate::store::Stores;
 use crate::tools::change::Lock;
 use crate::tools::edit::{Editor, Entry};
-use crate::tools::install::entry::{self, DispatchCommand};
+use crate::tools::install::entry;
 use crate::tools::install::entry_script::{Flags, Lookup};
-use crate::tools::install::inspection::{Inspection, Severity};
-use crate::tools::install::layouts::{self, Layout};
 use crate::tools::install::lockdown;
 use crate::tools::install::plan::{Plan, Wiring};
 use crate::trust::{Policies, policy};
@@ -32,8 +31,8 @@ use crate::trust::{Policies, policy};
   hookcell install claude --policy ~/pilot.json
   sudo hookcell install claude --lockdown")]
 pub struct Install {
-    #[arg(value_parser = layout_parser())]
-    agent: &'static Layout,
+    #[arg(value_parser = agent_parser())]
+    agent: &'static Agent,
     /// Also move the agent's own command hooks into hookcell's settings
     #[arg(long, conflicts_with_all = ["file", "lockdown"])]
     import: bool,
@@ -48,8 +47,8 @@ pub struct Install {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookcell uninstall claude")]
 pub struct Uninstall {
-    #[arg(value_parser = layout_parser())]
-    agent: Option<&'static Layout>,
+    #[arg(value_parser = agent_parser())]
+    agent: Option<&'static Agent>,
     #[command(flatten)]
     common: Common,
 }
@@ -77,19 +76,15 @@ impl Install {
         let (agent, stores) = (self.agent, self.common.stores(scope)?);
         let binary = entry::binary(&stores.places)?;
         entry::check_outside_project(&binary, &stores.places)?;
-        let hosting = Hosting::of(agent.agent.name).filter(|_| self.common.lockdown);
+        let hosting = agent.hosting.filter(|_| self.common.lockdown);
         let flags = Flags { lockdown: hosting.is_some(), policies: policy_files(scope, &stores)? };
         if self.common.lockdown {
             warn_if_replaceable(&binary, &flags.policies);
         }
         if let Some(hosting) = hosting {
-            let command = LockdownCommand {
-                agent: hosting,
-                stores: &stores,
-                dry_run: self.common.dry_run,
-                settled: self.common.yes,
-            };
-            return command.install(agent, &Lookup::Managed(binary, flags), scope);
+            let command =
+                LockdownCommand { hosting, stores: &stores, dry_run: self.common.dry_run, settled: self.common.yes };
+            return command.install(&Lookup::Managed(binary, flags), scope);
         }
 
         let (file, (source, own_file)) = self.common.files(agent, &stores)?;
@@ -120,7 +115,7 @@ impl Install {
         }
         let Some((plan, lock)) = agreed else {
             if !self.common.dry_run || make_plan()?.change.is_empty() {
-                writeln!(out, "{} already calls hookcell from {file:?}.", agent.agent.title)?;
+                writeln!(out, "{} already calls hookcell from {file:?}.", agent.title)?;
             }
             return Ok(ExitCode::SUCCESS);
         };
@@ -132,19 +127,19 @@ impl Install {
         if plan.moved > 0 && source.is_in_project() && self.common.yes {
             terminal::warn("the moved hooks will not run until you approve them with `hookcell trust`");
         }
-        writeln!(out, "{} now calls hookcell. {}", agent.agent.title, agent.next_step)?;
+        writeln!(out, "{} now calls hookcell. {}", agent.title, agent.layout.next_step)?;
         if plan.moved > 0 {
             writeln!(out, "Moved {} to {own_file:?}.", count(plan.moved, "hook"))?;
         }
         let mut inspection = Inspection::read(agent, &stores.places);
-        (agent.examine)(&mut inspection);
+        (agent.layout.examine)(&mut inspection);
         let obstacles = inspection.findings.iter().filter(|found| found.severity == Severity::Problem);
         obstacles.filter(|found| !found.awaits_next_step).for_each(|found| terminal::warn(&found.message));
         if let Some(offer) = inspection.open_gap() {
             writeln!(out, "One way stays open: {offer}.")?;
         }
         if self.common.lockdown {
-            let title = agent.agent.title;
+            let title = agent.title;
             writeln!(
                 out,
                 "One way stays open: {title} still runs its other hooks, unconfined. `hookcell scan` lists them."
@@ -186,8 +181,8 @@ fn warn_if_replaceable(binary: &Path, policies: &[PathBuf]) {
 impl Uninstall {
     pub fn run(self, scope: &Scope) -> Result {
         let stores = self.common.stores(scope)?;
-        let mut all = layouts::ALL.to_vec();
-        all.retain(|agent| self.common.in_project.project.is_none() || agent.project_file.is_some());
+        let mut all = crate::agents::ALL.to_vec();
+        all.retain(|agent| self.common.in_project.project.is_none() || agent.layout.project_file.is_some());
         let agents = self.agent.map_or(all, |agent| vec![agent]);
         // One agent's broken file must not leave the others wired.
         let undone = agents
@@ -209,13 +204,13 @@ impl Uninstall {
     }
 
     /// Says whether there was anything to undo.
-    fn undo(&self, agent: &Layout, stores: &Stores) -> Result<bool> {
+    fn undo(&self, agent: &Agent, stores: &Stores) -> Result<bool> {
         let settled = self.is_settled();
         let is_for_machine = self.common.file.is_none() && self.common.in_project.project.is_none();
-        let Some(hosting) = Hosting::of(agent.agent.name).filter(|_| is_for_machine) else {
+        let Some(hosting) = agent.hosting.filter(|_| is_for_machine) else {
             return self.undo_entries(agent, stores, settled);
         };
-        let command = LockdownCommand { agent: hosting, stores, dry_run: self.common.dry_run, settled };
+        let command = LockdownCommand { hosting, stores, dry_run: self.common.dry_run, settled };
         if self.common.lockdown {
             return command.uninstall();
         }
@@ -223,7 +218,7 @@ impl Uninstall {
         Ok(command.uninstall_if_root()? || had_entries)
     }
 
-    fn undo_entries(&self, agent: &Layout, stores: &Stores, settled: bool) -> Result<bool> {
+    fn undo_entries(&self, agent: &Agent, stores: &Stores, settled: bool) -> Result<bool> {
         let (file, (source, own_file)) = self.common.files(agent, stores)?;
         let wiring = Wiring { agent, file: &file, own_file: &own_file, stores };
         let Some((plan, lock)) = self.common.agree(&wiring, || Ok(wiring.uninstall()?), settled)? else {
@@ -233,10 +228,10 @@ impl Uninstall {
         destination::apply_keeping_trust(&plan.change, own.map(|editor| (source, editor)), &lock, stores)?;
         drop(lock);
 
-        let (mut out, title) = (terminal::stdout(), agent.agent.title);
+        let (mut out, title) = (terminal::stdout(), agent.title);
         writeln!(out, "{title} no longer calls hookcell from {file:?}, so hookcell's hooks do not guard it.")?;
         if plan.edits.first().is_some_and(|editor| !editor.entries().is_empty()) {
-            writeln!(out, "Its own hooks may have moved in the file. {}", agent.next_step)?;
+            writeln!(out, "Its own hooks may have moved in the file. {}", agent.layout.next_step)?;
         }
         let can_be_copied = |entry: &Entry| entry.value()["type"] != "builtin";
         let staying =
@@ -267,10 +262,10 @@ impl Common {
     }
 
     /// The agent's file, and hookcell's of the same reach.
-    fn files(&self, agent: &Layout, stores: &Stores) -> Result<(PathBuf, (Source, PathBuf))> {
+    fn files(&self, agent: &Agent, stores: &Stores) -> Result<(PathBuf, (Source, PathBuf))> {
         let places = &stores.places;
         if self.lockdown {
-            let Agent { title, name, .. } = agent.agent;
+            let Agent { title, name, .. } = agent;
             let file = lockdown::managed_file(agent, places).ok_or_else(|| {
                 format!("{title} has no managed settings that can call hookcell; each user must run `hookcell install {name}`")
             })?;
@@ -279,8 +274,8 @@ impl Common {
         let (usual, own) = match (&self.in_project.project, agent.project_path(places)) {
             (None, _) => (agent.user_path(places), (Source::User, stores.user_file())),
             (Some(_), Some(path)) => (path, stores.project_files().swap_remove(0)),
-            (Some(_), None) if agent.project_file.is_none() => {
-                return Err(format!("{} reads no hooks from a project; leave out --project", agent.agent.title).into());
+            (Some(_), None) if agent.layout.project_file.is_none() => {
+                return Err(format!("{} reads no hooks from a project; leave out --project", agent.title).into());
             }
             (Some(_), None) => return Err(format!("{:?} is not a project; run this inside one", places.root).into()),
         };

@@ -9,10 +9,8 @@ use serde_json::{Value, json};
 use super::scope::Scope;
 use super::{Result, terminal, time};
 use crate::base::text;
-use crate::model::Source;
 use crate::model::{Handler, Hook, Mode, OnFailure};
-use crate::tools::lint;
-use crate::trust::Pauses;
+use crate::tools::inventory::{Inventory, State};
 
 /// Show each hook with its source, in run order
 #[derive(clap::Args)]
@@ -27,24 +25,15 @@ impl List {
     pub fn run(self, scope: &Scope) -> Result {
         let runtime = scope.load()?;
         let (settings, places) = (runtime.settings(), &runtime.stores().places);
-        let mut diagnostics = settings.diagnostics.clone();
-        diagnostics.extend(settings.declared().flat_map(|hook| lint::entry(hook, runtime.places_of(hook))));
+        let inventory = Inventory::of(&runtime);
+        let diagnostics = inventory.mistakes();
         for diagnostic in &diagnostics {
             terminal::diagnostic(&mut anstream::stderr(), diagnostic)?;
         }
         settings.notices.iter().for_each(|notice| terminal::warn(notice));
 
-        let withheld = settings.withheld.iter().map(|(hook, why)| (hook, Some(why.to_string())));
-        let pauses = Pauses::read(runtime.stores());
-        let paused = |hook| pauses.until(hook).map(|until| format!("paused until {}", time::local(until)));
         let mut hooks: Vec<Listed<'_>> =
-            settings.hooks.iter().map(|hook| (hook, paused(hook))).chain(withheld).collect();
-        // In a monorepo the outer folder's two files both come before the inner one's.
-        let depth = |hook: &Hook| runtime.places_of(hook).root.iter().count();
-        hooks.sort_by_key(|(hook, _)| match hook.origin.source {
-            Source::Project | Source::Local => (Source::Project, depth(hook), hook.origin.source),
-            source => (source, 0, source),
-        });
+            inventory.hooks.iter().map(|loaded| (loaded.hook, why_off(loaded.state))).collect();
         if self.json {
             let hooks: Vec<Value> = hooks.into_iter().map(as_json).collect();
             terminal::print_json(&json!({"hooks": hooks, "diagnostics": diagnostics}))?;
@@ -63,6 +52,14 @@ impl List {
 
 /// A hook, and why it does not run, if it does not.
 type Listed<'a> = (&'a Hook, Option<String>);
+
+fn why_off(state: State<'_>) -> Option<String> {
+    match state {
+        State::Runs => None,
+        State::Paused(until) => Some(format!("paused until {}", time::local(until))),
+        State::Withheld(why) => Some(why.to_string()),
+    }
+}
 
 fn as_row((hook, withheld): Listed<'_>) -> Vec<String> {
     let short = |cell: &str| text::clip(cell.chars(), 40);

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use super::scope::Scope;
 use super::terminal::{self, BOLD, GREEN, RED};
 use super::{Result, destination};
+use crate::agents::file::Tier;
 use crate::agents::hosting::Hosting;
 use crate::base::text;
 use crate::model::Handler;
@@ -14,14 +15,13 @@ use crate::settings::Settings;
 use crate::store::Stores;
 use crate::tools::change::Lock;
 use crate::tools::install::entry_script::Lookup;
-use crate::tools::install::layouts::Layout;
 use crate::tools::install::lockdown::{self, LockdownPlan};
-use crate::tools::scan::{self, Origin};
+use crate::tools::inventory;
 use crate::trust::Reading;
 use crate::trust::hosting::{self, AgentSettings};
 
 pub struct LockdownCommand<'a> {
-    pub agent: &'static Hosting,
+    pub hosting: &'static Hosting,
     pub stores: &'a Stores,
     pub dry_run: bool,
     /// There is no need to ask.
@@ -29,32 +29,32 @@ pub struct LockdownCommand<'a> {
 }
 
 impl LockdownCommand<'_> {
-    pub fn install(&self, layout: &Layout, lookup: &Lookup, scope: &Scope) -> Result {
-        let (mut out, title) = (terminal::stdout(), self.agent.agent.title);
-        let make_plan = || Ok(lockdown::install(layout, self.agent, lookup, self.dry_run)?);
+    pub fn install(&self, lookup: &Lookup, scope: &Scope) -> Result {
+        let (mut out, title) = (terminal::stdout(), self.hosting.agent.title);
+        let make_plan = || Ok(lockdown::install(self.hosting, lookup, self.dry_run)?);
         if make_plan()?.change.is_empty() {
             writeln!(out, "{title} is locked down already.")?;
             return Ok(ExitCode::SUCCESS);
         }
-        self.show_consequences(&mut out, layout, &scope.options())?;
-        let missing = lockdown::missing_names(&self.agent.lockdown.path());
+        self.show_consequences(&mut out, &scope.options())?;
+        let missing = lockdown::missing_names(&self.hosting.lockdown.path());
         if self.carry_out(make_plan)? {
             lockdown::open_to_all(&missing)?;
             writeln!(out, "{title} now runs no hook but hookcell, which hosts its others. Restart it.")?;
             writeln!(out, "Each user approves a project's and the plugins' hooks with `hookcell trust`.")?;
-            writeln!(out, "{}", self.agent.lockdown.stays_open)?;
+            writeln!(out, "{}", self.hosting.lockdown.stays_open)?;
         }
         Ok(ExitCode::SUCCESS)
     }
 
     /// Says whether there was anything to undo.
     pub fn uninstall(&self) -> Result<bool> {
-        let make_plan = || Ok(lockdown::uninstall(self.agent)?);
+        let make_plan = || Ok(lockdown::uninstall(self.hosting)?);
         if make_plan()?.change.is_empty() {
             return Ok(false);
         }
         if self.carry_out(make_plan)? {
-            let (title, name) = (self.agent.agent.title, self.agent.agent.name);
+            let (title, name) = (self.hosting.agent.title, self.hosting.agent.name);
             let advice = format!("It calls hookcell only for users who have run `hookcell install {name}`.");
             writeln!(terminal::stdout(), "{title} runs its own hooks again, unconfined. {advice}")?;
         }
@@ -63,13 +63,13 @@ impl LockdownCommand<'_> {
 
     /// For a plain `uninstall`, which any user may run.
     pub fn uninstall_if_root(&self) -> Result<bool> {
-        if !hosting::locked_down().iter().any(|agent| std::ptr::eq(*agent, self.agent)) {
+        if !hosting::locked_down().iter().any(|agent| std::ptr::eq(*agent, self.hosting)) {
             return Ok(false);
         }
         if is_root() {
             return self.uninstall();
         }
-        let (title, name) = (self.agent.agent.title, self.agent.agent.name);
+        let (title, name) = (self.hosting.agent.title, self.hosting.agent.name);
         terminal::warn(&format!(
             "{title} stays locked down; to end that, run `sudo hookcell uninstall {name} --lockdown`"
         ));
@@ -77,10 +77,10 @@ impl LockdownCommand<'_> {
     }
 
     /// For the one user and project that can be seen from here.
-    fn show_consequences(&self, out: &mut impl Write, layout: &Layout, options: &Options) -> Result<()> {
+    fn show_consequences(&self, out: &mut impl Write, options: &Options) -> Result<()> {
         let mut stores = options.stores()?;
         stores.forbid_writing();
-        let (found, mut hosted) = (AgentSettings::in_repository(self.agent, &stores), Settings::default());
+        let (found, mut hosted) = (AgentSettings::in_repository(self.hosting, &stores), Settings::default());
         found.add_hooks(&mut hosted, Reading::Whole);
         for hook in hosted.declared() {
             if let Handler::Invalid(invalid) = &hook.handler {
@@ -93,7 +93,9 @@ impl LockdownCommand<'_> {
                 )?;
             }
         }
-        for hook in scan::run_by_agent(layout, &stores).iter().filter(|hook| hook.source == Origin::Skill) {
+        for hook in
+            inventory::run_by_agent(self.hosting.agent, &stores).iter().filter(|hook| hook.source == Tier::Skill)
+        {
             let (event, file) = (text::excerpt(&hook.event), &hook.file);
             writeln!(out, "Will not run: a hook on {event} of the skill or subagent {file:?}")?;
         }
@@ -117,7 +119,7 @@ impl LockdownCommand<'_> {
         }
         require_root()?;
         terminal::confirm("Make this change?", self.settled, "--yes")?;
-        let lock = Lock::take(&[&self.agent.lockdown.path()], self.stores)?;
+        let lock = Lock::take(&[&self.hosting.lockdown.path()], self.stores)?;
         let plan = make_plan()?;
         destination::check_still_as_shown(&shown, &describe(&plan)?, !self.settled)?;
         plan.change.apply(&lock, |_| Ok(()))?;

@@ -45,7 +45,6 @@ use crate::agents::Agent;
 use crate::backend::wasm::compiler;
 use crate::os::executor::{self, block_on, interrupted};
 use crate::runtime::background;
-use crate::tools::install::layouts::{self, Layout};
 
 /// What a command could not do. Its text names the input, the cause and the fix.
 type Error = Box<dyn std::error::Error>;
@@ -143,10 +142,6 @@ fn run_any() -> ExitCode {
 }
 
 fn agent_parser() -> impl TypedValueParser<Value = &'static Agent> {
-    layout_parser().map(|layout| layout.agent)
-}
-
-fn layout_parser() -> impl TypedValueParser<Value = &'static Layout> {
-    let names = layouts::ALL.map(|layout| layout.agent.name);
-    PossibleValuesParser::new(names).try_map(|name| Layout::named(&name).ok_or("unknown agent"))
+    let names = crate::agents::ALL.iter().map(|agent| agent.name);
+    PossibleValuesParser::new(names).try_map(|name| Agent::named(&name).ok_or("unknown agent"))
 }

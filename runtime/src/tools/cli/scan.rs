@@ -7,11 +7,13 @@ use std::process::ExitCode;
 use super::Result;
 use super::scope::Scope;
 use super::terminal::{self, count};
+use crate::agents::Agent;
+use crate::agents::file::Tier;
 use crate::agents::hosting::Hosting;
 use crate::base::text;
 use crate::os::Places;
 use crate::runtime::{Options, Runtime};
-use crate::tools::scan::{self, RunBy, ScannedHook};
+use crate::tools::inventory::{self, Inventory, RunBy, ScannedHook};
 
 /// List every hook of every agent, and whether it is sandboxed
 ///
@@ -38,13 +40,12 @@ impl Scan {
     }
 }
 
-pub fn scan(scope: &Scope) -> Result<(scan::Scan, Places)> {
+pub fn scan(scope: &Scope) -> Result<(inventory::Scan, Places)> {
     let runtime = Runtime::load(Options { reads_only: true, ..scope.options_with_hosted() })?;
-    let stores = runtime.stores();
-    Ok((scan::Scan::of(runtime.settings(), &scope.hosted_agents(), stores), stores.places.clone()))
+    Ok((Inventory::of(&runtime).scan(), runtime.stores().places.clone()))
 }
 
-fn show(out: &mut impl Write, found: &scan::Scan, places: &Places) -> Result<()> {
+fn show(out: &mut impl Write, found: &inventory::Scan, places: &Places) -> Result<()> {
     let mut hooks: Vec<&ScannedHook> = found.hooks.iter().collect();
     hooks.sort_by_key(|hook| hook.agent);
     if !hooks.is_empty() {
@@ -63,7 +64,7 @@ fn show(out: &mut impl Write, found: &scan::Scan, places: &Places) -> Result<()>
 }
 
 /// What was found, and the next step.
-pub fn summary(found: &scan::Scan) -> String {
+pub fn summary(found: &inventory::Scan) -> String {
     let open: Vec<&ScannedHook> = found.hooks.iter().filter(|hook| hook.runs_unsandboxed()).collect();
     let mut lines = vec![match found.hooks.len() {
         0 => "No hooks were found.".to_owned(),
@@ -79,13 +80,16 @@ pub fn summary(found: &scan::Scan) -> String {
     if !found.problems.is_empty() {
         lines.push(format!("{} could not be read, and may hold more.", count(found.problems.len(), "file")));
     }
-    let is_users = |hook: &&&ScannedHook| hook.run_by == RunBy::Agent && hook.source == scan::Origin::User;
-    if let Some(agent) = open.iter().filter(is_users).map(|hook| hook.agent).find(|agent| scan::can_import_from(agent))
+    let is_users = |hook: &&&ScannedHook| hook.run_by == RunBy::Agent && hook.source == Tier::User;
+    if let Some(agent) = open
+        .iter()
+        .filter(is_users)
+        .map(|hook| hook.agent)
+        .find(|name| Agent::named(name).is_some_and(|agent| agent.layout.can_import()))
     {
         lines.push(format!("To sandbox your own, run `hookcell install {agent} --import`, then `hookcell confine`."));
     }
-    let could_be_hosted =
-        open.iter().filter(|hook| hook.run_by == RunBy::Agent && hook.source != scan::Origin::Managed);
+    let could_be_hosted = open.iter().filter(|hook| hook.run_by == RunBy::Agent && hook.source != Tier::Managed);
     if let Some(agent) = could_be_hosted.map(|hook| hook.agent).find(|agent| Hosting::of(agent).is_some()) {
         lines.push(format!(
             "To put all of an agent's hooks under hookcell, run `sudo hookcell install {agent} --lockdown`."

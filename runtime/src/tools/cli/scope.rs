@@ -75,7 +75,7 @@ impl Scope {
     /// With the hooks that are hosted.
     pub fn options_with_hosted(&self) -> Options {
         Options {
-            hosted_agents: self.hosted_agents().iter().map(|agent| agent.agent.name.into()).collect(),
+            hosted_agents: self.hosted_agents().iter().map(|hosting| hosting.agent.name.into()).collect(),
             ..self.options()
         }
     }

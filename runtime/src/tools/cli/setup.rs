@@ -8,14 +8,14 @@ use super::doctor::Doctor;
 use super::install::describe;
 use super::scope::Scope;
 use super::{Result, destination, scan, terminal};
+use crate::agents::Agent;
+use crate::agents::file::Tier;
+use crate::agents::inspection::Inspection;
 use crate::model::Profile;
 use crate::os::Places;
 use crate::store::Stores;
 use crate::tools::change::Lock;
-use crate::tools::install::agent_file::Tier;
 use crate::tools::install::entry_script::{Flags, Lookup};
-use crate::tools::install::inspection::Inspection;
-use crate::tools::install::layouts::{self, Layout};
 use crate::tools::install::plan::{Plan, Wiring};
 use crate::tools::install::{entry, first_guards};
 
@@ -36,7 +36,7 @@ pub struct Setup {
 /// All that `setup` would change.
 struct Changes {
     guards: Plan,
-    agents: Vec<(&'static Layout, Plan)>,
+    agents: Vec<(&'static Agent, Plan)>,
     /// One agent's broken file must not leave the others unguarded.
     failures: Vec<String>,
 }
@@ -50,7 +50,7 @@ impl Setup {
             );
         }
         let stores = scope.options().stores()?;
-        let mut agents = layouts::ALL.to_vec();
+        let mut agents = crate::agents::ALL.to_vec();
         agents.retain(|agent| is_in_use(agent, &stores.places));
         if agents.is_empty() {
             return Err("no agent is on PATH or has a folder in your home, so nothing was changed; \
@@ -60,7 +60,7 @@ impl Setup {
         let binary = entry::binary(&stores.places)?;
         entry::check_outside_project(&binary, &stores.places)?;
         let mut out = terminal::stdout();
-        let titles: Vec<&str> = agents.iter().map(|agent| agent.agent.title).collect();
+        let titles: Vec<&str> = agents.iter().map(|agent| agent.title).collect();
         writeln!(out, "Found {}.\n", titles.join(", "))?;
 
         if !self.dry_run {
@@ -98,7 +98,7 @@ fn check(scope: &Scope, changes: &Changes) -> Result {
     let mut out = terminal::stdout();
     writeln!(out, "\n{}\n", scan::summary(&found))?;
     for (agent, _) in &changes.agents {
-        writeln!(out, "{} now calls hookcell. {}", agent.agent.title, agent.next_step)?;
+        writeln!(out, "{} now calls hookcell. {}", agent.title, agent.layout.next_step)?;
     }
     writeln!(
         out,
@@ -108,18 +108,18 @@ fn check(scope: &Scope, changes: &Changes) -> Result {
 }
 
 /// An agent has no folder until it first runs.
-fn is_in_use(agent: &Layout, places: &Places) -> bool {
-    agent.agent.user_folder(places).is_dir()
-        || places.caller.program_folders().any(|folder| folder.join(agent.agent.name).is_file())
+fn is_in_use(agent: &Agent, places: &Places) -> bool {
+    agent.user_folder(places).is_dir()
+        || places.caller.program_folders().any(|folder| folder.join(agent.name).is_file())
 }
 
 /// Such entries are kept, as they may carry a policy or be an administrator's.
-fn calls_hookcell_everywhere(agent: &Layout, places: &Places) -> bool {
+fn calls_hookcell_everywhere(agent: &Agent, places: &Places) -> bool {
     Inspection::read(agent, places).wired.iter().any(|file| matches!(file.tier, Tier::User | Tier::Managed))
 }
 
 impl Changes {
-    fn work_out(agents: &[&'static Layout], binary: &Path, stores: &Stores) -> Result<Self> {
+    fn work_out(agents: &[&'static Agent], binary: &Path, stores: &Stores) -> Result<Self> {
         let mut changes = Self { guards: first_guards::adding(stores)?, agents: Vec::new(), failures: Vec::new() };
         let lookup = Lookup::User(binary.to_owned(), Flags::default());
         for &agent in agents.iter().filter(|agent| !calls_hookcell_everywhere(agent, &stores.places)) {
@@ -160,8 +160,8 @@ impl Changes {
     }
 }
 
-fn left_unguarded(agent: &Layout, cause: &dyn std::error::Error) -> String {
-    format!("{} is left unguarded: {cause}", agent.agent.title)
+fn left_unguarded(agent: &Agent, cause: &dyn std::error::Error) -> String {
+    format!("{} is left unguarded: {cause}", agent.title)
 }
 
 /// Takes out the guards that `setup` added. Says whether there were any.

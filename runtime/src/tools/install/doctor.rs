@@ -6,22 +6,25 @@ use std::time::Duration;
 use hookcell_protocol::EventKind;
 use serde_json::json;
 
-use super::agent_file::{AgentFile, Registered};
-use super::entry::{self, DispatchCommand};
+use super::entry;
 use super::entry_script::Lookup;
-use super::inspection::{Finding, Inspection, Severity};
-use super::layouts::Layout;
 use super::plan::Wiring;
 use super::receipt::{self, ReceiptFiles};
 use crate::agents;
+use crate::agents::Agent;
+use crate::agents::entry::DispatchCommand;
+use crate::agents::file::AgentFile;
+use crate::agents::inspection::{Finding, Inspection, Severity};
+use crate::agents::registered::Registered;
 use crate::base::text;
 use crate::os::Places;
 use crate::os::process::{self, Capture};
 use crate::os::spawn::Program;
-use crate::runtime::{CANARY, Runtime};
+use crate::runtime::CANARY;
 use crate::settings::Withheld;
 use crate::store::Stores;
-use crate::tools::{change, scan};
+use crate::tools::change;
+use crate::tools::inventory::{Inventory, Scan, State};
 use crate::trust::hosting;
 
 /// What keeps an event's entry from guarding it.
@@ -48,29 +51,36 @@ enum CanaryError {
 const CANARY_TIME: Duration = Duration::from_secs(30);
 
 /// `None` for an agent that shows no sign of being used, unless it is `asked_for`.
-pub async fn examine(agent: &Layout, runtime: &Runtime, binary: &Path, asked_for: bool) -> Option<Vec<Finding>> {
+pub async fn examine(
+    agent: &Agent,
+    inventory: &Inventory<'_>,
+    scan: &Scan,
+    binary: &Path,
+    asked_for: bool,
+) -> Option<Vec<Finding>> {
+    let runtime = inventory.runtime;
     let places = &runtime.stores().places;
     let mut inspection = Inspection::read(agent, places);
-    if hosting::locked_down().iter().any(|locked| locked.agent.name == agent.agent.name) {
+    if hosting::locked_down().iter().any(|locked| locked.agent.name == agent.name) {
         // The agent takes no hook from the other files, and none of them can switch hookcell off.
         inspection.files.retain(|file| file.tier.is_administrators());
         inspection.wired.retain(|file| file.tier.is_administrators());
     }
-    let install = format!("run `hookcell install {}`", agent.agent.name);
+    let install = format!("run `hookcell install {}`", agent.name);
     if inspection.wired.is_empty() {
-        inspection.problem(format!("{} does not call hookcell; {install}", agent.agent.title));
-        return (asked_for || agent.agent.user_folder(places).is_dir()).then_some(inspection.findings);
+        inspection.problem(format!("{} does not call hookcell; {install}", agent.title));
+        return (asked_for || agent.user_folder(places).is_dir()).then_some(inspection.findings);
     }
     let wired = inspection.wired.clone();
-    for &event in agent.agent.events {
+    for &event in agent.events {
         let entries = wired.iter().flat_map(|file| file.own_entries(agent, event));
         if let Err(flaw) = check_entries(entries, agent) {
             let severity = if event.is_gate() { Severity::Problem } else { Severity::Warning };
-            inspection.note(severity, format!("the entry for {} {flaw}; {install}", agent.agent.event_name(event)));
+            inspection.note(severity, format!("the entry for {} {flaw}; {install}", agent.event_name(event)));
         }
     }
     inspection.examine();
-    super::import_check::examine(&mut inspection, agent, runtime);
+    super::import_check::examine(&mut inspection, agent, inventory);
 
     let was_imported = |file: &AgentFile| {
         let stores = runtime.stores();
@@ -79,16 +89,16 @@ pub async fn examine(agent: &Layout, runtime: &Runtime, binary: &Path, asked_for
             !ReceiptFiles::of(&wiring).read().imported.is_empty()
         })
     };
-    if runtime.settings().withheld.iter().any(|(_, why)| *why == Withheld::Untrusted)
+    if inventory.hooks.iter().any(|loaded| loaded.state == State::Withheld(&Withheld::Untrusted))
         && wired.iter().any(|file| file.tier.is_in_project() && was_imported(file))
     {
         inspection
             .problem("hooks that were moved out of the project's file do not run yet; run `hookcell trust`".into());
     }
-    let outside = scan::run_by_agent(agent, runtime.stores()).len();
+    let outside = scan.run_by_agents().filter(|hook| hook.agent == agent.name).count();
     if outside > 0 {
         let hooks = if outside == 1 { "1 hook".into() } else { format!("{outside} hooks") };
-        let title = agent.agent.title;
+        let title = agent.title;
         inspection.warning(format!("{title} has {hooks} outside hookcell, with no sandbox; see `hookcell scan`"));
     }
     let expected = entry::command(agent, EventKind::PreToolUse, &Lookup::Portable);
@@ -130,7 +140,7 @@ pub fn examine_state(stores: &Stores) -> Vec<Finding> {
 }
 
 /// One sound entry is enough.
-fn check_entries<'a>(entries: impl Iterator<Item = &'a Registered>, agent: &Layout) -> Result<(), Flaw> {
+fn check_entries<'a>(entries: impl Iterator<Item = &'a Registered>, agent: &Agent) -> Result<(), Flaw> {
     let mut flaw = Flaw::Missing;
     for entry in entries {
         match check_entry(entry, agent) {
@@ -141,13 +151,13 @@ fn check_entries<'a>(entries: impl Iterator<Item = &'a Registered>, agent: &Layo
     Err(flaw)
 }
 
-fn check_entry(entry: &Registered, agent: &Layout) -> Result<(), Flaw> {
+fn check_entry(entry: &Registered, agent: &Agent) -> Result<(), Flaw> {
     if let Some(key) = entry::limiting_key(&entry.group, &entry.handler) {
         return Err(Flaw::Limited(key.to_owned()));
     }
     let timeout = match entry.timeout() {
-        Some(timeout) => agent.agent.own_hooks.timeouts.seconds(timeout),
-        None => agent.agent.own_hooks.timeouts.default_seconds.into(),
+        Some(timeout) => agent.own_hooks.timeouts.seconds(timeout),
+        None => agent.own_hooks.timeouts.default_seconds.into(),
     };
     match DispatchCommand::parse(entry.command()).and_then(|call| call.deadline()) {
         Some(deadline) if deadline < timeout => Ok(()),
@@ -155,12 +165,12 @@ fn check_entry(entry: &Registered, agent: &Layout) -> Result<(), Flaw> {
     }
 }
 
-async fn send_canary(line: &str, agent: &Layout, places: &Places) -> Result<(), CanaryError> {
+async fn send_canary(line: &str, agent: &Agent, places: &Places) -> Result<(), CanaryError> {
     let token = format!("canary-{:x}", fastrand::u64(..));
-    let event = json!({"hook_event_name": agent.agent.event_name(EventKind::PreToolUse), "cwd": places.root.to_string_lossy(), CANARY: token});
+    let event = json!({"hook_event_name": agent.event_name(EventKind::PreToolUse), "cwd": places.root.to_string_lossy(), CANARY: token});
     let mut shell = Program::new("/bin/sh", ["-c", line], &places.root);
     shell.set_all(places.caller.variables());
-    shell.set_all(agents::project_variables(Some(agent.agent)).into_iter().map(|name| (name, &places.root)));
+    shell.set_all(agents::project_variables(Some(agent)).into_iter().map(|name| (name, &places.root)));
     let (mut stdout, mut stderr) = (Capture::new(4096), Capture::new(4096));
     let status = process::converse(&shell, event.to_string().as_bytes(), CANARY_TIME, &mut stdout, &mut stderr).await;
     let status = status?.ok_or(CanaryError::Timeout)?;

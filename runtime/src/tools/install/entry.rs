@@ -6,27 +6,29 @@ use hookcell_protocol::EventKind;
 use serde_json::{Value, json};
 
 use super::WiringError;
-use super::agent_file::Tier;
 use super::entry_script::{self, LINK, Lookup};
-use super::forms::Form;
-use super::layouts::Layout;
 use crate::agents::Agent;
+use crate::agents::entry::DispatchCommand;
+use crate::agents::file::Tier;
+use crate::agents::layout::Form;
 use crate::os::{self, Places, files};
 use crate::store::Stores;
 
+const BLOCK_ARM: &str = "2) exit 2;;";
+
 /// The agent's timeout and hookcell's deadline, in seconds. An agent runs the tool when its timeout passes, so
 /// hookcell must answer first. Qwen Code reads 1000 and more as milliseconds.
-fn time_limits(agent: &Layout, event: EventKind) -> (u32, f64) {
-    if event == EventKind::SessionEnd { agent.agent.own_hooks.timeouts.at_session_end } else { (600, 590.0) }
+fn time_limits(agent: &Agent, event: EventKind) -> (u32, f64) {
+    if event == EventKind::SessionEnd { agent.own_hooks.timeouts.at_session_end } else { (600, 590.0) }
 }
 
-pub fn handler(agent: &Layout, event: EventKind, lookup: &Lookup) -> Value {
+pub fn handler(agent: &Agent, event: EventKind, lookup: &Lookup) -> Value {
     let (timeout, _) = time_limits(agent, event);
-    let timeout = timeout * agent.agent.own_hooks.timeouts.units_per_second;
+    let timeout = timeout * agent.own_hooks.timeouts.units_per_second;
     let command = command(agent, event, lookup);
-    match &agent.form {
+    match &agent.layout.form {
         Form::Groups => json!({"type": "command", "command": command, "timeout": timeout}),
-        Form::Tables => json!({"event": agent.agent.event_name(event), "command": command, "timeout": timeout}),
+        Form::Tables => json!({"event": agent.event_name(event), "command": command, "timeout": timeout}),
         Form::Plugin(_) => json!({"command": command, "timeout": timeout}),
         Form::List(list) => {
             let mut handler = json!({"type": "command", list.command_key: command, list.timeout_key: timeout});
@@ -38,75 +40,35 @@ pub fn handler(agent: &Layout, event: EventKind, lookup: &Lookup) -> Value {
     }
 }
 
-pub fn command(agent: &Layout, event: EventKind, lookup: &Lookup) -> String {
-    let (mut arguments, mut on_failure) = (arguments(agent, event, &lookup.flags()), on_failure(agent.agent, event));
-    if agent.agent.habits.takes_notices_on_stderr {
+pub fn command(agent: &Agent, event: EventKind, lookup: &Lookup) -> String {
+    let mut arguments = arguments(agent, event, &lookup.flags());
+    let mut arms = vec![BLOCK_ARM.to_owned()];
+    if agent.habits.takes_notices_on_stderr {
         arguments += " --notice-status 3";
-        on_failure = on_failure.replacen(";;", ";; 3) exit 1;;", 1);
+        arms.push("3) exit 1;;".into());
     }
-    format!("{} || {on_failure}", lookup.call(agent.agent, &arguments))
+    arms.push(failure_arm(agent, event));
+    format!("{} || case $? in {} esac", lookup.call(agent, &arguments), arms.join(" "))
 }
 
 /// The command that version 0.1.0 wrote.
-pub fn first_command(agent: &Layout, event: EventKind, binary: &Path) -> String {
+pub fn first_command(agent: &Agent, event: EventKind, binary: &Path) -> String {
     let binary = entry_script::quote(&binary.to_string_lossy());
-    format!("{binary} {} || {}", arguments(agent, event, ""), on_failure(agent.agent, event))
+    format!("{binary} {} || case $? in {BLOCK_ARM} {} esac", arguments(agent, event, ""), failure_arm(agent, event))
 }
 
-fn arguments(agent: &Layout, event: EventKind, flags: &str) -> String {
+fn arguments(agent: &Agent, event: EventKind, flags: &str) -> String {
     let (_, deadline) = time_limits(agent, event);
-    format!("dispatch{flags} --agent {} --deadline {deadline}", agent.agent.name)
+    format!("dispatch{flags} --agent {} --deadline {deadline}", agent.name)
 }
 
 /// To an agent, a missing or crashed program is a hook with no objection.
-fn on_failure(agent: &Agent, event: EventKind) -> String {
+fn failure_arm(agent: &Agent, event: EventKind) -> String {
     let (effect, status) = if event.is_tool_gate() { ("tool calls are blocked", 2) } else { ("no hooks ran", 1) };
     let message = format!("hookcell is missing or has crashed, so {effect}. Install it again, or remove this hook.");
     let json = agent.refusal_json(event, &message).filter(|_| event.is_tool_gate());
     let json = json.map(|json| format!("echo '{json}'; ")).unwrap_or_default();
-    format!("case $? in 2) exit 2;; *) {json}echo '{message}' >&2; exit {status};; esac")
-}
-
-/// A command that calls `hookcell dispatch`, as `install` or a person wrote it.
-pub struct DispatchCommand<'a> {
-    /// The words after `dispatch`.
-    words: Vec<&'a str>,
-}
-
-impl<'a> DispatchCommand<'a> {
-    pub fn parse(command: &'a str) -> Option<Self> {
-        let (_, after) = command
-            .split_once(" dispatch ")
-            .or_else(|| command.split_once(" dispatch"))
-            .filter(|_| command.contains("hookcell"))?;
-        Some(Self { words: after.split_whitespace().collect() })
-    }
-
-    fn value_of(&self, flag: &str) -> Option<&'a str> {
-        let at = self.words.iter().position(|word| *word == flag)?;
-        self.words.get(at + 1).copied()
-    }
-
-    pub fn deadline(&self) -> Option<f64> {
-        self.value_of("--deadline")?.parse().ok()
-    }
-
-    /// A flag that chooses other settings than an installed entry would use.
-    pub fn settings_flag(&self) -> Option<&'static str> {
-        self.flag_dropped_by(&Lookup::Portable)
-    }
-
-    /// Such a flag that a new entry would no longer pass.
-    pub fn flag_dropped_by(&self, lookup: &Lookup) -> Option<&'static str> {
-        let kept = lookup.flags();
-        let flags = ["--policy", "--settings", "--profile", "--project", "--trust-project"];
-        flags.into_iter().find(|flag| !kept.contains(flag) && self.words.iter().any(|word| word.starts_with(flag)))
-    }
-}
-
-/// Whether the command is hookcell's entry for this agent.
-pub fn is_own(command: &str, agent: &Agent) -> bool {
-    DispatchCommand::parse(command).is_some_and(|call| call.value_of("--agent") == Some(agent.name))
+    format!("*) {json}echo '{message}' >&2; exit {status};;")
 }
 
 /// Whether the command is an entry for any agent, and no more than that.
@@ -116,23 +78,19 @@ pub fn only_calls_hookcell(command: &str, tier: Tier) -> bool {
     let Some(call) = DispatchCommand::parse(command) else { return false };
     let is_plain = command.chars().all(|c| c.is_ascii_alphanumeric() || " ./_-".contains(c));
     let program = command.split(' ').next().unwrap_or_default();
-    let agent = call.value_of("--agent").and_then(Layout::named);
-    let mut entries = agent.into_iter().flat_map(|agent| agent.agent.events.iter().map(move |&event| (agent, event)));
+    let agent = call.value_of("--agent").and_then(Agent::named);
+    let mut entries = agent.into_iter().flat_map(|agent| agent.events.iter().map(move |&event| (agent, event)));
     match tier {
         Tier::Defaults | Tier::Managed => true,
         Tier::User if is_plain => Path::new(program).ends_with("hookcell"),
         Tier::User => {
             let has_own_start = command.starts_with("h=") || command.starts_with('\'');
-            has_own_start && entries.any(|(agent, event)| command.ends_with(failure_branch(agent, event).as_str()))
+            has_own_start
+                && entries.any(|(agent, event)| command.ends_with(&format!("{} esac", failure_arm(agent, event))))
         }
         _ if is_plain => command.starts_with("hookcell dispatch") && call.settings_flag().is_none(),
         _ => entries.any(|(agent, event)| command == self::command(agent, event, &Lookup::Portable)),
     }
-}
-
-/// The end of an entry, which is the same in every version and wherever hookcell is.
-fn failure_branch(agent: &Layout, event: EventKind) -> String {
-    on_failure(agent.agent, event).split_once("*)").map(|(_, branch)| branch.to_owned()).unwrap_or_default()
 }
 
 /// A key of the handler or its group that keeps the entry from seeing or blocking every call.

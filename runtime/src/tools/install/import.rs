@@ -6,13 +6,13 @@ use hookcell_protocol::EventKind;
 use serde_json::Value;
 
 use crate::agents::Agent;
+use crate::agents::registered::Registered;
 use crate::base::{limits, text};
-use crate::model::{Diagnostic, Document, Handler, Hook, Match, Matcher, Source};
+use crate::model::{Diagnostic, Handler, Hook, Match, Matcher, Source};
 use crate::os::files;
+use crate::settings::Withheld;
 use crate::settings::agent_handler::{self, Obstacle, Placed};
-use crate::settings::{Withheld, file};
 use crate::store::Stores;
-use crate::tools::edit::Entry;
 
 /// How shells, Python, JavaScript, Ruby and Go ask for the parent process.
 const PARENT_PROCESS: [&str; 7] = ["$PPID", "${PPID", "getppid", "Getppid", "process.ppid", "Process.ppid", "-o ppid"];
@@ -37,14 +37,12 @@ pub enum Stays {
 }
 
 /// The hook as hookcell's settings would hold it. `file` is the whole of the agent's settings file.
-pub fn translate(entry: &Entry, file: &Value, agent: &Agent, stores: &Stores) -> Result<Placed, Stays> {
-    let original = entry.value();
-    let placed = agent_handler::translate(agent, &entry.event, &entry.group_value(), &original)?;
-    if agent_handler::is_switched_off(&original, file) {
+pub fn translate(found: &Registered, file: &Value, agent: &Agent, stores: &Stores) -> Result<Placed, Stays> {
+    let placed = agent_handler::translate(agent, found)?;
+    if agent_handler::is_switched_off(&found.handler, file) {
         return Err(Stays::SwitchedOff);
     }
-    let document = Document::new("".as_ref(), placed.to_settings().to_string());
-    let hook = file::read(&document, Source::User, stores)?.hooks.swap_remove(0);
+    let hook = placed.to_hook(found.location.file(), Source::User, stores)?;
     let handler = match (&hook.handler, hook.matcher.test(&[""])) {
         (Handler::Invalid(invalid), _) => return Err(invalid.problem.clone().into()),
         (Handler::Command(handler), Match::Yes | Match::No | Match::Alias(_)) => handler,
@@ -82,10 +80,7 @@ fn translated_name(hook: &Hook, source: &str, agent: &Agent) -> Option<&'static 
 }
 
 /// Whether the hook is among these, though the user may have renamed, confined or retimed it.
-pub fn has_namesake(hook: &Placed, present: &[Placed]) -> bool {
-    present.iter().any(|other| {
-        let has_same = |key: &str| other.handler[key] == hook.handler[key];
-        (&other.event, &other.matcher) == (&hook.event, &hook.matcher)
-            && ["command", "args", "if", "agent"].into_iter().all(has_same)
-    })
+pub fn has_namesake(placed: &Placed, present: &[Hook], stores: &Stores) -> bool {
+    let Ok(hook) = placed.to_hook("".as_ref(), Source::User, stores) else { return false };
+    present.iter().any(|other| other.key() == hook.key() && other.agent == hook.agent && other.has_same_trigger(&hook))
 }

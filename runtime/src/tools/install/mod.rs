@@ -1,6 +1,5 @@
 //! hookcell's entries in the agents' own settings: writing them, checking them and taking them out.
 
-pub mod agent_file;
 pub mod doctor;
 pub mod entry;
 pub mod entry_script;
@@ -8,9 +7,6 @@ pub mod first_guards;
 pub mod forms;
 mod import;
 mod import_check;
-pub mod inspection;
-pub mod layouts;
-pub mod listing;
 pub mod lockdown;
 mod other_files;
 pub mod plan;

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use super::entry::DispatchCommand;
 use super::plan::Wiring;
+use crate::agents::entry::DispatchCommand;
 use crate::tools::edit::Editor;
 
 /// The search goes breadth first, and packages lie near the top.
@@ -16,12 +16,12 @@ pub fn hooks_in(wiring: &Wiring<'_>) -> Vec<String> {
     let (agent, Some(root)) = (wiring.agent, wiring.stores.places.project()) else { return Vec::new() };
     let mut lines = Vec::new();
     for folder in packages(root) {
-        for name in std::iter::once(agent.file).chain(agent.local_file) {
-            let path = folder.join(agent.agent.folders.project).join(name);
+        for name in std::iter::once(agent.layout.file).chain(agent.layout.local_file) {
+            let path = folder.join(agent.folders.project).join(name);
             if path == wiring.file || !path.is_file() {
                 continue;
             }
-            let remedy = match name == agent.file {
+            let remedy = match name == agent.layout.file {
                 true => format!("`--project` moves those of {folder:?} if that is the project"),
                 false => "its hooks are yours alone, and the project's file is shared".into(),
             };

@@ -1,5 +1,6 @@
 //! Works out what `install` would change, so that it can be shown before it is done.
 
+use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -7,17 +8,21 @@ use hookcell_protocol::EventKind;
 use serde_json::Value;
 
 use super::WiringError;
-use super::entry::{self, DispatchCommand};
+use super::entry;
 use super::entry_script::Lookup;
-use super::forms::{Form, TextEdit};
+use super::forms::TextEdit;
 use super::import::{self, Stays};
-use super::layouts::Layout;
 use super::other_files;
 use super::receipt::{Imported, Placed, Receipt, ReceiptFiles, Restorable};
+use crate::agents::Agent;
+use crate::agents::entry::DispatchCommand;
+use crate::agents::entry::is_own;
+use crate::agents::layout::Form;
+use crate::agents::{file, registered};
 use crate::base::Digest;
-use crate::model::{AgentEvent, Diagnostic, Registering};
+use crate::model::{AgentEvent, Diagnostic, Registering, Source};
 use crate::os::files::{self, Access};
-use crate::settings::{Settings, Withheld};
+use crate::settings::{self, Settings, Withheld};
 use crate::store::Stores;
 use crate::tools::change::Change;
 use crate::tools::edit::{self, Editor, Entry};
@@ -46,7 +51,7 @@ impl Plan {
 
 /// One of an agent's files, and the hookcell settings file of the same reach.
 pub struct Wiring<'a> {
-    pub agent: &'a Layout,
+    pub agent: &'a Agent,
     pub file: &'a Path,
     pub own_file: &'a Path,
     pub stores: &'a Stores,
@@ -72,28 +77,23 @@ fn access_for_move(source: &Path, target: &Path) -> Access {
 
 impl Wiring<'_> {
     pub(super) fn is_own(&self, entry: &Entry) -> bool {
-        entry::is_own(&entry.command(), self.agent.agent)
+        is_own(&entry.command(), self.agent)
     }
 
     pub fn install(&self, lookup: &Lookup, imports: bool) -> Result<Plan, WiringError> {
-        if !matches!(self.agent.form, Form::Groups) {
+        if !matches!(self.agent.layout.form, Form::Groups) {
             return self.install_in_text(lookup, imports);
         }
         let theirs = Editor::open(self.file)?;
-        theirs.require_distinct_keys()?;
+        file::require_distinct_keys(&theirs.document())?;
         let receipt_files = ReceiptFiles::of(self);
         let (mut plan, mut receipt) = (Plan::default(), receipt_files.read());
         let had_imports = !receipt.imported.is_empty();
         let was_wired = theirs.entries().iter().any(|entry| self.is_own(entry));
-        for &event in self.agent.agent.events {
-            self.register(
-                &theirs,
-                self.agent.agent.event_name(event),
-                &entry::handler(self.agent, event, lookup),
-                lookup,
-            )?;
+        for &event in self.agent.events {
+            self.register(&theirs, self.agent.event_name(event), &entry::handler(self.agent, event, lookup), lookup)?;
         }
-        for &(pointer, value) in self.agent.pins.iter().filter(|_| matches!(lookup, Lookup::Managed(..))) {
+        for &(pointer, value) in self.agent.layout.pins.iter().filter(|_| matches!(lookup, Lookup::Managed(..))) {
             if theirs.value().pointer(pointer) != Some(&value.into()) {
                 theirs.set_at(pointer, &value.into());
                 plan.pinned.push(format!("{} is set to {value}", pointer[1..].replace('/', ".")));
@@ -141,7 +141,7 @@ impl Wiring<'_> {
         let policies = &mut Settings::default();
         Policies::read(&[], self.stores, policies);
 
-        let agent = self.agent.agent;
+        let agent = self.agent;
         let is_used = |event: &&AgentEvent| {
             let is_on_it = |hook: &Placed| {
                 hook.event == event.name && hook.handler.get("agent").is_none_or(|meant| meant == agent.name)
@@ -175,7 +175,7 @@ impl Wiring<'_> {
     }
 
     pub(super) fn check_flags(&self, event: &str, command: &str, lookup: &Lookup) -> Result<(), Diagnostic> {
-        let Some(flag) = DispatchCommand::parse(command).and_then(|call| call.flag_dropped_by(lookup)) else {
+        let Some(flag) = DispatchCommand::parse(command).and_then(|call| call.flag_dropped_by(&lookup.flags())) else {
             return Ok(());
         };
         let message = format!("its entry for {event} passes {flag} to hookcell, which installing would drop");
@@ -187,20 +187,26 @@ impl Wiring<'_> {
         ours.access = access_for_move(self.file, self.own_file);
         let would_not_run = Policies::read(&[], self.stores, &mut Settings::default()).require_sandbox();
         // A hook is in both files if the agent's has been restored from a backup or by git.
-        let present: Vec<Placed> = ours.entries().iter().map(placed).collect();
+        let present = settings::file::read(&ours.document(), Source::User, self.stores)
+            .map_or(Vec::new(), |declared| declared.hooks);
         let moved_before = receipt.imported.clone();
+        let registered = registered::handlers(&theirs.document(), &Form::Groups)?;
+        let by_place: HashMap<_, _> =
+            registered.iter().map(|found| ((found.event.clone(), found.place), found)).collect();
         for entry in theirs.entries() {
-            if DispatchCommand::parse(&entry.command()).is_some() {
+            let Some(found) = by_place.get(&(entry.event.clone(), entry.place)) else { continue };
+            if DispatchCommand::parse(found.command()).is_some() {
                 continue;
             }
-            match import::translate(&entry, &file, self.agent.agent, self.stores) {
+            match import::translate(found, &file, self.agent, self.stores) {
                 Ok(_) if would_not_run => plan.leave(&entry, &Stays::Policy(Withheld::Unsandboxed)),
                 Ok(to) => {
                     let from = placed(&entry);
                     let comments = theirs.take(entry);
                     let is_known = moved_before.iter().any(|earlier| earlier.to == to);
                     let is_still_there = |earlier: &Imported| {
-                        (earlier.from == from || earlier.to == to) && import::has_namesake(&earlier.to, &present)
+                        (earlier.from == from || earlier.to == to)
+                            && import::has_namesake(&earlier.to, &present, self.stores)
                     };
                     let is_present = moved_before.iter().any(is_still_there);
                     if !is_present {

@@ -52,7 +52,7 @@ pub struct ReceiptFiles {
 
 impl ReceiptFiles {
     pub fn of(wiring: &Wiring<'_>) -> Self {
-        let agent = wiring.agent.agent.name;
+        let agent = wiring.agent.name;
         let key = |file: &Path| Digest::of_parts([agent.as_bytes(), file.as_os_str().as_encoded_bytes()]).to_string();
         // The copy's name does not depend on where the project or the home is.
         let top = wiring.own_file.ancestors().nth(2).unwrap_or(Path::new("/"));

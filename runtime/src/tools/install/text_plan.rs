@@ -1,12 +1,15 @@
 //! `install` and `uninstall` for the files that do not have the form of hookcell's own settings.
 
 use super::WiringError;
-use super::agent_file::{AgentFile, Registered, Tier};
 use super::entry;
 use super::entry_script::Lookup;
-use super::forms::{Form, TextEdit, tables};
+use super::forms::{TextEdit, tables};
 use super::plan::{Plan, Wiring};
 use super::receipt::{ReceiptFiles, Restorable};
+use crate::agents::entry::is_own;
+use crate::agents::file::{AgentFile, Tier};
+use crate::agents::layout::Form;
+use crate::agents::registered::Registered;
 use crate::base::Digest;
 use crate::tools::edit;
 
@@ -19,18 +22,18 @@ impl Wiring<'_> {
             self.check_flags(&hook.event, hook.command(), lookup)?;
         }
         for hook in others.iter().filter(|_| imports) {
-            let (command, title) = (hook.command(), agent.agent.title);
+            let (command, title) = (hook.command(), agent.title);
             plan.left.push(format!("{command} on {}: hookcell cannot import hooks from {title}", hook.event));
         }
-        let handler = |&event| (agent.agent.event_name(event), entry::handler(agent, event, lookup));
-        let handlers: Vec<_> = agent.agent.events.iter().map(handler).collect();
+        let handler = |&event| (agent.event_name(event), entry::handler(agent, event, lookup));
+        let handlers: Vec<_> = agent.events.iter().map(handler).collect();
         let (before, after) = (lines(&present), handlers.iter().map(|(event, new)| format!("{event}: {new}")));
         let after: Vec<String> = after.collect();
         edit.summary.extend(edit::without(before.clone(), &after).iter().map(|line| format!("- {line}")));
         edit.summary.extend(edit::without(after, &before).iter().map(|line| format!("+ {line}")));
         // A plugin also has code, which may be an older hookcell's.
-        if !edit.summary.is_empty() || matches!(agent.form, Form::Plugin(_)) {
-            edit.set_entries(&agent.form, agent.agent, &handlers)?;
+        if !edit.summary.is_empty() || matches!(agent.layout.form, Form::Plugin(_)) {
+            edit.set_entries(&agent.layout.form, agent, &handlers)?;
         }
         if edit.text == edit.original {
             return Ok(plan);
@@ -61,7 +64,7 @@ impl Wiring<'_> {
         let receipt_files = ReceiptFiles::of(self);
         match receipt_files.read().take_original(self.file, edit.original.as_deref()) {
             Some(original) => edit.replace_all(original),
-            None => edit.set_entries(&self.agent.form, self.agent.agent, &[])?,
+            None => edit.set_entries(&self.agent.layout.form, self.agent, &[])?,
         }
         plan.add_text(edit);
         for step in receipt_files.deleting() {
@@ -72,8 +75,8 @@ impl Wiring<'_> {
 
     /// Adds to the plan the setting that closes the agent's gap, if it has one.
     pub fn harden(&self, plan: &mut Plan) -> Result<(), WiringError> {
-        let Some(gap) = &self.agent.gap else { return Ok(()) };
-        let mut edit = TextEdit::open(&self.agent.agent.user_folder(&self.stores.places).join(gap.file))?;
+        let Some(gap) = &self.agent.layout.gap else { return Ok(()) };
+        let mut edit = TextEdit::open(&self.agent.user_folder(&self.stores.places).join(gap.file))?;
         let text = edit.original.as_deref().unwrap_or_default();
         edit.text = Some(tables::with_flag(&edit.path, text, gap.feature, false)?);
         if edit.text != edit.original {
@@ -84,9 +87,9 @@ impl Wiring<'_> {
     }
 
     fn own_and_other_hooks(&self) -> Result<(Vec<Registered>, Vec<Registered>), WiringError> {
-        let file = AgentFile::read(self.file.to_owned(), Tier::User, &self.agent.form)?;
+        let file = AgentFile::read(self.file.to_owned(), Tier::User, &self.agent.layout.form)?;
         let hooks = file.into_iter().flat_map(|file| file.hooks);
-        Ok(hooks.partition(|hook| hook.group.is_null() && entry::is_own(hook.command(), self.agent.agent)))
+        Ok(hooks.partition(|hook| hook.group.is_null() && is_own(hook.command(), self.agent)))
     }
 }
 

@@ -4,15 +4,15 @@
 //! copy of a hook.
 
 use super::WiringError;
-use super::forms::Form;
 use super::plan::{Plan, Wiring, placed};
 use super::receipt::{Imported, Placed, ReceiptFiles};
+use crate::agents::layout::Form;
 use crate::os::files::{self, Access};
 use crate::tools::edit::{self, Editor, Entry};
 
 impl Wiring<'_> {
     pub fn uninstall(&self) -> Result<Plan, WiringError> {
-        if !matches!(self.agent.form, Form::Groups) {
+        if !matches!(self.agent.layout.form, Form::Groups) {
             return self.uninstall_from_text();
         }
         let mut plan = Plan::default();

@@ -7,19 +7,11 @@ use serde_json::json;
 
 use super::Handlers;
 use crate::agents::Agent;
+use crate::agents::entry;
+use crate::agents::layout::List;
 use crate::model::Diagnostic;
 use crate::settings::jsonc;
 use crate::tools::edit;
-use crate::tools::install::entry;
-
-pub struct List {
-    pub command_key: &'static str,
-    pub timeout_key: &'static str,
-    /// A key that makes the agent refuse a tool call when the hook fails.
-    pub fail_closed_key: Option<&'static str>,
-    /// The file is hookcell's alone, and goes with its last entry.
-    pub is_own_file: bool,
-}
 
 impl List {
     /// `None` if the file should go.

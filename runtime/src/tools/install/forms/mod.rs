@@ -3,33 +3,21 @@
 //! The invariant: all in a file that is not one of hookcell's entries stays, with its comments.
 
 mod list;
-pub mod plugin;
 pub mod tables;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-pub use self::list::List;
-use super::agent_file::read_text;
-use crate::agents::Agent;
+use crate::agents::layout::Form;
+use crate::agents::{Agent, file};
 use crate::base::limits;
 use crate::model::Diagnostic;
 use crate::os::files::{self, Access};
+use crate::settings::jsonc;
 use crate::tools::change::Step;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
-
-pub enum Form {
-    /// JSON, with groups of handlers under each event, as in hookcell's own settings.
-    Groups,
-    /// JSON, with the handlers directly under each event.
-    List(List),
-    /// TOML, with a `[[hooks]]` table for each handler.
-    Tables,
-    /// A JavaScript module with this text.
-    Plugin(&'static str),
-}
 
 /// The agent's name for each event, and its handler.
 pub type Handlers = [(&'static str, Value)];
@@ -50,10 +38,7 @@ impl TextEdit {
     /// Changes nothing yet.
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
         let bytes_read = files::read_regular(path, limits::SETTINGS_BYTES).ok();
-        let original = read_text(path)?;
-        if bytes_read.as_deref().is_some_and(|bytes| std::str::from_utf8(bytes).is_err()) {
-            return Err(Diagnostic::about_file(path, "it is not UTF-8", "save it as UTF-8"));
-        }
+        let original = jsonc::read_if_present(path)?.map(|document| document.text.clone());
         Ok(Self { path: path.to_owned(), bytes_read, text: original.clone(), original, summary: Vec::new() })
     }
 
@@ -64,7 +49,7 @@ impl TextEdit {
             Form::Groups => return Ok(()),
             Form::List(list) => list.with_entries(&self.path, text, agent, handlers)?,
             Form::Tables => Some(tables::with_entries(&self.path, text, agent, handlers)?),
-            Form::Plugin(template) => plugin::with_entries(&self.path, text, template, handlers)?,
+            Form::Plugin(template) => module_with_entries(&self.path, text, template, handlers)?,
         };
         self.replace_all(new);
         Ok(())
@@ -81,8 +66,22 @@ impl TextEdit {
         let mark = if has_mark { BYTE_ORDER_MARK } else { "" };
         let after = self.text.as_ref().map(|text| format!("{mark}{text}").into_bytes());
         // An agent keeps its keys in its TOML file.
-        let is_toml = self.path.extension().is_some_and(|extension| extension == "toml");
-        let access = if is_toml { Access { mode_if_new: 0o600, ..Access::USUAL } } else { Access::USUAL };
+        let access =
+            if file::is_toml(&self.path) { Access { mode_if_new: 0o600, ..Access::USUAL } } else { Access::USUAL };
         Step { path: self.path.clone(), before: self.bytes_read.clone(), after, access }
     }
+}
+
+/// hookcell's JavaScript plugin, or `None` if the file should go.
+fn module_with_entries(
+    path: &Path,
+    text: &str,
+    template: &str,
+    handlers: &Handlers,
+) -> Result<Option<String>, Diagnostic> {
+    if !text.trim().is_empty() && file::entries_in_module(text).is_none() {
+        return Err(Diagnostic::about_file(path, "it is not hookcell's plugin", "give it another name"));
+    }
+    let entries: Value = handlers.iter().map(|(event, handler)| (*event, json!([handler]))).collect();
+    Ok((!handlers.is_empty()).then(|| file::module_with_entries(template, &entries)))
 }

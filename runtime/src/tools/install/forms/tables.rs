@@ -6,9 +6,8 @@ use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike,
 
 use super::Handlers;
 use crate::agents::Agent;
+use crate::agents::{entry, file};
 use crate::model::Diagnostic;
-use crate::tools::install::agent_file::invalid_toml;
-use crate::tools::install::entry;
 
 pub(super) fn with_entries(path: &Path, text: &str, agent: &Agent, handlers: &Handlers) -> Result<String, Diagnostic> {
     let mut document = parse(path, text)?;
@@ -55,7 +54,7 @@ pub fn with_flag(path: &Path, text: &str, (table, key): (&str, &str), flag: bool
 }
 
 fn parse(path: &Path, text: &str) -> Result<DocumentMut, Diagnostic> {
-    text.parse().map_err(|error: toml_edit::TomlError| invalid_toml(path, error.message()))
+    text.parse().map_err(|error: toml_edit::TomlError| file::malformed(path, error.message()))
 }
 
 /// With the line ends that the file had.

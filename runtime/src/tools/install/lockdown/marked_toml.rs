@@ -6,9 +6,9 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Additions;
-use crate::agents::hosting::parse_value;
+use crate::agents::entry::DispatchCommand;
+use crate::agents::file::parse_value;
 use crate::model::Diagnostic;
-use crate::tools::install::entry::DispatchCommand;
 
 const MARK: &str = " # hookcell";
 

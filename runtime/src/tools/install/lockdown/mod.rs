@@ -12,11 +12,14 @@ use hookcell_protocol::EventKind;
 use serde_json::{Value, json};
 
 use super::WiringError;
-use super::entry::{self, DispatchCommand};
+use super::entry;
 use super::entry_script::Lookup;
-use super::forms::Form;
-use super::layouts::Layout;
-use crate::agents::hosting::{self, Hosting};
+use crate::agents::Agent;
+use crate::agents::entry::DispatchCommand;
+use crate::agents::entry::is_own;
+use crate::agents::file;
+use crate::agents::hosting::Hosting;
+use crate::agents::layout::Form;
 use crate::base::text;
 use crate::model::{Diagnostic, Registering};
 use crate::os::Places;
@@ -53,15 +56,15 @@ pub(super) struct Additions {
 }
 
 impl Additions {
-    fn of(layout: &Layout, agent: &Hosting, lookup: &Lookup) -> Self {
-        let (dialect, lockdown) = (agent.agent, &agent.lockdown);
+    fn of(hosting: &Hosting, lookup: &Lookup) -> Self {
+        let (agent, lockdown) = (hosting.agent, &hosting.lockdown);
         let mut pins = vec![(format!("/{}", lockdown.switch), true)];
         pins.extend(lockdown.pins.iter().map(|&(pointer, value)| (pointer.to_owned(), value)));
-        let usual = dialect.events.iter().map(|&kind| (dialect.event_name(kind), kind));
+        let usual = agent.events.iter().map(|&kind| (agent.event_name(kind), kind));
         // There is no telling which events the users' hooks are on. Like a notification, these hold up no tool call.
-        let agent_only = dialect.agent_only_events().filter(|event| event.registering != Registering::TakesOver);
+        let agent_only = agent.agent_only_events().filter(|event| event.registering != Registering::TakesOver);
         let events = usual.chain(agent_only.map(|event| (event.name, EventKind::Notification)));
-        Self { pins, entries: events.map(|(name, kind)| (name, entry::handler(layout, kind, lookup))).collect() }
+        Self { pins, entries: events.map(|(name, kind)| (name, entry::handler(agent, kind, lookup))).collect() }
     }
 
     fn to_json(&self) -> String {
@@ -90,31 +93,26 @@ impl Additions {
     }
 }
 
-pub fn install(layout: &Layout, agent: &Hosting, lookup: &Lookup, in_full: bool) -> Result<LockdownPlan, WiringError> {
-    let (path, additions) = (agent.lockdown.path(), Additions::of(layout, agent, lookup));
+pub fn install(hosting: &Hosting, lookup: &Lookup, in_full: bool) -> Result<LockdownPlan, WiringError> {
+    let (path, additions) = (hosting.lockdown.path(), Additions::of(hosting, lookup));
     let mut step = Step::overwrite(&path, None, Access { mode_if_new: FILE_MODE, ..Access::USUAL })?;
     let before = text::decode(step.before.as_deref().unwrap_or_default()).into_owned();
-    refuse_to_drop_policy(
-        &hosting::parse_value(&path, &before).unwrap_or_default()["hooks"].to_string(),
-        &path,
-        lookup,
-    )?;
-    let after =
-        if hosting::is_toml(&path) { marked_toml::add(&before, &additions, &path)? } else { additions.to_json() };
+    refuse_to_drop_policy(&file::parse_value(&path, &before).unwrap_or_default()["hooks"].to_string(), &path, lookup)?;
+    let after = if file::is_toml(&path) { marked_toml::add(&before, &additions, &path)? } else { additions.to_json() };
     step.after = Some(after.into_bytes());
 
     let mut plan = LockdownPlan::default();
     plan.push(step, additions.summary(in_full));
-    for other in agent.lockdown.managed_paths().into_iter().filter(|other| *other != path) {
+    for other in hosting.lockdown.managed_paths().into_iter().filter(|other| *other != path) {
         let editor = Editor::open(&other)?;
         let comes_later = other.parent() == path.parent() && other > path;
-        if comes_later && editor.value()[agent.lockdown.switch] == false {
-            let message = format!("it sets {} to false, which would undo the lock-down", agent.lockdown.switch);
+        if comes_later && editor.value()[hosting.lockdown.switch] == false {
+            let message = format!("it sets {} to false, which would undo the lock-down", hosting.lockdown.switch);
             return Err(Diagnostic::about_file(&other, message, "remove that").into());
         }
         // The agent runs every managed entry, and a second one would run each hook twice.
         let mut earlier = editor.entries();
-        earlier.retain(|entry| entry::is_own(&entry.command(), agent.agent));
+        earlier.retain(|entry| is_own(&entry.command(), hosting.agent));
         if !earlier.is_empty() {
             earlier.iter().try_for_each(|entry| refuse_to_drop_policy(&entry.command(), &other, lookup))?;
             earlier.into_iter().for_each(Entry::remove);
@@ -125,7 +123,7 @@ pub fn install(layout: &Layout, agent: &Hosting, lookup: &Lookup, in_full: bool)
 }
 
 fn refuse_to_drop_policy(earlier: &str, file: &Path, lookup: &Lookup) -> Result<(), Diagnostic> {
-    match DispatchCommand::parse(earlier).and_then(|call| call.flag_dropped_by(lookup)) {
+    match DispatchCommand::parse(earlier).and_then(|call| call.flag_dropped_by(&lookup.flags())) {
         Some(flag) => {
             let message = format!("its entries pass {flag} to hookcell, which installing would drop");
             Err(Diagnostic::about_file(file, message, "pass it again, or uninstall first"))
@@ -134,10 +132,10 @@ fn refuse_to_drop_policy(earlier: &str, file: &Path, lookup: &Lookup) -> Result<
     }
 }
 
-pub fn uninstall(agent: &Hosting) -> Result<LockdownPlan, WiringError> {
-    let path = agent.lockdown.path();
+pub fn uninstall(hosting: &Hosting) -> Result<LockdownPlan, WiringError> {
+    let path = hosting.lockdown.path();
     let mut step = Step::overwrite(&path, None, Access::USUAL)?;
-    if hosting::is_toml(&path) {
+    if file::is_toml(&path) {
         let before = text::decode(step.before.as_deref().unwrap_or_default());
         let kept = marked_toml::remove(&before);
         if kept == before {
@@ -151,8 +149,8 @@ pub fn uninstall(agent: &Hosting) -> Result<LockdownPlan, WiringError> {
 }
 
 /// For an agent that cannot be told to run only managed hooks: the managed file in which hookcell is registered.
-pub fn managed_file(layout: &Layout, places: &Places) -> Option<PathBuf> {
-    let managed = layout.agent.folders.managed.as_ref().filter(|_| !matches!(layout.form, Form::Plugin(_)))?;
+pub fn managed_file(agent: &Agent, places: &Places) -> Option<PathBuf> {
+    let managed = agent.folders.managed.as_ref().filter(|_| !matches!(agent.layout.form, Form::Plugin(_)))?;
     let path = managed.overriding_paths(places).pop()?;
     let is_folder = path.extension().is_some_and(|extension| extension == "d");
     Some(if is_folder { path.join("hookcell.json") } else { path })

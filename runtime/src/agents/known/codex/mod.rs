@@ -1,0 +1,88 @@
+//! Codex CLI. It fails a hook, and runs the tool, for any key or decision that it does not expect.
+
+mod hosting;
+mod layout;
+
+use hookcell_protocol::EventKind;
+
+use crate::agents::own_hooks::{OwnHooks, Timeouts};
+use crate::agents::{Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Permissions, Rewrite, Translation};
+use crate::model::event::ContextCap;
+use crate::model::event::patch::{self, Change};
+use crate::model::{AgentEvent, Blocking, Event};
+
+pub static AGENT: Agent = Agent {
+    name: "codex",
+    title: "Codex",
+    project_variable: None,
+    events: &[
+        EventKind::SessionStart,
+        EventKind::SessionEnd,
+        EventKind::UserPromptSubmit,
+        EventKind::PreToolUse,
+        EventKind::PermissionRequest,
+        EventKind::PostToolUse,
+        EventKind::Stop,
+        EventKind::SubagentStart,
+        EventKind::SubagentStop,
+        EventKind::PreCompact,
+    ],
+    event_names: &[],
+    tool_names: &[],
+    adapt,
+    habits: Habits {
+        events: &[
+            AgentEvent::named("PostToolUse").blocking(Blocking::HidesResult),
+            AgentEvent::named("PostCompact").matched_on("trigger"),
+            AgentEvent::named("Interrupt"),
+        ],
+        // It takes 2,500 tokens, and reckons four bytes for each.
+        context_cap: Some(ContextCap { units: 10_000, units_of: char::len_utf8 }),
+        ..Habits::NONE
+    },
+    own_hooks: OwnHooks {
+        timeouts: Timeouts { at_session_end: (3, 2.5), ..Timeouts::USUAL },
+        adapted_tools: &[patch::TOOL],
+        ..OwnHooks::USUAL
+    },
+    abilities: Abilities {
+        ask: false,
+        allow: false,
+        rewrite: Rewrite::CommandWithAllow,
+        output: OutputRewrite::AsBlock,
+        keep_working: true,
+        permissions: Permissions::Bare,
+    },
+    // It may start a login shell, whose profile could print before a JSON answer and spoil it.
+    block: |block| block.by_exit_status(),
+    translation: Translation::NONE,
+    layout: layout::LAYOUT,
+    hosting: Some(&hosting::HOSTING),
+    folders: Folders {
+        user: ".codex",
+        project: ".codex",
+        moved_by: &[("CODEX_HOME", "")],
+        managed: Some(Managed {
+            folder: "/etc/codex",
+            defaults: &["config.toml", "hooks.json"],
+            overriding: &["managed_config.toml", "requirements.toml"],
+            moved_by: None,
+        }),
+        hook_paths: &[],
+        obeyed: &[],
+        instructions: &[],
+    },
+};
+
+/// One patch can create, edit and delete, so it answers to each of those tools' names.
+pub(super) fn adapt(event: &mut Event) {
+    if event.text("tool_name") != Some(patch::TOOL) {
+        return;
+    }
+    let patch = event.patch().unwrap_or_default();
+    let name = if patch::only(&patch, Change::Add) { "Write" } else { "Edit" };
+    let deletes = patch::files(&patch).any(|(change, _)| matches!(change, Change::Delete | Change::MoveTo));
+    let names = [patch::TOOL, "Write", "create_file", "Edit", "search_replace"].into_iter();
+    event.agent_tool_names.extend(names.chain(deletes.then_some("delete_file")).map(String::from));
+    event.set("tool_name", name);
+}

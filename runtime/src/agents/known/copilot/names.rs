@@ -1,0 +1,6 @@
+Names {
+    secrets: &[".copilot/config.json", "mcp-config.json", ".config/github-copilot"],
+    settings: &[],
+    scratch_folders: &[".copilot/session-state"],
+    programs: &["copilot"],
+}

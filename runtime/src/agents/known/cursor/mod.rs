@@ -1,0 +1,131 @@
+//! Cursor. It needs a login, so this follows its documentation and users' reports, and was not seen running.
+
+mod layout;
+
+use hookcell_protocol::EventKind;
+use serde_json::{Value, json};
+
+use super::claude;
+use crate::agents::folders::on_this_system;
+use crate::agents::own_hooks::{OwnHooks, Timeouts};
+use crate::agents::translation::{object, said_to_model};
+use crate::agents::{
+    Abilities, Agent, Borrowing, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite,
+    Translation,
+};
+use crate::model::Event;
+use crate::model::Source;
+
+pub static AGENT: Agent = Agent {
+    name: "cursor",
+    title: "Cursor",
+    project_variable: Some(ProjectVariable { name: "CURSOR_PROJECT_DIR", is_exported: false, rank: 6 }),
+    events: &[
+        EventKind::SessionStart,
+        EventKind::SessionEnd,
+        EventKind::UserPromptSubmit,
+        EventKind::PreToolUse,
+        EventKind::PostToolUse,
+        EventKind::PostToolUseFailure,
+        EventKind::Stop,
+        EventKind::SubagentStart,
+        EventKind::SubagentStop,
+        EventKind::PreCompact,
+    ],
+    // Its events for shells, MCP tools and reads repeat `preToolUse`.
+    event_names: &[
+        ("sessionStart", EventKind::SessionStart),
+        ("sessionEnd", EventKind::SessionEnd),
+        ("beforeSubmitPrompt", EventKind::UserPromptSubmit),
+        ("preToolUse", EventKind::PreToolUse),
+        ("postToolUse", EventKind::PostToolUse),
+        ("postToolUseFailure", EventKind::PostToolUseFailure),
+        ("stop", EventKind::Stop),
+        ("subagentStart", EventKind::SubagentStart),
+        ("subagentStop", EventKind::SubagentStop),
+        ("preCompact", EventKind::PreCompact),
+    ],
+    tool_names: &[("Shell", "Bash"), ("StrReplace", "Edit"), ("Delete", "delete_file")],
+    adapt,
+    habits: Habits {
+        shell_folder: Some("cwd"),
+        also_runs: Some(("claude", &[Source::User, Source::Project, Source::Local])),
+        ..Habits::NONE
+    },
+    own_hooks: OwnHooks { timeouts: Timeouts { default_seconds: 30, ..Timeouts::USUAL }, ..OwnHooks::USUAL },
+    abilities: Abilities {
+        // It lets a call run after an ask on `preToolUse`.
+        ask: false,
+        allow: false,
+        rewrite: Rewrite::Yes,
+        output: OutputRewrite::No,
+        keep_working: true,
+        permissions: Permissions::Bare,
+    },
+    block: |block| block.at_top_level(),
+    translation: Translation {
+        reword: Some(reword),
+        borrows: Some(Borrowing { from: &claude::AGENT, is_sender: |event, _| !event.get("cursor_version").is_null() }),
+        ..Translation::NONE
+    },
+    layout: layout::LAYOUT,
+    hosting: None,
+    folders: Folders {
+        user: ".cursor",
+        project: ".cursor",
+        moved_by: &[],
+        managed: Some(Managed {
+            folder: on_this_system("/etc/cursor", "/Library/Application Support/Cursor"),
+            defaults: &[],
+            overriding: &["hooks.json"],
+            moved_by: None,
+        }),
+        hook_paths: &[],
+        obeyed: &[],
+        instructions: &[],
+    },
+};
+
+fn adapt(event: &mut Event) {
+    crate::agents::copy_if_missing(event, "conversation_id", "session_id");
+    crate::agents::copy_if_missing(event, "tool_output", "tool_response");
+    crate::agents::copy_if_missing(event, "error_message", "error");
+    crate::agents::copy_if_missing(event, "subagent_type", "agent_type");
+    if let Some(count) = event.get("loop_count") {
+        event.set("stop_hook_active", count.as_str() != "0");
+    }
+    // It does not say which server the tool is from.
+    if let Some(tool) = event.text("tool_name").and_then(|name| name.strip_prefix("MCP:")).map(String::from) {
+        event.agent_tool_names.push(format!("MCP:{tool}"));
+        event.set("tool_name", format!("mcp__unknown__{tool}"));
+    }
+    // `cwd` can be empty, and some versions name a shell's folder in another field.
+    let first_root = event.get("workspace_roots").and_then(|roots| roots.raw().items().next()?.text());
+    let sent = event.text("cwd").filter(|cwd| !cwd.is_empty());
+    let own = event.input().get("working_directory").text().filter(|_| event.text("tool_name") == Some("Bash"));
+    let parts = [first_root.as_deref(), sent, own.as_deref().filter(|own| !own.is_empty())];
+    let cwd: std::path::PathBuf = parts.into_iter().flatten().collect();
+    if !cwd.as_os_str().is_empty() {
+        event.set("cwd", cwd.to_string_lossy());
+    }
+}
+
+/// It takes silence from a gate for a failure, so a gate always answers.
+fn reword(usual: &Value, event: EventKind) -> Value {
+    let (specific, reason) = (&usual["hookSpecificOutput"], &usual["reason"]);
+    let for_user = ("user_message", usual.get("reason").unwrap_or(&usual["systemMessage"]).clone());
+    let context = ("additional_context", specific["additionalContext"].clone());
+    match event {
+        // Which of the two messages reaches the model depends on the version.
+        EventKind::PreToolUse | EventKind::SubagentStart => object([
+            ("permission", json!(if reason.is_null() { "allow" } else { "deny" })),
+            for_user,
+            ("agent_message", reason.clone()),
+            ("updated_input", specific["updatedInput"].clone()),
+            context,
+        ]),
+        EventKind::UserPromptSubmit => object([("continue", reason.is_null().into()), for_user, context]),
+        EventKind::Stop | EventKind::SubagentStop => object([("followup_message", reason.clone())]),
+        _ => object([("additional_context", said_to_model(usual))]),
+    }
+}

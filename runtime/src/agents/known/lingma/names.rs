@@ -1,0 +1,6 @@
+Names {
+    secrets: &[".lingma/cache"],
+    settings: &[],
+    scratch_folders: &[".lingma/plans", ".lingma/memories"],
+    programs: &[],
+}

@@ -1,0 +1,19 @@
+//! Qoder CN: Qoder with a folder of its own for the user.
+
+use super::qoder::SHARED;
+use crate::agents::{Agent, Folders};
+
+pub static AGENT: Agent = Agent {
+    name: "qoder-cn",
+    title: "Qoder CN",
+    folders: Folders {
+        user: ".qoder-cn",
+        project: ".qoder",
+        moved_by: &[("QODERCN_CONFIG_DIR", ""), ("QODERCN_CLI_HOME", ".qoder-cn")],
+        managed: None,
+        hook_paths: &[],
+        obeyed: &[],
+        instructions: &[],
+    },
+    ..SHARED
+};
