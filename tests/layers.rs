@@ -1,5 +1,6 @@
 //! The shape of `runtime/src`, as `docs/architecture.md` describes it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -72,22 +73,66 @@ fn the_manual_lists_the_layers_in_order() {
     assert_eq!(rows.map(|(name, _)| name).collect::<Vec<_>>(), layers());
 }
 
+/// The folders of `agents/known`, and the names of the agents in them.
+fn agents() -> Vec<String> {
+    let list = fs::read_to_string(checkout().join("runtime/src/agents/known/list.rs")).unwrap();
+    list.lines().filter_map(|line| line.strip_prefix("    ")).map(String::from).collect()
+}
+
+/// The agent that a text in this code names, in any letter case and as part of any path or variable.
+fn agent_named_in(code: &str) -> Option<String> {
+    let texts = Regex::new(r##"(?s)//[^\n]*|'\\?"'|(r#".*?"#|"(?:[^"\\]|\\.)*")"##).unwrap();
+    let name = Regex::new(&format!("(?i)(?<![a-z])({})(?![a-z])", agents().join("|"))).unwrap();
+    let mut texts = texts.captures_iter(code).filter_map(|found| found.unwrap().get(1)).map(|text| text.as_str());
+    // The examples in `--help` need some agent.
+    texts.find_map(|text| Some(name.find(text).unwrap().filter(|_| !text.contains("Example:"))?.as_str().to_owned()))
+}
+
 #[test]
-fn only_an_agents_own_files_name_it() {
-    let name = Regex::new(r#""\.?(claude|codex|gemini|qwen|copilot|kimi|kimi-code|opencode|cursor|qoder|qoder-cn|lingma)"|"[A-Z]+_PROJECT_DIR""#).unwrap();
-    // A profile is hookcell's own set of files, named after the agent that embeds it.
-    let homes = ["agents", "tools/install/layouts", "model/profile.rs"];
-    let mut named_at_home = 0;
-    for (file, code) in sources() {
-        let code = code.split("#[cfg(test)]").next().unwrap();
-        let found = name.find(code).unwrap();
-        if homes.iter().any(|home| file.starts_with(home)) {
-            named_at_home += usize::from(found.is_some());
-        } else {
-            assert!(found.is_none(), "{file:?} names {}", found.unwrap().as_str());
-        }
+fn every_way_to_spell_an_agent_is_found() {
+    for code in [r#"["a", ".claude/plans"]"#, r#"'"'; "CODEX_HOME""#, r##"r#"{"x": "Gemini.md"}"#"##] {
+        assert!(agent_named_in(code).is_some(), "{code}");
     }
-    assert!(named_at_home >= 5);
+    assert_eq!(agent_named_in(r#"let cursor = "precursor"; // "claude""#), None);
+}
+
+#[test]
+fn only_an_agents_own_folder_names_it() {
+    let exempt = [
+        // A profile is hookcell's own set of files, named after the agent that embeds it.
+        "runtime/src/model/profile.rs",
+        // The variables that hookcell itself gives every command, whichever agent calls.
+        "shell/src/effects/site.rs",
+        // A cursor there is that of a paged list.
+        "guards/secret-scan/src/names.rs",
+    ];
+    let known = checkout().join("runtime/src/agents/known");
+    let guards = fs::read_dir(checkout().join("guards")).unwrap().map(|guard| guard.unwrap().path());
+    let crates = ["runtime", "sandbox", "sdk", "shell", "wit"].map(|name| checkout().join(name));
+    let mut checked = 0;
+    for file in crates.into_iter().chain(guards).flat_map(|folder| files_under(&folder.join("src"))) {
+        let is_test = file.ends_with("tests.rs") || file.parent().unwrap().ends_with("tests");
+        if is_test || file.starts_with(&known) || exempt.iter().any(|name| file.ends_with(name)) {
+            continue;
+        }
+        let text = fs::read_to_string(&file).unwrap();
+        assert_eq!(agent_named_in(text.split("#[cfg(test)]").next().unwrap()), None, "{file:?}");
+        checked += 1;
+    }
+    assert!(checked > 300, "only {checked} files were checked");
+}
+
+#[test]
+fn each_agent_is_one_folder_and_one_line() {
+    let known = fs::read_dir(checkout().join("runtime/src/agents/known")).unwrap().map(|entry| entry.unwrap().path());
+    let folders: BTreeSet<PathBuf> = known.filter(|path| path.is_dir()).collect();
+    assert!(folders.len() >= 11);
+    for folder in &folders {
+        assert!(agent_named_in(&fs::read_to_string(folder.join("mod.rs")).unwrap()).is_some(), "{folder:?}");
+    }
+    let names: BTreeSet<String> =
+        folders.iter().map(|path| path.file_name().unwrap().to_str().unwrap().into()).collect();
+    assert_eq!(names, BTreeSet::from_iter(agents()));
 }
 
 #[test]

@@ -231,3 +231,28 @@ fn the_log_names_the_machine_the_user_the_scripts_and_what_a_policy_removed() {
     assert_eq!((&records[0]["removed"], &records[1]["removed"][0]["name"]), (&Value::Null, &json!("check.sh")));
     assert_has(&records[1]["removed"][0]["reason"], "requireSandbox");
 }
+
+#[test]
+fn only_a_call_of_hookcell_is_taken_for_its_entry() {
+    let look_alikes = [
+        "~/.hookcell/notify.sh dispatch",
+        "~/.hookcell/notify.sh dispatch --agent claude",
+        "notify hookcell dispatched",
+        "echo hookcell dispatch",
+        "true # hookcell dispatch --agent claude",
+    ];
+    let entries = ["hookcell dispatch", "env A=1 /opt/bin/hookcell dispatch || exit 2", "sh -c 'hookcell dispatch'"];
+    let both = "./guard.sh && hookcell dispatch";
+    let world = World::new();
+    let lines = look_alikes.into_iter().chain(entries).chain([both]);
+    let shown = import(&world, "claude", CLAUDE, &on("Stop", lines.map(command)));
+
+    let listed = world.run(&["list", "--json"]).json();
+    let moved: Vec<&Value> = listed["hooks"].as_array().unwrap().iter().map(|hook| &hook["command"]).collect();
+    assert_eq!(moved, look_alikes);
+    let left: Vec<&str> = shown.lines().filter(|line| line.starts_with("Not moved")).collect();
+    assert_eq!(left, ["Not moved: guard.sh on Stop: it calls hookcell too, which would then call it again"]);
+    let scanned = world.run(&["scan", "--json"]).json();
+    let outside = scanned["hooks"].as_array().unwrap().iter().filter(|hook| hook["runBy"] == "agent");
+    assert_eq!(outside.map(|hook| &hook["command"]).collect::<Vec<_>>(), [both]);
+}

@@ -32,6 +32,15 @@ class Hosting(Machine):
         self.assertEqual(self.counted(), ["CANARY", "hookcells"])
         self.assertEqual(self.user_file.read_text(), before)
 
+    def test_only_a_call_of_hookcell_is_left_out(self):
+        look_alike = self.counter("hookcell dispatch")
+        write(self.user_file, hooks(look_alike, "hookcell dispatch"))
+        self.lock_down()
+        self.assertEqual(self.send(), "")
+        self.assertEqual(self.counted(), ["hookcell", "dispatch"])
+        write(self.user_file, hooks("./guard.sh && hookcell dispatch"))
+        self.assertIn("calls hookcell beside other commands", self.send())
+
     def test_a_projects_hook_waits_and_then_runs_confined(self):
         self.project_spy()
         self.assertIn("Will wait for `hookcell trust`", self.lock_down())

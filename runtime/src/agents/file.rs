@@ -131,8 +131,9 @@ pub fn module_with_entries(template: &str, entries: &Value) -> String {
 
 /// A JavaScript plugin in the form of settings. Unless it is hookcell's to the letter, they also name it as a plugin.
 fn module_as_settings(path: &Path, form: &Form) -> Option<Arc<Document>> {
-    // One that is too large to read is still a plugin.
-    let text = read_text(path).unwrap_or(Some(String::new()))?;
+    // One that cannot be read is still a plugin.
+    path.symlink_metadata().ok()?;
+    let text = read_text(path).ok().flatten().unwrap_or_default();
     let entries = entries_in_module(&text).unwrap_or_default();
     let is_ours = matches!(form, Form::Plugin(template) if module_with_entries(template, &entries) == text);
     let plugin = (!is_ours).then(|| path.to_string_lossy());

@@ -14,11 +14,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Options;
 use super::one_event::Answered;
-use crate::agents::Agent;
 use crate::agents::answer::Answer;
 use crate::agents::layout::Form;
+use crate::agents::{Agent, entry, file};
+use crate::base::Digest;
 use crate::base::json::{Json, Raw};
-use crate::base::{Digest, limits, text};
 use crate::model::Outcome;
 use crate::os::files;
 use crate::store::Stores;
@@ -65,8 +65,8 @@ pub fn are_listed(agent: &Agent, options: &Options) -> bool {
         return false;
     }
     let has_entry = |folder: PathBuf| {
-        let bytes = files::read_regular(&folder.join(agent.layout.file), limits::SETTINGS_BYTES);
-        bytes.is_ok_and(|bytes| text::decode(&bytes).contains("dispatch --agent"))
+        let Ok(Some(document)) = file::open(&folder.join(agent.layout.file)) else { return false };
+        entry::may_be_in(&document.text)
     };
     let in_project = |project: &Path| has_entry(project.join(agent.folders.project));
     let is_in_project = match agent.project_variable {
@@ -108,8 +108,13 @@ impl FirstTurn {
         let block = (outcome.decision == Decision::Block).then(|| outcome.reason.clone().unwrap_or_default());
         let repeated = answer.stdout.as_ref().filter(|_| answered.must_be_heard());
         let repeated = repeated.map(|json| outcome.rewrites.render(json));
+        // Only an answer on stdout can be given again.
+        if answer.status != 0 {
+            return;
+        }
         let note = Note { version: VERSION, entry: self.entry.clone(), block, repeated };
-        let (Ok(state), Ok(bytes), 0) = (self.stores.state(), serde_json::to_vec(&note), answer.status) else { return };
+        let Ok(state) = self.stores.state() else { return };
+        let Ok(bytes) = serde_json::to_vec(&note) else { return };
         let _ = self.file.write_all(&bytes);
         // An agent that runs its hooks in turn hands the new input to the next.
         if let Some(input) = &outcome.rewrites.input {

@@ -222,12 +222,7 @@ impl Entry {
 
     /// The name that `hookcell list` shows.
     pub fn name(&self) -> String {
-        let handler = self.value();
-        let args = serde_json::from_value::<Vec<String>>(handler["args"].clone()).ok();
-        let default =
-            || crate::settings::default_name(handler["module"].as_str(), handler["command"].as_str(), args.as_deref());
-        let kind = || handler["type"].as_str().unwrap_or("invalid").to_owned();
-        handler["name"].as_str().map(str::to_owned).or_else(default).unwrap_or_else(kind)
+        name_of(&self.value())
     }
 
     /// The event, matcher and handler, without the values of `env` and `headers`.
@@ -248,6 +243,14 @@ impl Entry {
     pub fn remove(self) {
         remove_with_empty_holders(self.handler.into());
     }
+}
+
+pub fn name_of(handler: &Value) -> String {
+    let args = serde_json::from_value::<Vec<String>>(handler["args"].clone()).ok();
+    let default =
+        || crate::settings::default_name(handler["module"].as_str(), handler["command"].as_str(), args.as_deref());
+    let kind = || handler["type"].as_str().unwrap_or("invalid").to_owned();
+    handler["name"].as_str().map(str::to_owned).or_else(default).unwrap_or_else(kind)
 }
 
 /// Removes a handler, a group or an event. What held it goes too, if it has nothing left, not even a comment.

@@ -10,8 +10,11 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 pub use self::plugin::{Plugin, PluginHooks, PluginSearch, PluginState};
-use super::Agent;
+use super::entry::DispatchCommand;
 pub use super::file::read_value;
+use super::layout::Form;
+use super::registered::{self, Registered};
+use super::{Agent, file};
 use crate::model::Source;
 use crate::os::Places;
 
@@ -101,6 +104,20 @@ impl Lockdown {
     /// What the managed files hold, as far as they can be read.
     pub fn managed_settings(&self) -> Vec<Value> {
         self.managed_paths().iter().filter_map(|path| read_value(path).ok()?).collect()
+    }
+
+    /// Those of one managed file, as far as it can be read.
+    pub fn handlers_in(&self, path: &Path) -> Vec<Registered> {
+        let document = file::open(path).ok().flatten();
+        document.and_then(|document| registered::handlers(&document, &Form::Groups).ok()).unwrap_or_default()
+    }
+
+    /// Whether the managed settings leave the agent no hook but hookcell, and have it host the others.
+    pub fn is_in_force(&self) -> bool {
+        let hosts =
+            |hook: Registered| DispatchCommand::parse(&hook.line()).is_some_and(|call| call.has_flag("--lockdown"));
+        self.switch_in(&self.managed_settings()) == Some(true)
+            && self.managed_paths().iter().flat_map(|path| self.handlers_in(path)).any(hosts)
     }
 
     /// What the file with the last word says of the switch.

@@ -12,14 +12,12 @@ use serde_json::{Value, json};
 use super::agent_handler::{self, Obstacle, Placed};
 use super::capabilities::default_grants;
 use super::file::Declared;
+use crate::agents::entry::DispatchCommand;
 use crate::agents::hosting::Hosting;
 use crate::agents::registered::{self, Registered};
 use crate::base::text;
 use crate::model::{Diagnostic, Document, Handler, Hook, Hosted, InvalidHandler, Registering, Sandbox, Source};
 use crate::store::Stores;
-
-/// Flags that choose other settings than the lock-down entry reads.
-const SETTINGS_FLAGS: [&str; 4] = ["--policy", "--settings", "--profile", "--project"];
 
 #[derive(Debug, thiserror::Error)]
 enum Unhosted {
@@ -27,6 +25,8 @@ enum Unhosted {
     Untranslatable(#[from] Obstacle),
     #[error("any hook on this event takes the agent's own work from it, so hookcell is not called for it")]
     TakesOver,
+    #[error("it calls hookcell beside other commands, and hookcell runs only once")]
+    CallsHookcell,
     #[error("it calls hookcell with {0}, and hookcell runs only once")]
     OtherSettings(&'static str),
 }
@@ -71,10 +71,14 @@ fn declare(
     }
     for found in registered::handlers(document, &agent.agent.layout.form)?.into_iter().filter(is_on) {
         let command = found.line();
-        let placed = match (calls_hookcell(&command), SETTINGS_FLAGS.into_iter().find(|flag| command.contains(flag))) {
-            (true, None) => continue,
-            (true, Some(flag)) => Err(Unhosted::OtherSettings(flag)),
-            (false, _) => translate(&found, agent),
+        let placed = match DispatchCommand::parse(&command) {
+            None => translate(&found, agent),
+            Some(call) if call.does_more => Err(Unhosted::CallsHookcell),
+            Some(call) => match call.settings_flags().next() {
+                Some(flag) => Err(Unhosted::OtherSettings(flag)),
+                // Hosting an entry would run every hook a second time.
+                None => continue,
+            },
         };
         let mut hook = to_hook(&found, placed, source, agent, stores)?;
         if let Handler::Invalid(invalid) = &hook.handler {
@@ -85,11 +89,6 @@ fn declare(
         declared.hooks.push(hook);
     }
     Ok(declared)
-}
-
-/// Hosting such an entry would run every hook a second time.
-fn calls_hookcell(command: &str) -> bool {
-    command.contains("hookcell") && command.contains(" dispatch")
 }
 
 fn translate(found: &Registered, agent: &Hosting) -> Result<Placed, Unhosted> {

@@ -10,7 +10,7 @@ use super::scope::Scope;
 use super::terminal::{self, BOLD, GREEN, RED, count};
 use super::{Result, agent_parser, setup};
 use crate::agents::Agent;
-use crate::agents::entry::DispatchCommand;
+use crate::agents::entry::MISSING_BINARY;
 use crate::agents::inspection::{Inspection, Severity};
 use crate::base::text;
 use crate::model::{Profile, Source};
@@ -316,7 +316,7 @@ pub fn describe(plan: &Plan, in_full: bool) -> Result<Vec<u8>> {
     for (path, summary) in edits.chain(plan.texts.iter().map(|edit| (&edit.path, edit.summary.clone()))) {
         writeln!(out, "{BOLD}{path:?}{BOLD:#}")?;
         for mut line in summary {
-            if !in_full && DispatchCommand::parse(&line).is_some() {
+            if !in_full && line.contains(MISSING_BINARY) {
                 let event = line.split(':').next().unwrap_or_default();
                 line = format!("{event}: a call to hookcell");
             }

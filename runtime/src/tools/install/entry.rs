@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::WiringError;
 use super::entry_script::{self, LINK, Lookup};
 use crate::agents::Agent;
-use crate::agents::entry::DispatchCommand;
+use crate::agents::entry::{DispatchCommand, MISSING_BINARY};
 use crate::agents::file::Tier;
 use crate::agents::layout::Form;
 use crate::os::{self, Places, files};
@@ -65,7 +65,7 @@ fn arguments(agent: &Agent, event: EventKind, flags: &str) -> String {
 /// To an agent, a missing or crashed program is a hook with no objection.
 fn failure_arm(agent: &Agent, event: EventKind) -> String {
     let (effect, status) = if event.is_tool_gate() { ("tool calls are blocked", 2) } else { ("no hooks ran", 1) };
-    let message = format!("hookcell is missing or has crashed, so {effect}. Install it again, or remove this hook.");
+    let message = format!("{MISSING_BINARY}, so {effect}. Install it again, or remove this hook.");
     let json = agent.refusal_json(event, &message).filter(|_| event.is_tool_gate());
     let json = json.map(|json| format!("echo '{json}'; ")).unwrap_or_default();
     format!("*) {json}echo '{message}' >&2; exit {status};;")
@@ -75,22 +75,20 @@ fn failure_arm(agent: &Agent, event: EventKind) -> String {
 ///
 /// A stranger could hide a hook by making it look like an entry, so a project's must be one to the letter.
 pub fn only_calls_hookcell(command: &str, tier: Tier) -> bool {
-    let Some(call) = DispatchCommand::parse(command) else { return false };
-    let is_plain = command.chars().all(|c| c.is_ascii_alphanumeric() || " ./_-".contains(c));
-    let program = command.split(' ').next().unwrap_or_default();
-    let agent = call.value_of("--agent").and_then(Agent::named);
-    let mut entries = agent.into_iter().flat_map(|agent| agent.events.iter().map(move |&event| (agent, event)));
-    match tier {
-        Tier::Defaults | Tier::Managed => true,
-        Tier::User if is_plain => Path::new(program).ends_with("hookcell"),
-        Tier::User => {
-            let has_own_start = command.starts_with("h=") || command.starts_with('\'');
-            has_own_start
-                && entries.any(|(agent, event)| command.ends_with(&format!("{} esac", failure_arm(agent, event))))
-        }
-        _ if is_plain => command.starts_with("hookcell dispatch") && call.settings_flag().is_none(),
-        _ => entries.any(|(agent, event)| command == self::command(agent, event, &Lookup::Portable)),
+    let Some(call) = DispatchCommand::parse(command).filter(|call| !call.does_more) else { return false };
+    if tier == Tier::User || tier.is_administrators() {
+        return true;
     }
+    if command.chars().all(|c| c.is_ascii_alphanumeric() || " ./_-".contains(c)) {
+        return command.starts_with("hookcell dispatch") && call.settings_flags().next().is_none();
+    }
+    let Some(agent) = call.agent() else { return false };
+    agent.events.iter().any(|&event| command == self::command(agent, event, &Lookup::Portable))
+}
+
+/// A flag of this command's that chooses settings, and that a new entry would no longer pass.
+pub fn dropped_flag(command: &str, lookup: &Lookup) -> Option<&'static str> {
+    DispatchCommand::parse(command)?.settings_flags().find(|flag| !lookup.flags().contains(flag))
 }
 
 /// A key of the handler or its group that keeps the entry from seeing or blocking every call.

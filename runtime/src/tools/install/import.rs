@@ -6,6 +6,7 @@ use hookcell_protocol::EventKind;
 use serde_json::Value;
 
 use crate::agents::Agent;
+use crate::agents::entry::DispatchCommand;
 use crate::agents::registered::Registered;
 use crate::base::{limits, text};
 use crate::model::{Diagnostic, Handler, Hook, Match, Matcher, Source};
@@ -24,6 +25,8 @@ pub enum Stays {
     Obstacle(#[from] Obstacle),
     #[error("it is switched off")]
     SwitchedOff,
+    #[error("it calls hookcell too, which would then call it again")]
+    CallsHookcell,
     #[error("its matcher is not a valid regex")]
     MatcherRegex,
     #[error("{}", .0.message)]
@@ -38,6 +41,9 @@ pub enum Stays {
 
 /// The hook as hookcell's settings would hold it. `file` is the whole of the agent's settings file.
 pub fn translate(found: &Registered, file: &Value, agent: &Agent, stores: &Stores) -> Result<Placed, Stays> {
+    if DispatchCommand::parse(&found.line()).is_some() {
+        return Err(Stays::CallsHookcell);
+    }
     let placed = agent_handler::translate(agent, found)?;
     if agent_handler::is_switched_off(&found.handler, file) {
         return Err(Stays::SwitchedOff);

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::plan::Wiring;
 use crate::agents::entry::DispatchCommand;
-use crate::tools::edit::Editor;
+use crate::agents::file::{AgentFile, Tier};
+use crate::tools::edit;
 
 /// The search goes breadth first, and packages lie near the top.
 const FOLDERS_SEARCHED: usize = 5_000;
@@ -25,9 +26,15 @@ pub fn hooks_in(wiring: &Wiring<'_>) -> Vec<String> {
                 true => format!("`--project` moves those of {folder:?} if that is the project"),
                 false => "its hooks are yours alone, and the project's file is shared".into(),
             };
-            let entries = Editor::open(&path).map(|editor| editor.entries()).unwrap_or_default();
-            for entry in entries.iter().filter(|entry| DispatchCommand::parse(&entry.command()).is_none()) {
-                lines.push(format!("{} on {}: it is in {path:?}; {remedy}", entry.name(), entry.event));
+            let file = AgentFile::read(path.clone(), Tier::Project, &agent.layout.form).ok().flatten();
+            for hook in file.iter().flat_map(|file| &file.hooks) {
+                if DispatchCommand::parse(&hook.line()).is_none_or(|call| call.does_more) {
+                    lines.push(format!(
+                        "{} on {}: it is in {path:?}; {remedy}",
+                        edit::name_of(&hook.handler),
+                        hook.event
+                    ));
+                }
             }
         }
     }

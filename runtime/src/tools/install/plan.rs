@@ -175,7 +175,7 @@ impl Wiring<'_> {
     }
 
     pub(super) fn check_flags(&self, event: &str, command: &str, lookup: &Lookup) -> Result<(), Diagnostic> {
-        let Some(flag) = DispatchCommand::parse(command).and_then(|call| call.flag_dropped_by(&lookup.flags())) else {
+        let Some(flag) = entry::dropped_flag(command, lookup) else {
             return Ok(());
         };
         let message = format!("its entry for {event} passes {flag} to hookcell, which installing would drop");
@@ -195,7 +195,7 @@ impl Wiring<'_> {
             registered.iter().map(|found| ((found.event.clone(), found.place), found)).collect();
         for entry in theirs.entries() {
             let Some(found) = by_place.get(&(entry.event.clone(), entry.place)) else { continue };
-            if DispatchCommand::parse(found.command()).is_some() {
+            if DispatchCommand::parse(&found.line()).is_some_and(|call| !call.does_more) {
                 continue;
             }
             match import::translate(found, &file, self.agent, self.stores) {

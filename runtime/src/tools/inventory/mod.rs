@@ -42,7 +42,9 @@ pub enum State<'a> {
 
 impl<'a> Inventory<'a> {
     pub fn of(runtime: &'a Runtime) -> Self {
-        let (settings, pauses) = (runtime.settings(), Pauses::read(runtime.stores()));
+        let (settings, stores) = (runtime.settings(), runtime.stores());
+        // Reading would make the folder.
+        let pauses = if stores.places.state.exists() { Pauses::read(stores) } else { Pauses::default() };
         let in_force = settings.hooks.iter().map(|hook| (hook, pauses.until(hook).map_or(State::Runs, State::Paused)));
         let withheld = settings.withheld.iter().map(|(hook, why)| (hook, State::Withheld(why)));
         let loaded = |(hook, state)| Loaded { hook, places: runtime.places_of(hook), state };

@@ -8,14 +8,17 @@ use serde_json::Value;
 use super::Additions;
 use crate::agents::entry::DispatchCommand;
 use crate::agents::file::parse_value;
-use crate::model::Diagnostic;
+use crate::agents::layout::Form;
+use crate::agents::registered;
+use crate::model::{Diagnostic, Document};
 
 const MARK: &str = " # hookcell";
 
 pub fn add(text: &str, additions: &Additions, path: &Path) -> Result<String, Diagnostic> {
     let theirs = remove(text);
     let settings = parse_value(path, &theirs)?;
-    if DispatchCommand::parse(&settings["hooks"].to_string()).is_some() {
+    let hooks = registered::handlers(&Document::new(path, theirs.clone()), &Form::Groups)?;
+    if hooks.iter().any(|hook| DispatchCommand::parse(&hook.line()).is_some()) {
         let message = "it calls hookcell already, so each hook would run twice";
         return Err(Diagnostic::about_file(path, message, "remove those entries"));
     }

@@ -15,7 +15,6 @@ use super::WiringError;
 use super::entry;
 use super::entry_script::Lookup;
 use crate::agents::Agent;
-use crate::agents::entry::DispatchCommand;
 use crate::agents::entry::is_own;
 use crate::agents::file;
 use crate::agents::hosting::Hosting;
@@ -97,7 +96,9 @@ pub fn install(hosting: &Hosting, lookup: &Lookup, in_full: bool) -> Result<Lock
     let (path, additions) = (hosting.lockdown.path(), Additions::of(hosting, lookup));
     let mut step = Step::overwrite(&path, None, Access { mode_if_new: FILE_MODE, ..Access::USUAL })?;
     let before = text::decode(step.before.as_deref().unwrap_or_default()).into_owned();
-    refuse_to_drop_policy(&file::parse_value(&path, &before).unwrap_or_default()["hooks"].to_string(), &path, lookup)?;
+    for earlier in hosting.lockdown.handlers_in(&path) {
+        refuse_to_drop_policy(earlier.command(), &path, lookup)?;
+    }
     let after = if file::is_toml(&path) { marked_toml::add(&before, &additions, &path)? } else { additions.to_json() };
     step.after = Some(after.into_bytes());
 
@@ -123,7 +124,7 @@ pub fn install(hosting: &Hosting, lookup: &Lookup, in_full: bool) -> Result<Lock
 }
 
 fn refuse_to_drop_policy(earlier: &str, file: &Path, lookup: &Lookup) -> Result<(), Diagnostic> {
-    match DispatchCommand::parse(earlier).and_then(|call| call.flag_dropped_by(&lookup.flags())) {
+    match entry::dropped_flag(earlier, lookup) {
         Some(flag) => {
             let message = format!("its entries pass {flag} to hookcell, which installing would drop");
             Err(Diagnostic::about_file(file, message, "pass it again, or uninstall first"))
