@@ -12,9 +12,9 @@ use super::layout::Form;
 use super::registered::{self, Registered};
 use super::{Agent, entry};
 use crate::base::{limits, text};
+use crate::model::jsonc;
 use crate::model::{Diagnostic, Document, Source};
 use crate::os::files;
-use crate::settings::jsonc;
 
 /// Whose a file is. An agent's settings are in rising order of precedence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -41,7 +41,17 @@ fn named_by(variable: &str, places: &Places) -> Option<PathBuf> {
     Some(files::absolute(&value.to_string_lossy(), &places.root, &places.home))
 }
 
+impl Folders {
+    pub const fn at(user: &'static str, project: &'static str) -> Self {
+        Self { user, project, moved_by: &[], managed: None, hook_paths: &[], obeyed: &[], instructions: &[] }
+    }
+}
+
 impl Managed {
+    pub const fn at(folder: &'static str, overriding: &'static [&'static str]) -> Self {
+        Self { folder, defaults: &[], overriding, moved_by: None }
+    }
+
     pub fn overriding_paths(&self, places: &Places) -> Vec<PathBuf> {
         match self.moved_by.and_then(|(_, variable)| named_by(variable, places)) {
             Some(file) => vec![file],

@@ -49,7 +49,7 @@ impl<'a> Inspection<'a> {
             inspection.problem(problem.to_string());
         }
         let is_wired =
-            |file: &&Rc<AgentFile>| agent.events.iter().any(|&event| file.own_entries(agent, event).next().is_some());
+            |file: &&Rc<AgentFile>| agent.events().any(|event| file.own_entries(agent, event).next().is_some());
         inspection.wired = inspection.files.iter().filter(is_wired).cloned().collect();
         inspection
     }

@@ -38,7 +38,8 @@ pub struct Agent {
     pub name: &'static str,
     pub title: &'static str,
     pub project_variable: Option<ProjectVariable>,
-    pub events: &'static [EventKind],
+    /// Those of hookcell's events that it does not send, or that hookcell cannot use there.
+    pub lacked_events: &'static [EventKind],
     /// Its names for events, where they differ from hookcell's.
     pub event_names: &'static [(&'static str, EventKind)],
     /// Its names for tools, and hookcell's.
@@ -134,7 +135,42 @@ pub enum Permissions {
     Both,
 }
 
+impl Abilities {
+    pub const USUAL: Self = Self {
+        ask: false,
+        allow: false,
+        rewrite: Rewrite::Yes,
+        output: OutputRewrite::InSameShape,
+        keep_working: true,
+        permissions: Permissions::Bare,
+    };
+}
+
 impl Agent {
+    /// What a descriptor leaves unsaid. Each gives its own names and folders.
+    const USUAL: Self = Self {
+        name: "",
+        title: "",
+        project_variable: None,
+        lacked_events: &[],
+        event_names: &[],
+        tool_names: &[],
+        adapt: |_| {},
+        habits: Habits::NONE,
+        own_hooks: OwnHooks::USUAL,
+        abilities: Abilities::USUAL,
+        block: |block| block.by_exit_status(),
+        translation: Translation::NONE,
+        folders: Folders::at("", ""),
+        layout: Layout::USUAL,
+        hosting: None,
+    };
+
+    /// The events that hookcell is always registered for.
+    pub fn events(&self) -> impl Iterator<Item = EventKind> {
+        EventKind::ALL.into_iter().filter(|event| !self.lacked_events.contains(event))
+    }
+
     pub fn named(name: &str) -> Option<&'static Self> {
         ALL.iter().copied().find(|agent| agent.name == name)
     }
@@ -176,8 +212,6 @@ impl Agent {
         self.event_names.iter().find(|(theirs, _)| *theirs == name).map(|&(_, ours)| ours)
     }
 }
-
-fn unchanged(_: &mut Event) {}
 
 /// Gives a field the value of another, unless it was sent.
 fn copy_if_missing(event: &mut Event, from: &str, to: &str) {

@@ -9,6 +9,7 @@ pub mod event;
 mod event_rules;
 mod hook;
 mod hook_key;
+pub mod jsonc;
 mod matcher;
 mod module;
 mod origin;

@@ -64,7 +64,7 @@ pub enum Obstacle {
 
 pub fn translate(agent: &Agent, found: &Registered) -> Result<Placed, Obstacle> {
     let (event, group, handler) = (found.event.as_str(), &found.group, &found.handler);
-    let kind = agent.events.iter().copied().find(|&kind| agent.event_name(kind) == event);
+    let kind = agent.events().find(|&kind| agent.event_name(kind) == event);
     let agent_only = agent.agent_only_events().find(|agent_only| agent_only.name == event);
     if kind.is_none() && agent_only.is_none() {
         return Err(Obstacle::Event);

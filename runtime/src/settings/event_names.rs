@@ -6,42 +6,14 @@ use crate::agents;
 use crate::base::text;
 use crate::model::{Diagnostic, Location};
 
-/// Real events of one agent or another. Their hooks run, and can block only where the agent that calls lets them.
-const OTHER_EVENTS: &[&str] = &[
-    "AfterModel",
-    "BeforeModel",
-    "BeforeToolSelection",
-    "ConfigChange",
-    "CwdChanged",
-    "DirectoryAdded",
-    "Elicitation",
-    "ElicitationResult",
-    "FileChanged",
-    "InstructionsLoaded",
-    "Interrupt",
-    "MessageDisplay",
-    "PermissionDenied",
-    "PostCompact",
-    "PostModelSwitch",
-    "PostToolBatch",
-    "PreModelSwitch",
-    "PreSkillShellCommand",
-    "QueryEnd",
-    "SessionDelete",
-    "Setup",
-    "StopFailure",
-    "TaskCompleted",
-    "TaskCreated",
-    "TeammateIdle",
-    "TodoCompleted",
-    "TodoCreated",
-    "UserPromptExpansion",
-    "WorktreeCreate",
-    "WorktreeRemove",
-];
+/// Real events that no descriptor has rules for. Their hooks run, and cannot block.
+const OTHER_EVENTS: [&str; 6] =
+    ["AfterModel", "BeforeModel", "BeforeToolSelection", "QueryEnd", "TodoCompleted", "TodoCreated"];
 
 fn is_real(name: &str) -> bool {
-    EventKind::from_name(name).is_some() || OTHER_EVENTS.contains(&name)
+    EventKind::from_name(name).is_some()
+        || OTHER_EVENTS.contains(&name)
+        || agents::ALL.iter().any(|agent| agent.habits.event(name).is_some())
 }
 
 /// The known event that `name` is probably meant to be, if it is no real one.
@@ -49,7 +21,7 @@ pub fn meant(name: &str) -> Option<EventKind> {
     if is_real(name) {
         return None;
     }
-    let renamed = agents::ALL.iter().flat_map(|dialect| dialect.event_names).find(|&&(theirs, _)| theirs == name);
+    let renamed = agents::ALL.iter().flat_map(|agent| agent.event_names).find(|&&(theirs, _)| theirs == name);
     renamed
         .map(|&(_, ours)| ours)
         .or_else(|| EventKind::from_name(text::near_miss(name, EventKind::ALL.map(EventKind::name))?))

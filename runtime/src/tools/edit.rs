@@ -1,5 +1,6 @@
 //! Changes the hooks of a settings file, hookcell's or an agent's, and keeps its comments and layout.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -163,9 +164,7 @@ impl Editor {
     /// A line for each handler that goes or comes. It shows nothing else of the file, which may hold secrets.
     pub fn summary(&self) -> Vec<String> {
         let now: Vec<String> = self.entries().iter().map(Entry::line).collect();
-        let gone = without(self.lines_read.clone(), &now).into_iter().map(|line| format!("- {line}"));
-        let new = without(now.clone(), &self.lines_read).into_iter().map(|line| format!("+ {line}"));
-        gone.chain(new).collect()
+        differences(&self.lines_read, &now)
     }
 
     pub fn text(&self) -> String {
@@ -191,16 +190,16 @@ impl Editor {
 
     /// What saves the file.
     pub fn step(&self) -> Step {
-        let has_mark = self.bytes_read.as_ref().is_some_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
-        let text = format!("{}{}", if has_mark { BYTE_ORDER_MARK } else { "" }, self.text());
-        let is_deleted = self.replacement == Some(None);
-        Step {
-            path: self.path.clone(),
-            before: self.bytes_read.clone(),
-            after: if is_deleted { None } else { Some(text.into_bytes()) },
-            access: self.access,
-        }
+        let text = (self.replacement != Some(None)).then(|| self.text());
+        saving(&self.path, self.bytes_read.clone(), text, self.access)
     }
+}
+
+/// The step that gives a file this text, or deletes it. A byte order mark stays.
+pub fn saving(path: &Path, before: Option<Vec<u8>>, text: Option<String>, access: Access) -> Step {
+    let has_mark = before.as_ref().is_some_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
+    let mark = if has_mark { BYTE_ORDER_MARK } else { "" };
+    Step { path: path.to_owned(), before, after: text.map(|text| format!("{mark}{text}").into_bytes()), access }
 }
 
 impl Entry {
@@ -291,13 +290,17 @@ fn offset_of(node: &CstNode) -> usize {
     in_parent + node.parent().map_or(0, |parent| offset_of(&parent.into()))
 }
 
+/// A line for each item that goes, and for each that comes.
+pub fn differences(before: &[String], after: &[String]) -> Vec<String> {
+    let gone = without(before.to_vec(), after).into_iter().map(|line| format!("- {line}"));
+    gone.chain(without(after.to_vec(), before).into_iter().map(|line| format!("+ {line}"))).collect()
+}
+
 /// Takes one match for each of `others` out of `items`.
 pub fn without(mut items: Vec<String>, others: &[String]) -> Vec<String> {
-    for other in others {
-        if let Some(index) = items.iter().position(|item| item == other) {
-            items.remove(index);
-        }
-    }
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    others.iter().for_each(|other| *counts.entry(other).or_default() += 1);
+    items.retain(|item| counts.get_mut(item.as_str()).filter(|left| **left > 0).map(|left| *left -= 1).is_none());
     items
 }
 

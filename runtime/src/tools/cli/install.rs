@@ -4,19 +4,17 @@ use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use super::consent::Consent;
 use super::destination::{self, InProject};
-use super::lockdown::{LockdownCommand, require_root};
+use super::lockdown::LockdownCommand;
 use super::scope::Scope;
-use super::terminal::{self, BOLD, GREEN, RED, count};
+use super::terminal::{self, count};
 use super::{Result, agent_parser, setup};
 use crate::agents::Agent;
-use crate::agents::entry::MISSING_BINARY;
 use crate::agents::inspection::{Inspection, Severity};
-use crate::base::text;
 use crate::model::{Profile, Source};
 use crate::settings::Settings;
 use crate::store::Stores;
-use crate::tools::change::Lock;
 use crate::tools::edit::{Editor, Entry};
 use crate::tools::install::entry;
 use crate::tools::install::entry_script::{Flags, Lookup};
@@ -76,14 +74,14 @@ impl Install {
         let (agent, stores) = (self.agent, self.common.stores(scope)?);
         let binary = entry::binary(&stores.places)?;
         entry::check_outside_project(&binary, &stores.places)?;
+        let consent = self.common.consent(self.common.yes);
         let hosting = agent.hosting.filter(|_| self.common.lockdown);
         let flags = Flags { lockdown: hosting.is_some(), policies: policy_files(scope, &stores)? };
         if self.common.lockdown {
             warn_if_replaceable(&binary, &flags.policies);
         }
         if let Some(hosting) = hosting {
-            let command =
-                LockdownCommand { hosting, stores: &stores, dry_run: self.common.dry_run, settled: self.common.yes };
+            let command = LockdownCommand { hosting, stores: &stores, consent };
             return command.install(&Lookup::Managed(binary, flags), scope);
         }
 
@@ -109,7 +107,7 @@ impl Install {
             Ok(plan)
         };
         let mut out = terminal::stdout();
-        let agreed = self.common.agree(&wiring, make_plan, self.common.yes)?;
+        let agreed = consent.obtain(&[&file, &own_file], &stores, make_plan)?;
         if is_portable && !self.common.dry_run {
             entry::link(&binary, &stores)?;
         }
@@ -191,7 +189,7 @@ impl Uninstall {
         let mut undone: Vec<Option<bool>> = undone.collect();
         // An agent that still calls hookcell keeps its guards.
         if self.agent.is_none() && self.common.in_project.project.is_none() && !undone.contains(&None) {
-            undone.push(Some(setup::undo(&stores, self.common.dry_run, self.is_settled())?));
+            undone.push(Some(setup::undo(&stores, self.consent())?));
         }
         if undone.iter().all(|found| *found == Some(false)) {
             writeln!(terminal::stdout(), "There is nothing to undo there. A project's entries need --project.")?;
@@ -199,29 +197,28 @@ impl Uninstall {
         Ok(ExitCode::from(u8::from(undone.contains(&None))))
     }
 
-    fn is_settled(&self) -> bool {
-        self.common.yes || !std::io::stdin().is_terminal()
+    fn consent(&self) -> Consent {
+        self.common.consent(self.common.yes || !std::io::stdin().is_terminal())
     }
 
     /// Says whether there was anything to undo.
     fn undo(&self, agent: &Agent, stores: &Stores) -> Result<bool> {
-        let settled = self.is_settled();
         let is_for_machine = self.common.file.is_none() && self.common.in_project.project.is_none();
         let Some(hosting) = agent.hosting.filter(|_| is_for_machine) else {
-            return self.undo_entries(agent, stores, settled);
+            return self.undo_entries(agent, stores);
         };
-        let command = LockdownCommand { hosting, stores, dry_run: self.common.dry_run, settled };
+        let command = LockdownCommand { hosting, stores, consent: self.consent() };
         if self.common.lockdown {
             return command.uninstall();
         }
-        let had_entries = self.undo_entries(agent, stores, settled)?;
+        let had_entries = self.undo_entries(agent, stores)?;
         Ok(command.uninstall_if_root()? || had_entries)
     }
 
-    fn undo_entries(&self, agent: &Agent, stores: &Stores, settled: bool) -> Result<bool> {
+    fn undo_entries(&self, agent: &Agent, stores: &Stores) -> Result<bool> {
         let (file, (source, own_file)) = self.common.files(agent, stores)?;
         let wiring = Wiring { agent, file: &file, own_file: &own_file, stores };
-        let Some((plan, lock)) = self.common.agree(&wiring, || Ok(wiring.uninstall()?), settled)? else {
+        let Some((plan, lock)) = self.consent().obtain(&[&file, &own_file], stores, || Ok(wiring.uninstall()?))? else {
             return Ok(self.common.dry_run && !wiring.uninstall()?.change.is_empty());
         };
         let own = plan.edits.iter().find(|editor| editor.path == own_file);
@@ -282,54 +279,7 @@ impl Common {
         Ok((self.file.as_ref().map_or(Ok(usual), |file| places.caller.absolute(file))?, own))
     }
 
-    /// Shows the plan and asks. If it is to be carried out, returns it as worked out again under the lock.
-    fn agree<'a>(
-        &self,
-        wiring: &Wiring<'a>,
-        make_plan: impl Fn() -> Result<Plan>,
-        settled: bool,
-    ) -> Result<Option<(Plan, Lock<'a>)>> {
-        if !self.dry_run {
-            Lock::recover(wiring.stores)?;
-        }
-        let plan = make_plan()?;
-        let shown = describe(&plan, self.dry_run)?;
-        terminal::stdout().write_all(&shown)?;
-        if plan.change.is_empty() || self.dry_run {
-            return Ok(None);
-        }
-        if self.lockdown {
-            require_root()?;
-        }
-        terminal::confirm("Make this change?", settled, "--yes")?;
-        let lock = Lock::take(&[wiring.file, wiring.own_file], wiring.stores)?;
-        let plan = make_plan()?;
-        destination::check_still_as_shown(&shown, &describe(&plan, self.dry_run)?, !settled)?;
-        Ok(if plan.change.is_empty() { None } else { Some((plan, lock)) })
+    fn consent(&self, settled: bool) -> Consent {
+        Consent { dry_run: self.dry_run, settled, needs_root: self.lockdown }
     }
-}
-
-/// hookcell's own entries are long and alike, so they are spelled out only `in_full`.
-pub fn describe(plan: &Plan, in_full: bool) -> Result<Vec<u8>> {
-    let mut out = Vec::new();
-    let edits = plan.edits.iter().map(|editor| (&editor.path, editor.summary()));
-    for (path, summary) in edits.chain(plan.texts.iter().map(|edit| (&edit.path, edit.summary.clone()))) {
-        writeln!(out, "{BOLD}{path:?}{BOLD:#}")?;
-        for mut line in summary {
-            if !in_full && line.contains(MISSING_BINARY) {
-                let event = line.split(':').next().unwrap_or_default();
-                line = format!("{event}: a call to hookcell");
-            }
-            let style = if line.starts_with('+') { GREEN } else { RED };
-            writeln!(out, "{style}{}{style:#}", text::visible(&line))?;
-        }
-        writeln!(out)?;
-    }
-    for pinned in &plan.pinned {
-        writeln!(out, "So that no project can switch hookcell off, {pinned}.")?;
-    }
-    for left in &plan.left {
-        writeln!(out, "Not moved: {}", text::visible(left))?;
-    }
-    Ok(out)
 }

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use super::consent::Consent;
 use super::scope::Scope;
-use super::terminal::{self, BOLD, GREEN, RED};
-use super::{Result, destination};
+use super::{Result, terminal};
 use crate::agents::file::Tier;
 use crate::agents::hosting::Hosting;
 use crate::base::text;
@@ -13,9 +13,9 @@ use crate::model::Handler;
 use crate::runtime::Options;
 use crate::settings::Settings;
 use crate::store::Stores;
-use crate::tools::change::Lock;
 use crate::tools::install::entry_script::Lookup;
-use crate::tools::install::lockdown::{self, LockdownPlan};
+use crate::tools::install::lockdown;
+use crate::tools::install::plan::Plan;
 use crate::tools::inventory;
 use crate::trust::Reading;
 use crate::trust::hosting::{self, AgentSettings};
@@ -23,15 +23,13 @@ use crate::trust::hosting::{self, AgentSettings};
 pub struct LockdownCommand<'a> {
     pub hosting: &'static Hosting,
     pub stores: &'a Stores,
-    pub dry_run: bool,
-    /// There is no need to ask.
-    pub settled: bool,
+    pub consent: Consent,
 }
 
 impl LockdownCommand<'_> {
     pub fn install(&self, lookup: &Lookup, scope: &Scope) -> Result {
         let (mut out, title) = (terminal::stdout(), self.hosting.agent.title);
-        let make_plan = || Ok(lockdown::install(self.hosting, lookup, self.dry_run)?);
+        let make_plan = || Ok(lockdown::install(self.hosting, lookup, self.consent.dry_run)?);
         if make_plan()?.change.is_empty() {
             writeln!(out, "{title} is locked down already.")?;
             return Ok(ExitCode::SUCCESS);
@@ -66,7 +64,7 @@ impl LockdownCommand<'_> {
         if !hosting::locked_down().iter().any(|agent| std::ptr::eq(*agent, self.hosting)) {
             return Ok(false);
         }
-        if is_root() {
+        if rustix::process::geteuid().is_root() {
             return self.uninstall();
         }
         let (title, name) = (self.hosting.agent.title, self.hosting.agent.name);
@@ -110,40 +108,12 @@ impl LockdownCommand<'_> {
         Ok(())
     }
 
-    /// Shows the plan and asks. Says whether it was carried out.
-    fn carry_out(&self, make_plan: impl Fn() -> Result<LockdownPlan>) -> Result<bool> {
-        let shown = describe(&make_plan()?)?;
-        terminal::stdout().write_all(&shown)?;
-        if self.dry_run {
-            return Ok(false);
-        }
-        require_root()?;
-        terminal::confirm("Make this change?", self.settled, "--yes")?;
-        let lock = Lock::take(&[&self.hosting.lockdown.path()], self.stores)?;
-        let plan = make_plan()?;
-        destination::check_still_as_shown(&shown, &describe(&plan)?, !self.settled)?;
+    /// Says whether the plan was carried out.
+    fn carry_out(&self, make_plan: impl Fn() -> Result<Plan>) -> Result<bool> {
+        let file = self.hosting.lockdown.path();
+        let agreed = Consent { needs_root: true, ..self.consent }.obtain(&[&file], self.stores, make_plan)?;
+        let Some((plan, lock)) = agreed else { return Ok(false) };
         plan.change.apply(&lock, |_| Ok(()))?;
         Ok(true)
     }
-}
-
-fn is_root() -> bool {
-    rustix::process::geteuid().is_root()
-}
-
-pub fn require_root() -> Result<()> {
-    if is_root() { Ok(()) } else { Err("only root can change an agent's managed settings; run this with sudo".into()) }
-}
-
-fn describe(plan: &LockdownPlan) -> Result<Vec<u8>> {
-    let mut out = Vec::new();
-    for (path, lines) in &plan.summary {
-        writeln!(out, "{BOLD}{path:?}{BOLD:#}")?;
-        for line in lines {
-            let style = if line.starts_with('+') { GREEN } else { RED };
-            writeln!(out, "{style}{}{style:#}", text::visible(line))?;
-        }
-        writeln!(out)?;
-    }
-    Ok(out)
 }

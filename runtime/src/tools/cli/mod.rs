@@ -6,6 +6,7 @@ mod build;
 mod check;
 mod completions;
 mod confine;
+mod consent;
 mod describe;
 mod destination;
 mod dispatch;

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use super::consent::{Consent, describe};
 use super::doctor::Doctor;
-use super::install::describe;
 use super::scope::Scope;
 use super::{Result, destination, scan, terminal};
 use crate::agents::Agent;
@@ -165,17 +165,11 @@ fn left_unguarded(agent: &Agent, cause: &dyn std::error::Error) -> String {
 }
 
 /// Takes out the guards that `setup` added. Says whether there were any.
-pub fn undo(stores: &Stores, dry_run: bool, settled: bool) -> Result<bool> {
-    let plan = first_guards::removing(stores)?;
-    let (shown, has_guards) = (describe(&plan, dry_run)?, !plan.edits.is_empty());
-    terminal::stdout().write_all(&shown)?;
-    if dry_run || plan.change.is_empty() {
-        return Ok(has_guards);
-    }
-    terminal::confirm("Make this change?", settled || !has_guards, "--yes")?;
-    let lock = Lock::take(&[&stores.user_file()], stores)?;
-    let plan = first_guards::removing(stores)?;
-    destination::check_still_as_shown(&shown, &describe(&plan, false)?, !settled)?;
+pub fn undo(stores: &Stores, consent: Consent) -> Result<bool> {
+    let make_plan = || Ok(first_guards::removing(stores)?);
+    let has_guards = !make_plan()?.edits.is_empty();
+    let consent = Consent { settled: consent.settled || !has_guards, ..consent };
+    let Some((plan, lock)) = consent.obtain(&[&stores.user_file()], stores, make_plan)? else { return Ok(has_guards) };
     plan.change.apply(&lock, |_| Ok(()))?;
     if has_guards {
         writeln!(terminal::stdout(), "Removed the guards that `hookcell setup` added.")?;

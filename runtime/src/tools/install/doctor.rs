@@ -72,7 +72,7 @@ pub async fn examine(
         return (asked_for || agent.user_folder(places).is_dir()).then_some(inspection.findings);
     }
     let wired = inspection.wired.clone();
-    for &event in agent.events {
+    for event in agent.events() {
         let entries = wired.iter().flat_map(|file| file.own_entries(agent, event));
         if let Err(flaw) = check_entries(entries, agent) {
             let severity = if event.is_gate() { Severity::Problem } else { Severity::Warning };

@@ -83,7 +83,7 @@ pub fn only_calls_hookcell(command: &str, tier: Tier) -> bool {
         return command.starts_with("hookcell dispatch") && call.settings_flags().next().is_none();
     }
     let Some(agent) = call.agent() else { return false };
-    agent.events.iter().any(|&event| command == self::command(agent, event, &Lookup::Portable))
+    agent.events().any(|event| command == self::command(agent, event, &Lookup::Portable))
 }
 
 /// A flag of this command's that chooses settings, and that a new entry would no longer pass.

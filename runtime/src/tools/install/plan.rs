@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hookcell_protocol::EventKind;
 use serde_json::Value;
@@ -10,7 +10,6 @@ use serde_json::Value;
 use super::WiringError;
 use super::entry;
 use super::entry_script::Lookup;
-use super::forms::TextEdit;
 use super::import::{self, Stays};
 use super::other_files;
 use super::receipt::{Imported, Placed, Receipt, ReceiptFiles, Restorable};
@@ -24,7 +23,7 @@ use crate::model::{AgentEvent, Diagnostic, Registering, Source};
 use crate::os::files::{self, Access};
 use crate::settings::{self, Settings, Withheld};
 use crate::store::Stores;
-use crate::tools::change::Change;
+use crate::tools::change::{Change, Step};
 use crate::tools::edit::{self, Editor, Entry};
 use crate::trust::Policies;
 
@@ -32,8 +31,8 @@ use crate::trust::Policies;
 pub struct Plan {
     /// In the order of saving: a hook that moves is in both files for a moment, never in neither.
     pub edits: Vec<Editor>,
-    /// The edits of files that have another form.
-    pub texts: Vec<TextEdit>,
+    /// The other files that change, each with a line for each change.
+    pub others: Vec<(PathBuf, Vec<String>)>,
     /// A line for each setting that is pinned.
     pub pinned: Vec<String>,
     /// The edits and the receipt.
@@ -44,6 +43,14 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Adds a step, if it changes anything. Its lines show nothing else of the file, which may hold secrets.
+    pub(super) fn push(&mut self, step: Step, lines: Vec<String>) {
+        if step.before != step.after {
+            self.others.push((step.path.clone(), lines));
+            self.change.push(step);
+        }
+    }
+
     fn leave(&mut self, entry: &Entry, obstacle: &Stays) {
         self.left.push(format!("{} on {}: {obstacle}", entry.name(), entry.event));
     }
@@ -90,7 +97,7 @@ impl Wiring<'_> {
         let (mut plan, mut receipt) = (Plan::default(), receipt_files.read());
         let had_imports = !receipt.imported.is_empty();
         let was_wired = theirs.entries().iter().any(|entry| self.is_own(entry));
-        for &event in self.agent.events {
+        for event in self.agent.events() {
             self.register(&theirs, self.agent.event_name(event), &entry::handler(self.agent, event, lookup), lookup)?;
         }
         for &(pointer, value) in self.agent.layout.pins.iter().filter(|_| matches!(lookup, Lookup::Managed(..))) {

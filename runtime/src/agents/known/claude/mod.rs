@@ -3,13 +3,9 @@
 mod hosting;
 mod layout;
 
-use hookcell_protocol::EventKind;
-
 use crate::agents::folders::on_this_system;
 use crate::agents::own_hooks::{Live, OwnHooks, Timeouts};
-use crate::agents::{
-    Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite, Translation,
-};
+use crate::agents::{Abilities, Agent, Folders, Habits, Managed, Permissions, ProjectVariable};
 use crate::model::Blocking::{Gate, KeepsWorking};
 use crate::model::event::ContextCap;
 use crate::model::{AgentEvent, PlainText, Registering};
@@ -18,10 +14,6 @@ pub static AGENT: Agent = Agent {
     name: "claude",
     title: "Claude Code",
     project_variable: Some(ProjectVariable { name: "CLAUDE_PROJECT_DIR", is_exported: true, rank: 2 }),
-    events: &EventKind::ALL,
-    event_names: &[],
-    tool_names: &[],
-    adapt: crate::agents::unchanged,
     habits: Habits {
         reads_json_on_any_exit: true,
         events: EVENTS,
@@ -36,33 +28,22 @@ pub static AGENT: Agent = Agent {
         live: Some(Live { managed_folders: &["/etc/claude-code", "/Library/Application Support/ClaudeCode"] }),
         ..OwnHooks::USUAL
     },
-    abilities: Abilities {
-        ask: true,
-        allow: true,
-        rewrite: Rewrite::Yes,
-        output: OutputRewrite::InSameShape,
-        keep_working: true,
-        permissions: Permissions::Full,
-    },
+    abilities: Abilities { ask: true, allow: true, permissions: Permissions::Full, ..Abilities::USUAL },
     // After exit 2 the model would also be shown the whole registered command.
     block: |block| block.without_echo(),
-    translation: Translation::NONE,
     layout: layout::LAYOUT,
     hosting: Some(&hosting::HOSTING),
     folders: Folders {
-        user: ".claude",
-        project: ".claude",
         moved_by: &[("CLAUDE_CONFIG_DIR", "")],
-        managed: Some(Managed {
-            folder: on_this_system("/etc/claude-code", "/Library/Application Support/ClaudeCode"),
-            defaults: &[],
-            overriding: &["managed-settings.json", "managed-settings.d"],
-            moved_by: None,
-        }),
-        hook_paths: &[],
+        managed: Some(Managed::at(
+            on_this_system("/etc/claude-code", "/Library/Application Support/ClaudeCode"),
+            &["managed-settings.json", "managed-settings.d"],
+        )),
         obeyed: &[".claude.json", ".mcp.json"],
         instructions: &["claude*.md"],
+        ..Folders::at(".claude", ".claude")
     },
+    ..Agent::USUAL
 };
 
 const EVENTS: &[AgentEvent] = &[

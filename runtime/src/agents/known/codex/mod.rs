@@ -6,7 +6,7 @@ mod layout;
 use hookcell_protocol::EventKind;
 
 use crate::agents::own_hooks::{OwnHooks, Timeouts};
-use crate::agents::{Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Permissions, Rewrite, Translation};
+use crate::agents::{Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Rewrite};
 use crate::model::event::ContextCap;
 use crate::model::event::patch::{self, Change};
 use crate::model::{AgentEvent, Blocking, Event};
@@ -14,21 +14,7 @@ use crate::model::{AgentEvent, Blocking, Event};
 pub static AGENT: Agent = Agent {
     name: "codex",
     title: "Codex",
-    project_variable: None,
-    events: &[
-        EventKind::SessionStart,
-        EventKind::SessionEnd,
-        EventKind::UserPromptSubmit,
-        EventKind::PreToolUse,
-        EventKind::PermissionRequest,
-        EventKind::PostToolUse,
-        EventKind::Stop,
-        EventKind::SubagentStart,
-        EventKind::SubagentStop,
-        EventKind::PreCompact,
-    ],
-    event_names: &[],
-    tool_names: &[],
+    lacked_events: &[EventKind::PostToolUseFailure, EventKind::Notification],
     adapt,
     habits: Habits {
         events: &[
@@ -45,22 +31,12 @@ pub static AGENT: Agent = Agent {
         adapted_tools: &[patch::TOOL],
         ..OwnHooks::USUAL
     },
-    abilities: Abilities {
-        ask: false,
-        allow: false,
-        rewrite: Rewrite::CommandWithAllow,
-        output: OutputRewrite::AsBlock,
-        keep_working: true,
-        permissions: Permissions::Bare,
-    },
+    abilities: Abilities { rewrite: Rewrite::CommandWithAllow, output: OutputRewrite::AsBlock, ..Abilities::USUAL },
     // It may start a login shell, whose profile could print before a JSON answer and spoil it.
     block: |block| block.by_exit_status(),
-    translation: Translation::NONE,
     layout: layout::LAYOUT,
     hosting: Some(&hosting::HOSTING),
     folders: Folders {
-        user: ".codex",
-        project: ".codex",
         moved_by: &[("CODEX_HOME", "")],
         managed: Some(Managed {
             folder: "/etc/codex",
@@ -68,10 +44,9 @@ pub static AGENT: Agent = Agent {
             overriding: &["managed_config.toml", "requirements.toml"],
             moved_by: None,
         }),
-        hook_paths: &[],
-        obeyed: &[],
-        instructions: &[],
+        ..Folders::at(".codex", ".codex")
     },
+    ..Agent::USUAL
 };
 
 /// One patch can create, edit and delete, so it answers to each of those tools' names.

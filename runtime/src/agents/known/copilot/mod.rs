@@ -9,10 +9,7 @@ use serde_json::{Value, json};
 use super::{claude, codex};
 use crate::agents::own_hooks::{Order, OwnHooks, Timeouts};
 use crate::agents::translation::{object, said_to_model};
-use crate::agents::{
-    Abilities, Agent, Borrowing, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite,
-    Translation,
-};
+use crate::agents::{Abilities, Agent, Borrowing, Folders, Habits, Managed, ProjectVariable, Translation};
 use crate::base::json::{Json, ObjectWriter, Raw};
 use crate::model::event::patch;
 use crate::model::{Event, Outcome, Source};
@@ -23,20 +20,7 @@ pub static AGENT: Agent = Agent {
     title: "Copilot CLI",
     project_variable: Some(ProjectVariable { name: "COPILOT_PROJECT_DIR", is_exported: false, rank: 5 }),
     // Its SubagentStart does not say which event it is.
-    events: &[
-        EventKind::SessionStart,
-        EventKind::SessionEnd,
-        EventKind::UserPromptSubmit,
-        EventKind::PreToolUse,
-        EventKind::PermissionRequest,
-        EventKind::PostToolUse,
-        EventKind::PostToolUseFailure,
-        EventKind::Stop,
-        EventKind::SubagentStop,
-        EventKind::PreCompact,
-        EventKind::Notification,
-    ],
-    event_names: &[],
+    lacked_events: &[EventKind::SubagentStart],
     // Only PermissionRequest has these. On other events it sends Claude Code's names.
     tool_names: &[("bash", "Bash"), ("view", "Read"), ("create", "Write"), ("edit", "Edit"), ("web_fetch", "WebFetch")],
     adapt,
@@ -57,14 +41,7 @@ pub static AGENT: Agent = Agent {
         order: Order::InTurn,
         ..OwnHooks::USUAL
     },
-    abilities: Abilities {
-        ask: true,
-        allow: true,
-        rewrite: Rewrite::Yes,
-        output: OutputRewrite::InSameShape,
-        keep_working: true,
-        permissions: Permissions::Bare,
-    },
+    abilities: Abilities { ask: true, allow: true, ..Abilities::USUAL },
     block: |block| block.without_echo(),
     translation: Translation {
         complete,
@@ -73,21 +50,14 @@ pub static AGENT: Agent = Agent {
         borrows: Some(Borrowing { from: &claude::AGENT, is_sender }),
     },
     layout: layout::LAYOUT,
-    hosting: None,
     folders: Folders {
-        user: ".copilot",
-        project: ".github/hooks",
         moved_by: &[("COPILOT_HOME", "")],
-        managed: Some(Managed {
-            folder: "/etc/github-copilot",
-            defaults: &[],
-            overriding: &["policy.d"],
-            moved_by: None,
-        }),
+        managed: Some(Managed::at("/etc/github-copilot", &["policy.d"])),
         hook_paths: &[".copilot/hooks", ".copilot/config.json", ".github/hooks", ".github/copilot"],
         obeyed: &[".github/copilot"],
-        instructions: &[],
+        ..Folders::at(".copilot", ".github/hooks")
     },
+    ..Agent::USUAL
 };
 
 /// Claude Code's events have no `timestamp`.

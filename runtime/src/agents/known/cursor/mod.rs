@@ -10,8 +10,7 @@ use crate::agents::folders::on_this_system;
 use crate::agents::own_hooks::{OwnHooks, Timeouts};
 use crate::agents::translation::{object, said_to_model};
 use crate::agents::{
-    Abilities, Agent, Borrowing, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite,
-    Translation,
+    Abilities, Agent, Borrowing, Folders, Habits, Managed, OutputRewrite, ProjectVariable, Translation,
 };
 use crate::model::Event;
 use crate::model::Source;
@@ -20,18 +19,7 @@ pub static AGENT: Agent = Agent {
     name: "cursor",
     title: "Cursor",
     project_variable: Some(ProjectVariable { name: "CURSOR_PROJECT_DIR", is_exported: false, rank: 6 }),
-    events: &[
-        EventKind::SessionStart,
-        EventKind::SessionEnd,
-        EventKind::UserPromptSubmit,
-        EventKind::PreToolUse,
-        EventKind::PostToolUse,
-        EventKind::PostToolUseFailure,
-        EventKind::Stop,
-        EventKind::SubagentStart,
-        EventKind::SubagentStop,
-        EventKind::PreCompact,
-    ],
+    lacked_events: &[EventKind::PermissionRequest, EventKind::Notification],
     // Its events for shells, MCP tools and reads repeat `preToolUse`.
     event_names: &[
         ("sessionStart", EventKind::SessionStart),
@@ -56,11 +44,8 @@ pub static AGENT: Agent = Agent {
     abilities: Abilities {
         // It lets a call run after an ask on `preToolUse`.
         ask: false,
-        allow: false,
-        rewrite: Rewrite::Yes,
         output: OutputRewrite::No,
-        keep_working: true,
-        permissions: Permissions::Bare,
+        ..Abilities::USUAL
     },
     block: |block| block.at_top_level(),
     translation: Translation {
@@ -69,21 +54,14 @@ pub static AGENT: Agent = Agent {
         ..Translation::NONE
     },
     layout: layout::LAYOUT,
-    hosting: None,
     folders: Folders {
-        user: ".cursor",
-        project: ".cursor",
-        moved_by: &[],
-        managed: Some(Managed {
-            folder: on_this_system("/etc/cursor", "/Library/Application Support/Cursor"),
-            defaults: &[],
-            overriding: &["hooks.json"],
-            moved_by: None,
-        }),
-        hook_paths: &[],
-        obeyed: &[],
-        instructions: &[],
+        managed: Some(Managed::at(
+            on_this_system("/etc/cursor", "/Library/Application Support/Cursor"),
+            &["hooks.json"],
+        )),
+        ..Folders::at(".cursor", ".cursor")
     },
+    ..Agent::USUAL
 };
 
 fn adapt(event: &mut Event) {

@@ -6,9 +6,7 @@ use hookcell_protocol::EventKind;
 
 use crate::agents::folders::on_this_system;
 use crate::agents::own_hooks::{Order, OwnHooks, Timeouts};
-use crate::agents::{
-    Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite, Translation,
-};
+use crate::agents::{Abilities, Agent, Folders, Habits, Managed, OutputRewrite, ProjectVariable, Rewrite};
 use crate::base::json::{Json, Raw};
 use crate::model::{AgentEvent, Blocking, Event};
 
@@ -16,15 +14,11 @@ pub static AGENT: Agent = Agent {
     name: "gemini",
     title: "Gemini CLI",
     project_variable: Some(ProjectVariable { name: "GEMINI_PROJECT_DIR", is_exported: false, rank: 3 }),
-    events: &[
-        EventKind::SessionStart,
-        EventKind::SessionEnd,
-        EventKind::UserPromptSubmit,
-        EventKind::PreToolUse,
-        EventKind::PostToolUse,
-        EventKind::Stop,
-        EventKind::PreCompact,
-        EventKind::Notification,
+    lacked_events: &[
+        EventKind::PermissionRequest,
+        EventKind::PostToolUseFailure,
+        EventKind::SubagentStart,
+        EventKind::SubagentStop,
     ],
     event_names: &[
         ("BeforeTool", EventKind::PreToolUse),
@@ -70,19 +64,13 @@ pub static AGENT: Agent = Agent {
     abilities: Abilities {
         // It can ask, but a headless run then hangs, and nothing in the event tells the two apart.
         ask: false,
-        allow: false,
         rewrite: Rewrite::Key("tool_input"),
         output: OutputRewrite::AsBlock,
-        keep_working: true,
-        permissions: Permissions::Bare,
+        ..Abilities::USUAL
     },
     block: |block| block.at_top_level(),
-    translation: Translation::NONE,
     layout: layout::LAYOUT,
-    hosting: None,
     folders: Folders {
-        user: ".gemini",
-        project: ".gemini",
         moved_by: &[("GEMINI_CLI_HOME", ".gemini")],
         managed: Some(Managed {
             folder: on_this_system("/etc/gemini-cli", "/Library/Application Support/GeminiCli"),
@@ -90,10 +78,10 @@ pub static AGENT: Agent = Agent {
             overriding: &["settings.json"],
             moved_by: Some(("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "GEMINI_CLI_SYSTEM_SETTINGS_PATH")),
         }),
-        hook_paths: &[],
-        obeyed: &[],
         instructions: &["gemini.md"],
+        ..Folders::at(".gemini", ".gemini")
     },
+    ..Agent::USUAL
 };
 
 fn adapt(event: &mut Event) {

@@ -65,7 +65,7 @@ fn flaw(hook: &Registered) -> Option<String> {
     if let Some(key) = keys.find(|key| !["event", "matcher", "command", "timeout"].contains(&key.as_str())) {
         return Some(format!("the key {key:?}"));
     }
-    let mut events = AGENT.events.iter().map(|event| event.name()).chain(OTHER_EVENTS);
+    let mut events = AGENT.events().map(|event| event.name()).chain(OTHER_EVENTS);
     let is_timeout = |seconds: f64| seconds.fract() == 0.0 && (1.0..=600.0).contains(&seconds);
     let flaw = if !events.any(|event| event == hook.event) {
         "an event that it does not know"

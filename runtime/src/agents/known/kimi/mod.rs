@@ -8,29 +8,15 @@ use serde_json::Value;
 
 use crate::agents::own_hooks::{OwnHooks, Timeouts};
 use crate::agents::translation::object;
-use crate::agents::{Abilities, Agent, Folders, Habits, OutputRewrite, Permissions, Rewrite, Translation};
+use crate::agents::{Agent, Folders, Habits, Translation};
 use crate::base::json::{Json, Raw};
 use crate::model::{Event, Outcome};
 
 pub static AGENT: Agent = Agent {
     name: "kimi",
     title: "Kimi Code",
-    project_variable: None,
     // It sends PermissionRequest too, but does not wait for the answer.
-    events: &[
-        EventKind::SessionStart,
-        EventKind::SessionEnd,
-        EventKind::UserPromptSubmit,
-        EventKind::PreToolUse,
-        EventKind::PostToolUse,
-        EventKind::PostToolUseFailure,
-        EventKind::Stop,
-        EventKind::SubagentStart,
-        EventKind::SubagentStop,
-        EventKind::PreCompact,
-        EventKind::Notification,
-    ],
-    event_names: &[],
+    lacked_events: &[EventKind::PermissionRequest],
     tool_names: &[("ReadMediaFile", "Read"), ("FetchURL", "WebFetch"), ("TodoList", "TodoWrite")],
     adapt,
     habits: Habits {
@@ -43,27 +29,11 @@ pub static AGENT: Agent = Agent {
         loose_matchers: true,
         ..OwnHooks::USUAL
     },
-    abilities: Abilities {
-        ask: false,
-        allow: false,
-        rewrite: Rewrite::Yes,
-        output: OutputRewrite::InSameShape,
-        keep_working: true,
-        permissions: Permissions::Bare,
-    },
     block: |block| block.by_exit_status(),
     translation: Translation { fit, reword: Some(reword), ..Translation::NONE },
     layout: layout::LAYOUT,
-    hosting: None,
-    folders: Folders {
-        user: ".kimi-code",
-        project: ".kimi-code",
-        moved_by: &[("KIMI_CODE_HOME", "")],
-        managed: None,
-        hook_paths: &[],
-        obeyed: &[],
-        instructions: &[],
-    },
+    folders: Folders { moved_by: &[("KIMI_CODE_HOME", "")], ..Folders::at(".kimi-code", ".kimi-code") },
+    ..Agent::USUAL
 };
 
 fn adapt(event: &mut Event) {

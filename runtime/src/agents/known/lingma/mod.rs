@@ -10,12 +10,14 @@ use crate::agents::{Abilities, Agent, Folders, Habits, OutputRewrite, Rewrite};
 pub static AGENT: Agent = Agent {
     name: "lingma",
     title: "Lingma",
-    events: &[
-        EventKind::UserPromptSubmit,
-        EventKind::PreToolUse,
-        EventKind::PostToolUse,
-        EventKind::PostToolUseFailure,
-        EventKind::Stop,
+    lacked_events: &[
+        EventKind::SessionStart,
+        EventKind::SessionEnd,
+        EventKind::PermissionRequest,
+        EventKind::SubagentStart,
+        EventKind::SubagentStop,
+        EventKind::PreCompact,
+        EventKind::Notification,
     ],
     habits: Habits { takes_notices_on_stderr: true, ..Habits::NONE },
     own_hooks: OwnHooks {
@@ -28,14 +30,6 @@ pub static AGENT: Agent = Agent {
         next_step: "Restart the IDE. Newer ones may read ~/.qoder-cn instead: run `hookcell install qoder-cn` too.",
         ..SHARED.layout
     },
-    folders: Folders {
-        user: ".lingma",
-        project: ".lingma",
-        moved_by: &[],
-        managed: None,
-        hook_paths: &[],
-        obeyed: &[],
-        instructions: &[],
-    },
+    folders: Folders::at(".lingma", ".lingma"),
     ..SHARED
 };

@@ -7,23 +7,22 @@ use hookcell_protocol::EventKind;
 
 use super::codex;
 use crate::agents::folders::on_this_system;
-use crate::agents::own_hooks::OwnHooks;
-use crate::agents::{Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Permissions, Rewrite, Translation};
+use crate::agents::{Abilities, Agent, Folders, Habits, Managed};
 use crate::model::Event;
 use crate::model::event::patch;
 
 pub static AGENT: Agent = Agent {
     name: "opencode",
     title: "OpenCode",
-    project_variable: None,
-    events: &[
-        EventKind::SessionStart,
-        EventKind::UserPromptSubmit,
-        EventKind::PreToolUse,
-        EventKind::PostToolUse,
-        EventKind::Stop,
+    lacked_events: &[
+        EventKind::SessionEnd,
+        EventKind::PermissionRequest,
+        EventKind::PostToolUseFailure,
+        EventKind::SubagentStart,
+        EventKind::SubagentStop,
+        EventKind::PreCompact,
+        EventKind::Notification,
     ],
-    event_names: &[],
     tool_names: &[
         ("bash", "Bash"),
         ("read", "Read"),
@@ -49,29 +48,15 @@ pub static AGENT: Agent = Agent {
         ],
         ..Habits::NONE
     },
-    own_hooks: OwnHooks::USUAL,
-    abilities: Abilities {
-        ask: false,
-        allow: false,
-        rewrite: Rewrite::Yes,
-        output: OutputRewrite::InSameShape,
-        keep_working: false,
-        permissions: Permissions::Bare,
-    },
+    abilities: Abilities { keep_working: false, ..Abilities::USUAL },
     block: |block| block.by_exit_status(),
-    translation: Translation::NONE,
     layout: layout::LAYOUT,
-    hosting: None,
     folders: Folders {
-        user: ".config/opencode",
-        project: ".opencode",
         moved_by: &[("XDG_CONFIG_HOME", "opencode")],
-        managed: Some(Managed {
-            folder: on_this_system("/etc/opencode", "/Library/Application Support/opencode"),
-            defaults: &[],
-            overriding: &["opencode.json", "opencode.jsonc"],
-            moved_by: None,
-        }),
+        managed: Some(Managed::at(
+            on_this_system("/etc/opencode", "/Library/Application Support/opencode"),
+            &["opencode.json", "opencode.jsonc"],
+        )),
         // Any plugin can change a call after hookcell has seen it.
         hook_paths: &[
             ".config/opencode/plugin",
@@ -82,8 +67,9 @@ pub static AGENT: Agent = Agent {
             "opencode.jsonc",
         ],
         obeyed: &["opencode.json", "opencode.jsonc"],
-        instructions: &[],
+        ..Folders::at(".config/opencode", ".opencode")
     },
+    ..Agent::USUAL
 };
 
 /// A patch is read from `command`, which only a tool that writes is given.

@@ -5,9 +5,7 @@ mod layout;
 use hookcell_protocol::EventKind;
 
 use crate::agents::own_hooks::{Order, OwnHooks};
-use crate::agents::{
-    Abilities, Agent, Folders, Habits, OutputRewrite, Permissions, ProjectVariable, Rewrite, Translation,
-};
+use crate::agents::{Abilities, Agent, Folders, Habits, OutputRewrite, Permissions, ProjectVariable, Rewrite};
 use crate::model::Blocking::{Gate, KeepsWorking};
 use crate::model::event::ContextCap;
 use crate::model::{AgentEvent, Event};
@@ -42,9 +40,6 @@ pub(super) const SHARED: Agent = Agent {
     name: "qoder",
     title: "Qoder",
     project_variable: Some(ProjectVariable { name: "QODER_PROJECT_DIR", is_exported: true, rank: 1 }),
-    events: &EventKind::ALL,
-    event_names: &[],
-    tool_names: &[],
     adapt,
     habits: Habits {
         events: EVENTS,
@@ -56,18 +51,12 @@ pub(super) const SHARED: Agent = Agent {
     abilities: ABILITIES,
     // The one answer that every generation of both obeys.
     block: |block| block.by_exit_status(),
-    translation: Translation::NONE,
     layout: layout::LAYOUT,
-    hosting: None,
     folders: Folders {
-        user: ".qoder",
-        project: ".qoder",
         moved_by: &[("QODER_CONFIG_DIR", ""), ("QODER_CLI_HOME", ".qoder")],
-        managed: None,
-        hook_paths: &[],
-        obeyed: &[],
-        instructions: &[],
+        ..Folders::at(".qoder", ".qoder")
     },
+    ..Agent::USUAL
 };
 
 pub static AGENT: Agent = SHARED;

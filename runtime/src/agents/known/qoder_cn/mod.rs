@@ -7,13 +7,8 @@ pub static AGENT: Agent = Agent {
     name: "qoder-cn",
     title: "Qoder CN",
     folders: Folders {
-        user: ".qoder-cn",
-        project: ".qoder",
         moved_by: &[("QODERCN_CONFIG_DIR", ""), ("QODERCN_CLI_HOME", ".qoder-cn")],
-        managed: None,
-        hook_paths: &[],
-        obeyed: &[],
-        instructions: &[],
+        ..Folders::at(".qoder-cn", ".qoder")
     },
     ..SHARED
 };

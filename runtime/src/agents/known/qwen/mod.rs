@@ -2,21 +2,15 @@
 
 mod layout;
 
-use hookcell_protocol::EventKind;
-
 use crate::agents::folders::on_this_system;
 use crate::agents::own_hooks::{Order, OwnHooks, Timeouts};
-use crate::agents::{
-    Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Permissions, ProjectVariable, Rewrite, Translation,
-};
+use crate::agents::{Abilities, Agent, Folders, Habits, Managed, OutputRewrite, ProjectVariable, Rewrite};
 use crate::model::{AgentEvent, Blocking};
 
 pub static AGENT: Agent = Agent {
     name: "qwen",
     title: "Qwen Code",
     project_variable: Some(ProjectVariable { name: "QWEN_PROJECT_DIR", is_exported: false, rank: 4 }),
-    events: &EventKind::ALL,
-    event_names: &[],
     tool_names: &[
         ("run_shell_command", "Bash"),
         ("monitor", "Monitor"),
@@ -32,7 +26,6 @@ pub static AGENT: Agent = Agent {
         ("todo_write", "TodoWrite"),
         ("agent", "Task"),
     ],
-    adapt: crate::agents::unchanged,
     habits: Habits {
         shell_folder: Some("directory"),
         reads_json_on_any_exit: true,
@@ -53,17 +46,12 @@ pub static AGENT: Agent = Agent {
         // `updatedInput` is documented, and ignored.
         rewrite: Rewrite::No,
         output: OutputRewrite::AsStop,
-        keep_working: true,
-        permissions: Permissions::Bare,
+        ..Abilities::USUAL
     },
     // Another hook's allow beats exit 2 and a deny, but not `continue: false`, after which the turn still goes on.
     block: |block| block.with_stop(),
-    translation: Translation::NONE,
     layout: layout::LAYOUT,
-    hosting: None,
     folders: Folders {
-        user: ".qwen",
-        project: ".qwen",
         moved_by: &[("QWEN_HOME", "")],
         managed: Some(Managed {
             folder: on_this_system("/etc/qwen-code", "/Library/Application Support/QwenCode"),
@@ -71,10 +59,10 @@ pub static AGENT: Agent = Agent {
             overriding: &["settings.json"],
             moved_by: Some(("QWEN_CODE_SYSTEM_DEFAULTS_PATH", "QWEN_CODE_SYSTEM_SETTINGS_PATH")),
         }),
-        hook_paths: &[],
-        obeyed: &[],
         instructions: &["qwen.md"],
+        ..Folders::at(".qwen", ".qwen")
     },
+    ..Agent::USUAL
 };
 
 /// Of its agent-only events, those whose answers are known.

@@ -5,7 +5,7 @@
 mod list;
 pub mod tables;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -16,59 +16,44 @@ use crate::model::Diagnostic;
 use crate::os::files::{self, Access};
 use crate::settings::jsonc;
 use crate::tools::change::Step;
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+use crate::tools::edit;
 
 /// The agent's name for each event, and its handler.
 pub type Handlers = [(&'static str, Value)];
 
-/// A new text for a file.
-pub struct TextEdit {
-    pub path: PathBuf,
-    bytes_read: Option<Vec<u8>>,
+/// A file as it was read.
+pub struct TextFile<'a> {
+    path: &'a Path,
+    bytes: Option<Vec<u8>>,
     /// `None` if there was no file.
-    pub original: Option<String>,
-    /// `None` deletes the file.
     pub text: Option<String>,
-    /// A line for each thing that goes or comes. It shows nothing else of the file, which may hold secrets.
-    pub summary: Vec<String>,
 }
 
-impl TextEdit {
-    /// Changes nothing yet.
-    pub fn open(path: &Path) -> Result<Self, Diagnostic> {
-        let bytes_read = files::read_regular(path, limits::SETTINGS_BYTES).ok();
-        let original = jsonc::read_if_present(path)?.map(|document| document.text.clone());
-        Ok(Self { path: path.to_owned(), bytes_read, text: original.clone(), original, summary: Vec::new() })
+impl<'a> TextFile<'a> {
+    pub fn open(path: &'a Path) -> Result<Self, Diagnostic> {
+        let bytes = files::read_regular(path, limits::SETTINGS_BYTES).ok();
+        Ok(Self { path, bytes, text: jsonc::read_if_present(path)?.map(|document| document.text.clone()) })
     }
 
-    /// Takes out the agent's entries for hookcell, and puts these in their place.
-    pub fn set_entries(&mut self, form: &Form, agent: &Agent, handlers: &Handlers) -> Result<(), Diagnostic> {
-        let text = self.original.as_deref().unwrap_or_default();
-        let new = match form {
-            Form::Groups => return Ok(()),
-            Form::List(list) => list.with_entries(&self.path, text, agent, handlers)?,
-            Form::Tables => Some(tables::with_entries(&self.path, text, agent, handlers)?),
-            Form::Plugin(template) => module_with_entries(&self.path, text, template, handlers)?,
-        };
-        self.replace_all(new);
-        Ok(())
+    /// Its text with these in place of the agent's entries for hookcell. `None` if the file should go.
+    pub fn with_entries(&self, agent: &Agent, handlers: &Handlers) -> Result<Option<String>, Diagnostic> {
+        let text = self.text.as_deref().unwrap_or_default();
+        match &agent.layout.form {
+            Form::Groups => Ok(self.text.clone()),
+            Form::List(list) => list.with_entries(self.path, text, agent, handlers),
+            Form::Tables => tables::with_entries(self.path, text, agent, handlers).map(Some),
+            Form::Plugin(template) => module_with_entries(self.path, text, template, handlers),
+        }
     }
 
     /// `None` deletes the file.
-    pub fn replace_all(&mut self, text: Option<String>) {
+    pub fn saving(&self, text: Option<String>) -> Step {
         // Deleting a link would leave the entries in its target.
-        self.text = text.or_else(|| self.path.is_symlink().then(String::new));
-    }
-
-    pub fn step(&self) -> Step {
-        let has_mark = self.bytes_read.as_ref().is_some_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
-        let mark = if has_mark { BYTE_ORDER_MARK } else { "" };
-        let after = self.text.as_ref().map(|text| format!("{mark}{text}").into_bytes());
+        let text = text.or_else(|| self.path.is_symlink().then(String::new));
         // An agent keeps its keys in its TOML file.
         let access =
-            if file::is_toml(&self.path) { Access { mode_if_new: 0o600, ..Access::USUAL } } else { Access::USUAL };
-        Step { path: self.path.clone(), before: self.bytes_read.clone(), after, access }
+            if file::is_toml(self.path) { Access { mode_if_new: 0o600, ..Access::USUAL } } else { Access::USUAL };
+        edit::saving(self.path, self.bytes.clone(), text, access)
     }
 }
 

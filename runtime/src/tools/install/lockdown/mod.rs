@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use super::WiringError;
 use super::entry;
 use super::entry_script::Lookup;
+use super::plan::Plan;
 use crate::agents::Agent;
 use crate::agents::entry::is_own;
 use crate::agents::file;
@@ -23,28 +24,12 @@ use crate::base::text;
 use crate::model::{Diagnostic, Registering};
 use crate::os::Places;
 use crate::os::files::Access;
-use crate::tools::change::{Change, Step};
+use crate::tools::change::Step;
 use crate::tools::edit::{Editor, Entry};
 
 /// Every user's agent must be able to read the file.
 const FILE_MODE: u32 = 0o644;
 const FOLDER_MODE: u32 = 0o755;
-
-#[derive(Default)]
-pub struct LockdownPlan {
-    pub change: Change,
-    /// Each file that changes, with a line for each change.
-    pub summary: Vec<(PathBuf, Vec<String>)>,
-}
-
-impl LockdownPlan {
-    fn push(&mut self, step: Step, lines: Vec<String>) {
-        if step.before != step.after {
-            self.summary.push((step.path.clone(), lines));
-            self.change.push(step);
-        }
-    }
-}
 
 /// What hookcell adds to the managed settings.
 pub(super) struct Additions {
@@ -59,7 +44,7 @@ impl Additions {
         let (agent, lockdown) = (hosting.agent, &hosting.lockdown);
         let mut pins = vec![(format!("/{}", lockdown.switch), true)];
         pins.extend(lockdown.pins.iter().map(|&(pointer, value)| (pointer.to_owned(), value)));
-        let usual = agent.events.iter().map(|&kind| (agent.event_name(kind), kind));
+        let usual = agent.events().map(|kind| (agent.event_name(kind), kind));
         // There is no telling which events the users' hooks are on. Like a notification, these hold up no tool call.
         let agent_only = agent.agent_only_events().filter(|event| event.registering != Registering::TakesOver);
         let events = usual.chain(agent_only.map(|event| (event.name, EventKind::Notification)));
@@ -92,7 +77,7 @@ impl Additions {
     }
 }
 
-pub fn install(hosting: &Hosting, lookup: &Lookup, in_full: bool) -> Result<LockdownPlan, WiringError> {
+pub fn install(hosting: &Hosting, lookup: &Lookup, in_full: bool) -> Result<Plan, WiringError> {
     let (path, additions) = (hosting.lockdown.path(), Additions::of(hosting, lookup));
     let mut step = Step::overwrite(&path, None, Access { mode_if_new: FILE_MODE, ..Access::USUAL })?;
     let before = text::decode(step.before.as_deref().unwrap_or_default()).into_owned();
@@ -102,7 +87,7 @@ pub fn install(hosting: &Hosting, lookup: &Lookup, in_full: bool) -> Result<Lock
     let after = if file::is_toml(&path) { marked_toml::add(&before, &additions, &path)? } else { additions.to_json() };
     step.after = Some(after.into_bytes());
 
-    let mut plan = LockdownPlan::default();
+    let mut plan = Plan::default();
     plan.push(step, additions.summary(in_full));
     for other in hosting.lockdown.managed_paths().into_iter().filter(|other| *other != path) {
         let editor = Editor::open(&other)?;
@@ -133,18 +118,18 @@ fn refuse_to_drop_policy(earlier: &str, file: &Path, lookup: &Lookup) -> Result<
     }
 }
 
-pub fn uninstall(hosting: &Hosting) -> Result<LockdownPlan, WiringError> {
+pub fn uninstall(hosting: &Hosting) -> Result<Plan, WiringError> {
     let path = hosting.lockdown.path();
     let mut step = Step::overwrite(&path, None, Access::USUAL)?;
     if file::is_toml(&path) {
         let before = text::decode(step.before.as_deref().unwrap_or_default());
         let kept = marked_toml::remove(&before);
         if kept == before {
-            return Ok(LockdownPlan::default());
+            return Ok(Plan::default());
         }
         step.after = (!kept.is_empty()).then(|| kept.into_bytes());
     }
-    let mut plan = LockdownPlan::default();
+    let mut plan = Plan::default();
     plan.push(step, vec!["- the lock-down, and hookcell's entries".into()]);
     Ok(plan)
 }
