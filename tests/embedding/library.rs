@@ -56,18 +56,16 @@ async fn an_embedder_without_the_binary_compiles_in_process() {
     assert_eq!(statuses(&json!(hooks.dispatch(call("ls")).await)), "ok");
 }
 
-/// The example, built as an embedder builds the library: with a serde_json that sorts keys and rounds numbers.
-fn example() -> &'static std::path::Path {
-    static BUILT: std::sync::LazyLock<std::path::PathBuf> = std::sync::LazyLock::new(|| {
-        let mut build = std::process::Command::new(env!("CARGO"));
-        build.args(["build", "--package", "hookcell", "--no-default-features", "--example", "embed"]);
-        run(build.current_dir(checkout()), "").success();
-        std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("debug/examples/embed")
-    });
-    &BUILT
+fn example(flags: &[&str]) -> std::path::PathBuf {
+    let mut build = std::process::Command::new(env!("CARGO"));
+    build.args(["build", "--package", "hookcell", "--example", "embed"]).args(flags);
+    run(build.current_dir(checkout()), "").success();
+    std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("debug/examples/embed")
 }
 
+/// The example is built as an embedder builds the library: with a serde_json that sorts keys and rounds numbers.
 #[test]
+#[ignore = "its build replaces libraries that the doctests need, so scripts/check-features runs it alone"]
 fn the_library_honours_an_approval_that_the_binary_wrote() {
     let world = World::new();
     world.script("no.sh", "#!/bin/sh\necho from the script >&2; exit 2");
@@ -81,7 +79,8 @@ fn the_library_honours_an_approval_that_the_binary_wrote() {
         [invalid; 11].join(",")
     );
     world.write(".hookcell/settings.json", settings);
-    let shown = || run(&mut world.program(example()), "").success().stdout;
+    let example = example(&["--no-default-features"]);
+    let shown = || run(&mut world.program(&example), "").success().stdout;
     assert_has(shown(), "hookcell trust");
     world.run(&["trust", "--yes"]).success();
     let shown = shown();
@@ -93,7 +92,8 @@ fn the_library_honours_an_approval_that_the_binary_wrote() {
 #[test]
 fn the_embedding_example_fires_every_event() {
     let world = World::new();
-    let shown = run(world.program(example()).arg(checkout().join("examples/embed/settings.json")), "").success().stdout;
+    let shown =
+        run(world.program(example(&[])).arg(checkout().join("examples/embed/settings.json")), "").success().stdout;
     hookcell::EventKind::ALL.iter().for_each(|event| assert_has(&shown, &format!("{event}: pass")));
     assert_has(&shown, "PreToolUse: block\n    to the model: No deleting.");
 }

@@ -29,27 +29,31 @@ const OBEYED: &[&str] = &[
     "agent", "command", "mode", "modes", "plugin", "skill", "tool", "tools",
 ];
 /// What a shell, a test runner, a compiler or an agent may run or obey, in any folder. No data folder may hold these.
+pub static CODE: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    // Agents also read variants, such as `AGENTS.local.md`.
+    static VARIANTS: LazyLock<Vec<String>> =
+        LazyLock::new(|| instructions().map(|name| name.to_lowercase().replace(".md", "*.md")).collect());
+    GENERAL_CODE.iter().copied().chain(VARIANTS.iter().map(String::as_str)).collect()
+});
 #[rustfmt::skip]
-pub const CODE: &[&str] = &[
+const GENERAL_CODE: &[&str] = &[
     "*.py", "*.pyc", "*.so", "*.js", "*.jsx", "*.cjs", "*.mjs", "*.ts", "*.tsx", "*.cts", "*.mts", "*.go", "*.rs",
     "*.rb", "*.php", "*.java", "*.kt", "*.cs", "*.sh", "*.bash", "*.zsh", "*.pl", "*.ps1", "*.lua", "*.jq", "*.awk",
-    "*.pth", "*.node", "*.wasm",
-    "agents*.md", "claude*.md", "gemini.md", "qwen.md", "package.json", "test*.txt", "skill.md", "instructions.md",
-    "node_modules", "__pycache__",
+    "*.pth", "*.node", "*.wasm", "package.json", "test*.txt", "skill.md", "instructions.md", "node_modules", "__pycache__",
 ];
-/// The settings and instructions that may name a path, in an agent's folder or at the root.
-#[rustfmt::skip]
-const OBEYED_FILES: &[&str] = &[
-    "settings.json", "settings.local.json", "hooks.json", "config.toml", ".mcp.json", "AGENTS.md", "CLAUDE.md",
-    "GEMINI.md", "QWEN.md",
-];
+/// Those that may name a path, in an agent's folder or at the root.
+const SETTINGS: [&str; 5] = ["settings.json", "settings.local.json", "hooks.json", "config.toml", ".mcp.json"];
+
+fn instructions() -> impl Iterator<Item = &'static str> {
+    std::iter::once("AGENTS.md").chain(agents::ALL.iter().flat_map(|agent| agent.folders.instructions).copied())
+}
 
 /// Only a call that touches a file pays for this.
 pub fn of(places: &Places) -> OffLimits {
     // A variable may have moved them to any name.
     let user_folders: Vec<PathBuf> = agents::ALL.iter().map(|agent| agent.user_folder(places)).collect();
     OffLimits {
-        secrets: NameList::new(&SECRETS[..]),
+        secrets: NameList::new(&SECRETS),
         not_secrets: NameList::new(NOT_SECRETS),
         // The user's own settings of an agent hold its API keys.
         secret_paths: user_folders.iter().map(|folder| folder.join("settings.json")).collect(),
@@ -58,13 +62,13 @@ pub fn of(places: &Places) -> OffLimits {
         agent_folders: agent_folders(),
         obeyed: NameList::new(OBEYED),
         partly_obeyed: NameList::new(&["hooks"]),
-        code: NameList::new(CODE),
+        code: NameList::new(&CODE),
     }
 }
 
 fn never_writable() -> Vec<&'static str> {
     let mut names = GENERAL_PROTECTED.to_vec();
-    for agent in agents::ALL.iter() {
+    for agent in agents::ALL {
         names.extend([agent.folders.user, agent.folders.project]);
         names.extend(agent.folders.obeyed);
     }
@@ -89,18 +93,18 @@ pub fn is_project_folder(name: &str) -> bool {
 }
 
 pub fn is_code(file: &Path) -> bool {
-    static LIST: LazyLock<NameList<'static>> = LazyLock::new(|| NameList::new(CODE));
+    static LIST: LazyLock<NameList<'static>> = LazyLock::new(|| NameList::new(&CODE));
     LIST.holds(file)
 }
 
 /// Where the agents' settings and instructions would be.
 pub fn obeyed_files(places: &Places) -> Vec<PathBuf> {
     let mut folders = vec![places.root.clone()];
-    for agent in agents::ALL.iter() {
+    for agent in agents::ALL {
         folders.push(agent.user_folder(places));
         folders.extend(places.project().map(|project| project.join(agent.folders.project)));
     }
-    folders.iter().flat_map(|folder| OBEYED_FILES.iter().map(|name| folder.join(name))).collect()
+    folders.iter().flat_map(|folder| SETTINGS.into_iter().chain(instructions()).map(|name| folder.join(name))).collect()
 }
 
 #[cfg(test)]
@@ -112,7 +116,7 @@ mod tests {
         let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/security.md")).unwrap();
         let hidden_or_fixed = [&SECRETS[..], NOT_SECRETS, &never_writable()].concat();
         assert!(hidden_or_fixed.len() > 50);
-        for entry in [&hidden_or_fixed, OBEYED, CODE].concat() {
+        for entry in [&hidden_or_fixed, OBEYED, &CODE].concat() {
             assert!(manual.contains(&format!("`{entry}`")), "the manual lacks {entry}");
         }
     }

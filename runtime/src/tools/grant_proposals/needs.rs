@@ -26,8 +26,8 @@ const REFUSALS_KEPT: usize = 1000;
 /// How scripts read a variable: in a shell, Python, Node and Ruby.
 const VARIABLE: &str =
     r#"(?:\$\{?|environ(?:\.get\(|\[)\s*["']|getenv\(\s*["']|process\.env(?:\.|\[["'])|ENV\[["'])([A-Z][A-Z0-9_]+)"#;
-/// A confined command has these without a grant, or must never have them.
-const NOT_PROPOSED: [&str; 9] = ["HOME", "PATH", "PWD", "TMPDIR", "LANG", "TZ", "SHELL", "OLDPWD", "CLAUDE_ENV_FILE"];
+/// A confined command has these without a grant.
+const NOT_PROPOSED: [&str; 8] = ["HOME", "PATH", "PWD", "TMPDIR", "LANG", "TZ", "SHELL", "OLDPWD"];
 /// These keep a cache, which would be cold at each call without `@state`.
 const CACHING: [&str; 4] = ["HOOKCELL_STATE_DIR", "uv run", "uvx ", "npx "];
 /// With the first but none of the second, a script keeps a named file in the temp folder, most often for its next run.
@@ -178,9 +178,10 @@ impl Needs {
         if has_any(&["load_dotenv"]) && dotenv.exists() {
             self.left_closed.insert(format!("{}: {}", dotenv.display(), Denial::Secret));
         }
-        if has_any(&["CLAUDE_ENV_FILE"]) {
+        let env_files: Vec<&str> = agents::ALL.iter().filter_map(|agent| agent.own_hooks.env_file_variable).collect();
+        for name in env_files.iter().filter(|name| source.contains(**name)) {
             let why = "the agent's shell runs what is written there, so only an unconfined hook can export variables";
-            self.left_closed.insert(format!("$CLAUDE_ENV_FILE: {why}"));
+            self.left_closed.insert(format!("${name}: {why}"));
         }
         let has_word = |word: &&str| source.split(|c: char| !c.is_alphanumeric() && c != '-').any(|own| own == *word);
         if self.grants.contains(&Grant::Read(PathGrant::Touched)) && FORMATTING.iter().any(has_word) {
@@ -199,7 +200,7 @@ impl Needs {
                 NOT_PROPOSED.contains(&name) || agents::is_exported_variable(name) || handler.env.contains_key(name);
             // A shell script's own variables look the same, and are not set here.
             let is_from_outside = !whole.starts_with('$') || places.caller.variable(name).is_some();
-            if is_from_outside && !is_given && !name.starts_with("HOOKCELL_") {
+            if is_from_outside && !is_given && !env_files.contains(&name) && !name.starts_with("HOOKCELL_") {
                 self.add(Grant::Env(name.to_owned()));
             }
         }

@@ -40,7 +40,7 @@ pub static AGENT: Agent = Agent {
             &["managed-settings.json", "managed-settings.d"],
         )),
         obeyed: &[".claude.json", ".mcp.json"],
-        instructions: &["claude*.md"],
+        instructions: &["CLAUDE.md"],
         ..Folders::at(".claude", ".claude")
     },
     ..Agent::USUAL

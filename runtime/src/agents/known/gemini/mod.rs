@@ -78,7 +78,7 @@ pub static AGENT: Agent = Agent {
             overriding: &["settings.json"],
             moved_by: Some(("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "GEMINI_CLI_SYSTEM_SETTINGS_PATH")),
         }),
-        instructions: &["gemini.md"],
+        instructions: &["GEMINI.md"],
         ..Folders::at(".gemini", ".gemini")
     },
     ..Agent::USUAL

@@ -59,7 +59,7 @@ pub static AGENT: Agent = Agent {
             overriding: &["settings.json"],
             moved_by: Some(("QWEN_CODE_SYSTEM_DEFAULTS_PATH", "QWEN_CODE_SYSTEM_SETTINGS_PATH")),
         }),
-        instructions: &["qwen.md"],
+        instructions: &["QWEN.md"],
         ..Folders::at(".qwen", ".qwen")
     },
     ..Agent::USUAL
