@@ -12,8 +12,7 @@ use super::layout::Form;
 use super::registered::{self, Registered};
 use super::{Agent, entry};
 use crate::base::{limits, text};
-use crate::model::jsonc;
-use crate::model::{Diagnostic, Document, Source};
+use crate::model::{Diagnostic, Document, Source, jsonc};
 use crate::os::files;
 
 /// Whose a file is. An agent's settings are in rising order of precedence.

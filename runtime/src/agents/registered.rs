@@ -9,8 +9,7 @@ use serde_json::{Value, json};
 use super::file;
 use super::layout::Form;
 use crate::base::limits;
-use crate::model::jsonc;
-use crate::model::{Diagnostic, Document, Location};
+use crate::model::{Diagnostic, Document, Location, jsonc};
 
 /// The event of a plugin, whose code can listen to any.
 pub const ANY_EVENT: &str = "*";

@@ -7,8 +7,8 @@ use hookcell_protocol::Grant;
 
 use super::{LoadError, Options, Purpose};
 use crate::agents::hosting::Hosting;
-use crate::model::{Diagnostic, Handler, Hook, Source};
-use crate::settings::{Settings, Withheld, file, jsonc};
+use crate::model::{Diagnostic, Handler, Hook, Source, jsonc};
+use crate::settings::{Settings, Withheld, file};
 use crate::store::Stores;
 use crate::trust::hosting::AgentSettings;
 use crate::trust::{self, Policies, Projects, Reading};
@@ -51,7 +51,7 @@ pub fn gather(options: &Options) -> Result<Gathered, LoadError> {
             trust::add_project(&mut settings, project, reading);
             project_roots.push(project.root().to_owned());
         }
-        project_roots.extend(host(options, &stores, &mut settings, reading));
+        project_roots.extend(add_hosted_hooks(options, &stores, &mut settings, reading));
     }
     for path in &options.settings {
         let document = jsonc::read_named(path, &stores.places.caller);
@@ -85,7 +85,7 @@ fn reaches_out(grant: &Grant) -> bool {
 }
 
 /// Adds the hooks of the agents that are locked down, and returns the folders whose project settings were read.
-fn host(options: &Options, stores: &Stores, settings: &mut Settings, reading: Reading) -> Vec<PathBuf> {
+fn add_hosted_hooks(options: &Options, stores: &Stores, settings: &mut Settings, reading: Reading) -> Vec<PathBuf> {
     settings.notices.extend(options.own_folders().into_iter().flat_map(|own| own.notices));
     let mut roots = Vec::new();
     for agent in options.hosted_agents.iter().filter_map(|name| Hosting::of(name)) {

@@ -31,6 +31,7 @@ pub use self::error::LoadError;
 use self::load::Gathered;
 pub use self::options::Options;
 pub(crate) use self::options::Purpose;
+use crate::agents::hosting::Hosting;
 use crate::audit::{Audit, Log};
 use crate::backend::wasm::{self, Components};
 use crate::base::text;
@@ -186,6 +187,11 @@ impl Runtime {
     /// Where this hook runs, which in a monorepo need not be the project's own root.
     pub(crate) fn places_of(&self, hook: &Hook) -> &Places {
         &self.0.stores_of(hook).places
+    }
+
+    /// The agents whose own hooks are hosted.
+    pub(crate) fn hosted_agents(&self) -> impl Iterator<Item = &'static Hosting> {
+        self.0.options.hosted_agents.iter().filter_map(|name| Hosting::of(name))
     }
 
     pub(crate) fn log(&self) -> &Log {

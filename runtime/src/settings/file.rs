@@ -9,9 +9,9 @@ use jsonc_parser::common::Ranged;
 
 use super::handler::{Mistake, PROMISES};
 use super::keys::BadValue;
-use super::{AuditKeys, event_names, jsonc};
+use super::{AuditKeys, event_names};
 use crate::base::{limits, text};
-use crate::model::{Diagnostic, Document, Hook, Location, Matcher, Source};
+use crate::model::{Diagnostic, Document, Hook, Location, Matcher, Source, jsonc};
 use crate::store::Stores;
 
 const GROUP_SHAPE: &str = r#"{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}"#;

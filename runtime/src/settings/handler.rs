@@ -7,12 +7,11 @@ use hookcell_protocol::{Capabilities, Capability};
 use jsonc_parser::ast::{Object, ObjectProp, Value};
 
 use super::file::{FileReader, Group};
-use super::jsonc;
 use super::keys::{BuiltinKeys, CommandKeys, CommonKeys, WasmKeys};
 use crate::base::{limits, text};
 use crate::model::{
     CommandHandler, Condition, Diagnostic, Handler, Hook, InvalidHandler, Location, OnFailure, Origin, PathGlobs,
-    Source, WasmHandler,
+    Source, WasmHandler, jsonc,
 };
 use crate::model::{Module, ModuleCode, Rules, Sandbox};
 use crate::os::{Places, files};

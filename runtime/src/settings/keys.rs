@@ -11,9 +11,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::capabilities::{CapabilityKeys, Deniable};
-use super::jsonc::{self, NegativeZero};
 use crate::agents::Agent;
 use crate::base::{Digest, text};
+use crate::model::jsonc::{self, NegativeZero};
 use crate::model::{Diagnostic, Location, Mode, OnFailure};
 
 /// A key whose value has the wrong form.

@@ -8,7 +8,6 @@ mod executed;
 pub mod file;
 mod handler;
 pub mod hosted;
-pub use crate::model::jsonc; //SHIM
 pub mod keys;
 mod package;
 pub mod scripts;

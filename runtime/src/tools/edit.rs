@@ -8,9 +8,8 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use crate::base::limits;
-use crate::model::{Diagnostic, Document};
+use crate::model::{Diagnostic, Document, jsonc};
 use crate::os::files::{self, Access};
-use crate::settings::jsonc;
 use crate::tools::change::Step;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";

@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 
 use super::seal;
 use crate::base::Digest;
-use crate::model::{Handler, Hook, Seals, Source};
-use crate::settings::jsonc;
+use crate::model::{Handler, Hook, Seals, Source, jsonc};
 use crate::store::Stores;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -31,9 +30,12 @@ impl Approval {
     pub fn new(source: Source, hooks: &[Hook], files: Vec<Seals>, text: Digest) -> Self {
         let (entries, invalid) = (entries(hooks), invalid_entries(hooks));
         // Users keep digests in their CI, so `invalid` is a part only where there is such an entry.
-        let parts =
-            if invalid.is_empty() { json!([source, entries, files]) } else { json!([source, entries, files, invalid]) };
-        Self { id: Digest::of(parts.to_string()), source, entries, files, text, invalid }
+        let parts = if invalid.is_empty() {
+            serde_json::to_string(&(source, entries, &files))
+        } else {
+            serde_json::to_string(&(source, entries, &files, &invalid))
+        };
+        Self { id: Digest::of(parts.expect("these types serialise")), source, entries, files, text, invalid }
     }
 
     /// The first of `approvals` that is of these hooks, with their files as they are under the root of `stores`.

@@ -9,11 +9,11 @@ use hookcell_protocol::{Capabilities, Capability, Grant, PathGrant};
 
 use super::policy_places::for_policy;
 use crate::base::{Digest, text};
-use crate::model::{Diagnostic, Document, Handler, Hook, Module, Sandbox, Source};
+use crate::model::{Diagnostic, Document, Handler, Hook, Module, Sandbox, Source, jsonc};
 use crate::os::files;
 use crate::settings::capabilities::default_grants;
 use crate::settings::keys::PolicyKeys;
-use crate::settings::{AuditKeys, Settings, Withheld, file, jsonc};
+use crate::settings::{AuditKeys, Settings, Withheld, file};
 use crate::store::{Stores, fingerprint};
 
 pub const SYSTEM_FILE: &str = "/etc/hookcell/policy.json";

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::agents::hosting::Hosting;
-use crate::model::{Diagnostic, Document, Source};
+use crate::model::{Diagnostic, Document, Source, jsonc};
 use crate::settings::file::{self, Declared};
-use crate::settings::{hosted, jsonc};
+use crate::settings::hosted;
 use crate::store::Stores;
 
 #[derive(Clone)]

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 pub use self::plugin::{Plugin, PluginHooks, PluginSearch, PluginState};
 use super::entry::DispatchCommand;
-pub use super::file::read_value;
+use super::file::read_value;
 use super::layout::Form;
 use super::registered::{self, Registered};
 use super::{Agent, file};
@@ -132,21 +132,4 @@ pub(super) const fn managed_folder(agent: &Agent) -> &'static str {
 
 fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-}
-
-//SHIM
-pub use super::file::read_text;
-pub struct All;
-pub const ALL: All = All;
-impl IntoIterator for All {
-    type Item = &'static Hosting;
-    type IntoIter = std::vec::IntoIter<Self::Item>;
-    fn into_iter(self) -> Self::IntoIter {
-        Hosting::all().collect::<Vec<_>>().into_iter()
-    }
-}
-impl crate::runtime::Runtime {
-    pub(crate) fn hosted_agents(&self) -> impl Iterator<Item = &'static Hosting> {
-        crate::trust::hosting::locked_down().into_iter()
-    }
 }

@@ -123,15 +123,15 @@ fn location_of(path: &Path) -> Location {
 }
 
 fn agent_folders() -> impl Iterator<Item = &'static str> {
-    agents::ALL.iter().flat_map(|dialect| [dialect.folders.user, dialect.folders.project])
+    agents::ALL.iter().flat_map(|agent| [agent.folders.user, agent.folders.project])
 }
 
 fn hook_paths() -> impl Iterator<Item = &'static str> {
-    agents::ALL.iter().flat_map(|dialect| dialect.folders.hook_paths).copied()
+    agents::ALL.iter().flat_map(|agent| agent.folders.hook_paths).copied()
 }
 
 fn managed() -> impl Iterator<Item = &'static Managed> {
-    agents::ALL.iter().filter_map(|dialect| dialect.folders.managed.as_ref())
+    agents::ALL.iter().filter_map(|agent| agent.folders.managed.as_ref())
 }
 
 /// For text whose meaning cannot be worked out: whether it mentions one of the watched files.

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::model::{Handler, Hook, Hosted, InvalidHandler};
+use crate::model::{Handler, Hook, Hosted, InvalidHandler, jsonc};
 use crate::settings::capabilities::CapabilityKeys;
+use crate::settings::handler;
 use crate::settings::keys::BadValue;
-use crate::settings::{handler, jsonc};
 use crate::store::Stores;
 
 pub const KEY: &str = "hosted";

@@ -141,13 +141,3 @@ fn stand_in(found: &Registered, agent: &Hosting) -> Placed {
     let matcher = found.group["matcher"].as_str().map(String::from);
     Placed { event: found.event.clone(), matcher, handler }
 }
-
-//SHIM
-pub mod spelled {
-    pub use crate::agents::file::open;
-    pub fn open_plugin(
-        h: &crate::agents::hosting::PluginHooks,
-    ) -> Result<Option<std::sync::Arc<crate::model::Document>>, crate::model::Diagnostic> {
-        h.open()
-    }
-}

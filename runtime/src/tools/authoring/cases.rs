@@ -9,11 +9,10 @@ use serde_json::{Value, json};
 
 use super::expectation::{self, Expectation};
 use super::{AuthoringError, cannot};
-use crate::model::{Diagnostic, Event, Location, Outcome};
+use crate::model::{Diagnostic, Event, Location, Outcome, jsonc};
 use crate::os::Caller;
 use crate::runtime::Purpose;
 use crate::runtime::{Options, Runtime};
-use crate::settings::jsonc;
 
 pub struct Suite {
     pub cases: Vec<(Location, Case)>,

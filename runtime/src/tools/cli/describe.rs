@@ -3,8 +3,7 @@
 use hookcell_protocol::{Capabilities, Grant, Manifest, PathGrant};
 
 use crate::base::text::{excerpt, visible};
-use crate::model::{Handler, Hook, Mode, OnFailure, Seals};
-use crate::settings::jsonc;
+use crate::model::{Handler, Hook, Mode, OnFailure, Seals, jsonc};
 
 /// Nothing is cut short or left out: this is what people approve.
 pub fn hook(hook: &Hook, files: &Seals) -> String {

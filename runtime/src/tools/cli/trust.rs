@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use super::scope::Scope;
 use super::terminal::{self, BOLD};
-use super::trust_hosted::HostedReview;
 use super::{Result, describe, prepare};
 use crate::agents::hosting::Hosting;
 use crate::base::{Digest, text};
@@ -13,6 +12,7 @@ use crate::model::Hook;
 use crate::runtime::{Options, Runtime};
 use crate::settings::hosted::grants;
 use crate::store::Stores;
+use crate::tools::inventory::Approvable;
 use crate::trust::hosting;
 use crate::trust::{Approval, Approvals, FileProposal, ProjectFolder, Projects, Proposal};
 
@@ -43,7 +43,8 @@ impl Trust {
         }
 
         let mut out = terminal::stdout();
-        let hosted = HostedReview::gather(&agents, &stores);
+        let hosted = Approvable::gather(&agents, &stores);
+        hosted.problems.iter().for_each(|problem| terminal::warn(problem));
         let own = match Proposal::gather(&ProjectFolder::own(&stores)) {
             Err(_) if stores.places.project().is_none() && !hosted.is_empty() => None,
             proposal => Some(proposal?),

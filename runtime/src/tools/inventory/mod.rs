@@ -4,6 +4,7 @@
 //! is certain. It runs nothing and writes nothing, and no file stops it.
 
 mod agent_hooks;
+mod approvable;
 mod front_matter;
 mod plugins;
 mod scan;
@@ -12,6 +13,7 @@ mod skills;
 use jiff::Timestamp;
 
 pub use self::agent_hooks::run_by_agent;
+pub use self::approvable::Approvable;
 pub use self::scan::{RunBy, Scan, ScannedHook};
 use super::lint;
 use crate::model::{Diagnostic, Hook, Mode, Source};

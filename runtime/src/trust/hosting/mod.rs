@@ -13,7 +13,8 @@ use serde_json::Value;
 pub use self::own_folders::{FolderProposal, OwnFolders};
 pub use self::plugins::{HostedPlugin, PluginProposal, revoke_plugins};
 use super::{Projects, Reading, add_project};
-use crate::agents::hosting::{self, Hosting, Plugin, PluginSearch, PluginState};
+use crate::agents::file;
+use crate::agents::hosting::{Hosting, Plugin, PluginSearch, PluginState};
 use crate::model::Diagnostic;
 use crate::os::{Places, git};
 use crate::settings::Settings;
@@ -22,20 +23,12 @@ use crate::store::Stores;
 
 /// The agents whose managed settings leave them no hook but hookcell.
 pub fn locked_down() -> Vec<&'static Hosting> {
-    let is_locked_down = |agent: &&Hosting| {
-        let managed = agent.lockdown.managed_settings();
-        let mut tables = managed.iter().map(|settings| settings["hooks"].to_string());
-        agent.lockdown.switch_in(&managed) == Some(true) && tables.any(|table| table.contains(LOCKDOWN_CALL))
-    };
-    hosting::ALL.into_iter().filter(is_locked_down).collect()
+    Hosting::all().filter(|hosting| hosting.lockdown.is_in_force()).collect()
 }
-
-/// In the command of an entry that hosts.
-pub const LOCKDOWN_CALL: &str = " dispatch --lockdown ";
 
 /// One agent's settings, as seen from one place.
 pub struct AgentSettings<'a> {
-    agent: &'static Hosting,
+    hosting: &'static Hosting,
     stores: &'a Stores,
     /// The folders whose project settings count, the outermost first.
     roots: Vec<&'a Path>,
@@ -45,29 +38,29 @@ pub struct AgentSettings<'a> {
 
 impl<'a> AgentSettings<'a> {
     /// What the agent reads when it has started where `stores` does.
-    pub fn of_session(agent: &'static Hosting, stores: &'a Stores) -> Self {
+    pub fn of_session(hosting: &'static Hosting, stores: &'a Stores) -> Self {
         let places = &stores.places;
         let at_start = || places.around_start().take(1).collect();
-        Self::read(agent, stores, if agent.reads_folders_above { folders_up_to_top(places) } else { at_start() })
+        Self::read(hosting, stores, if hosting.reads_folders_above { folders_up_to_top(places) } else { at_start() })
     }
 
     /// What it would read in any folder from there up to the top of the repository.
-    pub fn in_repository(agent: &'static Hosting, stores: &'a Stores) -> Self {
-        Self::read(agent, stores, folders_up_to_top(&stores.places))
+    pub fn in_repository(hosting: &'static Hosting, stores: &'a Stores) -> Self {
+        Self::read(hosting, stores, folders_up_to_top(&stores.places))
     }
 
     pub fn reads(&self, root: &Path) -> bool {
         self.roots.contains(&root)
     }
 
-    fn read(agent: &'static Hosting, stores: &'a Stores, roots: Vec<&'a Path>) -> Self {
-        let (user, managed) = (values(agent.user_paths(&stores.places)), agent.lockdown.managed_settings());
-        Self { agent, stores, roots, user, managed }
+    fn read(hosting: &'static Hosting, stores: &'a Stores, roots: Vec<&'a Path>) -> Self {
+        let (user, managed) = (values(hosting.user_paths(&stores.places)), hosting.lockdown.managed_settings());
+        Self { hosting, stores, roots, user, managed }
     }
 
     /// All that are installed, and the files that could not be read in the search.
     pub fn plugins(&self) -> (Vec<Plugin>, Vec<Diagnostic>) {
-        let project = values(self.roots.iter().flat_map(|root| self.agent.project_paths(root)).map(|(_, path)| path));
+        let project = values(self.roots.iter().flat_map(|root| self.hosting.project_paths(root)).map(|(_, path)| path));
         let mut search = PluginSearch {
             places: &self.stores.places,
             roots: &self.roots,
@@ -76,21 +69,21 @@ impl<'a> AgentSettings<'a> {
             managed: &self.managed,
             problems: Vec::new(),
         };
-        ((self.agent.plugins.find)(&mut search), search.problems)
+        ((self.hosting.plugins.find)(&mut search), search.problems)
     }
 
     /// Those whose hooks are hookcell's to run.
     pub fn hosted_plugins(&self) -> (Vec<HostedPlugin>, Vec<Diagnostic>) {
         let (plugins, mut problems) = self.plugins();
         let switched_on = plugins.into_iter().filter(|plugin| plugin.state == PluginState::On);
-        let read = |plugin| HostedPlugin::read(self.agent, plugin, self.stores, &mut problems);
+        let read = |plugin| HostedPlugin::read(self.hosting, plugin, self.stores, &mut problems);
         (switched_on.filter_map(read).collect(), problems)
     }
 
     /// Adds the agent's hooks, and returns the folders whose project settings were read.
     pub fn host(&self, settings: &mut Settings, reading: Reading) -> Vec<PathBuf> {
         if self.agent_runs_them() {
-            let (title, switch) = (self.agent.agent.title, self.agent.lockdown.switch);
+            let (title, switch) = (self.hosting.agent.title, self.hosting.lockdown.switch);
             settings.notices.push(format!(
                 "{title} runs its own hooks, unconfined, as {switch} is off in its managed settings; tell your administrator"
             ));
@@ -119,19 +112,19 @@ impl<'a> AgentSettings<'a> {
 
     /// Managed settings that come by another way than files may hold the switch, so its absence alone says nothing.
     fn agent_runs_them(&self) -> bool {
-        let lockdown = &self.agent.lockdown;
+        let lockdown = &self.hosting.lockdown;
         lockdown.switch_in(&self.managed).map_or_else(|| lockdown.path().exists(), |is_on| !is_on)
     }
 
     fn add_user_hooks(&self, settings: &mut Settings) {
-        for path in self.agent.user_paths(&self.stores.places) {
-            let read = |document| hosted::read_own(&document, &self.user, self.agent, self.stores);
-            settings.add(hosted::spelled::open(&path).and_then(|document| document.map(read).transpose()));
+        for path in self.hosting.user_paths(&self.stores.places) {
+            let read = |document| hosted::read_own(&document, &self.user, self.hosting, self.stores);
+            settings.add(file::open(&path).and_then(|document| document.map(read).transpose()));
         }
     }
 
     fn add_projects(&self, settings: &mut Settings, reading: Reading) -> Vec<PathBuf> {
-        let mut projects = Projects::of_agent(self.agent, self.stores);
+        let mut projects = Projects::of_agent(self.hosting, self.stores);
         if let Some(error) = projects.unreadable {
             let message = format!("cannot read the approvals of the project's hosted hooks: {error}");
             settings.fault(Diagnostic::about_file(&self.stores.places.state, message, "run `hookcell trust`"));
@@ -154,5 +147,5 @@ pub fn folders_up_to_top(places: &Places) -> Vec<&Path> {
 
 /// A file that is broken is reported when its hooks are read.
 fn values(paths: impl IntoIterator<Item = PathBuf>) -> Vec<Value> {
-    paths.into_iter().filter_map(|path| hosting::read_value(&path).ok()?).collect()
+    paths.into_iter().filter_map(|path| file::read_value(&path).ok()?).collect()
 }

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::agents::hosting::{self, Hosting};
+use crate::agents::file;
+use crate::agents::hosting::Hosting;
 use crate::base::text;
 use crate::model::Profile;
 use crate::os::{BaseFolder, Caller, account, files, git};
@@ -87,7 +88,7 @@ fn may_be_projects_choice(home: &Path, agent: &Hosting, start: &Path) -> bool {
     folders.any(|folder| {
         let is_project = git::is_checkout(folder) || (folder == start && folder != home);
         let mut settings =
-            agent.project_paths(folder).into_iter().filter_map(|(_, path)| hosting::read_value(&path).ok()?);
+            agent.project_paths(folder).into_iter().filter_map(|(_, path)| file::read_value(&path).ok()?);
         (is_project && home.starts_with(folder)) || settings.any(|settings| !settings["env"]["HOME"].is_null())
     })
 }
@@ -100,7 +101,7 @@ impl MovedFolders {
     /// What is missing or damaged moves nothing.
     fn read(home: &Path) -> Self {
         let parse = |text: String| serde_json::from_str::<Self>(&text).ok();
-        let read = hosting::read_text(&Self::path(home)).ok().flatten().and_then(parse);
+        let read = file::read_text(&Self::path(home)).ok().flatten().and_then(parse);
         read.filter(|moved| moved.version == VERSION).unwrap_or_default()
     }
 }

@@ -11,7 +11,7 @@ use crate::agents::hosting::{Hosting, Plugin};
 use crate::base::{Digest, text};
 use crate::model::{CommandHandler, Diagnostic, Handler, Hook, Package, PluginFolders, Seal, Seals, Source};
 use crate::os::files;
-use crate::settings::hosted::{self, spelled};
+use crate::settings::hosted;
 use crate::settings::{Settings, Withheld, executed_files};
 use crate::store::{Stores, fingerprint, versioned};
 use crate::trust::approval::{self, Approval};
@@ -40,7 +40,7 @@ impl HostedPlugin {
         let mut hooks = Vec::new();
         for declared in &plugin.hooks {
             let read = |document| hosted::read(&document, Source::Plugin, agent, stores);
-            match spelled::open_plugin(declared).and_then(|document| document.map(read).transpose()) {
+            match declared.open().and_then(|document| document.map(read).transpose()) {
                 Ok(declared) => hooks.extend(declared.into_iter().flat_map(|declared| declared.hooks)),
                 Err(problem) => problems.push(problem),
             }

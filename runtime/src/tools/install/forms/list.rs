@@ -10,7 +10,7 @@ use crate::agents::Agent;
 use crate::agents::entry;
 use crate::agents::layout::List;
 use crate::model::Diagnostic;
-use crate::settings::jsonc;
+use crate::model::jsonc;
 use crate::tools::edit;
 
 impl List {

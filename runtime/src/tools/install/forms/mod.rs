@@ -13,8 +13,8 @@ use crate::agents::layout::Form;
 use crate::agents::{Agent, file};
 use crate::base::limits;
 use crate::model::Diagnostic;
+use crate::model::jsonc;
 use crate::os::files::{self, Access};
-use crate::settings::jsonc;
 use crate::tools::change::Step;
 use crate::tools::edit;
 

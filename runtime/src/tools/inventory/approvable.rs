@@ -1,0 +1,63 @@
+//! The hosted hooks that need the user's approval, as their files are now: a project's, and the plugins'.
+
+use crate::agents::hosting::Hosting;
+use crate::base::Digest;
+use crate::store::Stores;
+use crate::trust::hosting::{AgentSettings, FolderProposal, PluginProposal};
+use crate::trust::{FileProposal, Projects, Proposal};
+
+/// Read once, so that what is shown is exactly what gets approved.
+pub struct Approvable {
+    pub projects: Vec<Proposal>,
+    pub plugins: Vec<PluginProposal>,
+    pub folders: Option<FolderProposal>,
+    /// What cannot be approved, and why.
+    pub problems: Vec<String>,
+}
+
+impl Approvable {
+    /// One agent's or plugin's broken file is noted, and keeps no other from being approved.
+    pub fn gather(agents: &[&'static Hosting], stores: &Stores) -> Self {
+        let folders = FolderProposal::gather(&stores.places.caller, agents);
+        let mut review = Self { projects: Vec::new(), plugins: Vec::new(), folders, problems: Vec::new() };
+        for agent in agents {
+            let found = AgentSettings::in_repository(agent, stores);
+            for project in Projects::of_agent(agent, stores).found {
+                if !found.reads(project.root()) {
+                    continue;
+                }
+                match Proposal::gather(&project.folder) {
+                    Ok(proposal) if proposal.has_hooks() => review.projects.push(proposal),
+                    Ok(_) => {}
+                    Err(problem) => review.problems.push(format!("not approved: {problem}")),
+                }
+            }
+            let (plugins, problems) = found.hosted_plugins();
+            review.problems.extend(problems.iter().map(ToString::to_string));
+            for plugin in plugins {
+                match plugin.propose(stores) {
+                    Ok(proposal) => review.plugins.push(proposal),
+                    Err(problem) => review.problems.push(format!("a plugin is not approved: {problem}")),
+                }
+            }
+        }
+        review
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.projects.is_empty() && self.plugins.is_empty() && self.folders.is_none()
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        self.projects.iter().flat_map(|proposal| &proposal.files).all(FileProposal::is_unchanged)
+            && self.plugins.iter().all(PluginProposal::is_approved)
+            && self.folders.is_none()
+    }
+
+    /// The digest of hookcell's own settings, extended by all that is hosted.
+    pub fn digest_with(&self, own: Digest) -> Digest {
+        let of_projects = self.projects.iter().map(Proposal::digest);
+        let hosted = of_projects.chain(self.plugins.iter().map(|plugin| plugin.now.id));
+        hosted.fold(own, |digest, next| Digest::of_parts([digest.as_bytes(), next.as_bytes()]))
+    }
+}
