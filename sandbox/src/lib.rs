@@ -49,7 +49,7 @@ mod view;
 mod workspace;
 
 pub use hosts::{Hosts, NetError};
-pub use refusal::{Denial, FileError, Heard, NetDenial, Refusal, Refusals, Wanted};
+pub use refusal::{Denial, Feature, FileError, Heard, NetDenial, Refusal, Refusals, Wanted};
 pub use rules::{EventFiles, Lazy, OffLimits, PathRules, Reach, Scripts, Want, is_log_name, path_glob};
 pub use view::{Listed, Listing, OpenFile, OpenMode, Opened, View};
 pub use workspace::{Variables, Workspace};

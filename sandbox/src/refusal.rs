@@ -16,7 +16,7 @@ const MOST_WANTED: usize = 10_000;
 pub(crate) const NAME_CHARS: usize = 200;
 
 /// Something that the sandbox did not let a hook do.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Refusal {
     /// A file or a folder.
     File {
@@ -40,6 +40,25 @@ pub enum Refusal {
     LookUp,
     /// A component tried to run this program.
     Program(String),
+    /// Something that no grant gives a command.
+    Feature {
+        /// Its kind.
+        feature: Feature,
+        /// What was asked for, such as a socket's path or a system call's name.
+        what: String,
+    },
+}
+
+/// What a confined command never has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, thiserror::Error)]
+#[expect(missing_docs, reason = "each message says it")]
+pub enum Feature {
+    #[error("a confined command cannot see or signal other processes")]
+    Processes,
+    #[error("a confined command has no such sockets")]
+    Sockets,
+    #[error("a confined command cannot use this part of the system")]
+    System,
 }
 
 impl Refusal {
@@ -48,7 +67,7 @@ impl Refusal {
         match self {
             Self::File { grant, .. } => grant.clone(),
             Self::Connection { grant, .. } => grant.clone().map(Grant::Net),
-            Self::LookUp => None,
+            Self::LookUp | Self::Feature { .. } => None,
             Self::Program(name) => Some(Grant::Exec(name.clone())),
         }
     }
@@ -70,18 +89,16 @@ pub struct Wanted {
 pub struct Heard {
     /// The first refusals of any kind.
     pub refused: Vec<Refusal>,
+    /// Those that may have changed a program's answer: all but what is harmless by a stated reason.
+    pub hindering: Vec<Refusal>,
+    /// The files that a command read in its scripts' folders or its plugin, which may be more of its code.
+    pub own_files_read: Vec<PathBuf>,
     /// The paths that it lacked a grant for.
     pub wanted: Vec<Wanted>,
     /// The connections and look-ups that it lacked a grant for.
     pub wanted_network: Vec<Refusal>,
     is_wanted: HashSet<(PathBuf, Want)>,
-}
-
-impl Heard {
-    /// The first refusal that may have changed a program's answer, and that a grant would lift.
-    pub fn first_unmet_need(&self) -> Option<&Refusal> {
-        self.wanted.first().map(|wanted| &wanted.refusal).or(self.wanted_network.first())
-    }
+    is_hindering: HashSet<Refusal>,
 }
 
 /// Where a call's view, hosts and supervisor note what they refuse. Its clones share one record.
@@ -93,18 +110,24 @@ impl Refusals {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Notes a refusal, unless it is known.
+    /// Notes a refusal that may change what the hook does.
     pub fn note(&self, refusal: Refusal) {
-        let add_to = |list: &mut Vec<Refusal>| {
-            if list.len() < limits::REFUSALS && !list.contains(&refusal) {
-                list.push(refusal.clone());
-            }
-        };
+        self.note_harmless(refusal.clone());
         let mut heard = self.heard();
-        add_to(&mut heard.refused);
         if matches!(refusal, Refusal::LookUp | Refusal::Connection { why: NetDenial::NotGranted, .. }) {
-            add_to(&mut heard.wanted_network);
+            add_new(&mut heard.wanted_network, refusal.clone());
         }
+        // What a hook does without is taken out later, so a refusal past the limit must not pass unheard.
+        let too_many = || Refusal::Feature { feature: Feature::System, what: "more than 10,000 refused things".into() };
+        let refusal = if heard.hindering.len() < MOST_WANTED { refusal } else { too_many() };
+        if heard.is_hindering.insert(refusal.clone()) {
+            heard.hindering.push(refusal);
+        }
+    }
+
+    /// Notes a refusal that changes nothing for the hook. The caller states why that is so.
+    pub fn note_harmless(&self, refusal: Refusal) {
+        add_new(&mut self.heard().refused, refusal);
     }
 
     pub(crate) fn note_wanted(&self, wanted: Wanted) {
@@ -120,8 +143,14 @@ impl Refusals {
     }
 }
 
+fn add_new(list: &mut Vec<Refusal>, refusal: Refusal) {
+    if list.len() < limits::REFUSALS && !list.contains(&refusal) {
+        list.push(refusal);
+    }
+}
+
 /// Why a connection is refused.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, thiserror::Error)]
 #[expect(missing_docs, reason = "each message says it")]
 pub enum NetDenial {
     #[error("connecting to it is not granted")]
@@ -135,7 +164,7 @@ pub enum NetDenial {
 }
 
 /// Why a path is refused.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, thiserror::Error)]
 #[expect(missing_docs, reason = "each message says it")]
 pub enum Denial {
     #[error("reading it is not granted")]

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::HostGrant;
 
 /// One entry of a hook's `capabilities`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Grant {
     /// It may read this.
     Read(PathGrant),
@@ -146,7 +146,7 @@ impl fmt::Display for Capability {
 }
 
 /// One entry of `read` or `write`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum PathGrant {
     /// A folder or a file: relative to the project, absolute, or under `~/`.
     Path(String),

@@ -6,7 +6,7 @@ use std::net::{IpAddr, Ipv6Addr};
 use crate::GrantError;
 
 /// A host, or all that lie under one, and the ports to reach it on.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct HostGrant {
     /// In lower case. An IPv6 address has no brackets.
     host: String,

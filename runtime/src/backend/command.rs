@@ -71,7 +71,9 @@ pub async fn run_confined(
     let mut run = conclude(hook, handler, places, exit, &stdout, &stderr);
     run.refused = heard.refused.iter().map(Refusal::of).collect();
     // Scripts swallow errors and exit 0, so a guard that could not look would pass in silence.
-    if let Some(need) = heard.first_unmet_need().map(Refusal::of) {
+    if let Some(need) =
+        heard.wanted.first().map(|wanted| &wanted.refusal).or(heard.wanted_network.first()).map(Refusal::of)
+    {
         run.refused.retain(|refusal| *refusal != need);
         run.refused.insert(0, need.clone());
         run.refused.truncate(limits::REFUSALS);

@@ -293,11 +293,12 @@ pub struct Refusal {
 impl Refusal {
     /// The text form, which is safe to show and to log.
     pub(crate) fn of(refusal: &hookcell_sandbox::Refusal) -> Self {
-        use hookcell_sandbox::Refusal::{Connection, File, LookUp, Program};
+        use hookcell_sandbox::Refusal::{Connection, Feature, File, LookUp, Program};
         let (path, reason) = match refusal {
             File { path, why, .. } => (path.to_string_lossy(), why.to_string()),
             Connection { to, why, .. } => (to.into(), why.to_string()),
             LookUp => ("the network".into(), "looking up a host's name needs a \"net\" grant, and its proxy".into()),
+            Feature { feature, what } => (what.into(), feature.to_string()),
             Program(name) => (name.into(), ProgramError::NotGranted.to_string()),
         };
         let grant = refusal.grant().map(|grant| {

@@ -125,7 +125,11 @@ impl View {
         if is_wanted {
             self.refusals().note_wanted(Wanted { path: path.into(), want, refusal: refusal.clone() });
         }
-        self.refusals().note(refusal);
+        if is_cache(path, self.root()) {
+            self.refusals().note_harmless(refusal);
+        } else {
+            self.refusals().note(refusal);
+        }
         match denial {
             Denial::NotReadable if self.rules.reach.learns => Ok(()),
             _ if denial.hides() && !want.changes() => Err(FileError::Invisible),
@@ -136,7 +140,7 @@ impl View {
     /// Notes a refused read that most likely changes nothing for the program.
     pub(crate) fn refuse_quietly(&self, path: &Path) -> FileError {
         let grant = Some(self.rules.grant_of(path, Want::Read));
-        self.refusals().note(Refusal::File { path: path.into(), why: Denial::NotReadable, grant });
+        self.refusals().note_harmless(Refusal::File { path: path.into(), why: Denial::NotReadable, grant });
         self.budget.error_for(Denial::NotReadable)
     }
 

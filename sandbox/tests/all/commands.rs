@@ -34,7 +34,7 @@ async fn a_command_and_its_children_read_only_what_is_granted() {
     let (said, heard) =
         run(&scene, json!({"read": ["src"]}), Effects::Lasting, "sh -c 'cat src/a src/a.secret b'").await;
     assert_eq!(said, "src/a");
-    assert_eq!(heard.first_unmet_need().and_then(Refusal::grant), Some(Grant::Read(PathGrant::Path("b".into()))));
+    assert_eq!(heard.hindering.first().and_then(Refusal::grant), Some(Grant::Read(PathGrant::Path("b".into()))));
 }
 
 #[tokio::test]

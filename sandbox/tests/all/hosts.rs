@@ -20,6 +20,6 @@ async fn only_a_granted_port_connects() {
     let grant = Some(HostGrant::of("localhost", closed));
     let expected = Refusal::Connection { to: format!("localhost:{closed}"), why: NetDenial::NotGranted, grant };
     let heard = refusals.take();
-    assert_eq!(heard.first_unmet_need(), Some(&expected));
+    assert_eq!(heard.hindering.first(), Some(&expected));
     assert_eq!(heard.refused, [expected]);
 }
