@@ -8,27 +8,24 @@ mod environment;
 #[cfg_attr(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")), path = "linux/mod.rs")]
 #[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "elsewhere.rs")]
 mod kernel;
+mod private_folders;
 mod proxy;
 
 use std::collections::HashSet;
 use std::io;
 use std::net::SocketAddr;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use hookcell_protocol::{Capabilities, Capability};
-use tempfile::TempDir;
 
 use self::environment::environment;
 pub use self::environment::sets;
+pub use self::private_folders::PrivateFolders;
 use self::proxy::Proxy;
-use crate::os::files;
 use crate::os::process::Capture;
 use crate::os::spawn::Program;
-use crate::rules::TEMP_PREFIX;
 use crate::{Hosts, View};
 
 /// All that bounds one run of a program.
@@ -77,47 +74,6 @@ impl ProxyPort {
 
     fn callers(&self) -> MutexGuard<'_, HashSet<SocketAddr>> {
         self.callers.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// The folders in which a program may do as it likes. Their paths have no links.
-pub struct PrivateFolders {
-    /// Deleted after the run. It holds the program's `TMPDIR`, and the writes that are discarded.
-    scratch: TempDir,
-    /// The folder behind `@state`.
-    pub state: Option<PathBuf>,
-    /// The data folder of a hook's plugin.
-    pub plugin_data: Option<PathBuf>,
-}
-
-impl PrivateFolders {
-    /// Makes a new temp folder in `temp` or, failing that, in `/tmp`.
-    pub fn create(temp: &Path) -> io::Result<Self> {
-        let create_in = |folder: &Path| {
-            let private = std::fs::Permissions::from_mode(0o700);
-            tempfile::Builder::new().prefix(TEMP_PREFIX).permissions(private).tempdir_in(files::resolve(folder))
-        };
-        let scratch = create_in(temp).or_else(|_| create_in(Path::new("/tmp")))?;
-        Ok(Self { scratch, state: None, plugin_data: None })
-    }
-
-    /// Gives the program an empty state that does not last.
-    pub fn use_scratch_state(&mut self) -> io::Result<()> {
-        std::fs::create_dir(self.state.insert(self.scratch.path().join(".state")))
-    }
-
-    pub(crate) fn temp(&self) -> &Path {
-        self.scratch.path()
-    }
-
-    /// Those in which other hooks may be working at the same time.
-    pub(crate) fn shared(&self) -> impl Iterator<Item = &Path> {
-        self.state.iter().chain(&self.plugin_data).map(PathBuf::as_path)
-    }
-
-    /// Each of them.
-    pub fn all(&self) -> Vec<PathBuf> {
-        self.shared().chain([self.temp()]).map(PathBuf::from).collect()
     }
 }
 
