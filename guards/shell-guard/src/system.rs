@@ -7,14 +7,13 @@ use crate::finding::{Finding, excerpt};
 use crate::guard::Call;
 use crate::rules;
 
-/// Names that the user's other programs, or the agent itself, run under.
+/// Names that the user's other programs run under.
 #[rustfmt::skip]
 const COMMON_NAMES: &[&str] = &[
     "node", "nodejs", "npm", "npx", "pnpm", "yarn", "bun", "deno", "python", "java", "ruby", "php", "dotnet", "bash",
     "sh", "zsh", "fish", "pwsh", "powershell", "cmd", "ssh", "sshd", "tmux", "screen", "git", "docker", "dockerd",
     "postgres", "mysqld", "mongod", "chrome", "google chrome", "chromium", "firefox", "safari", "msedge", "electron",
-    "code", "cursor", "terminal", "iterm", "windowsterminal", "explorer", "claude", "codex", "gemini", "qwen", "qoder",
-    "copilot", "opencode", "excel", "winword", "",
+    "code", "terminal", "iterm", "windowsterminal", "explorer", "excel", "winword", "",
 ];
 
 const KILL_ADVICE: &str = "Kill the process that you started by its id, or by the port that it listens on.";
@@ -79,7 +78,9 @@ fn is_common(pattern: &str) -> bool {
     let name = pattern.to_ascii_lowercase();
     let name = name.trim_end_matches(".exe").trim_matches(['^', '$', '*', '(', ')', '.']);
     let is_number = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-    !is_number && COMMON_NAMES.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let is_agent = || guard_common::agents::listed(|names| names.programs).any(|agent| agent == name);
+    !is_number && (COMMON_NAMES.contains(&name) || is_agent())
 }
 
 fn crontab(call: Call<'_>) -> Option<Finding> {

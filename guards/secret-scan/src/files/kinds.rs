@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use guard_common::agents;
 use guard_common::secret_files::{self, SECRETS};
 use hookcell_sdk::shell::{Location, Site, name_matches};
 
@@ -14,7 +15,7 @@ pub enum Kind {
 
 #[rustfmt::skip]
 const SETTINGS: &[&str] = &[
-    "*mcp.json", "mcp?config.json", "settings.json", "settings.local.json", "config.toml", ".claude.json*", ".npmrc",
+    "*mcp.json", "mcp?config.json", "settings.json", "settings.local.json", "config.toml", ".npmrc",
     ".envrc", ".env.test", ".mcp.json",
 ];
 
@@ -55,7 +56,8 @@ pub fn of(location: &Location, site: &Site) -> Option<Kind> {
     if is_one_of(PUBLIC) || PUBLIC_IN_FOLDERS.contains(&(parent, name)) {
         return None;
     }
-    Some(if is_one_of(SETTINGS) { Kind::Settings } else { Kind::Secret })
+    let is_settings = is_one_of(SETTINGS) || agents::listed(|names| names.settings).any(|glob| is_one_of(&[glob]));
+    Some(if is_settings { Kind::Settings } else { Kind::Secret })
 }
 
 /// Whether a glob such as `.env*` or `id_*` starts as a listed name does. `*` and `*.json` stand for much else.
