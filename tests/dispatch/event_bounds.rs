@@ -145,3 +145,43 @@ fn a_requests_deadline_runs_while_it_waits() {
     }
     assert!(world.read("started").len() < 64);
 }
+
+#[test]
+fn an_answer_that_was_given_while_hookcell_was_suspended_counts() {
+    let world = World::new();
+    let deny = r#"echo '{"decision": "block", "reason": "no"}'"#;
+    for (answer, decision) in [("echo no >&2; exit 2", "block"), (deny, "block"), ("exit 0", "pass")] {
+        // It wakes hookcell after both the timeout and the deadline.
+        let line = format!("sleep 0.1; kill -STOP $PPID; (sleep 2.2; kill -CONT $PPID) >/dev/null 2>&1 & {answer}");
+        for (timeout, args) in [(1, &[][..]), (30, &["--deadline", "1.5"])] {
+            world.user_settings(&on("UserPromptSubmit", [with(command(&line), json!({"timeout": timeout}))]));
+            let outcome = world.outcome_with(args, &event("UserPromptSubmit"));
+            assert_eq!(outcome["decision"], decision, "{outcome}");
+            assert_eq!(outcome["notices"], json!([]));
+            assert_eq!(outcome["reason"], json!((decision == "block").then_some("no")));
+        }
+    }
+}
+
+#[test]
+fn a_signal_or_the_deadline_keeps_the_answers_that_were_given() {
+    let world = World::new();
+    let says = |json: Value| format!("echo '{json}'");
+    let asks = says(json!({"hookSpecificOutput": {"permissionDecision": "ask"}}));
+    let redacts = says(json!({"hookSpecificOutput": {"updatedToolOutput": "hidden"}}));
+    for (name, first, parallel, key, expected) in [
+        ("UserPromptSubmit", "exit 2", true, "decision", "block"),
+        ("UserPromptSubmit", &asks, false, "decision", "ask"),
+        ("UserPromptSubmit", "exit 0", true, "decision", "pass"),
+        ("PostToolUse", &redacts, false, "updatedOutput", "hidden"),
+    ] {
+        for (second, args) in
+            [("sleep 0.5; kill -TERM $PPID; exec sleep 60", &[][..]), ("exec sleep 60", &["--deadline", "1"])]
+        {
+            let hooks = [first, second].map(|line| with(command(line), json!({"parallel": parallel})));
+            let outcome = world.user_settings(&on(name, hooks)).outcome_with(args, &event(name));
+            assert_eq!(outcome[key], expected, "{outcome}");
+            assert_has(&outcome["notices"], "before it answered");
+        }
+    }
+}

@@ -41,6 +41,9 @@ pub trait HookRunner: Sync {
     /// Runs a valid hook to its end.
     fn run(&self, hook: &Hook, event: &Event, viewpoint: &Viewpoint) -> impl Future<Output = Run> + Send;
 
+    /// Hears of a block or an ask as soon as it is given.
+    fn note_objection(&self, _reason: &str) {}
+
     /// How many of `wanted` hooks may run at once while the second value lives. It is at least one.
     fn room_for(&self, wanted: usize) -> (usize, impl Send) {
         (wanted, ())
@@ -139,7 +142,10 @@ impl<'a, H: HookRunner> Chain<'a, H> {
         for (index, hook) in hooks.iter().enumerate() {
             match self.begin(hook) {
                 Start::NotMeant => {}
-                Start::Settled(turn) => turns[index] = Some(*turn),
+                Start::Settled(mut turn) => {
+                    self.hear(hook, &mut turn);
+                    turns[index] = Some(*turn);
+                }
                 Start::Run(files) => to_run.push((index, files)),
             }
         }
@@ -150,24 +156,27 @@ impl<'a, H: HookRunner> Chain<'a, H> {
         }
         let (at_once, _room) = self.runner.room_for(runs.len().max(1));
         let mut finished = stream::iter(runs).buffer_unordered(at_once);
-        while let Some((index, turn)) = finished.next().await {
+        while let Some((index, mut turn)) = finished.next().await {
             let name = &turn.report.name;
             log::debug!("{name} {} in {} ms", turn.report.status, turn.report.duration_ms);
             if let Some(output) = &turn.report.output {
                 log::debug!("{name} printed: {output}");
             }
+            self.hear(hooks[index], &mut turn);
             turns[index] = Some(turn);
         }
         drop(finished);
-        for (hook, turn) in hooks.iter().zip(&mut turns) {
-            if hook.excepted
-                && let Some(turn) = turn
-            {
-                turn.drop_objection();
-            }
-        }
         self.blocked |= turns.iter().flatten().any(Turn::blocks);
         turns
+    }
+
+    fn hear(&self, selected: &Selected<'a>, turn: &mut Turn) {
+        if selected.excepted {
+            turn.drop_objection();
+        }
+        if turn.reply.decision >= Decision::Ask {
+            self.runner.note_objection(turn.reply.reason.as_deref().unwrap_or_default());
+        }
     }
 
     fn begin(&self, selected: &Selected<'a>) -> Start {

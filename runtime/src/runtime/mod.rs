@@ -2,6 +2,7 @@
 
 pub(crate) mod background;
 mod context;
+mod cut_short;
 mod dispatch;
 mod error;
 mod exceptions;
@@ -71,6 +72,7 @@ struct Loaded {
     own_files: OnceLock<Arc<[PathBuf]>>,
     /// One permit for each `async` hook that is running.
     background: Arc<Semaphore>,
+    ending: cut_short::Ending,
 }
 
 impl Runtime {
@@ -95,6 +97,7 @@ impl Runtime {
             options,
             stores: Arc::new(stores),
             background,
+            ending: Default::default(),
         })))
     }
 

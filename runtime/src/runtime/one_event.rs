@@ -40,8 +40,6 @@ enum Trouble {
     Load(#[from] LoadError),
     #[error("cannot start the hooks: {0}")]
     Executor(io::Error),
-    #[error("a signal ended it before the hooks had answered")]
-    Signal,
 }
 
 impl Answered {
@@ -64,6 +62,8 @@ pub struct Exchange {
     is_read: AtomicBool,
     /// Whether a hook was selected whose failure blocks the event.
     is_guarded: AtomicBool,
+    /// Never dropped: the process is about to exit, which frees everything at once.
+    runtime: OnceLock<ManuallyDrop<Runtime>>,
 }
 
 impl Exchange {
@@ -77,6 +77,7 @@ impl Exchange {
             name: OnceLock::new(),
             is_read: false.into(),
             is_guarded: false.into(),
+            runtime: OnceLock::new(),
         }
     }
 
@@ -109,7 +110,10 @@ impl Exchange {
         let rules = EventRules::of_kind(kind, self.profile);
         // There is no telling which guards an unread prompt would have met.
         let is_unread_gate = rules.gate && !self.is_read.load(Ordering::Relaxed);
-        if rules.tool_gate || is_unread_gate || self.is_guarded.load(Ordering::Relaxed) {
+        let objection = self.runtime.get().and_then(|runtime| runtime.0.ending.objection.get());
+        if let Some(objection) = objection.filter(|_| rules.gate) {
+            outcome.block(&format!("{objection}\n{message}"));
+        } else if rules.tool_gate || is_unread_gate || self.is_guarded.load(Ordering::Relaxed) {
             outcome.block(message);
         } else {
             outcome.notice(message);
@@ -203,8 +207,7 @@ impl Exchange {
     }
 
     fn dispatch(&self, runtime: Runtime, mut event: Event) -> Result<Outcome, Trouble> {
-        // The process is about to exit, which frees everything at once.
-        let runtime = ManuallyDrop::new(runtime);
+        let runtime = self.runtime.get_or_init(|| ManuallyDrop::new(runtime));
         let selected = runtime.select(&mut event);
         self.is_guarded.store(selected.iter().any(|hook| hook.is_required(&event, self.profile)), Ordering::Relaxed);
         // Built-in guards seldom wait for anything, and then no executor is made.
@@ -219,11 +222,12 @@ impl Exchange {
             let interrupted = executor::interrupted();
             tokio::select! {
                 biased;
-                outcome = dispatch => Ok(outcome),
-                () = interrupted => Err(Trouble::Signal),
+                outcome = &mut dispatch => return outcome,
+                () = interrupted => runtime.0.ending.signal(),
             }
+            dispatch.await
         });
-        finished.map_err(Trouble::Executor)?
+        finished.map_err(Trouble::Executor)
     }
 }
 

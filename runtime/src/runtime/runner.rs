@@ -1,19 +1,19 @@
 //! Connects the pipeline to the backends, under the dispatch's deadline.
 
-use std::time::Duration;
+use std::time::Instant;
 
 use futures_util::future::join;
 use rustix::process::{Resource, getrlimit};
-use tokio::time::Instant;
 
+use super::cut_short::Deadline;
 use super::hook_roots::HookRoots;
 use super::sandbox::{self, Aim};
-use super::{Runtime, background, packages};
+use super::{Purpose, Runtime, background, packages};
 use crate::backend::{builtin, command};
 use crate::model::Profile;
 use crate::model::event::{Form, Viewpoint};
-use crate::model::{Event, EventRules, Failure, FailureKind, Handler, Hook, Mode, Run};
-use crate::os::{Places, executor};
+use crate::model::{Event, EventRules, Failure, Handler, Hook, Mode, Run};
+use crate::os::Places;
 use crate::pipeline::HookRunner;
 use crate::trust;
 
@@ -24,17 +24,17 @@ pub struct Runner<'a> {
     runtime: &'a Runtime,
     roots: HookRoots<'a>,
     readings: builtin::Readings,
-    deadline: Option<(Instant, Duration)>,
+    deadline: Option<Deadline>,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(runtime: &'a Runtime, event: &Event, started: std::time::Instant) -> Self {
+    pub fn new(runtime: &'a Runtime, event: &Event, started: Instant) -> Self {
         let deadline = runtime.0.options.deadline;
         Self {
             runtime,
             roots: HookRoots::of(&runtime.0, event),
             readings: Default::default(),
-            deadline: deadline.and_then(|limit| Some((Instant::from(started).checked_add(limit)?, limit))),
+            deadline: deadline.and_then(|limit| Some(Deadline { moment: started.checked_add(limit)?, limit })),
         }
     }
 
@@ -101,20 +101,19 @@ impl HookRunner for Runner<'_> {
             let (run, scripts) = join(self.run_backend(hook, event, viewpoint), digests).await;
             Run { scripts, ..run.unwrap_or_else(Run::failed) }
         };
-        let Some((deadline, limit)) = self.deadline else {
-            return running.await;
-        };
         // A monitor must not use up the time of the hooks that count.
         let share = if hook.mode == Mode::Monitor { 2 } else { 1 };
-        let deadline = Instant::now() + deadline.saturating_duration_since(Instant::now()) / share;
-        if Instant::now() < deadline
-            && let Some(run) = executor::until(deadline.into_std(), running).await
-        {
-            return run;
+        let deadline = self.deadline.map(|whole| {
+            let now = Instant::now();
+            Deadline { moment: now + whole.moment.saturating_duration_since(now) / share, ..whole }
+        });
+        self.runtime.0.ending.bound(deadline, std::pin::pin!(running)).await
+    }
+
+    fn note_objection(&self, reason: &str) {
+        if self.runtime.0.options.purpose == Purpose::OneEvent {
+            self.runtime.0.ending.objection.get_or_init(|| reason.to_owned());
         }
-        let cause = format!("the deadline of {} s passed before it answered", limit.as_secs_f64());
-        let failure = Failure::new(FailureKind::PastDeadline, cause);
-        Run::failed(failure.with_fix("shorten the hooks' timeouts, or raise --deadline"))
     }
 
     /// Each hook beyond the first borrows the place of an `async` one, as both use up descriptors. Half stay free.

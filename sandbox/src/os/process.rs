@@ -49,34 +49,30 @@ pub(crate) async fn attend(
         rustix::io::ioctl_fionbio(pipe, true)?;
     }
     let mut input = Sender::from_owned_fd_unchecked(pipes.input)?;
-    let output = Receiver::from_owned_fd_unchecked(pipes.output)?;
-    let errors = Receiver::from_owned_fd_unchecked(pipes.errors)?;
+    let mut output = Receiver::from_owned_fd_unchecked(pipes.output)?;
+    let mut errors = Receiver::from_owned_fd_unchecked(pipes.errors)?;
     let write = async move {
         // A hook need not read its input, so a broken pipe means nothing.
         let _ = input.write_all(payload).await;
         drop(input);
         std::future::pending::<()>().await;
     };
-    let read = futures_util::future::maybe_done(async {
-        tokio::join!(stdout.fill(output), stderr.fill(errors));
-    });
-    let mut read = std::pin::pin!(read);
-    let end = async {
-        match tokio::time::timeout(timeout, group.exit()).await {
-            Ok(status) => status.map(Some),
-            Err(_) => {
-                group.stop().await;
-                Ok(None)
-            }
-        }
+    let status = {
+        let read = futures_util::future::maybe_done(async {
+            tokio::join!(stdout.fill(&mut output), stderr.fill(&mut errors));
+        });
+        let mut read = std::pin::pin!(read);
+        let status = tokio::select! {
+            biased;
+            status = group.exit_within(timeout) => status?,
+            _ = async { tokio::join!(write, &mut read) } => None,
+        };
+        // What the hook left in the background may hold the pipes open for ever.
+        let _ = tokio::time::timeout(DRAIN, read).await;
+        status
     };
-    let status = tokio::select! {
-        biased;
-        status = end => status?,
-        _ = async { tokio::join!(write, &mut read) } => None,
-    };
-    // What the hook left in the background may hold the pipes open for ever.
-    let _ = tokio::time::timeout(DRAIN, read).await;
+    stdout.take_waiting(&output);
+    stderr.take_waiting(&errors);
     Ok(status)
 }
 
@@ -117,11 +113,28 @@ impl ProcessGroup {
                 None => tokio::time::sleep(POLL).await,
             }
         };
-        if let Some(lifeline) = running.lifeline.take() {
+        self.release();
+        Ok(status)
+    }
+
+    /// `None` if the leader had to be stopped.
+    async fn exit_within(&mut self, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+        if let Ok(status) = tokio::time::timeout(timeout, self.exit()).await {
+            return status.map(Some);
+        }
+        // When this process has been suspended, its timers fire before it hears of an exit that came in time.
+        let status = self.0.as_mut().ok_or(rustix::io::Errno::CHILD)?.reap()?;
+        match status {
+            Some(_) => self.release(),
+            None => self.stop().await,
+        }
+        Ok(status)
+    }
+
+    fn release(&mut self) {
+        if let Some(lifeline) = self.0.take().and_then(|running| running.lifeline) {
             lifeline.release();
         }
-        self.0 = None;
-        Ok(status)
     }
 
     async fn stop(&mut self) {
@@ -230,6 +243,17 @@ impl Capture {
         let room = self.limit - self.kept.len();
         self.overflowed |= chunk.len() > room;
         self.kept.extend_from_slice(&chunk[..chunk.len().min(room)]);
+    }
+
+    /// Adds what lies in the pipe now, of which a process that was suspended has not heard yet.
+    fn take_waiting(&mut self, pipe: &Receiver) {
+        if self.ended {
+            return;
+        }
+        let mut chunk = vec![0; rustix::io::ioctl_fionread(pipe).unwrap_or(0) as usize];
+        if let Ok(length) = rustix::io::read(pipe, &mut chunk[..]) {
+            self.push(&chunk[..length]);
+        }
     }
 
     async fn fill(&mut self, mut pipe: impl AsyncRead + Unpin) {
