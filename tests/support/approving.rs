@@ -44,3 +44,9 @@ pub fn commit(world: &World) {
     git(world, "add -A");
     git(world, "commit -q --allow-empty -m work");
 }
+
+/// A command's result with a token in it.
+pub fn leaking_result() -> Value {
+    let stdout = ["ghp", "_", "Zq3Xv8Lm2Kd9Rt5Yw1Nb7Hc4Fj6Ps0Ga2UeT"].concat();
+    with(bash("cat notes"), json!({"hook_event_name": "PostToolUse", "tool_response": {"stdout": stdout}}))
+}

@@ -1,6 +1,7 @@
 //! What may run: approvals, policies and exceptions.
 
 mod exceptions;
+mod lock_outs;
 mod packages;
 mod policy;
 mod projects;

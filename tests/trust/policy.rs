@@ -257,3 +257,20 @@ fn no_variable_moves_the_home_or_the_temp_folder_of_a_policys_hook() {
         }
     }
 }
+
+#[test]
+fn denying_rewrite_spares_the_built_in_redaction_and_no_hook_claims_one_that_was_dropped() {
+    let world = World::new();
+    let policy = json!({"deniedCapabilities": ["rewrite"]});
+    world.user_settings(&on("PostToolUse", [json!({"type": "builtin", "name": "secret-scan"})]));
+    let outcome = under(&world, &policy, &[], &approving::leaking_result());
+    assert_has(&outcome["updatedOutput"], "[redacted by secret-scan");
+
+    world.user_settings(&on("PostToolUse", [with(wasm("secret-scan"), json!({"capabilities": {"rewrite": true}}))]));
+    assert_has(&under(&world, &json!({}), &[], &approving::leaking_result())["updatedOutput"], "[redacted");
+    let outcome = under(&world, &policy, &[], &approving::leaking_result());
+    assert_eq!(outcome["updatedOutput"], json!(null));
+    assert_has(&outcome["notices"], "the policy denies");
+    assert_has(&outcome["context"], "held secrets");
+    assert_lacks(&outcome["context"], "hid");
+}

@@ -30,9 +30,10 @@ pub fn redact(result: &PostToolUse, config: &Config, site: &Site) -> Reply {
         return Reply::pass();
     }
     let kinds = Vec::from_iter(kinds).join(", ");
+    // A policy may drop the new result, and an agent may not apply it, so this must hold for the old one too.
     Reply::pass().with_output(output).with_context(format!(
-        "[{}] secret-scan hid secrets in this result: {kinds}. The real values are unchanged. Refer to them by \
-         variable or file, and do not try to print them another way.",
+        "[{}] The tool's result held secrets: {kinds}. Refer to them by variable or file. Do not repeat them, or \
+         try to print them another way. Where a mark stands for one, the real value is unchanged.",
         IN_OUTPUT.id
     ))
 }

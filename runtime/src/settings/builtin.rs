@@ -19,7 +19,6 @@ pub(super) fn handler(
             location.error(message, format!("set \"name\" to one of {}", Builtin::ALL.map(Builtin::name).join(", ")))
         );
     };
-    // As a grant, so that a policy can deny it.
     let redacts = guard == Builtin::SecretScan && event == EventKind::PostToolUse.name();
     let sandbox = Sandbox { capabilities: redacts.then_some(Grant::Rewrite).into_iter().collect(), hidden: None };
     let config = keys.config.map_or("{}".into(), |config| config.0);

@@ -5,11 +5,12 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use hookcell_protocol::EventKind;
+use hookcell_protocol::{EventKind, Grant};
 
 use super::Approvals;
 use super::approval::{self, Approval};
-use crate::model::{Document, Handler, Hook, InvalidHandler, ModuleCode, Package, Seal, Source};
+use crate::agents::{self, Agent};
+use crate::model::{Blocking, Document, Handler, Hook, InvalidHandler, ModuleCode, Package, Seal, Source};
 
 impl Approvals {
     /// The state that these hooks and their files are in, if it is an approved one.
@@ -55,7 +56,7 @@ impl Approvals {
         hooks
     }
 
-    /// The gates' hooks of the newest approval that the older `state`, whose hooks are `in_force`, lacks.
+    /// The guards and redactors of the newest approval that the older `state`, whose hooks are `in_force`, lacks.
     ///
     /// A stash or a switch of branch must not drop them: the guard itself may have advised it.
     pub(super) fn newer_guards(&self, state: &Approval, in_force: &[Hook], path: &Path) -> io::Result<Vec<Hook>> {
@@ -66,11 +67,20 @@ impl Approvals {
             |hook: &Hook| (approval::meaning(hook).to_string(), hook.handler.as_wasm().map(|wasm| wasm.module.clone()));
         let known: HashSet<_> = in_force.iter().map(fingerprint).collect();
         let mut hooks = self.hooks_of(newest, path)?;
-        hooks.retain(|hook| {
-            let is_on_gate = EventKind::from_name(&hook.event).is_some_and(EventKind::is_gate);
-            is_on_gate && !matches!(hook.handler, Handler::Invalid(_)) && !known.contains(&fingerprint(hook))
-        });
+        hooks.retain(|hook| may_protect(hook) && !known.contains(&fingerprint(hook)));
         Ok(hooks)
+    }
+}
+
+/// Whether it can stop something, or take something out of a tool's result.
+fn may_protect(hook: &Hook) -> bool {
+    let is_agents_gate =
+        |agent: &&Agent| agent.habits.event(&hook.event).is_some_and(|event| event.blocking == Blocking::Gate);
+    match EventKind::from_name(&hook.event) {
+        _ if matches!(hook.handler, Handler::Invalid(_)) => false,
+        Some(EventKind::PostToolUse) => !hook.background && hook.lacks(&Grant::Rewrite).is_none(),
+        Some(kind) if kind.is_gate() => true,
+        _ => agents::ALL.iter().any(is_agents_gate),
     }
 }
 

@@ -112,7 +112,9 @@ impl Policies {
             }
             let denied: Vec<Capability> =
                 self.binding(&hook).flat_map(|policy| policy.keys.denied.iter().flatten().map(|key| key.0)).collect();
-            for capability in denied {
+            // A built-in guard's one grant is its redaction, and to lose that would loosen things.
+            let is_builtin = matches!(hook.handler, Handler::Builtin(_));
+            for capability in denied.into_iter().filter(|_| !is_builtin) {
                 if strip(&mut hook, capability) {
                     let message = format!(
                         "hook \"{}\" runs without \"{capability}\": the policy denies it (deniedCapabilities)",
