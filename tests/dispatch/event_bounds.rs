@@ -185,3 +185,16 @@ fn a_signal_or_the_deadline_keeps_the_answers_that_were_given() {
         }
     }
 }
+
+#[test]
+fn a_limit_on_file_size_earns_a_notice_and_still_ends_a_hook() {
+    let world = World::new();
+    world.user_settings(&before_tools([command("grep -q rm && exit 2; exec head -c 9999 /dev/zero >big")]));
+    world.outcome(&bash("rm"));
+    world.write("~/.local/state/hookcell/log/events.jsonl", "\n".repeat(4096));
+    let dispatch = |line| run(&mut limited(&world, "-c 0 -f 1", &["dispatch", "--json"]), bash(line).to_string());
+    let notices = &dispatch("ls").success().json()["notices"];
+    assert_has(notices, "cannot write its log");
+    assert_has(notices, "killed by signal 25");
+    assert_eq!(dispatch("rm").status, 2);
+}

@@ -274,3 +274,26 @@ fn denying_rewrite_spares_the_built_in_redaction_and_no_hook_claims_one_that_was
     assert_has(&outcome["context"], "held secrets");
     assert_lacks(&outcome["context"], "hid");
 }
+
+#[test]
+fn an_unknown_or_ignored_key_anywhere_in_a_policy_blocks() {
+    let world = World::new();
+    let handler = |keys| on("Stop", [with(command("true"), keys)]);
+    assert_eq!(under(&world, &handler(json!({"timeout": 5})), &[], &bash("ls"))["decision"], "pass");
+    for policy in [
+        handler(json!({"sha256": "0".repeat(64)})),
+        handler(json!({"colour": "red"})),
+        handler(json!({"capabilities": {"raed": ["."]}})),
+        json!({"hooks": {"Stop": [{"timeout": 5, "hooks": [command("true")]}]}}),
+        on("BeforeAnything", [command("true")]),
+        json!({"audit": {"recrod": true}}),
+    ] {
+        assert_has(&under(&world, &policy, &[], &bash("ls"))["reason"], "the policy cannot be kept as written");
+        assert_eq!(under(&world, &policy, &[], &event("UserPromptSubmit"))["decision"], "pass");
+    }
+    world.write("twice.json", r#"{"audit": {"record": true, "record": false}}"#);
+    assert_has(&world.outcome_with(&["--policy", "twice.json"], &bash("ls"))["reason"], "appears twice");
+
+    let with_typo = with(on("UserPromptSubmit", [command("exit 2")]), json!({"requireSandbx": true}));
+    assert_eq!(under(&world, &with_typo, &[], &event("UserPromptSubmit"))["decision"], "block");
+}

@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::name_service;
+use super::{name_service, users};
 
 struct Account {
     name: String,
@@ -24,7 +24,7 @@ pub fn home() -> Option<&'static Path> {
 /// The account's name, or else the user's number.
 pub fn name() -> &'static str {
     static NAME: LazyLock<String> = LazyLock::new(|| {
-        let number = rustix::process::geteuid().as_raw().to_string();
+        let number = users::account_number().to_string();
         let local = local_account(&number).map(|account| account.name);
         local.or_else(|| Some(ACCOUNT.as_ref()?.name.clone())).unwrap_or(number)
     });
@@ -49,13 +49,13 @@ fn look_up() -> Option<Account> {
     if !name_service::IS_STATIC {
         return ask_c_library();
     }
-    let number = rustix::process::geteuid().as_raw().to_string();
+    let number = users::account_number().to_string();
     local_account(&number).or_else(|| parse(&name_service::account_line(&number)?, &number))
 }
 
 #[expect(unsafe_code)]
 fn ask_c_library() -> Option<Account> {
-    let user = rustix::process::geteuid().as_raw();
+    let user = users::account_number();
     let (mut account, mut found) = (MaybeUninit::uninit(), std::ptr::null_mut());
     let mut texts = vec![0; 16 * 1024];
     // SAFETY: the call fills `account` with pointers into `texts`, and points `found` at it only if it succeeds.

@@ -7,6 +7,8 @@ pub mod files;
 pub mod memory;
 pub mod name_service;
 mod places;
+pub mod signals;
+pub mod users;
 
 pub use caller::{Caller, own_program};
 pub use hookcell_sandbox::os::{git, process, spawn, system};

@@ -1,16 +1,16 @@
 //! An administrator's policy. Nothing that comes after it can loosen it, not even another policy.
 
-use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hookcell_protocol::{Capabilities, Capability, Grant, PathGrant};
+use jsonc_parser::ast::Object;
 
 use super::policy_places::for_policy;
 use crate::base::{Digest, text};
 use crate::model::{Diagnostic, Document, Handler, Hook, Module, Sandbox, Source, jsonc};
-use crate::os::files;
+use crate::os::{files, users};
 use crate::settings::capabilities::default_grants;
 use crate::settings::keys::PolicyKeys;
 use crate::settings::{AuditKeys, Settings, Withheld, file};
@@ -40,12 +40,10 @@ impl Policies {
             .into_iter()
             .chain(added.iter().map(|path| jsonc::read_named(path, &stores.places.caller)))
         {
-            settings.add(document.and_then(|document| {
-                let (keys, declared) =
-                    (read_keys(&document)?, file::read(&document, Source::Policy, &for_policy(stores))?);
-                policies.0.push(Policy { document, keys });
-                Ok(Some(declared))
-            }));
+            match document.and_then(|document| Policy::read(document, stores, settings)) {
+                Ok(policy) => policies.0.push(policy),
+                Err(fault) => settings.fault(fault),
+            }
         }
         policies
     }
@@ -132,6 +130,19 @@ impl Policies {
 }
 
 impl Policy {
+    /// Unlike in settings, every mistake is a fault: it may be a rule that is not being kept. The rest still counts.
+    fn read(document: Arc<Document>, stores: &Stores, settings: &mut Settings) -> Result<Self, Diagnostic> {
+        let (root, mut mistakes) = (jsonc::parse(&document)?, Vec::new());
+        let keys = read_keys(&root, &document, &mut mistakes);
+        let declared = file::read(&document, Source::Policy, &for_policy(stores))?;
+        settings.hooks.extend(declared.hooks);
+        for mistake in mistakes.into_iter().chain(declared.diagnostics) {
+            let message = format!("the policy cannot be kept as written: {}", mistake.message);
+            settings.fault(Diagnostic { is_error: true, message, ..mistake });
+        }
+        Ok(Self { document: Arc::clone(&document), keys })
+    }
+
     fn declares(&self, hook: &Hook) -> bool {
         Arc::ptr_eq(&self.document, &hook.origin.location.document)
     }
@@ -167,9 +178,7 @@ fn digest_of(module: &Module, stores: &Stores) -> Option<Digest> {
     module.required_digest().or_else(|| fingerprint::of_module(module.file()?, stores).ok())
 }
 
-/// Unlike in settings, an unknown or repeated key is an error: it may be a rule that is not being kept.
-fn read_keys(document: &Arc<Document>) -> Result<PolicyKeys, Diagnostic> {
-    let root = jsonc::parse(document)?;
+fn read_keys(root: &Object<'_>, document: &Arc<Document>, mistakes: &mut Vec<Diagnostic>) -> PolicyKeys {
     let mut keys = PolicyKeys::default();
     for (at, property) in root.properties.iter().enumerate() {
         let (key, location) = (property.name.as_str(), jsonc::locate(document, &property.name));
@@ -178,14 +187,17 @@ fn read_keys(document: &Arc<Document>) -> Result<PolicyKeys, Diagnostic> {
         }
         if !PolicyKeys::NAMES.contains(&key) {
             let fix = format!("use only hooks, {}", PolicyKeys::NAMES.join(", "));
-            return Err(location.error(format!("unknown key \"{}\" in a policy", text::excerpt(key)), fix));
+            mistakes.push(location.error(format!("unknown key \"{}\"", text::excerpt(key)), fix));
+        } else if root.properties[..at].iter().any(|earlier| earlier.name.as_str() == key) {
+            mistakes.push(location.error(format!("\"{key}\" appears twice"), "keep one"));
+        } else if let Some(inner) = property.value.as_object().and_then(jsonc::repeated_key) {
+            let message = format!("\"{}\" appears twice", text::excerpt(inner.as_str()));
+            mistakes.push(jsonc::locate(document, inner).error(message, "keep one"));
+        } else if let Err(bad) = keys.set(key, &property.value) {
+            mistakes.push(bad.at(&jsonc::locate(document, &property.value), key));
         }
-        if root.properties[..at].iter().any(|earlier| earlier.name.as_str() == key) {
-            return Err(location.error(format!("\"{key}\" appears twice"), "keep one"));
-        }
-        keys.set(key, &property.value).map_err(|bad| bad.at(&jsonc::locate(document, &property.value), key))?;
     }
-    Ok(keys)
+    keys
 }
 
 /// Whether the policy's folder exists. Whoever can write a name on the way to the file can replace or delete it.
@@ -205,19 +217,16 @@ fn check_owners(path: &Path) -> Result<bool, Diagnostic> {
 
 /// A name on the way to `path` that someone other than root can change.
 pub fn exposed_step(path: &Path) -> Option<PathBuf> {
-    let mut exposed = None;
-    files::resolve_noting(path, |step, is_link| {
-        let Ok(metadata) = fs::symlink_metadata(step) else { return };
-        let writers = if is_link {
-            0
-        } else if metadata.gid() == 0 {
-            0o002
-        } else {
-            0o022
-        };
-        if metadata.uid() != 0 || metadata.mode() & writers != 0 {
-            exposed = Some(step.to_owned());
+    step_that_fails(path, |step, metadata| users::is_roots(metadata) || users::is_outsiders(step, metadata))
+}
+
+/// The last name on the way to `path` that fails the test.
+pub(super) fn step_that_fails(path: &Path, is_safe: impl Fn(&Path, &Metadata) -> bool) -> Option<PathBuf> {
+    let mut failed = None;
+    files::resolve_noting(path, |step, _| {
+        if step.symlink_metadata().is_ok_and(|metadata| !is_safe(step, &metadata)) {
+            failed = Some(step.to_owned());
         }
     });
-    exposed
+    failed
 }

@@ -5,8 +5,8 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use super::policy::exposed_step;
-use crate::os::{Caller, Places, account, files};
+use super::policy::step_that_fails;
+use crate::os::{Caller, Places, account, files, users};
 use crate::store::Stores;
 
 const SYSTEM_FOLDERS: [&str; 6] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
@@ -48,7 +48,9 @@ fn program_folders(places: &Places) -> Vec<PathBuf> {
     let mut folders = Vec::from(SYSTEM_FOLDERS.map(PathBuf::from));
     for folder in places.caller.program_folders() {
         let is_in_project = || places.project().is_some_and(|project| files::resolve(&folder).starts_with(project));
-        if !folders.contains(&folder) && exposed_step(&folder).is_none() && !is_in_project() {
+        // The user chooses these, and could choose an outsider's who is not root.
+        let is_roots = || step_that_fails(&folder, |_, metadata| users::is_roots(metadata)).is_none();
+        if !folders.contains(&folder) && is_roots() && !is_in_project() {
             folders.push(folder);
         }
     }

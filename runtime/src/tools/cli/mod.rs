@@ -96,6 +96,7 @@ enum Command {
 /// Runs the `hookcell` binary.
 pub fn main() -> ExitCode {
     crate::os::memory::return_large_blocks();
+    crate::os::signals::survive_file_size_limit();
     let Some((scope, dispatch)) = quick::parse(std::env::args_os().skip(1)) else {
         return run_any();
     };
