@@ -8,6 +8,7 @@ mod error;
 mod exceptions;
 mod hook_roots;
 mod load;
+mod lost_start;
 mod native_copy;
 pub(crate) mod one_event;
 mod options;

@@ -129,10 +129,18 @@ impl Exchange {
     fn try_answer(&self, input: impl Read, mut options: Options) -> Result<Answered, Trouble> {
         let (sent, event) = self.read_event(input, &options)?;
         let (name, asked) = (event.name().to_owned(), Asked::from(&event));
-        let Some((entry, agent)) = self.entry.zip(self.agent()) else {
-            return Ok(self.encode(self.load_and_dispatch(event, options)?, &asked, &name));
+        if let Some(agent) = self.agent() {
+            options.set_sender(agent);
+        }
+        let notice = options.replace_lost_start(event.text("cwd"));
+        let dispatch = |event, options| {
+            let mut outcome = self.load_and_dispatch(event, options)?;
+            notice.iter().for_each(|notice| outcome.notice(notice));
+            Ok::<_, Trouble>(outcome)
         };
-        options.set_sender(agent);
+        let Some((entry, agent)) = self.entry.zip(self.agent()) else {
+            return Ok(self.encode(dispatch(event, options)?, &asked, &name));
+        };
         let may_come_twice = agent.translation.borrows.is_some() || repeated_calls::are_listed(agent, &options);
         // Under lock-down the agent calls one entry, and no note may stand in for its answer.
         let may_come_twice = may_come_twice && options.hosted_agents.is_empty();
@@ -142,7 +150,7 @@ impl Exchange {
             None => None,
         };
         let tool = event.text("tool_name").unwrap_or_default().to_owned();
-        let mut outcome = self.load_and_dispatch(event, options)?;
+        let mut outcome = dispatch(event, options)?;
         agent.fit(&mut outcome, &tool, &sent);
         let answered = self.encode(outcome, &asked, &name);
         if let Some(turn) = turn {

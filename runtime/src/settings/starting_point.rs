@@ -35,7 +35,7 @@ impl StartingPoint {
         };
         let is_free = hook.origin.source == Source::User && hook.rules.sandbox.is_none();
         let variable = agent.project_variable.and_then(|variable| places.caller.path_variable(variable.name));
-        let project = variable.filter(|project| project.is_absolute()).filter(is_inside);
+        let project = variable.filter(|project| project.is_absolute() && project.is_dir()).filter(is_inside);
         // Without the variable, a folder elsewhere is only that of a host which was told the project.
         let folder = places.caller.folder().ok().filter(|folder| (is_free && project.is_some()) || is_inside(folder));
         let (folder, project) = (folder.unwrap_or(root), project.unwrap_or(root));
