@@ -60,3 +60,55 @@ fn work_goes_on_when_the_starting_folder_is_gone() {
         assert_eq!(decision("deploy"), if has_project { "block" } else { "pass" });
     }
 }
+
+/// The decisions of the user's entry and the project's, which the agent calls for one event.
+fn through_both_entries(world: &World, event: &Value) -> [Value; 2] {
+    ["", "project"].map(|entry| {
+        let mut dispatch = world.command(&["dispatch", "--json", "--agent", "claude", "--deadline", "60"]);
+        dispatch
+            .args(["--policy", "policy.json"])
+            .env("CLAUDE_PROJECT_DIR", &world.project)
+            .env("HOOKCELL_ENTRY", entry);
+        run(&mut dispatch, event.to_string()).json()["decision"].take()
+    })
+}
+
+fn with_two_entries(policy: &Value) -> World {
+    let world = World::new();
+    let entry = before_tools([command("hookcell dispatch --agent claude --deadline 60")]).to_string();
+    world.write("~/.claude/settings.json", &entry);
+    world.write(".claude/settings.json", &entry);
+    world.write("policy.json", policy.to_string());
+    world
+}
+
+#[test]
+fn an_exception_serves_both_entries_once_but_not_against_a_policys_guard() {
+    let world = with_two_entries(&json!({}));
+    world.user_settings(&before_tools([command("exit 2")]));
+    let allow = || {
+        let id = world.run(&["log", "--json", "-n", "1"]).json()["id"].take();
+        world.run(&["allow", id.as_str().unwrap(), "--yes"]).success();
+    };
+    assert_eq!(through_both_entries(&world, &bash("ls")), ["block", "block"]);
+    allow();
+    assert_eq!(through_both_entries(&world, &bash("ls")), ["pass", "pass"]);
+    assert_eq!(through_both_entries(&world, &bash("ls")), ["block", "block"]);
+    allow();
+    world.write("policy.json", before_tools([command("exit 2")]).to_string());
+    assert_eq!(through_both_entries(&world, &bash("ls")), ["block", "block"]);
+    assert!(!world.exists("~/.local/state/hookcell/answered"), "no note stands in for a policy's guard");
+}
+
+#[test]
+fn stop_blocks_end_for_both_entries_under_a_policy() {
+    let world = with_two_entries(&on("Stop", [command("exit 2")]));
+    let stop = |active| through_both_entries(&world, &with(event("Stop"), json!({"stop_hook_active": active})));
+    for _turn in 0..2 {
+        for count in 0..8 {
+            assert_eq!(stop(count > 0), ["block", "block"]);
+        }
+        assert_eq!(stop(true), ["pass", "pass"]);
+        assert_eq!(stop(true), ["pass", "pass"]);
+    }
+}

@@ -16,6 +16,7 @@ use super::{CRASHED, LoadError, Options, Purpose, Runtime};
 use crate::agents::Agent;
 use crate::agents::answer::Answer;
 use crate::agents::encode::Asked;
+use crate::base::Digest;
 use crate::base::json::Json;
 use crate::base::limits::{MESSAGE_BYTES, MIB};
 use crate::model::event::{self, NameFinder};
@@ -149,6 +150,9 @@ impl Exchange {
             Some(Turn::First(turn)) => Some(turn),
             None => None,
         };
+        if may_come_twice && turn.is_none() {
+            options.one_of_entries = Some(Digest::of(repeated_calls::entry_name(entry, &options)));
+        }
         let tool = event.text("tool_name").unwrap_or_default().to_owned();
         let mut outcome = dispatch(event, options)?;
         agent.fit(&mut outcome, &tool, &sent);

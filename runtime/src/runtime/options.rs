@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::LoadError;
 use crate::agents::hosting::Hosting;
 use crate::backend::wasm::{Components, Lifetime};
+use crate::base::Digest;
 use crate::model::Profile;
 use crate::os::{Caller, Places, Start};
 use crate::store::Stores;
@@ -32,6 +33,8 @@ pub struct Options {
     pub(crate) agent: Option<String>,
     /// The agents whose own hooks are hosted. With `agent`, it is a dispatch under lock-down.
     pub(crate) hosted_agents: Vec<String>,
+    /// See [`Stores::one_of_entries`].
+    pub(crate) one_of_entries: Option<Digest>,
     /// Loading notes nothing, in the state folder or in the cache.
     pub(crate) reads_only: bool,
     pub(crate) purpose: Purpose,
@@ -149,7 +152,9 @@ impl Options {
             },
         };
         let caller = self.own_folders().map_or_else(|| self.sent_caller(), |own| own.caller);
-        Ok(Stores::new(Places::find(caller, self.home.as_deref(), start)?, self.profile))
+        let mut stores = Stores::new(Places::find(caller, self.home.as_deref(), start)?, self.profile);
+        stores.one_of_entries = self.one_of_entries;
+        Ok(stores)
     }
 
     fn sent_caller(&self) -> Caller {

@@ -79,15 +79,21 @@ pub fn are_listed(agent: &Agent, options: &Options) -> bool {
     is_in_project && options.stores().is_ok_and(|stores| has_entry(agent.user_folder(&stores.places)))
 }
 
+/// Tells the entry that was called from the others that get the same event.
+pub fn entry_name(entry: &Agent, options: &Options) -> String {
+    let kind = options.caller.as_ref().and_then(|caller| caller.variable(ENTRY_VARIABLE));
+    format!("{} {}", entry.name, kind.unwrap_or_default().display())
+}
+
 impl Turn {
-    /// `None` if no note can be kept. A project's own hook could forge one, so under a policy none is relied on.
+    /// `None` if no note can be kept. A project's own hook could forge one, so under a policy none is relied on:
+    /// each entry then runs the hooks, with its own count of Stop blocks and its own use of an exception.
     pub fn take(sent: &Json, entry: &'static Agent, sender: &Agent, options: &Options) -> Option<Self> {
         if !options.policies.is_empty() || !files::is_missing(Path::new(policy::SYSTEM_FILE)).ok()? {
             return None;
         }
         let stores = options.stores().ok()?;
-        let kind = stores.places.caller.variable(ENTRY_VARIABLE).unwrap_or_default();
-        let entry = format!("{} {}", entry.name, kind.display());
+        let entry = entry_name(entry, options);
         let name = note_name(sender.name, sent.raw(), sent.raw().get("tool_input"));
         let mut file = stores.state().ok()?.open_shared(&name).ok()?;
         file.lock().ok()?;

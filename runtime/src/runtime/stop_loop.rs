@@ -15,6 +15,8 @@ pub struct Stops<'a> {
     counted: Option<io::Result<(StopCounter<'a>, u32)>>,
     /// The agent itself says that no hook has kept it going yet.
     is_first: bool,
+    /// Another entry may be keeping the agent going, and the two must let it stop at the same time.
+    waits_for_other_entry: bool,
 }
 
 pub fn before<'a>(event: &mut Event, stores: &'a Stores, rules: EventRules, has_hooks: bool) -> Stops<'a> {
@@ -36,24 +38,31 @@ pub fn before<'a>(event: &mut Event, stores: &'a Stores, rules: EventRules, has_
         Ok((counter, count))
     });
     let is_first = event.get("stop_hook_active").is_some_and(|active| active.as_str() == "false");
+    let is_kept_going = event.get("stop_hook_active").is_some_and(|active| active.as_str() == "true");
+    let waits_for_other_entry = is_kept_going && stores.one_of_entries.is_some();
     if event.get("stop_hook_active").is_none() {
         event.set("stop_hook_active", matches!(counted, Some(Ok((_, 1..)))));
     }
-    Stops { counted, is_first }
+    Stops { counted, is_first, waits_for_other_entry }
 }
 
 impl Stops<'_> {
     pub fn after(self, outcome: &mut Outcome) {
         let Some(counted) = self.counted else { return };
         let blocks = outcome.decision == Decision::Block;
-        let saved = counted.and_then(|(counter, count)| {
+        let saved = counted.and_then(|(counter, stored)| {
+            // A count past the limit says that this entry has let go, which lasts until the agent has stopped.
+            let count = if stored > STOP_BLOCKS && !self.waits_for_other_entry { 0 } else { stored };
             if blocks && count < STOP_BLOCKS {
                 return counter.set(count + 1);
             }
             if blocks {
                 let_stop(outcome, &format!("hooks blocked the stop {STOP_BLOCKS} times in a row"));
             }
-            if count == 0 { Ok(()) } else { counter.set(0) }
+            if count >= STOP_BLOCKS && self.waits_for_other_entry {
+                return counter.set(STOP_BLOCKS + 1);
+            }
+            if stored == 0 { Ok(()) } else { counter.set(0) }
         });
         // Without a count, only the agent's word shows that this block starts no endless loop.
         if let (Err(error), Decision::Block) = (saved, outcome.decision) {

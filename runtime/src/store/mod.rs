@@ -12,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use folder::{Folder, FolderError};
 
+use crate::base::Digest;
 use crate::model::{Profile, Source};
 use crate::os::{BaseFolder, Places};
 
@@ -22,13 +23,15 @@ pub struct Stores {
     pub profile: Profile,
     /// Nothing may be noted or made, not even in the cache.
     pub reads_only: bool,
+    /// Names the entry that was called, if others may run the same hooks for the same event.
+    pub one_of_entries: Option<Digest>,
     cache: Arc<OnceLock<Result<Folder, FolderError>>>,
     state: Arc<OnceLock<Result<Folder, FolderError>>>,
 }
 
 impl Stores {
     pub fn new(places: Places, profile: Profile) -> Self {
-        Self { places, profile, reads_only: false, cache: Arc::default(), state: Arc::default() }
+        Self { places, profile, reads_only: false, one_of_entries: None, cache: Arc::default(), state: Arc::default() }
     }
 
     /// The same open folders, for hooks whose project is at `root`.

@@ -18,7 +18,7 @@ const VERSION: u32 = 1;
 #[derive(Serialize, Deserialize)]
 struct Counts {
     version: u32,
-    /// By event and subagent.
+    /// By event, subagent and entry.
     blocks: BTreeMap<String, u32>,
 }
 
@@ -36,7 +36,8 @@ impl<'a> StopCounter<'a> {
         let root = stores.places.root.as_os_str().as_encoded_bytes();
         let subagent = event.text("agent_id").filter(|_| event.kind() == Some(EventKind::SubagentStop));
         let session = Digest::of_parts([session.as_bytes(), root]).to_string();
-        let key = format!("{} {}", event.name(), Digest::of(subagent.unwrap_or_default()));
+        let mut key = format!("{} {}", event.name(), Digest::of(subagent.unwrap_or_default()));
+        key.extend(stores.one_of_entries.map(|entry| format!(" {entry}")));
         let counter = Self { state: stores.state()?, session, key };
         counter.migrate()?;
         Ok(counter)

@@ -1,6 +1,6 @@
 //! Calls that the user has let through with `hookcell allow`.
 //!
-//! The invariant: an exception covers one exact call, and is gone from the disk before that call goes ahead.
+//! The invariant: an exception covers one exact call, and is used up on the disk before that call goes ahead.
 
 use std::io;
 use std::path::Path;
@@ -31,6 +31,22 @@ struct Exception {
     /// See [`call_digest`].
     call: Digest,
     until: Timestamp,
+    /// It has been used, and is kept for the other entries that get the same event.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    used: Option<Use>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Use {
+    /// See [`occasion`].
+    occasion: Digest,
+    entries: Vec<Digest>,
+}
+
+/// Tells an event from a later one with the same call, as far as the agent does.
+fn occasion(event: &Event) -> Digest {
+    let ids = ["session_id", "turn_id", "prompt_id", "tool_use_id"].map(|field| event.text(field).unwrap_or_default());
+    Digest::of_parts(ids.into_iter().chain(event.agent).map(str::as_bytes))
 }
 
 /// Names a call or a prompt without giving it away. With the record's id in it, equal calls look different in a log.
@@ -57,7 +73,7 @@ impl Exceptions {
         let _lock = stores.state()?.lock(LOCK)?;
         let (mut all, until) = (Self::read(stores), Timestamp::now() + LIFETIME);
         all.exceptions.retain(|exception| exception.record != record);
-        all.exceptions.push(Exception { record: record.to_owned(), call, until });
+        all.exceptions.push(Exception { record: record.to_owned(), call, until, used: None });
         all.write(stores)?;
         Ok(until)
     }
@@ -69,15 +85,27 @@ impl Exceptions {
         let _lock = stores.state().ok()?.lock(LOCK).ok()?;
         let mut all = Self::read(stores);
         let position = all.position_of(event, stores)?;
-        let claimed = all.exceptions.remove(position);
+        let record = all.exceptions[position].record.clone();
+        match stores.one_of_entries {
+            Some(entry) => {
+                let first_use = || Use { occasion: occasion(event), entries: Vec::new() };
+                all.exceptions[position].used.get_or_insert_with(first_use).entries.push(entry);
+            }
+            None => drop(all.exceptions.remove(position)),
+        }
         all.write(stores).ok()?;
-        Some(claimed.record)
+        Some(record)
     }
 
     fn position_of(&self, event: &Event, stores: &Stores) -> Option<usize> {
-        let covers =
-            |exception: &Exception| exception.call == call_digest(&exception.record, event, &stores.places.root);
-        self.exceptions.iter().position(covers)
+        let is_open = |used: &Use| {
+            used.occasion == occasion(event)
+                && stores.one_of_entries.is_some_and(|entry| !used.entries.contains(&entry))
+        };
+        self.exceptions.iter().position(|exception| {
+            exception.used.as_ref().is_none_or(is_open)
+                && exception.call == call_digest(&exception.record, event, &stores.places.root)
+        })
     }
 
     /// Those that have not expired. If they cannot be read, there are none.
