@@ -112,3 +112,76 @@ fn stop_blocks_end_for_both_entries_under_a_policy() {
         assert_eq!(stop(true), ["pass", "pass"]);
     }
 }
+
+#[test]
+fn a_file_that_a_hook_only_reads_can_be_left_out_of_its_approval() {
+    for on_terminal in [false, true] {
+        let world = World::new();
+        let (checks, edit) =
+            (command("true deploy.sh"), |text| world.script("deploy.sh", &format!("#!/bin/sh\n{text}")));
+        let reason = || world.outcome(&bash("ls"))["reason"].take();
+        world.write(SETTINGS, before_tools([checks.clone()]).to_string());
+        edit("# 1");
+        assert_has(trust(&world), "./deploy.sh, for `true deploy.sh`");
+        edit("# 2");
+        assert_has(reason(), "hookcell trust --unpin ./deploy.sh");
+
+        assert_has(world.run(&["trust", "--yes", "--unpin", "other.sh"]).stderr, "no command's approval covers");
+        if on_terminal {
+            world.run_on_terminal(&["trust"], "u\ny\ny\n").success();
+        } else {
+            world.run(&["trust", "--yes", "--unpin", "deploy.sh"]).success();
+        }
+        world.write(SETTINGS, before_tools([checks.clone(), command("true")]).to_string());
+        assert_has(trust(&world), "Not pinned");
+        edit("# 3");
+        assert_eq!(reason(), json!(null));
+
+        world.write(SETTINGS, before_tools([checks.clone(), command("./deploy.sh")]).to_string());
+        trust(&world);
+        edit("# 4");
+        assert_eq!(statuses(&world.outcome(&bash("ls"))), "ok failed");
+
+        world.write(SETTINGS, before_tools([checks]).to_string());
+        world.run(&["trust", "--yes", "--pin", "./deploy.sh"]).success();
+        edit("# 5");
+        assert_has(reason(), "has changed since it was approved");
+    }
+}
+
+#[test]
+fn no_command_prints_a_users_line_break_or_escape() {
+    const TEXT: &str = "a\nFORGED\u{1b}[2K";
+    let world = World::with_project(TEXT);
+    let hooks = [
+        with(command("exit 2"), json!({"name": TEXT, TEXT: 1})),
+        with(command(TEXT), json!({"args": []})),
+        json!({"type": "wasm", "module": TEXT}),
+    ];
+    world.write(SETTINGS, before_tools(hooks).to_string());
+    world.user_settings(&json!({"audit": {"record": true}}));
+    world.write(".claude/settings.json", on(TEXT, [with(command("true"), json!({"name": TEXT}))]).to_string());
+    let commands: [&[&str]; 15] = [
+        &["check"],
+        &["trust", "--yes"],
+        &["list"],
+        &["check"],
+        &["scan"],
+        &["doctor"],
+        &["explain", "ls"],
+        &["log"],
+        &["log", "--summary"],
+        &["replay"],
+        &["pause", TEXT, "--for", "1h", "--yes"],
+        &["remove", TEXT],
+        &["add", TEXT],
+        &["list", "--settings", TEXT],
+        &["trust", "--revoke"],
+    ];
+    for args in commands {
+        world.dispatch(&[], &bash("ls"));
+        let ran = world.run(args);
+        let printed = ran.stdout + &ran.stderr;
+        assert!(!printed.contains("\nFORGED") && !printed.contains('\u{1b}'), "{args:?}: {printed}");
+    }
+}

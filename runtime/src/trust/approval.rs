@@ -1,6 +1,6 @@
 //! One approved state of one settings file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hookcell_protocol::{Capabilities, Capability};
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use crate::store::Stores;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Approval {
-    /// Of all the fields but `text`. It is the same on every machine.
+    /// Of all the fields but `text` and `unpinned`. It is the same on every machine.
     pub id: Digest,
     pub source: Source,
     /// See [`entries`].
@@ -24,6 +24,16 @@ pub struct Approval {
     pub text: Digest,
     /// See [`invalid_entries`].
     pub invalid: BTreeMap<usize, Digest>,
+    /// What the user has left out of `files`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unpinned: BTreeSet<Unpinned>,
+}
+
+/// A file that one command only reads. Another command may run it, so for that one it is pinned again.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Unpinned {
+    pub file: String,
+    pub command: String,
 }
 
 impl Approval {
@@ -35,7 +45,15 @@ impl Approval {
         } else {
             serde_json::to_string(&(source, entries, &files, &invalid))
         };
-        Self { id: Digest::of(parts.expect("these types serialise")), source, entries, files, text, invalid }
+        Self {
+            id: Digest::of(parts.expect("these types serialise")),
+            source,
+            entries,
+            files,
+            text,
+            invalid,
+            unpinned: BTreeSet::new(),
+        }
     }
 
     /// The first of `approvals` that is of these hooks, with their files as they are under the root of `stores`.

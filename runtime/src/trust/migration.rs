@@ -92,7 +92,15 @@ pub(super) fn repository(file: &str, approvals: &Approvals) -> io::Result<Approv
     let mut record = ApprovalList::default();
     for OldApproval { id, source, entries, files, text, invalid } in old.approvals {
         let is_old = invalid.is_none();
-        let mut approval = Approval { id, source, entries, files, text, invalid: invalid.unwrap_or_default() };
+        let mut approval = Approval {
+            id,
+            source,
+            entries,
+            files,
+            text,
+            invalid: invalid.unwrap_or_default(),
+            unpinned: Default::default(),
+        };
         if is_old {
             match approvals.declared_in(&approval, Path::new("")) {
                 Ok(hooks) => upgrade(&mut approval, &hooks, &approvals.folder),

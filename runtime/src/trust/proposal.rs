@@ -1,10 +1,10 @@
 //! The project's hooks as they are now, read once, so that what is shown is exactly what gets approved.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::approval::Approval;
+use super::approval::{Approval, Unpinned};
 use super::record::LOCK;
 use super::{Approvals, ProjectFolder, seal};
 use crate::base::{Digest, limits};
@@ -19,6 +19,10 @@ pub struct Proposal {
     pub files: Vec<FileProposal>,
     approvals: Approvals,
     copies: BTreeMap<Digest, Vec<u8>>,
+    /// The scripts that are to be left out.
+    unpinned: BTreeSet<Unpinned>,
+    /// Those that were, and are to be pinned again.
+    pinned_again: BTreeSet<String>,
 }
 
 pub struct FileProposal {
@@ -29,6 +33,8 @@ pub struct FileProposal {
     pub now: Option<(Approval, Vec<Hook>)>,
     /// What was last in force.
     pub before: Option<(Approval, Vec<Hook>)>,
+    /// The files of each hook in `now`, with those that are left out.
+    all_files: Vec<Seals>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -53,20 +59,53 @@ impl Proposal {
         if places.project().is_none() {
             return Err(ProposalError::NoProject(places.root.clone()));
         }
-        let mut proposal = Self { files: Vec::new(), approvals: Approvals::open(folder)?, copies: BTreeMap::new() };
+        let approvals = Approvals::open(folder)?;
+        let unpinned = approvals.unpinned().cloned().collect();
+        let mut proposal =
+            Self { files: Vec::new(), approvals, copies: BTreeMap::new(), unpinned, pinned_again: BTreeSet::new() };
         for (source, path) in folder.files().into_iter().filter(|(source, _)| sources.contains(source)) {
             let before = proposal.last_approved(source, &path);
-            let (mut now, mut diagnostics) = (None, Vec::new());
+            let (mut now, mut diagnostics, mut all_files) = (None, Vec::new(), Vec::new());
             if let Some(declared) = folder.read_if_present(&path, source).map_err(ProposalError::Settings)? {
                 let text = proposal.keep(declared.document.text.clone().into_bytes());
-                let files =
+                all_files =
                     declared.hooks.iter().map(|hook| proposal.seal(hook, places)).collect::<Result<Vec<_>, _>>()?;
-                now = Some((Approval::new(source, &declared.hooks, files, text), declared.hooks));
+                now = Some((Approval::new(source, &declared.hooks, all_files.clone(), text), declared.hooks));
                 diagnostics = declared.diagnostics;
             }
-            proposal.files.push(FileProposal { source, path, diagnostics, now, before });
+            proposal.files.push(FileProposal { source, path, diagnostics, now, before, all_files });
         }
+        proposal.leave_out_unpinned();
         Ok(proposal)
+    }
+
+    /// Each file that a command seems to run, and whether it is pinned.
+    pub fn scripts(&self) -> BTreeMap<Unpinned, bool> {
+        let scripts = self.files.iter().flat_map(FileProposal::scripts);
+        scripts.map(|(_, script)| (script.clone(), !self.unpinned.contains(&script))).collect()
+    }
+
+    /// Pins one of [`Self::scripts`], or leaves it out of this approval and of later ones.
+    pub fn set_pinned(&mut self, script: &Unpinned, is_pinned: bool) {
+        if !is_pinned {
+            self.unpinned.insert(script.clone());
+        } else if self.unpinned.remove(script) {
+            self.pinned_again.insert(script.file.clone());
+        }
+        self.leave_out_unpinned();
+    }
+
+    fn leave_out_unpinned(&mut self) {
+        for file in &mut self.files {
+            let (mut kept, mut unpinned) = (file.all_files.clone(), BTreeSet::new());
+            for (hook, script) in file.scripts().into_iter().filter(|(_, script)| self.unpinned.contains(script)) {
+                kept[hook].remove(&script.file);
+                unpinned.insert(script);
+            }
+            if let Some((approval, hooks)) = &mut file.now {
+                *approval = Approval { unpinned, ..Approval::new(file.source, hooks, kept, approval.text) };
+            }
+        }
     }
 
     /// The state in force, or the newest if that still adds guards to it: approving would drop those.
@@ -149,6 +188,7 @@ impl Proposal {
                 state.write_durably(&approvals.copy_name(digest), bytes)?;
             }
         }
+        approvals.forget_unpinned(&self.pinned_again);
         for file in self.files {
             match file.now {
                 Some((approval, _)) => approvals.add(approval),
@@ -161,6 +201,18 @@ impl Proposal {
 }
 
 impl FileProposal {
+    /// Each with the place of its hook.
+    fn scripts(&self) -> Vec<(usize, Unpinned)> {
+        let mut scripts = Vec::new();
+        for (index, hook) in self.now.iter().flat_map(|(_, hooks)| hooks).enumerate() {
+            if let Handler::Command(handler) = &hook.handler {
+                let files = self.all_files[index].keys();
+                scripts.extend(files.map(|file| (index, Unpinned { file: file.clone(), command: handler.line() })));
+            }
+        }
+        scripts
+    }
+
     pub fn is_unchanged(&self) -> bool {
         self.now.as_ref().map(|now| now.0.id) == self.before.as_ref().map(|before| before.0.id)
     }

@@ -6,14 +6,14 @@
 //!
 //! Each file is replaced in one step, and only after what it refers to, so a kill at any moment does no harm.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::approval::Approval;
+use super::approval::{Approval, Unpinned};
 use super::identity::{Identity, Present};
 use super::{ProjectFolder, migration};
 use crate::base::Digest;
@@ -210,6 +210,16 @@ impl Approvals {
         }
         self.repository.approvals.retain(|known| known.id != approval.id);
         self.repository.approvals.push(approval);
+    }
+
+    /// What any approved state leaves out.
+    pub(super) fn unpinned(&self) -> impl Iterator<Item = &Unpinned> {
+        self.repository.approvals.iter().flat_map(|approval| &approval.unpinned)
+    }
+
+    /// Forgets the states that leave out one of these files, as they would go on matching after its next edit.
+    pub(super) fn forget_unpinned(&mut self, files: &BTreeSet<String>) {
+        self.repository.approvals.retain(|approval| approval.unpinned.iter().all(|left| !files.contains(&left.file)));
     }
 
     pub(super) fn save(&self) -> io::Result<()> {

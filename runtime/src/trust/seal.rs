@@ -51,7 +51,11 @@ pub fn check_scripts(hook: &Hook, stores: &Stores) -> Result<(), Failure> {
         return Ok(());
     };
     let cause = format!("{} has changed since it was approved, so it was not run", text::excerpt(name));
-    Err(Failure::new(FailureKind::UnknownCode, cause).with_fix("restore it, or review it with `hookcell trust`"))
+    let mut fix = String::from("restore it, or review it with `hookcell trust`");
+    if let Some(word) = shlex::try_quote(name).ok().filter(|_| hook.origin.source.is_in_project()) {
+        fix += &format!("; if the hook only reads it, run `hookcell trust --unpin {}`", text::excerpt(&word));
+    }
+    Err(Failure::new(FailureKind::UnknownCode, cause).with_fix(&fix))
 }
 
 /// Whether a hook would run the same code in another worktree as it does where its settings were loaded.

@@ -36,6 +36,7 @@ mod time;
 mod trace;
 mod trust;
 mod trust_hosted;
+mod trust_pins;
 
 use std::process::ExitCode;
 

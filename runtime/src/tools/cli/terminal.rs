@@ -1,4 +1,6 @@
-//! Output for people. Colour goes only to a terminal, and not under `NO_COLOR`.
+//! Output for people. A warning, an error or a question is one line, whatever it quotes.
+//!
+//! Colour goes only to a terminal, and not under `NO_COLOR`.
 
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
@@ -17,6 +19,8 @@ pub const RED: Style = AnsiColor::Red.on_default().bold();
 pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
+pub const DECLINED: &str = "declined, so nothing was changed";
+
 pub fn stdout() -> impl Write {
     anstream::stdout()
 }
@@ -24,8 +28,7 @@ pub fn stdout() -> impl Write {
 pub fn report(error: &(dyn std::error::Error + 'static)) {
     // Whoever closed the pipe, as `head` does, has all that they want.
     if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-        let message: String = text::plain(&error.to_string()).collect();
-        let _ = writeln!(anstream::stderr(), "{RED}error{RED:#}: {message}");
+        let _ = writeln!(anstream::stderr(), "{RED}error{RED:#}: {}", text::visible(error.to_string().trim_end()));
     }
 }
 
@@ -115,15 +118,20 @@ pub fn confirm(question: &str, settled: bool, flags: &str) -> super::Result<()> 
     if !io::stdin().is_terminal() {
         return Err(format!("there is no terminal to ask on, so nothing was changed; in a script, pass {flags}").into());
     }
-    if ask(question)? { Ok(()) } else { Err("declined, so nothing was changed".into()) }
+    if ask(question)? { Ok(()) } else { Err(DECLINED.into()) }
 }
 
 /// Whether the person at the terminal says yes.
 pub fn ask(question: &str) -> io::Result<bool> {
-    write!(io::stderr(), "{question} [y/N] ")?;
+    Ok(matches!(read_answer(question, "y/N")?.as_str(), "y" | "yes"))
+}
+
+/// What the person at the terminal types, in lower case.
+pub fn read_answer(question: &str, choices: &str) -> io::Result<String> {
+    write!(io::stderr(), "{} [{choices}] ", text::visible(question))?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    Ok(answer.trim().to_lowercase())
 }
 
 /// A progress display on stderr, if that is a terminal.
@@ -137,5 +145,5 @@ pub fn progress(template: &str, length: u64) -> ProgressBar {
 }
 
 pub fn warn(message: &str) {
-    let _ = writeln!(anstream::stderr(), "{YELLOW}warning{YELLOW:#}: {}", text::plain(message).collect::<String>());
+    let _ = writeln!(anstream::stderr(), "{YELLOW}warning{YELLOW:#}: {}", text::visible(message));
 }

@@ -1,10 +1,11 @@
 //! `hookcell trust`.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use super::scope::Scope;
 use super::terminal::{self, BOLD};
+use super::trust_pins::{self, PinFlags};
 use super::{Result, describe, prepare};
 use crate::agents::hosting::Hosting;
 use crate::base::{Digest, text};
@@ -29,6 +30,8 @@ pub struct Trust {
     /// Forget every approval of this repository, and of plugins
     #[arg(long, conflicts_with = "digest")]
     revoke: bool,
+    #[command(flatten)]
+    pins: PinFlags,
 }
 
 impl Trust {
@@ -43,9 +46,9 @@ impl Trust {
         }
 
         let mut out = terminal::stdout();
-        let hosted = Approvable::gather(&agents, &stores);
+        let mut hosted = Approvable::gather(&agents, &stores);
         hosted.problems.iter().for_each(|problem| terminal::warn(problem));
-        let own = match Proposal::gather(&ProjectFolder::own(&stores)) {
+        let mut own = match Proposal::gather(&ProjectFolder::own(&stores)) {
             Err(_) if stores.places.project().is_none() && !hosted.is_empty() => None,
             proposal => Some(proposal?),
         };
@@ -53,11 +56,12 @@ impl Trust {
             writeln!(out, "There is nothing to approve: {:?} does not exist.", own.files[0].path)?;
             return Ok(ExitCode::SUCCESS);
         }
+        self.pins.apply(&mut proposals(&mut own, &mut hosted))?;
         if let Some(proposal) = &own {
             show_all(&mut out, proposal)?;
         }
         hosted.show(&mut out, &stores)?;
-        let digest = hosted.digest_with(own.as_ref().map_or(Digest::of(""), Proposal::digest));
+        let digest = digest_of(own.as_ref(), &hosted);
         writeln!(out, "Digest: {digest}")?;
         match self.digest {
             Some(expected) if expected != digest => {
@@ -70,7 +74,9 @@ impl Trust {
             None => {
                 let is_unchanged = own.iter().flat_map(|own| &own.files).all(FileProposal::is_unchanged);
                 let settled = self.yes || (is_unchanged && hosted.is_unchanged());
-                terminal::confirm("Run these hooks?", settled, "--yes or --digest")?;
+                if !settled {
+                    ask(&mut out, &mut own, &mut hosted)?;
+                }
             }
         }
         if let Some(own) = own.filter(|own| !own.is_empty() || hosted.is_empty()) {
@@ -82,6 +88,28 @@ impl Trust {
         prepare::components(&runtime, |hook| hook.origin.source.is_in_project())?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn proposals<'a>(own: &'a mut Option<Proposal>, hosted: &'a mut Approvable) -> Vec<&'a mut Proposal> {
+    own.iter_mut().chain(&mut hosted.projects).collect()
+}
+
+fn digest_of(own: Option<&Proposal>, hosted: &Approvable) -> Digest {
+    hosted.digest_with(own.map_or(Digest::of(""), Proposal::digest))
+}
+
+/// Anything but a yes is an error.
+fn ask(out: &mut impl Write, own: &mut Option<Proposal>, hosted: &mut Approvable) -> Result<()> {
+    const QUESTION: &str = "Run these hooks?";
+    if std::io::stdin().is_terminal() && trust_pins::has_any(&proposals(own, hosted)) {
+        match terminal::read_answer(QUESTION, "y/N, or u to unpin a file")?.as_str() {
+            "y" | "yes" => return Ok(()),
+            "u" | "unpin" => trust_pins::choose(&mut proposals(own, hosted))?,
+            _ => return Err(terminal::DECLINED.into()),
+        }
+        writeln!(out, "Digest: {}", digest_of(own.as_ref(), hosted))?;
+    }
+    terminal::confirm(QUESTION, false, "--yes or --digest")
 }
 
 fn revoke(stores: &Stores, agents: &[&'static Hosting]) -> Result {
@@ -111,7 +139,8 @@ fn project_stores(options: &Options) -> Result<Stores> {
 }
 
 pub(super) fn show_all(out: &mut impl Write, proposal: &Proposal) -> Result<()> {
-    proposal.files.iter().try_for_each(|file| show(out, file, proposal))
+    proposal.files.iter().try_for_each(|file| show(out, file, proposal))?;
+    trust_pins::show(out, proposal)
 }
 
 /// With the grants that the user's settings give to those that are hosted.
