@@ -61,14 +61,37 @@ fn work_goes_on_when_the_starting_folder_is_gone() {
     }
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn work_goes_on_under_lockdown_when_the_starting_folder_is_gone() {
+    let world = World::new();
+    world.user_settings(&before_tools([command("grep -q 'rm -rf' && exit 2; true")]));
+    world.write("~/.claude/settings.json", before_tools([command("grep -q deploy && exit 2; true")]).to_string());
+    // The account's home comes from a throw-away `/etc`, in a private namespace.
+    world.write("~/etc/passwd", format!("root:x:0:0::{}:/bin/sh\n", world.home.display()));
+    let line = r#"mount --bind ~/etc /etc && mkdir ../x && cd ../x && export CLAUDE_PROJECT_DIR=$PWD && rmdir ../x &&
+        exec "$0" dispatch --json --lockdown --agent claude"#;
+    for (call, decision) in [("ls", "pass"), ("rm -rf x", "block"), ("deploy", "block")] {
+        let mut private = world.program("unshare");
+        private.args(["--map-root-user", "--mount", "--propagation", "private", "sh", "-c", line, BINARY]);
+        let outcome = run(&mut private, bash(call).to_string()).json();
+        assert_eq!(outcome["decision"], decision, "{outcome}");
+        assert_has(&outcome["notices"], "is gone");
+    }
+}
+
 /// The decisions of the user's entry and the project's, which the agent calls for one event.
 fn through_both_entries(world: &World, event: &Value) -> [Value; 2] {
+    through_entries(world, &["", "project"], event)
+}
+
+fn through_entries(world: &World, under_policy: &[&str], event: &Value) -> [Value; 2] {
     ["", "project"].map(|entry| {
         let mut dispatch = world.command(&["dispatch", "--json", "--agent", "claude", "--deadline", "60"]);
-        dispatch
-            .args(["--policy", "policy.json"])
-            .env("CLAUDE_PROJECT_DIR", &world.project)
-            .env("HOOKCELL_ENTRY", entry);
+        dispatch.env("CLAUDE_PROJECT_DIR", &world.project).env("HOOKCELL_ENTRY", entry);
+        if under_policy.contains(&entry) {
+            dispatch.args(["--policy", "policy.json"]);
+        }
         run(&mut dispatch, event.to_string()).json()["decision"].take()
     })
 }
@@ -98,6 +121,13 @@ fn an_exception_serves_both_entries_once_but_not_against_a_policys_guard() {
     world.write("policy.json", before_tools([command("exit 2")]).to_string());
     assert_eq!(through_both_entries(&world, &bash("ls")), ["block", "block"]);
     assert!(!world.exists("~/.local/state/hookcell/answered"), "no note stands in for a policy's guard");
+
+    // Only the user's entry can name a policy.
+    world.write("policy.json", "{}");
+    assert_eq!(through_entries(&world, &[""], &bash("pwd")), ["block", "block"]);
+    allow();
+    assert_eq!(through_entries(&world, &[""], &bash("pwd")), ["pass", "pass"]);
+    assert_eq!(through_entries(&world, &[""], &bash("pwd")), ["block", "block"]);
 }
 
 #[test]

@@ -126,7 +126,7 @@ pub fn create_folders(folder: &Path) -> io::Result<Vec<PathBuf>> {
 ///
 /// A file of root's in such a place would lock the user out.
 pub fn owner_behind_root(folder: &Path) -> Option<(u32, u32)> {
-    if !rustix::process::geteuid().is_root() {
+    if !rustix::process::geteuid().is_root() || super::users::account_number() != 0 {
         return None;
     }
     let nearest = folder.ancestors().find_map(|above| fs::metadata(above).ok())?;

@@ -150,8 +150,10 @@ impl Exchange {
             Some(Turn::First(turn)) => Some(turn),
             None => None,
         };
-        if may_come_twice && turn.is_none() {
-            options.one_of_entries = Some(Digest::of(repeated_calls::entry_name(entry, &options)));
+        if may_come_twice {
+            // The entries that share notes count as one, beside any whose `--policy` keeps it from them.
+            let name = if turn.is_some() { String::new() } else { repeated_calls::entry_name(entry, &options) };
+            options.one_of_entries = Some(Digest::of(name));
         }
         let tool = event.text("tool_name").unwrap_or_default().to_owned();
         let mut outcome = dispatch(event, options)?;
