@@ -27,11 +27,11 @@
 //! | `rules/reach.rs`, `rules/base.rs` | Which paths the grants stand for, and which a command has without any |
 //! | `rules/mod.rs` | The verdict on one resolved path. This is the central decision |
 //! | `view/walk.rs`, `view/mod.rs` | How a hook's text becomes such a path, and how the judged handle is used |
-//! | `hosts.rs`, `programs.rs` | The verdicts on a connection, and on a program that a component runs |
+//! | `hosts/mod.rs`, `programs.rs` | The verdicts on a connection, and on a program that a component runs |
 //! | `refusal.rs` | How a refusal is heard |
 //! | `confine/mod.rs`, `confine/linux/mod.rs` | How the kernel makes a command ask |
 //!
-//! The `unsafe` code is in `confine/linux/sys.rs`, `os/spawn.rs`, `os/linux.rs` and `hosts.rs`. `tests/all/` tries the
+//! The `unsafe` code is in `confine/linux/sys.rs`, `os/spawn.rs`, `os/linux.rs` and `hosts/mod.rs`. `tests/all/` tries the
 //! rules, and real commands, each beside an allowed case.
 
 #![deny(missing_docs, unsafe_code)]
