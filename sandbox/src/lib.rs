@@ -13,7 +13,7 @@
 //! - reads and writes only what is granted, wherever links and `..` lead. A command also gets the system's programs
 //!   and its private folders;
 //! - reads no secret that its grant does not spell, and changes no never-writable name;
-//! - connects only to granted hosts, and by a name never to a private address;
+//! - connects only to granted hosts, and by a name to a private address only if that is granted too;
 //! - as a command, runs with every bound in place or not at all, and leaves no process behind.
 //!
 //! Out of scope are side channels, and what a hook does with its grants or says in its answer. A command can learn
@@ -48,7 +48,7 @@ pub mod text;
 mod view;
 mod workspace;
 
-pub use hosts::{Hosts, NetError};
+pub use hosts::{Carries, Hosts, Link, NetError};
 pub use refusal::{Denial, Feature, FileError, Heard, NetDenial, Refusal, Refusals, Wanted};
 pub use rules::{EventFiles, Lazy, OffLimits, PathRules, Reach, Scripts, Want, is_log_name, path_glob};
 pub use view::{Listed, Listing, OpenFile, OpenMode, Opened, View};

@@ -161,6 +161,14 @@ pub enum NetDenial {
     RequestLimit,
     #[error("the hook reached the limit of {} of HTTP bodies", Size(limits::BODY_BYTES))]
     BodyLimit,
+    #[error("the request is malformed, or of a kind that is not passed on; https takes CONNECT")]
+    Malformed,
+    #[error("the head of its answer is too large or malformed")]
+    BadAnswer,
+    #[error("it did not accept the connection within half a second")]
+    Busy,
+    #[error("HTTPS_PROXY, HTTP_PROXY or ALL_PROXY names a proxy that is neither http:// nor socks5://")]
+    Upstream,
 }
 
 /// Why a path is refused.

@@ -4,4 +4,6 @@ mod confine_command;
 mod confinement;
 mod files;
 mod network;
+#[cfg(target_os = "linux")]
+mod own_network;
 mod random_files;

@@ -113,7 +113,8 @@ fn a_command_reaches_only_its_granted_hosts() {
     let python = "python3 -c 'import sys, urllib.request as web; print(web.urlopen(sys.argv[1]).read().decode())'";
     for (client, expected) in [
         ("curl -sf -d text", "POST /a text"),
-        ("curl -sf --proxytunnel", "GET /a"),
+        ("curl -s --noproxy '' -d text", "POST /a text"),
+        ("curl -sf --noproxy '' --proxytunnel", "GET /a"),
         ("curl -sf --noproxy '*'", "GET /a"),
         (python, "GET /a"),
     ] {
@@ -128,7 +129,7 @@ fn a_command_reaches_only_its_granted_hosts() {
     // A name that is not granted is never looked up.
     let (_, outcome) = confined(&world, &[], "curl -sf https://hooks.invalid/");
     assert_has(&outcome["notices"], "add \"net\": [\"hooks.invalid\"]");
-    assert_eq!((granted.connections(), other.connections()), (4, 0));
+    assert_eq!((granted.connections(), other.connections()), (5, 0));
 }
 
 #[test]
@@ -136,7 +137,7 @@ fn a_command_speaks_tls_through_the_proxy() {
     let world = World::new();
     let server = TlsServer::start(&world);
     std::fs::copy(&server.certificate, world.path("server.crt")).unwrap();
-    let line = format!("curl -sf --cacert server.crt https://localhost:{}/hello", server.port);
+    let line = format!("curl -sf --noproxy '' --cacert server.crt https://localhost:{}/hello", server.port);
     assert_eq!(confined(&world, &[format!("localhost:{}", server.port)], &line).0, "hello");
     assert_eq!(confined(&world, &[], &line).0, "");
 }
@@ -145,8 +146,9 @@ fn a_command_speaks_tls_through_the_proxy() {
 fn the_proxy_serves_nobody_but_its_hook() {
     let (world, server) = (World::new(), Server::start());
     let url = format!("http://localhost:{}/", server.port);
-    let line =
-        format!("echo $http_proxy >out/a; mv out/a out/proxy; until [ -e done ]; do sleep 0.01; done; curl -sf {url}");
+    let line = format!(
+        "echo $http_proxy >out/a; mv out/a out/proxy; until [ -e done ]; do sleep 0.01; done; curl -sf --noproxy '' {url}"
+    );
     let granted = json!({"net": [format!("localhost:{}", server.port)], "read": ["."], "write": ["out"]});
     world.write("out/.keep", "");
     world.user_settings(&on("SessionStart", [with(command(&line), json!({"capabilities": granted}))]));

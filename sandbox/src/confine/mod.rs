@@ -18,12 +18,13 @@ use std::process::ExitStatus;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use hookcell_protocol::{Capabilities, Capability};
+use hookcell_protocol::{Capabilities, Capability, HostGrant};
 
 use self::environment::environment;
 pub use self::environment::sets;
 pub use self::private_folders::PrivateFolders;
 use self::proxy::Proxy;
+use crate::hosts::{authorities, upstream};
 use crate::os::process::Capture;
 use crate::os::spawn::Program;
 use crate::{Hosts, View};
@@ -53,9 +54,11 @@ pub enum Effects {
 /// What `connect` may reach. The default is nothing.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Network {
-    /// On `127.0.0.1` and `::1`.
-    pub loopback_ports: Vec<u16>,
+    /// Those that spell an address, or `localhost`, are reached without the proxy too.
+    pub granted: Vec<HostGrant>,
     pub proxy: Option<ProxyPort>,
+    /// The threads that have just asked for the machine's addresses, each with a family that it may now probe.
+    pub sorting: Arc<Mutex<HashSet<(i32, i32)>>>,
 }
 
 /// A proxy's port on `127.0.0.1`, which any user of the machine can connect to.
@@ -131,6 +134,11 @@ pub async fn run(
     let is_trial = *effects == Effects::Discarded;
     let nothing = Capabilities::default();
     let hosts = Hosts::of(if is_trial { &nothing } else { granted }, view.refusals());
+    let hosts = hosts.on_network(&view.workspace().variables);
+    let _certificates =
+        if hosts.grants_nothing() { Vec::new() } else { authorities::pass_on(&mut program, view, folders.temp())? };
+    // The user's own proxy is out of the program's reach, and its address may hold a password.
+    program.variables.retain(|name, _| !upstream::VARIABLES.iter().any(|proxy| name.eq_ignore_ascii_case(proxy)));
     // Without a grant the proxy refuses everything, but it learns the name of the host that was wanted.
     let proxy = match Proxy::bind().await {
         Ok(proxy) => proxy,
@@ -141,7 +149,7 @@ pub async fn run(
         Err(error) => return Err(error.into()),
     };
     let gate = ProxyPort { port: proxy.port, callers: Arc::default() };
-    let network = Network { loopback_ports: hosts.local_ports().collect(), proxy: Some(gate.clone()) };
+    let network = Network { granted: hosts.granted().into(), proxy: Some(gate.clone()), ..Network::default() };
     program.set_all(proxy.variables());
     if is_trial || !hosts.grants_nothing() {
         // Node ignores the other variables without this one, and starts slower with it.

@@ -8,6 +8,7 @@ mod listed;
 mod off_limits;
 pub mod path_glob;
 mod reach;
+mod system_network;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};

@@ -5,4 +5,6 @@ mod commands;
 mod hosts;
 mod rules;
 mod scene;
+#[cfg(target_os = "linux")]
+mod sockets;
 mod view;

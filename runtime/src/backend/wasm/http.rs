@@ -8,15 +8,16 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
-use hookcell_sandbox::{Hosts, NetDenial, NetError};
+use hookcell_sandbox::{Carries, Hosts, NetDenial, NetError};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Body;
-use hyper::{Method, Request, Response, Uri};
+use hyper::{Method, Request, Response, header};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::Semaphore;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::crypto::ring;
-use tokio_rustls::rustls::pki_types::ServerName;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName};
 use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 use wasmtime_wasi_http::io::TokioIo;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
@@ -34,7 +35,9 @@ pub struct Requests(Arc<Shared>);
 
 struct Shared {
     hosts: Hosts,
+    requests: AtomicUsize,
     body_bytes: AtomicUsize,
+    tls: OnceLock<TlsConnector>,
     turns: Semaphore,
 }
 
@@ -46,25 +49,44 @@ struct Destination {
 
 impl Requests {
     pub fn new(hosts: Hosts) -> Self {
-        Self(Arc::new(Shared { hosts, body_bytes: AtomicUsize::new(0), turns: Semaphore::new(AT_ONCE) }))
+        let (requests, body_bytes, tls) = Default::default();
+        Self(Arc::new(Shared { hosts, requests, body_bytes, tls, turns: Semaphore::new(AT_ONCE) }))
     }
 
     async fn send(self, request: Request<WasiBody>, options: RequestOptions) -> Result<Response<WasiBody>, Error> {
         let to = Destination::of(&request)?;
+        let hosts = &self.0.hosts;
+        if self.0.requests.fetch_add(1, Ordering::Relaxed) >= hookcell_sandbox::limits::REQUESTS {
+            return Err(http_error(hosts.refuse(&to.host, to.port, NetDenial::RequestLimit)));
+        }
         let _turn = self.0.turns.acquire().await;
-        let connecting = within(options.connect_timeout, self.0.hosts.connect(&to.host, to.port));
-        let stream = connecting.await.ok_or(Error::ConnectionTimeout)?.map_err(http_error)?;
+        let carries = if to.is_tls { Carries::Bytes } else { Carries::PlainRequest };
+        let connecting = within(options.connect_timeout, hosts.link(&to.host, to.port, carries));
+        let link = connecting.await.ok_or(Error::ConnectionTimeout)?.map_err(http_error)?;
 
         let (mut head, body) = request.into_parts();
-        // Only a proxy is sent the whole address.
-        head.uri = head.uri.path_and_query().cloned().map_or_else(Uri::default, Uri::from);
+        if link.would_echo_credentials(head.method.as_str()) {
+            return Err(http_error(hosts.refuse(&to.host, to.port, NetDenial::Malformed)));
+        }
+        if link.is_to_proxy {
+            // The length must be the body's own, or the proxy could take the rest for a request to another host.
+            head.headers.remove(header::CONTENT_LENGTH);
+        } else {
+            // Only a proxy is sent the whole address.
+            let query = head.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+            head.uri = format!("{}{query}", head.uri.path()).parse().map_err(|_| Error::HttpRequestUriInvalid)?;
+        }
+        if let Some(value) = link.authorization.and_then(|value| value.parse().ok()) {
+            head.headers.insert(header::PROXY_AUTHORIZATION, value);
+        }
+        let stream = link.stream;
         let request = Request::from_parts(head, Full::new(self.collect(body, &to).await?));
         if !to.is_tls {
             return self.exchange(stream, request, &to, options).await;
         }
         let name = ServerName::try_from(to.host.trim_matches(['[', ']']).to_owned())
             .map_err(|_| Error::HttpRequestUriInvalid)?;
-        let stream = tls().connect(name, stream).await.map_err(Error::Tls)?;
+        let stream = self.0.tls.get_or_init(|| tls(hosts)).connect(name, stream).await.map_err(Error::Tls)?;
         self.exchange(stream, request, &to, options).await
     }
 
@@ -141,10 +163,13 @@ impl Destination {
 
 fn http_error(error: NetError) -> Error {
     match error {
-        NetError::Refused(NetDenial::NotGranted) => Error::HttpRequestDenied,
+        NetError::Refused(NetDenial::NotGranted | NetDenial::Malformed) => Error::HttpRequestDenied,
         NetError::Refused(NetDenial::Private) => Error::DestinationIpProhibited,
         NetError::Refused(NetDenial::RequestLimit) => Error::ConnectionLimitReached,
         NetError::Refused(NetDenial::BodyLimit) => Error::HttpResponseBodySize(Some(limits::BODY_BYTES as u64)),
+        NetError::Refused(NetDenial::BadAnswer) => Error::HttpProtocolError,
+        NetError::Refused(NetDenial::Busy) => Error::ConnectionTimeout,
+        NetError::Refused(NetDenial::Upstream) => Error::ConfigurationError,
         NetError::LookUp(cause) => Error::DnsError { rcode: Some(cause.to_string()), info_code: None },
         NetError::Connect(cause) => Error::Connect(cause),
     }
@@ -158,15 +183,18 @@ async fn within<T>(limit: Option<Duration>, work: impl Future<Output = T>) -> Op
     }
 }
 
-/// Trusts what the system trusts, so that a company's own authority works. They are read at the first request.
-fn tls() -> &'static TlsConnector {
-    static CONNECTOR: OnceLock<TlsConnector> = OnceLock::new();
-    CONNECTOR.get_or_init(|| {
+/// Trusts what the system trusts, and a company's own authorities. They are read at the first request.
+fn tls(hosts: &Hosts) -> TlsConnector {
+    static SYSTEM: OnceLock<RootCertStore> = OnceLock::new();
+    let system = SYSTEM.get_or_init(|| {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-        #[allow(deprecated, reason = "the other provider needs CMake and minutes more to build")]
-        let builder = ClientConfig::builder_with_provider(ring::default_provider().into());
-        let builder = builder.with_safe_default_protocol_versions().expect("ring supports the default versions");
-        Arc::new(builder.with_root_certificates(roots).with_no_client_auth()).into()
-    })
+        roots
+    });
+    let mut roots = system.clone();
+    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(hosts.authorities().as_bytes()).flatten());
+    #[allow(deprecated, reason = "the other provider needs CMake and minutes more to build")]
+    let builder = ClientConfig::builder_with_provider(ring::default_provider().into());
+    let builder = builder.with_safe_default_protocol_versions().expect("ring supports the default versions");
+    Arc::new(builder.with_root_certificates(roots).with_no_client_auth()).into()
 }

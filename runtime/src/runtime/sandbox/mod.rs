@@ -14,7 +14,7 @@ use crate::backend::command::{self, Confined};
 use crate::backend::wasm::Confiner;
 use crate::grants;
 use crate::model::event::{Form, Viewpoint};
-use crate::model::{CommandHandler, Event, EventRules, Failure, Handler, Hook, WasmHandler};
+use crate::model::{CommandHandler, Event, EventRules, Failure, Handler, Hook, Source, WasmHandler};
 use crate::os::files;
 use crate::os::process::GRACE;
 use crate::store::{Stores, hook_state};
@@ -66,6 +66,9 @@ impl Loaded {
         let (sandbox, places) = (hook.rules.sandbox.clone().unwrap_or_default(), &stores.places);
         let is_real = aim != Aim::Learn && self.options.purpose.allows_side_effects();
         let mut reach = grants::reach(&sandbox.capabilities, event, stores);
+        if hook.origin.source == Source::Policy {
+            reach.use_system_network(&sandbox.capabilities);
+        }
         let mut folders = PrivateFolders::create(places.caller.temp_folder())
             .map_err(|cause| Failure::error(format!("cannot make its temp folder: {cause}")))?;
         if reach.has_state() && is_real {

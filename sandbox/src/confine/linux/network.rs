@@ -1,22 +1,42 @@
-//! The program's connections. It can make only TCP sockets, and cannot itself connect, bind or listen on one.
+//! The program's connections. It can make only TCP and unix stream sockets, and cannot itself connect, bind or listen on one.
 //!
-//! For a granted port, the supervisor connects a socket of its own and puts it in the place of the program's.
+//! For a granted port, the supervisor connects a socket of its own and puts it in the place of the program's. Every
+//! refusal hinders the program, but for the probes that are named here, each with its reason.
 
+use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::{MutexGuard, PoisonError};
 use std::time::Duration;
 
 use hookcell_protocol::HostGrant;
+use libc::{AF_INET, AF_INET6, AF_NETLINK, AF_UNIX, SOCK_DGRAM, SOCK_SEQPACKET, SOCK_STREAM};
+use rustix::fs::FileType;
 use rustix::io::Errno;
 use rustix::net::sockopt::{self, Timeout};
 use rustix::net::{AddressFamily, SocketFlags, SocketType};
 
 use super::call::{Answer, Call};
 use crate::confine::{Network, ProxyPort};
-use crate::{NetDenial, Refusal, Refusals};
+use crate::os::files;
+use crate::refusal::NAME_CHARS;
+use crate::{Feature, NetDenial, Refusal, Refusals, hosts, text};
 
-/// A server on this machine accepts at once, unless its queue is full.
+/// All of the program's other calls wait this long. A server nearby accepts at once, unless its queue is full.
 const CONNECT_TIME: Duration = Duration::from_millis(500);
+
+const OTHER_SOCKETS: &str = "other sockets";
+/// Bounds what is kept of threads that listed the machine's addresses and never sorted any.
+const MOST_SORTING: usize = 4096;
+/// libc asks these at the start of most programs. It then reads `/etc` instead, and a look-up in DNS is heard by itself.
+#[rustfmt::skip]
+const NAME_SERVICES: [&str; 9] = [
+    "/var/run/nscd/socket", "/run/nscd/socket", "/run/systemd/userdb", "/run/systemd/resolve/io.systemd.Resolve",
+    "/var/lib/sss/pipes/nss", "/var/run/nslcd/socket", "/run/nslcd/socket", "/run/samba/winbindd", "/var/run/samba/winbindd",
+];
 
 pub struct Connections<'a> {
     pub network: &'a Network,
@@ -24,43 +44,143 @@ pub struct Connections<'a> {
 }
 
 impl Connections<'_> {
-    /// A TCP socket is harmless, and lets `connect` show where the program meant to go.
+    /// A socket that must connect before it sends is harmless, and lets `connect` show where the program meant to go.
     pub fn socket(&self, call: &Call<'_>) -> Result<Answer, Errno> {
-        let is_internet = [libc::AF_INET, libc::AF_INET6].contains(&call.int(0));
         let kind = call.int(1) & !(libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC);
-        if is_internet && kind == libc::SOCK_STREAM && [0, libc::IPPROTO_TCP].contains(&call.int(2)) {
-            return Ok(Answer::Continue);
-        }
-        // A resolver's socket does not block. Others only find out which kinds of address the machine has.
-        if is_internet && kind == libc::SOCK_DGRAM && call.int(1) & libc::SOCK_NONBLOCK != 0 {
-            self.refusals.note(Refusal::LookUp);
-        }
+        let what = match (call.int(0), kind, call.int(2)) {
+            (AF_INET | AF_INET6, SOCK_STREAM, 0 | libc::IPPROTO_TCP) | (AF_UNIX, SOCK_STREAM | SOCK_SEQPACKET, _) => {
+                return Ok(Answer::Continue);
+            }
+            // Whoever asks for multipath TCP falls back to TCP.
+            (AF_INET | AF_INET6, SOCK_STREAM, libc::IPPROTO_MPTCP) => return Err(Errno::ACCESS),
+            // A resolver's socket does not block.
+            (AF_INET | AF_INET6, SOCK_DGRAM, 0) if call.int(1) & libc::SOCK_NONBLOCK != 0 => {
+                self.refusals.note(Refusal::LookUp);
+                return Err(Errno::ACCESS);
+            }
+            (AF_INET | AF_INET6, SOCK_DGRAM, 0) if self.is_address_probe(call) => return Err(Errno::ACCESS),
+            // libc lists the machine's addresses before a look-up, and without the list takes it to have every kind.
+            (AF_NETLINK, _, libc::NETLINK_ROUTE) if !is_network_tool(call) => {
+                self.sorting().extend([AF_INET, AF_INET6].map(|family| (call.thread.as_raw_pid(), family)));
+                return Err(Errno::ACCESS);
+            }
+            (AF_INET | AF_INET6, SOCK_DGRAM, 0 | libc::IPPROTO_UDP) => "UDP",
+            (AF_INET | AF_INET6 | libc::AF_PACKET, ..) => "raw sockets",
+            (AF_UNIX, ..) => "unix datagrams",
+            (AF_NETLINK, ..) => "netlink",
+            _ => OTHER_SOCKETS,
+        };
+        self.refusals.note(no_socket(what));
         Err(Errno::ACCESS)
     }
 
+    /// Whether a UDP socket is only meant to find out which kinds of address work. TCP then tries each anyway.
+    fn is_address_probe(&self, call: &Call<'_>) -> bool {
+        if call.int(1) == SOCK_DGRAM {
+            // curl and others ask this way whether there is IPv6.
+            return call.int(0) == AF_INET6;
+        }
+        // After its list, glibc makes one for each family, to sort a name's addresses.
+        self.sorting().remove(&(call.thread.as_raw_pid(), call.int(0)))
+    }
+
+    fn sorting(&self) -> MutexGuard<'_, HashSet<(i32, i32)>> {
+        let mut sorting = self.network.sorting.lock().unwrap_or_else(PoisonError::into_inner);
+        if sorting.len() > MOST_SORTING {
+            sorting.clear();
+        }
+        sorting
+    }
+
     pub fn connect(&self, call: &Call<'_>) -> Result<Answer, Errno> {
-        let address = address(call)?;
-        let (ip, port) = (address.ip().to_canonical(), address.port());
+        let mut bytes = [0; size_of::<libc::sockaddr_un>()];
+        let length = bytes.len().min(call.int(2).cast_unsigned() as usize);
+        call.bytes(call.args[1], &mut bytes[..length])?;
+        let [family_0, family_1, port_0, port_1, a, b, c, d, rest @ ..] = bytes;
+        let ip: IpAddr = match (i32::from(u16::from_ne_bytes([family_0, family_1])), rest.first_chunk::<16>()) {
+            (AF_INET, _) => [a, b, c, d].into(),
+            (AF_INET6, Some(long)) => (*long).into(),
+            (AF_UNIX, _) if length > 2 => return Err(self.refuse_unix(call, &bytes[2..length])?),
+            _ => {
+                self.refusals.note(no_socket(OTHER_SOCKETS));
+                return Err(Errno::ACCESS);
+            }
+        };
+        self.connect_tcp(call, ip.to_canonical(), u16::from_be_bytes([port_0, port_1]))
+    }
+
+    /// The error for the program. Where no socket is, it is the kernel's own, and nothing was refused.
+    fn refuse_unix(&self, call: &Call<'_>, name: &[u8]) -> Result<Errno, Errno> {
+        if let [0, name @ ..] = name {
+            let name = format!("@{}", String::from_utf8_lossy(name).replace('\0', "@"));
+            let is_listed = |list: Vec<u8>| memchr::memmem::find(&list, format!(" {name}\n").as_bytes()).is_some();
+            if name.is_ascii() && !std::fs::read("/proc/net/unix").map_or(true, is_listed) {
+                return Ok(Errno::CONNREFUSED);
+            }
+            self.refusals.note(no_socket(&name));
+            return Ok(Errno::ACCESS);
+        }
+        let name = Path::new(OsStr::from_bytes(name.split(|byte| *byte == 0).next().unwrap_or_default()));
+        let path = if name.is_absolute() { name.into() } else { call.path_of(libc::AT_FDCWD)?.join(name) };
+        // These lead elsewhere for the supervisor than for the program.
+        let is_own_name = path.starts_with("/proc") || path.starts_with("/dev/fd");
+        if !is_own_name && FileType::from_raw_mode(rustix::fs::stat(&path)?.st_mode) != FileType::Socket {
+            return Ok(Errno::CONNREFUSED);
+        }
+        let path = files::normalize(&path);
+        if !NAME_SERVICES.iter().any(|service| path.starts_with(service)) {
+            self.refusals.note(no_socket(&path.to_string_lossy()));
+        }
+        Ok(Errno::ACCESS)
+    }
+
+    fn connect_tcp(&self, call: &Call<'_>, ip: IpAddr, port: u16) -> Result<Answer, Errno> {
+        let ip = match ip {
+            IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+            ip => ip,
+        };
         let is_local = ip == Ipv4Addr::LOCALHOST || ip == Ipv6Addr::LOCALHOST;
         let proxy = self.network.proxy.as_ref().filter(|proxy| proxy.port == port && ip == Ipv4Addr::LOCALHOST);
-        if proxy.is_none() && !(is_local && self.network.loopback_ports.contains(&port)) {
-            let to = if is_local { format!("localhost:{port}") } else { SocketAddr::new(ip, port).to_string() };
+        let to = if is_local { format!("localhost:{port}") } else { SocketAddr::new(ip, port).to_string() };
+        let is_granted = |host: &str| hosts::is_granted(&self.network.granted, host, port);
+        // A client tries both addresses of `localhost`.
+        let is_open = proxy.is_some() || is_granted(&ip.to_string()) || (is_local && is_granted("127.0.0.1"));
+        if !is_open {
             let grant = HostGrant::parse(&to).ok();
             self.refusals.note(Refusal::Connection { to, why: NetDenial::NotGranted, grant });
             return Err(Errno::ACCESS);
         }
         let flags = call.number_in(&format!("fdinfo/{}", call.int(0)), "flags:", 8)?.cast_signed();
-        let socket = connected(SocketAddr::new(ip, port), proxy)?;
+        let socket = connected(SocketAddr::new(ip, port), proxy).inspect_err(|errno| {
+            // On its own the program would have waited longer, and had descriptors of its own.
+            if [Errno::TIMEDOUT, Errno::MFILE].contains(errno) {
+                let to = if proxy.is_some() { "the proxy".into() } else { to };
+                self.refusals.note(Refusal::Connection { to, why: NetDenial::Busy, grant: None });
+            }
+        })?;
         rustix::io::ioctl_fionbio(&socket, flags & libc::O_NONBLOCK != 0)?;
         call.listener.give(call.id, &socket, Some(call.int(0)), flags & libc::O_CLOEXEC != 0)?;
         Ok(Answer::Done)
     }
 }
 
+fn no_socket(what: &str) -> Refusal {
+    Refusal::Feature { feature: Feature::Sockets, what: text::clip(what.chars(), NAME_CHARS) }
+}
+
+/// Whether the machine's addresses are the very thing that the program is run for.
+fn is_network_tool(call: &Call<'_>) -> bool {
+    let name = std::fs::read_to_string(call.entry("comm")).unwrap_or_default();
+    ["ip", "ifconfig", "hostname", "ss", "tc", "bridge"].contains(&name.trim_end())
+}
+
 fn connected(address: SocketAddr, proxy: Option<&ProxyPort>) -> Result<OwnedFd, Errno> {
     let family = if address.is_ipv4() { AddressFamily::INET } else { AddressFamily::INET6 };
     let socket = rustix::net::socket_with(family, SocketType::STREAM, SocketFlags::CLOEXEC, None)?;
-    rustix::net::bind(&socket, &SocketAddr::new(address.ip(), 0))?;
+    if proxy.is_some() {
+        rustix::net::bind(&socket, &SocketAddr::new(address.ip(), 0))?;
+    }
     let own = SocketAddr::try_from(rustix::net::getsockname(&socket)?)?;
     if let Some(proxy) = proxy {
         proxy.callers().insert(own);
@@ -76,18 +196,4 @@ fn connected(address: SocketAddr, proxy: Option<&ProxyPort>) -> Result<OwnedFd, 
     sockopt::set_socket_timeout(&socket, Timeout::Send, None)?;
     sockopt::set_tcp_nodelay(&socket, true)?;
     Ok(socket)
-}
-
-/// Reads a `sockaddr_in` or a `sockaddr_in6`.
-fn address(call: &Call<'_>) -> Result<SocketAddr, Errno> {
-    let mut bytes = [0; 24];
-    let length = bytes.len().min(call.int(2).cast_unsigned() as usize);
-    call.bytes(call.args[1], &mut bytes[..length])?;
-    let [family_0, family_1, port_0, port_1, a, b, c, d, long @ ..] = bytes;
-    let ip: IpAddr = match i32::from(u16::from_ne_bytes([family_0, family_1])) {
-        libc::AF_INET => [a, b, c, d].into(),
-        libc::AF_INET6 => long.into(),
-        _ => return Err(Errno::ACCESS),
-    };
-    Ok(SocketAddr::new(ip, u16::from_be_bytes([port_0, port_1])))
 }
