@@ -13,13 +13,13 @@ let binary;
 try {
   binary = require.resolve(`${name}/bin/hookcell`);
 } catch {
-  fail(`the package ${name} is missing. Install it too; there is one for Linux and macOS, on x64 and arm64.`);
+  fail(`the package ${name} is missing. Install its file, ${name}-*.tgz, from the same release; it is on no registry.`);
 }
 
 // Where Node can hand its process over, signals reach hookcell directly.
 process.execve?.(binary, [binary, ...process.argv.slice(2)], process.env);
 
 const { error, signal, status } = spawnSync(binary, process.argv.slice(2), { stdio: "inherit" });
-if (error) fail(`cannot start ${binary}: ${error.message}. Install ${name} again.`);
+if (error) fail(`cannot start ${binary}: ${error.message}. Install the file ${name}-*.tgz again.`);
 if (signal) process.kill(process.pid, signal);
 process.exit(status ?? 1);

@@ -1,5 +1,5 @@
 // Prints a package.json. `manifest.cjs VERSION` is the main package's, and `manifest.cjs VERSION linux-x64` a platform's.
-const PLATFORMS = ["linux-x64", "linux-arm64", "darwin-x64", "darwin-arm64"];
+// No package names another: npm would ask the registry for that name, which anyone can take, and run its scripts.
 
 const [version, platform] = process.argv.slice(2);
 const common = { version, license: "MIT OR Apache-2.0" };
@@ -11,7 +11,6 @@ function main() {
     description: "Runs the lifecycle hooks of coding agents, as shell commands or sandboxed WebAssembly",
     bin: { hookcell: "bin/hookcell.cjs" },
     engines: { node: ">=18" },
-    optionalDependencies: Object.fromEntries(PLATFORMS.map((each) => [`hookcell-${each}`, version])),
   };
 }
 
