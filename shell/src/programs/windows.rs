@@ -1,7 +1,7 @@
 //! PowerShell and cmd.exe, rewritten as the bash line that does the same to files.
 //!
 //! Their grammars are not parsed. Statements are told apart, the commands that delete or change folder are translated,
-//! and any other keeps its words. What comes out is always valid bash, and is only ever analysed.
+//! and any other keeps its words. Redirections stay. What comes out is always valid bash, and is only ever analysed.
 
 use super::launch::{joined, quoted};
 use super::windows_words::{Dialect, Text, statements};
@@ -29,58 +29,65 @@ const UNKNOWN_CODE: &str = "eval \"$powershell_code\"";
 /// A path that is not known.
 const UNKNOWN_PATH: &str = "\"$powershell_item\"";
 
-/// A line of PowerShell as the bash line that runs the same programs and deletes the same paths, for [`effects`].
+/// A line of PowerShell as the bash line that runs the same programs and changes the same paths, for [`effects`].
 ///
 /// [`effects`]: crate::effects()
 pub fn powershell_as_bash(code: &str) -> String {
     let mut lines = Vec::new();
     // What the pipeline so far lists, as words of bash.
     let mut listed: Option<Vec<String>> = None;
-    for statement in statements(code, Dialect::PowerShell) {
+    let (statements, is_whole) = statements(code, Dialect::PowerShell);
+    for statement in statements {
         if statement.starts_pipeline {
             listed = None;
         }
-        let Some((program, args)) = statement.words.split_first() else {
-            continue;
+        lines.push(powershell_command(&statement.words, &mut listed) + &statement.redirections);
+    }
+    script_of(lines, is_whole)
+}
+
+fn script_of(mut lines: Vec<String>, is_whole: bool) -> String {
+    lines.retain(|line| !line.is_empty());
+    if !is_whole {
+        lines.push(UNKNOWN_CODE.to_owned());
+    }
+    lines.join("\n")
+}
+
+/// Empty for a statement that runs nothing, or only changes what is `listed`.
+fn powershell_command(words: &[Text], listed: &mut Option<Vec<String>>) -> String {
+    let Some((program, args)) = words.split_first() else {
+        return String::new();
+    };
+    if args.iter().any(|arg| matches!(arg.plain().to_ascii_lowercase().as_str(), "-whatif" | "-whatif:$true" | "-?")) {
+        return String::new();
+    }
+    if let (Some(variable), [equals, value @ ..]) = (program.variable(), args)
+        && equals.plain() == "="
+    {
+        return match value {
+            [path] if path.is_quoted || path.variable().is_some() => format!("{variable}={}", path.as_path()),
+            _ => format!("{variable}={UNKNOWN_PATH}\n{}", unchanged(value)),
         };
-        let name = program.plain().to_ascii_lowercase();
-        let name = name.as_str();
-        if args
-            .iter()
-            .any(|arg| matches!(arg.plain().to_ascii_lowercase().as_str(), "-whatif" | "-whatif:$true" | "-?"))
-        {
-            continue;
-        }
-        if let (Some(variable), [equals, value @ ..]) = (program.variable(), args)
-            && equals.plain() == "="
-        {
-            lines.push(match value {
-                [path] if path.is_quoted || path.variable().is_some() => format!("{variable}={}", path.as_path()),
-                _ => format!("{variable}={UNKNOWN_PATH}\n{}", unchanged(value)),
-            });
-        } else if REMOVE_ITEM.contains(&name) {
-            lines.push(remove_item(&Items::of(args), listed.as_deref()));
-        } else if GET_CHILD_ITEM.contains(&name) {
-            listed = Some(Items::of(args).children());
-        } else if matches!(name, "get-item" | "gi") {
-            listed = Some(Items::of(args).paths);
-        } else if matches!(name, "where-object" | "where" | "?" | "select-object") {
+    }
+    match program.plain().to_ascii_lowercase().as_str() {
+        name if GET_CHILD_ITEM.contains(&name) => *listed = Some(Items::of(args).children()),
+        "get-item" | "gi" => *listed = Some(Items::of(args).paths),
+        "where-object" | "where" | "?" | "select-object" => {
             for path in listed.iter_mut().flatten().filter(|path| path.ends_with("/*")) {
                 *path = format!("{}…", path.trim_end_matches('*'));
             }
-        } else if SET_LOCATION.contains(&name) {
-            lines.push(format!("cd {}", Items::of(args).paths.join(" ")));
-        } else if name.ends_with("io.directory]::delete") {
-            lines.push(format!("rm -r -- {}", args.first().map_or(UNKNOWN_PATH.to_owned(), Text::as_path)));
-        } else if matches!(name, "invoke-expression" | "iex") {
-            lines.push(UNKNOWN_CODE.to_owned());
-        } else if let ("clear-content", [path, ..]) = (name, Items::of(args).paths.as_slice()) {
-            lines.push(format!(": > {path}"));
-        } else {
-            lines.push(unchanged(&statement.words));
         }
+        name if REMOVE_ITEM.contains(&name) => return remove_item(&Items::of(args), listed.as_deref()),
+        name if SET_LOCATION.contains(&name) => return format!("cd {}", Items::of(args).paths.join(" ")),
+        name if name.ends_with("io.directory]::delete") => {
+            return format!("rm -r -- {}", args.first().map_or(UNKNOWN_PATH.to_owned(), Text::as_path));
+        }
+        "invoke-expression" | "iex" => return UNKNOWN_CODE.to_owned(),
+        "clear-content" => return Items::of(args).paths.first().map(|path| format!(": > {path}")).unwrap_or_default(),
+        _ => return unchanged(words),
     }
-    lines.join("\n")
+    String::new()
 }
 
 /// The same program with the same words. An expression runs nothing.
@@ -109,7 +116,7 @@ impl Items {
         let mut args = args.iter();
         while let Some(arg) = args.next() {
             let text = arg.plain().to_ascii_lowercase();
-            if text == "$_" || text.starts_with("$_.") || text.starts_with(['>', '2']) && text.contains('>') {
+            if text == "$_" || text.starts_with("$_.") {
                 continue;
             }
             if arg.is_quoted || !text.starts_with('-') {
@@ -154,7 +161,8 @@ fn remove_item(items: &Items, listed: Option<&[String]>) -> String {
 
 fn cmd_as_bash(code: &str) -> String {
     let mut lines = Vec::new();
-    for statement in statements(code, Dialect::Cmd) {
+    let (statements, is_whole) = statements(code, Dialect::Cmd);
+    for statement in statements {
         let mut words = statement.words.as_slice();
         if let [first, second, _, rest @ ..] = words
             && first.plain().eq_ignore_ascii_case("if")
@@ -163,6 +171,7 @@ fn cmd_as_bash(code: &str) -> String {
             words = rest;
         }
         let Some((program, args)) = words.split_first() else {
+            lines.push(statement.redirections);
             continue;
         };
         let switches = |word: &Text| {
@@ -171,17 +180,18 @@ fn cmd_as_bash(code: &str) -> String {
             (text.len() > 1 && text.starts_with('/') && text.split('/').all(is_switch)).then_some(text)
         };
         let has = |switch: &str| args.iter().filter_map(switches).any(|text| text.contains(switch));
-        let operands = args.iter().filter(|arg| switches(arg).is_none() && !arg.plain().contains('>'));
+        let operands = args.iter().filter(|arg| switches(arg).is_none());
         let paths = operands.map(Text::as_path).collect::<Vec<_>>().join(" ");
-        lines.push(match program.plain().to_ascii_lowercase().as_str() {
-            _ if has("/?") => continue,
+        let command = match program.plain().to_ascii_lowercase().as_str() {
+            _ if has("/?") => String::new(),
             "rd" | "rmdir" | "del" | "erase" if has("/s") => format!("rm -r -- {paths}"),
             "del" | "erase" => format!("rm -- {paths}"),
             "cd" | "chdir" | "pushd" if !paths.is_empty() => format!("cd {paths}"),
             _ => unchanged(words),
-        });
+        };
+        lines.push(command + &statement.redirections);
     }
-    lines.join("\n")
+    script_of(lines, is_whole)
 }
 
 /// What `pwsh -Command` runs.

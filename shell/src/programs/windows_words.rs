@@ -2,6 +2,10 @@
 
 use super::launch::quoted;
 
+/// The most code that is read, and the most words and variables in it. Each takes a few hundred bytes.
+const MAX_BYTES: usize = 3 << 20;
+const MAX_PIECES: usize = 12_000;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dialect {
     PowerShell,
@@ -11,6 +15,8 @@ pub(super) enum Dialect {
 #[derive(Default)]
 pub(super) struct Statement {
     pub words: Vec<Text>,
+    /// Its redirections to and from files, in bash. Each follows a space.
+    pub redirections: String,
     /// Whether it is neither a later stage of a pipeline nor in a block of one.
     pub starts_pipeline: bool,
 }
@@ -107,22 +113,32 @@ struct Splitter<'a> {
     statements: Vec<Statement>,
     statement: Statement,
     word: Text,
+    /// The operator, in bash, whose file the next word names.
+    operator: Option<String>,
+    pieces: usize,
 }
 
-pub(super) fn statements(code: &str, dialect: Dialect) -> Vec<Statement> {
-    let statement = Statement { words: Vec::new(), starts_pipeline: true };
-    let mut splitter = Splitter { rest: code, dialect, statements: Vec::new(), statement, word: Text::default() };
+/// The statements, and whether they are all of the code.
+pub(super) fn statements(code: &str, dialect: Dialect) -> (Vec<Statement>, bool) {
+    let rest = &code[..code.floor_char_boundary(MAX_BYTES)];
+    let statement = Statement { starts_pipeline: true, ..Statement::default() };
+    let mut splitter =
+        Splitter { rest, dialect, statements: Vec::new(), statement, word: Text::default(), operator: None, pieces: 0 };
     while let Some(letter) = splitter.next() {
         splitter.read(letter);
     }
-    splitter.end_statement(true);
-    splitter.statements
+    let is_whole = code.len() <= MAX_BYTES && splitter.rest.is_empty();
+    // Half a path would name another file.
+    if is_whole {
+        splitter.end_statement(true);
+    }
+    (splitter.statements, is_whole)
 }
 
 impl Splitter<'_> {
     fn next(&mut self) -> Option<char> {
         let mut letters = self.rest.chars();
-        let letter = letters.next()?;
+        let letter = letters.next().filter(|_| self.pieces < MAX_PIECES)?;
         self.rest = letters.as_str();
         Some(letter)
     }
@@ -135,7 +151,8 @@ impl Splitter<'_> {
         let is_powershell = self.dialect == Dialect::PowerShell;
         match letter {
             ' ' | '\t' | '\r' => self.end_word(),
-            '&' if self.word.last_literal().ends_with('>') => self.word.push(letter),
+            '>' => self.read_redirection(letter),
+            '<' if !is_powershell => self.read_redirection(letter),
             '\n' | '&' => self.end_statement(true),
             '|' => self.end_statement(false),
             '"' => self.read_quoted('"'),
@@ -169,12 +186,35 @@ impl Splitter<'_> {
         }
     }
 
+    fn read_redirection(&mut self, arrow: char) {
+        let is_bare = !self.word.is_quoted && self.word.parts.len() == 1 && self.operator.is_none();
+        let stream = match self.word.last_literal() {
+            "1" | "*" if is_bare => Some(""),
+            // Warnings and the like are no part of the output either.
+            "2" | "3" | "4" | "5" | "6" if is_bare => Some("2"),
+            _ => None,
+        };
+        if stream.is_some() {
+            self.word = Text::default();
+        }
+        self.end_word();
+        let mut operator = format!("{}{arrow}", stream.unwrap_or_default());
+        if arrow == '>' && self.rest.starts_with('>') {
+            operator.extend(self.next());
+        }
+        match self.rest.strip_prefix('&') {
+            // `2>&1` names no file.
+            Some(rest) => self.rest = rest.trim_start_matches(|c: char| c.is_ascii_digit()),
+            None => self.operator = Some(operator),
+        }
+    }
+
     /// The brackets of a method hold its arguments. Any others hold a statement, whose value is not known.
     fn read_bracket(&mut self) {
         if self.word.last_literal().contains("::") {
             return self.end_word();
         }
-        if !self.statement.words.is_empty() {
+        if !self.statement.words.is_empty() || self.operator.is_some() {
             self.word.parts.push(Part::Variable("value".to_owned()));
             // What follows the brackets is lost to this statement, and may hold `-Recurse`.
             let line = self.rest[..self.rest.floor_char_boundary(200)].lines().next().unwrap_or_default();
@@ -197,6 +237,7 @@ impl Splitter<'_> {
         let is_in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | ':');
         let text = self.rest.strip_prefix('{').unwrap_or(self.rest);
         let name = || &text[..text.find(|c| !is_in_name(c)).unwrap_or(text.len())];
+        self.pieces += usize::from(matches!(letter, '$' | '%' | '*'));
         match (self.dialect, letter) {
             (Dialect::PowerShell, '`') | (Dialect::Cmd, '^') => match self.next() {
                 Some('\n') | None => {}
@@ -218,14 +259,22 @@ impl Splitter<'_> {
 
     fn end_word(&mut self) {
         let word = std::mem::take(&mut self.word);
-        if !word.parts.is_empty() {
-            self.statement.words.push(word);
+        if word.parts.is_empty() {
+            return;
         }
+        self.pieces += word.parts.len();
+        let Some(operator) = self.operator.take() else {
+            return self.statement.words.push(word);
+        };
+        let nowhere = if self.dialect == Dialect::PowerShell { "$null" } else { "nul" };
+        let path = if word.plain().eq_ignore_ascii_case(nowhere) { "/dev/null".to_owned() } else { word.as_path() };
+        self.statement.redirections.extend([" ", &operator, " ", &path]);
     }
 
     fn end_statement(&mut self, ends_pipeline: bool) {
         self.end_word();
-        if !self.statement.words.is_empty() {
+        self.operator = None;
+        if !self.statement.words.is_empty() || !self.statement.redirections.is_empty() {
             self.statements.push(std::mem::take(&mut self.statement));
         }
         self.statement.starts_pipeline |= ends_pipeline;
