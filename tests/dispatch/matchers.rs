@@ -95,6 +95,39 @@ fn a_condition_that_can_never_hold_fails() {
 }
 
 #[test]
+fn a_condition_that_is_a_regex_or_an_alternation_is_a_mistake() {
+    let world = World::new();
+    let judged = |condition: &str, tool: &str| {
+        world.user_settings(&matching("*", with(command("true"), json!({"if": condition}))));
+        (ran_on(&world, tool) == "failed", ran_on(&world, "Grep") == "failed", world.run(&["check"]).status)
+    };
+    #[rustfmt::skip]
+    let mistakes = [
+        "git push*|git reset*", "git push* | git reset*", "git push:*|git reset:*", "*rm -rf*|*drop table*", "npm|yarn",
+        "rm *|sudo *", "git (push|clean)*", "(curl|wget) *", "git {push,clean}*", "git reset.*", "git .*", "rm -rf.*",
+        "git push .*--force*", ".*rm -rf.*", "^git reset", "git push$", r"git\s+push*", r"\brm *", "rm .+", "[Rr]m *",
+    ];
+    for glob in mistakes {
+        assert_eq!(judged(&format!("Bash({glob})"), "Bash"), (true, false, 1), "{glob}");
+    }
+    for glob in ["*.ts|*.js", "*.(ts|js)", r".*\.ts", "^src/", "*.ts$"] {
+        assert_eq!(judged(&format!("Read({glob})"), "Read"), (true, false, 1), "{glob}");
+    }
+    #[rustfmt::skip]
+    let honest = [
+        "cat *.json", "* | grep*", "*|sh", "curl *|bash*", "curl * | mytool*", "git diff* | git apply*", "make || true",
+        "cat .env.*", "git add .*", "rm .*", "mkfs.*", "./run.sh *", r"grep \bword*", "echo 'a|b'", "echo $HOME*",
+        "git show HEAD^", "[ -f *", "mkdir {a,b}", "echo $(ls|wc)", r"find * -exec * \;",
+    ];
+    for glob in honest {
+        assert_eq!(judged(&format!("Bash({glob})"), "Bash"), (false, false, 0), "{glob}");
+    }
+    for condition in ["Read(.*)", "Read(**/.env.*)", "Read(*.{ts,js})", "Read(app/(public)/**)", "Read(a)|Read(b)"] {
+        assert_eq!(judged(condition, "Read"), (false, false, 0), "{condition}");
+    }
+}
+
+#[test]
 fn a_kind_selects_every_tool_that_does_it() {
     let world = World::new();
     let guard = with(command("jq -r .action.command >&2; exit 2"), json!({"if": "Bash(git reset*)"}));

@@ -22,7 +22,7 @@ pub struct Condition {
 #[derive(Debug, Clone)]
 pub struct Rule {
     pub tool: String,
-    glob: Option<String>,
+    pub glob: Option<String>,
     on_paths: OnceLock<Option<PathGlobs>>,
 }
 

@@ -3,8 +3,9 @@
 //! The invariant: a guard does not stay silent for a slip in its matcher. Such a hook fails on each call that it may
 //! have meant. This runs whenever a matcher says no, so sound ones take a few comparisons, and no regex is compiled.
 
-use hookcell_protocol::EventKind;
+use hookcell_protocol::{ActionKind, EventKind};
 
+use super::glob_slips::{self, Slip};
 use crate::agents;
 use crate::base::text;
 use crate::model::event::{patch, tools};
@@ -300,6 +301,7 @@ pub fn in_condition(hook: &Hook) -> Vec<Mistake> {
     let Some(rules) = &condition.rules else { return Vec::new() };
     let mut found: Vec<(Meant, String)> =
         rules.iter().filter(|rule| !is_its_agents(&rule.tool, hook)).filter_map(wrong_rule).collect();
+    found.extend(rules.iter().filter_map(wrong_glob));
     if found.is_empty() && excludes_matcher(rules, &hook.matcher) {
         let matcher = text::excerpt(&hook.matcher.to_string());
         found.push((Meant::Anything, format!("name a tool that the matcher \"{matcher}\" selects")));
@@ -317,6 +319,28 @@ fn wrong_rule(rule: &Rule) -> Option<(Meant, String)> {
     let is_command = !name.contains(|c: char| c.is_ascii_uppercase() || matches!(c, '_' | '*'));
     let command_fix = || (Meant::Anything, "write the tool around the pattern, as in \"Bash(git reset*)\"".to_owned());
     wrong_tool_name(name).or_else(|| is_command.then(command_fix))
+}
+
+fn wrong_glob(rule: &Rule) -> Option<(Meant, String)> {
+    let glob = rule.glob.as_deref().filter(|glob| glob.contains(glob_slips::SIGNS))?;
+    let tool = known_tool(&rule.tool)?;
+    let named_kind = tools::KIND_NAMES.iter().find(|(name, _)| *name == tool).map(|&(_, kind)| kind);
+    let (slip, meant, [first, second]) = match named_kind.unwrap_or_else(|| tools::kind(tool)) {
+        // Its glob is never tested.
+        _ if tool == "PowerShell" => return None,
+        ActionKind::Shell => {
+            (glob_slips::in_command(glob)?, tools::kind_name(ActionKind::Shell), ["git push*", "git reset*"])
+        }
+        ActionKind::Read | ActionKind::Write | ActionKind::Delete => {
+            (glob_slips::in_path(glob)?, tool, ["*.ts", "*.js"])
+        }
+        _ => return None,
+    };
+    let fix = match slip {
+        Slip::Alternatives => format!("give each alternative its own rule, as in \"{tool}({first}) {tool}({second})\""),
+        Slip::Regex => format!("write a glob and not a regex, as in \"{tool}({first})\""),
+    };
+    Some((Meant::Name(meant), fix))
 }
 
 /// Whether the matcher lists only known tools, and the rules are about none of them.

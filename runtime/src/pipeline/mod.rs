@@ -4,6 +4,7 @@
 
 mod agent_only_fields;
 mod fold;
+mod glob_slips;
 pub mod mistakes;
 mod reply;
 mod select;
