@@ -3,3 +3,4 @@
 mod commands;
 mod examples;
 mod script_projects;
+mod trial;

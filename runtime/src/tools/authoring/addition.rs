@@ -63,6 +63,13 @@ impl<'a> Target<'a> {
         Ok(Some(pinned_build(&first.module).and_then(|build| build.manifest).unwrap_or_default()))
     }
 
+    /// The component that the hook of this name runs now.
+    pub fn previous_build(&self, name: &str) -> Result<Option<Component>, AuthoringError> {
+        let hooks = self.hooks()?;
+        let handler = hooks.iter().filter(|hook| hook.name == name).find_map(|hook| hook.handler.as_wasm());
+        Ok(handler.and_then(|handler| pinned_build(&handler.module)))
+    }
+
     /// Edits the entries. For a newer build, only what it asks for differently changes: the user's own edits stay.
     pub fn add(
         &mut self,

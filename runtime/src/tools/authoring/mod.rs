@@ -9,6 +9,7 @@ pub mod expectation;
 pub mod language;
 pub mod scaffold;
 pub mod script_build;
+pub mod trial;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,10 @@ use crate::model::Diagnostic;
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuthoringError {
+    #[error("{0} would not run, so nothing was changed: {1}; add another build, or ask your administrator")]
+    Forbidden(String, String),
+    #[error("{0}\nNothing was changed. Correct the build, or give it what it takes with --config or --event")]
+    FailedTrial(String),
     #[error("cannot {verb} {path:?}: {source}")]
     File { verb: &'static str, path: PathBuf, source: io::Error },
     #[error(transparent)]

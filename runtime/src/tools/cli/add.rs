@@ -15,6 +15,7 @@ use crate::model::Builtin;
 use crate::tools::authoring::addition::Target;
 use crate::tools::authoring::builtin::Overrides;
 use crate::tools::authoring::component::Component;
+use crate::tools::authoring::trial::Trial;
 use crate::tools::change::{Change, Lock};
 use crate::tools::edit::Entry;
 use hookcell_protocol::EventKind;
@@ -55,7 +56,9 @@ impl Add {
         let (source, path) = self.destination.candidates(scope, &stores)?.remove(0);
         let request = self.request(&component);
         Lock::recover(&stores)?;
-        let shown = self.edit(&mut Target::open(source, &path, &stores)?, &request, &component)?;
+        let mut draft = Target::open(source, &path, &stores)?;
+        let old = draft.previous_build(&request.name)?;
+        let shown = self.edit(&mut draft, &request, &component)?;
         terminal::stdout().write_all(&shown)?;
         terminal::confirm("Add it?", self.yes, "--yes")?;
 
@@ -63,6 +66,10 @@ impl Add {
         let compiled = block_on(options.components().prepare(component.bytes.clone(), &stores))?;
         progress.finish_and_clear();
         compiled.map_err(|error| error.about(&self.file))?;
+        let trial = Trial { target: &draft, name: &request.name, options: &options };
+        if let Some(warning) = block_on(trial.run(&component, old.as_ref()))?? {
+            terminal::warn(&warning);
+        }
 
         let lock = Lock::take(&[&path], &stores)?;
         let mut target = Target::open(source, &path, &stores)?;

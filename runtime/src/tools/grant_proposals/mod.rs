@@ -4,7 +4,7 @@
 //! never by what the hook did with it.
 
 mod data_paths;
-mod events;
+pub mod events;
 mod lasting;
 mod needs;
 mod proposals;
