@@ -6,6 +6,7 @@ mod accuracy;
 mod commands;
 mod confine;
 mod endurance;
+mod growth;
 mod library;
 mod log;
 mod serve;
@@ -15,7 +16,7 @@ mod support;
 const SECTIONS: [(&str, fn()); 10] = [
     ("startup", startup::run),
     ("library", library::run),
-    ("growth", startup::growth),
+    ("growth", growth::run),
     ("confine", confine::run),
     ("commands", commands::run),
     ("languages", startup::languages),

@@ -26,6 +26,7 @@ pub use diagnostic::{Diagnostic, Document, Location};
 pub use event::{Event, EventError};
 pub use event_rules::EventRules;
 pub use hook::{CommandHandler, Handler, Hook, InvalidHandler, OnFailure, Rules, Sandbox, WasmHandler};
+pub use hook_key::HookKey;
 pub use hookcell_sandbox::path_glob::{self, PathGlobs};
 pub use matcher::{Match, Matcher};
 pub use module::{Module, ModuleCode};

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode, ObjectPropName};
 use serde_json::Value;
 
 use crate::base::limits;
 use crate::model::{Diagnostic, Document, jsonc};
 use crate::os::files::{self, Access};
+use crate::settings::agent_handler::Placed;
 use crate::tools::change::Step;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -98,6 +99,10 @@ impl Editor {
 
     /// Adds a group of one handler after the event's others.
     pub fn append(&self, event: &str, matcher: Option<&str>, handler: &Value) -> Result<(), Diagnostic> {
+        self.append_group(event, matcher, handler).map(drop)
+    }
+
+    fn append_group(&self, event: &str, matcher: Option<&str>, handler: &Value) -> Result<CstNode, Diagnostic> {
         let groups = self.top().object_value_or_create("hooks").and_then(|events| events.array_value_or_create(event));
         let groups = groups.ok_or_else(|| {
             let message = format!("\"hooks\" is not an object with an array under \"{event}\"");
@@ -105,23 +110,39 @@ impl Editor {
         })?;
         let matcher = matcher.map(|matcher| ("matcher".into(), matcher.into()));
         let handlers = ("hooks".into(), CstInputValue::Array(vec![input(handler)]));
-        groups.append(CstInputValue::Object(matcher.into_iter().chain([handlers]).collect()));
-        Ok(())
+        Ok(groups.append(CstInputValue::Object(matcher.into_iter().chain([handlers]).collect())))
     }
 
-    /// Like [`Self::append`], with comments at the top of the handler. Entries from before no longer count.
-    pub fn append_commented(
+    /// Like [`Self::append`] for each, with comments at the top of the handler. Entries from before no longer count.
+    pub fn append_commented<'a>(
         &mut self,
-        event: &str,
-        matcher: Option<&str>,
-        handler: &Value,
-        comments: &[String],
+        hooks: impl IntoIterator<Item = (&'a Placed, &'a [String])>,
     ) -> Result<(), Diagnostic> {
-        self.append(event, matcher, handler)?;
-        match self.entries().into_iter().rfind(|entry| entry.event == event) {
-            Some(added) => self.add_comments(Some(&added), comments),
-            None => Ok(()),
+        let newline = self.newline();
+        let mut has_comments = false;
+        for (hook, comments) in hooks {
+            let group = self.append_group(&hook.event, hook.matcher.as_deref(), &hook.handler)?.as_object();
+            let handler = objects_in(group.and_then(|group| group.array_value("hooks"))).pop();
+            let first = handler.and_then(|(_, handler)| handler.properties().into_iter().next());
+            let Some(first) = first.filter(|_| !comments.is_empty()) else { continue };
+            // The tree takes no new comments, so they ride on the first key until the text is parsed again.
+            if let Some(ObjectPropName::String(key)) = first.name() {
+                let next_line = format!("{newline}{}", first.indent_text().unwrap_or_default());
+                key.set_raw_value(comments.join(&next_line) + &next_line + &key.raw_value());
+                has_comments = true;
+            }
         }
+        if has_comments { self.parse_again(&self.root.to_string()) } else { Ok(()) }
+    }
+
+    fn newline(&self) -> &'static str {
+        if self.root.to_string().contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
+    fn parse_again(&mut self, text: &str) -> Result<(), Diagnostic> {
+        self.root = CstRootNode::parse(text, &jsonc::SYNTAX)
+            .map_err(|cause| Diagnostic::about_file(&self.path, cause.to_string(), "remove the hook's comments"))?;
+        Ok(())
     }
 
     /// Puts comments at the top of a handler, or else of the file's object. Entries from before no longer count.
@@ -131,7 +152,7 @@ impl Editor {
         }
         let object = entry.map_or_else(|| self.top(), |entry| entry.handler.clone());
         let mut text = self.root.to_string();
-        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let newline = self.newline();
         let indent = object.properties().first().and_then(|first| first.indent_text()).unwrap_or_default();
         let mut inserted: String = comments.iter().map(|comment| format!("{newline}{indent}{comment}")).collect();
         let after_brace = offset_of(&object.into()) + 1;
@@ -139,21 +160,7 @@ impl Editor {
             inserted += newline;
         }
         text.insert_str(after_brace, &inserted);
-        self.root = CstRootNode::parse(&text, &jsonc::SYNTAX)
-            .map_err(|cause| Diagnostic::about_file(&self.path, cause.to_string(), "remove the hook's comments"))?;
-        Ok(())
-    }
-
-    /// Removes a handler that is moving, and returns its comments. The last of a group takes the group's too.
-    pub fn take(&self, entry: Entry) -> Vec<String> {
-        let before = self.comments();
-        let is_last = entry.group.array_value("hooks").is_some_and(|handlers| handlers.elements().len() == 1);
-        let moving = CstNode::from(if is_last { entry.group } else { entry.handler });
-        for comment in comments_above(&moving) {
-            comment.remove();
-        }
-        remove_with_empty_holders(moving);
-        without(before, &self.comments())
+        self.parse_again(&text)
     }
 
     pub fn comments(&self) -> Vec<String> {
@@ -237,10 +244,43 @@ impl Entry {
         }
     }
 
+    /// Removes a handler that is moving, and returns its comments. One that is alone in its group takes the group's too.
+    fn take(self) -> Vec<String> {
+        let handler = CstNode::from(self.handler);
+        let moving = if is_alone(&handler) { self.group.into() } else { handler };
+        let mut nearby = comment_nodes_in(&moving);
+        for node in std::iter::once(moving.clone()).chain(moving.ancestors().map(CstNode::from)) {
+            let is_filler = |node: &CstNode| node.is_trivia() || node.is_comma();
+            let mut before: Vec<CstNode> = node.previous_siblings().take_while(is_filler).collect();
+            before.reverse();
+            nearby = before.into_iter().chain(nearby).chain(node.next_siblings().take_while(is_filler)).collect();
+        }
+        nearby.retain(CstNode::is_comment);
+        let texts: Vec<String> = nearby.iter().map(CstNode::to_string).collect();
+        for comment in comments_above(&moving) {
+            comment.remove();
+        }
+        remove_with_empty_holders(moving);
+        nearby.iter().zip(texts).filter(|(comment, _)| comment.root_node().is_none()).map(|(_, text)| text).collect()
+    }
+
     /// Also removes the group, the event and `hooks`, as far as that leaves them empty.
     pub fn remove(self) {
         remove_with_empty_holders(self.handler.into());
     }
+}
+
+/// Removes handlers that are moving, and returns the comments of each.
+pub fn take_all(entries: Vec<Entry>) -> Vec<Vec<String>> {
+    // A removal costs time in the number of items that follow it.
+    let mut comments: Vec<Vec<String>> = entries.into_iter().rev().map(Entry::take).collect();
+    comments.reverse();
+    comments
+}
+
+/// Whether the list or the object that holds it holds nothing else.
+fn is_alone(node: &CstNode) -> bool {
+    node.previous_siblings().chain(node.next_siblings()).all(|other| other.is_trivia() || other.is_token())
 }
 
 pub fn name_of(handler: &Value) -> String {
@@ -255,11 +295,12 @@ pub fn name_of(handler: &Value) -> String {
 fn remove_with_empty_holders(node: CstNode) {
     let around: Vec<CstNode> = node.ancestors().map(CstNode::from).collect();
     let is_handler = around.len() > 6;
+    let was_alone = is_alone(&node);
     node.remove();
     // A handler's list is held by a group. Each other list is the value of a key.
     let holder = if is_handler { around.get(2) } else { around.get(1).filter(|key| key.as_object_prop().is_some()) };
     if let Some(holder) = holder
-        && around[0].children_exclude_trivia_and_tokens().is_empty()
+        && was_alone
         && comments_in(holder).is_empty()
     {
         remove_with_empty_holders(holder.clone());
@@ -277,10 +318,14 @@ fn comments_above(item: &CstNode) -> Vec<CstNode> {
 }
 
 fn comments_in(node: &CstNode) -> Vec<String> {
+    comment_nodes_in(node).iter().map(CstNode::to_string).collect()
+}
+
+fn comment_nodes_in(node: &CstNode) -> Vec<CstNode> {
     if node.is_comment() {
-        return vec![node.to_string()];
+        return vec![node.clone()];
     }
-    node.children().iter().flat_map(comments_in).collect()
+    node.children().iter().flat_map(comment_nodes_in).collect()
 }
 
 /// Where a node starts in the file's text.

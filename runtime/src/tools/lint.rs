@@ -147,6 +147,7 @@ pub fn narrowness(hook: &Hook, all: &[&Hook]) -> Option<Diagnostic> {
     let wanted = Matcher::new(&asked);
     let missed: Vec<&str> = tools::all_names()
         .filter(|tool| tools::aliases(tool).first() == Some(tool) && selects(&wanted, tool))
+        .filter(|tool| !selects(&hook.matcher, tool))
         .filter(|tool| !all.iter().any(|other| is_same_hook(other) && selects(&other.matcher, tool)))
         .collect();
     let message =

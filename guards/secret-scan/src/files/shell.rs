@@ -1,5 +1,8 @@
 //! What a command line does with secret files.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+
 use hookcell_sdk::shell::{Access, Code, Command, Effects, FileEffect, Options, RedirectKind, Target, Word};
 
 use super::output::{self, SCRIPTED_VIEWERS, VIEWERS};
@@ -41,10 +44,11 @@ pub fn concerns(line: &str, effects: &Effects, judge: &Judge<'_>) -> Vec<Concern
         if let Some(concern) = variables::printed_by(script, index).filter(|_| fate(index).is_some()) {
             concerns.push(concern);
         }
+        let loss_by = LazyCell::new(|| losses_by(command));
         for file in files.iter().filter(|file| file.access.changes()) {
             let Some(path) = file.target.location().filter(|path| judge.kind_of(path).is_some()) else { continue };
             let is_disk_current = changed.len() < MOST_FOLLOWED && !changed.contains(&path);
-            concerns.extend(loss_by(command, file).and_then(|usage| judge.concern_after(usage, path, is_disk_current)));
+            concerns.extend((*loss_by)(file).and_then(|usage| judge.concern_after(usage, path, is_disk_current)));
             // A file that is moved here may have no other copy.
             if command.likely_name() == Some("mv") {
                 changed.push(path);
@@ -88,19 +92,20 @@ fn printed_by_code(command: &Command) -> Vec<Word> {
 }
 
 /// Appending loses nothing, and neither does a copy that keeps what is there.
-fn loss_by(command: &Command, file: &FileEffect) -> Option<Use> {
-    let is_appended = command
-        .redirects
-        .iter()
-        .any(|redirect| redirect.kind == RedirectKind::Append && Some(&redirect.target) == file.word.as_ref());
+fn losses_by(command: &Command) -> impl Fn(&FileEffect) -> Option<Use> {
+    let appends = command.redirects.iter().filter(|redirect| redirect.kind == RedirectKind::Append);
+    let appended: BTreeSet<_> = appends.map(|append| (append.target.raw(), append.target.text())).collect();
     let keeps_contents = match command.likely_name() {
         Some("tee") => Options::parse(&command.args, "a|append").has("a"),
         Some("cp" | "mv") => Options::parse(&command.args, "n|no-clobber").has("n"),
         _ => false,
     };
-    match file.access {
-        Access::Delete | Access::Shred => Some(Use::Delete),
-        Access::Write | Access::Overwrite if !is_appended && !keeps_contents => Some(Use::Overwrite),
-        _ => None,
+    move |file| {
+        let is_appended = file.word.as_ref().is_some_and(|word| appended.contains(&(word.raw(), word.text())));
+        match file.access {
+            Access::Delete | Access::Shred => Some(Use::Delete),
+            Access::Write | Access::Overwrite if !is_appended && !keeps_contents => Some(Use::Overwrite),
+            _ => None,
+        }
     }
 }

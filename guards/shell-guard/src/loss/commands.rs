@@ -1,5 +1,8 @@
 //! Finds the files in the project that a command deletes or replaces. Where the disk cannot be seen, it passes.
 
+use std::cell::{LazyCell, OnceCell};
+use std::collections::{BTreeMap, BTreeSet};
+
 use guard_common::FileKind;
 use hookcell_sdk::shell::{
     Access, Command, FileEffect, Location, Machine, Options, RedirectKind, Stdin, Word, name_matches,
@@ -29,12 +32,13 @@ fn deletes(call: Call<'_>) -> Option<Finding> {
         return None;
     }
     let disk = call.disk();
+    let is_selected_by_find = LazyCell::new(|| is_selected_by_find(call));
     let mut paths = Vec::new();
     for file in call.files().iter().filter(|file| matches!(file.access, Access::Delete | Access::Shred)) {
         let Some(location) = file.target.location().filter(|location| is_watched(call, location)) else {
             continue;
         };
-        let mut found = if is_selected_by_find(call) { find(disk, location) } else { expand(disk, location) };
+        let mut found = if *is_selected_by_find { find(disk, location) } else { expand(disk, location) };
         found.retain(|path| file.is_recursive || disk.kind_of(path) != Some(FileKind::Folder));
         paths.extend(found);
         if file.is_recursive {
@@ -64,11 +68,13 @@ fn is_selected_by_find(call: Call<'_>) -> bool {
 /// The sources of the earlier moves that end in `folder`.
 fn moved_into(call: Call<'_>, folder: &Location) -> Vec<Location> {
     let mut sources = Vec::new();
+    if !call.may_read(size_of_val(call.earlier_files())) {
+        return sources;
+    }
     for files in call.earlier_files().chunk_by(|a, b| a.command == b.command) {
         let of =
             |access| files.iter().filter(move |file| file.access == access).filter_map(|file| file.target.location());
-        if call.may_read(size_of_val(files)) && of(Access::Write).any(|destination| destination.below(folder).is_some())
-        {
+        if of(Access::Write).any(|destination| destination.below(folder).is_some()) {
             sources.extend(of(Access::Move).flat_map(|source| expand(call.disk(), source)));
         }
     }
@@ -127,10 +133,11 @@ fn overwrites(call: Call<'_>) -> Option<Finding> {
         return None;
     }
     let disk = call.disk();
+    let writer = LazyCell::new(|| Writer::of(call));
     let mut paths = Vec::new();
     for file in call.files().iter().filter(|file| matches!(file.access, Access::Write | Access::Overwrite)) {
         if let Some(location) = file.target.location().filter(|location| is_watched(call, location))
-            && replaces(call, file, location)
+            && writer.replaces(file, location)
             && matches!(disk.kind_of(location), Some(FileKind::File { .. }))
             && !is_set_aside(call, location)
         {
@@ -142,33 +149,53 @@ fn overwrites(call: Call<'_>) -> Option<Finding> {
     Some(Finding::new(rules::DELETE_OVERWRITE, harm, "Edit the file, or keep a copy of it first."))
 }
 
-/// Whether the write puts something unrelated in the file's place. Writing a file out in full, running the program
-/// that makes it, and editing it through a temp file are everyday work.
-fn replaces(call: Call<'_>, file: &FileEffect, location: &Location) -> bool {
-    let command = call.command;
-    let redirect =
-        command.redirects.iter().find(|redirect| redirect.writes() && Some(&redirect.target) == file.word.as_ref());
-    let is_data = location.names().last().is_some_and(|name| names::is_data(name));
-    let has_option = |names: &[&str]| Options::parse(&command.args, "").has_one_of(names);
-    if let Some(redirect) = redirect {
-        let is_unrelated = match call.name {
-            "" | ":" | "true" | "echo" | "printf" => true,
-            "cat" => !matches!(command.stdin, Stdin::Text(_)),
-            "git" => command.args.first().is_some_and(|verb| verb.text() == "show"),
-            _ => false,
-        };
-        let empties_its_input =
-            call.files().iter().any(|read| read.access == Access::Read && read.target == file.target);
-        return redirect.kind == RedirectKind::Write && (is_data || is_unrelated || empties_its_input);
-    }
-    match call.name {
-        "cp" | "mv" | "install" => {
-            !has_option(&["n", "no-clobber", "i", "interactive", "b", "backup"])
-                && (is_data || !copies_own_version(call))
+/// What holds for all the writes of one command, which may have thousands.
+struct Writer<'a> {
+    call: Call<'a>,
+    /// How each target of a redirection is first opened, by its spelling and its value.
+    redirects: BTreeMap<(&'a str, &'a str), RedirectKind>,
+    read: BTreeSet<&'a Location>,
+    options: Options,
+    copies_own_version: OnceCell<bool>,
+}
+
+impl<'a> Writer<'a> {
+    fn of(call: Call<'a>) -> Self {
+        let writes = call.command.redirects.iter().rev().filter(|redirect| redirect.writes());
+        let reads = call.files().iter().filter(|file| file.access == Access::Read);
+        Self {
+            call,
+            redirects: writes.map(|write| ((write.target.raw(), write.target.text()), write.kind)).collect(),
+            read: reads.filter_map(|file| file.target.location()).collect(),
+            options: Options::parse(&call.command.args, ""),
+            copies_own_version: OnceCell::new(),
         }
-        "truncate" | "dd" => true,
-        "tee" => is_data && !has_option(&["a", "append"]),
-        _ => false,
+    }
+
+    /// Whether the write puts something unrelated in the file's place. Writing a file out in full, running the program
+    /// that makes it, and editing it through a temp file are everyday work.
+    fn replaces(&self, file: &FileEffect, location: &Location) -> bool {
+        let Call { command, name, .. } = self.call;
+        let is_data = location.names().last().is_some_and(|name| names::is_data(name));
+        if let Some(kind) = file.word.as_ref().and_then(|word| self.redirects.get(&(word.raw(), word.text()))) {
+            let is_unrelated = match name {
+                "" | ":" | "true" | "echo" | "printf" => true,
+                "cat" => !matches!(command.stdin, Stdin::Text(_)),
+                "git" => command.args.first().is_some_and(|verb| verb.text() == "show"),
+                _ => false,
+            };
+            let empties_its_input = self.read.contains(location);
+            return *kind == RedirectKind::Write && (is_data || is_unrelated || empties_its_input);
+        }
+        match name {
+            "cp" | "mv" | "install" => {
+                !self.options.has_one_of(&["n", "no-clobber", "i", "interactive", "b", "backup"])
+                    && (is_data || !self.copies_own_version.get_or_init(|| copies_own_version(self.call)))
+            }
+            "truncate" | "dd" => true,
+            "tee" => is_data && !self.options.has_one_of(&["a", "append"]),
+            _ => false,
+        }
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Beside what its keys say, this reads the text of its scripts. That can only find what they spell out.
 
+use std::collections::HashSet;
+
 use hookcell_protocol::EventKind;
 use serde_json::Value;
 
@@ -9,7 +11,7 @@ use crate::agents::Agent;
 use crate::agents::entry::DispatchCommand;
 use crate::agents::registered::Registered;
 use crate::base::{limits, text};
-use crate::model::{Diagnostic, Handler, Hook, Match, Matcher, Source};
+use crate::model::{Diagnostic, Handler, Hook, HookKey, Match, Matcher, Source};
 use crate::os::files;
 use crate::settings::Withheld;
 use crate::settings::agent_handler::{self, Obstacle, Placed};
@@ -85,8 +87,12 @@ fn translated_name(hook: &Hook, source: &str, agent: &Agent) -> Option<&'static 
     names.into_iter().find(|name| source.contains(name))
 }
 
-/// Whether the hook is among these, though the user may have renamed, confined or retimed it.
-pub fn has_namesake(placed: &Placed, present: &[Hook], stores: &Stores) -> bool {
-    let Ok(hook) = placed.to_hook("".as_ref(), Source::User, stores) else { return false };
-    present.iter().any(|other| other.key() == hook.key() && other.agent == hook.agent && other.has_same_trigger(&hook))
+fn identity(hook: &Hook) -> (HookKey<'_>, Option<&'static str>, &str, String) {
+    (hook.key(), hook.agent, &hook.event, hook.matcher.to_string())
+}
+
+/// Tells whether a hook is among these, though the user may have renamed, confined or retimed it.
+pub fn has_namesake_in(present: &[Hook], stores: &Stores) -> impl Fn(&Placed) -> bool {
+    let present: HashSet<_> = present.iter().map(identity).collect();
+    move |placed| placed.to_hook("".as_ref(), Source::User, stores).is_ok_and(|hook| present.contains(&identity(&hook)))
 }

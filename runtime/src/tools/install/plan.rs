@@ -1,6 +1,6 @@
 //! Works out what `install` would change, so that it can be shown before it is done.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -66,6 +66,11 @@ pub struct Wiring<'a> {
 
 pub(super) fn placed(entry: &Entry) -> Placed {
     Placed { event: entry.event.clone(), matcher: entry.matcher(), handler: entry.value() }
+}
+
+/// What two placed hooks are equal by, for looking one up.
+pub(super) fn key_of(hook: &Placed) -> (&str, Option<&str>, &Value) {
+    (&hook.event, hook.matcher.as_deref(), &hook.handler)
 }
 
 /// Text that moves from `source` must not get more readers in `target`.
@@ -196,7 +201,7 @@ impl Wiring<'_> {
         // A hook is in both files if the agent's has been restored from a backup or by git.
         let present = settings::file::read(&ours.document(), Source::User, self.stores)
             .map_or(Vec::new(), |declared| declared.hooks);
-        let moved_before = receipt.imported.clone();
+        let (mut moving, mut moves) = (Vec::new(), Vec::new());
         let registered = registered::handlers(&theirs.document(), &Form::Groups)?;
         let by_place: HashMap<_, _> =
             registered.iter().map(|found| ((found.event.clone(), found.place), found)).collect();
@@ -208,25 +213,28 @@ impl Wiring<'_> {
             match import::translate(found, &file, self.agent, self.stores) {
                 Ok(_) if would_not_run => plan.leave(&entry, &Stays::Policy(Withheld::Unsandboxed)),
                 Ok(to) => {
-                    let from = placed(&entry);
-                    let comments = theirs.take(entry);
-                    let is_known = moved_before.iter().any(|earlier| earlier.to == to);
-                    let is_still_there = |earlier: &Imported| {
-                        (earlier.from == from || earlier.to == to)
-                            && import::has_namesake(&earlier.to, &present, self.stores)
-                    };
-                    let is_present = moved_before.iter().any(is_still_there);
-                    if !is_present {
-                        ours.append_commented(&to.event, to.matcher.as_deref(), &to.handler, &comments)?;
-                    }
-                    if !is_known && !is_present {
-                        receipt.imported.push(Imported { from, to, comments });
-                    }
-                    plan.moved += 1;
+                    moves.push((placed(&entry), to));
+                    moving.push(entry);
                 }
                 Err(obstacle) => plan.leave(&entry, &obstacle),
             }
         }
+        plan.moved = moves.len();
+
+        let known: HashSet<_> = receipt.imported.iter().map(|earlier| key_of(&earlier.to)).collect();
+        let has_namesake = import::has_namesake_in(&present, self.stores);
+        let still_there = receipt.imported.iter().filter(|earlier| has_namesake(&earlier.to));
+        let (present_from, present_to): (HashSet<_>, HashSet<_>) =
+            still_there.map(|earlier| (key_of(&earlier.from), key_of(&earlier.to))).unzip();
+        let mut added = Vec::new();
+        for ((from, to), comments) in moves.into_iter().zip(edit::take_all(moving)) {
+            if !present_from.contains(&key_of(&from)) && !present_to.contains(&key_of(&to)) {
+                added.push(Imported { from, to, comments });
+            }
+        }
+        ours.append_commented(added.iter().map(|hook| (&hook.to, hook.comments.as_slice())))?;
+        added.retain(|hook| !known.contains(&key_of(&hook.to)));
+        receipt.imported.extend(added);
         plan.left.extend(other_files::hooks_in(self));
         if plan.moved > 0 && ours.is_changed() {
             plan.edits.push(ours);

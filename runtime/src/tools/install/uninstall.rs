@@ -3,8 +3,10 @@
 //! It needs nothing but the agent's file, as it is the way out when all else is broken. It never deletes the last
 //! copy of a hook.
 
+use std::collections::{HashMap, HashSet};
+
 use super::WiringError;
-use super::plan::{Plan, Wiring, placed};
+use super::plan::{Plan, Wiring, key_of, placed};
 use super::receipt::{Imported, Placed, ReceiptFiles};
 use crate::agents::layout::Form;
 use crate::os::files::{self, Access};
@@ -24,18 +26,18 @@ impl Wiring<'_> {
         let (their_text, our_text) = (theirs.text(), ours.as_ref().map(Editor::text));
         let present: Vec<Placed> = theirs.entries().iter().map(placed).collect();
 
-        let mut removed = Vec::new();
-        for imported in &receipt.imported {
-            let is_back_already = present.contains(&imported.from);
-            let Some(comments) = take_out(imported, ours.as_mut(), &theirs, &mut plan)? else {
-                removed.extend((!is_back_already).then(|| imported.clone()));
-                continue;
-            };
-            if !is_back_already {
-                let Placed { event, matcher, handler } = &imported.from;
-                theirs.append_commented(event, matcher.as_deref(), handler, &comments)?;
+        let present: HashSet<_> = present.iter().map(key_of).collect();
+
+        let taken = take_out(&receipt.imported, ours.as_mut(), &theirs, &mut plan)?;
+        let (mut removed, mut returning) = (Vec::new(), Vec::new());
+        for (imported, comments) in receipt.imported.iter().zip(&taken) {
+            match comments {
+                _ if present.contains(&key_of(&imported.from)) => {}
+                Some(comments) => returning.push((&imported.from, comments.as_slice())),
+                None => removed.push(imported.clone()),
             }
         }
+        theirs.append_commented(returning)?;
         theirs.entries().into_iter().filter(|entry| self.is_own(entry)).for_each(Entry::remove);
 
         if theirs.text() != their_text {
@@ -75,44 +77,71 @@ impl Wiring<'_> {
     }
 }
 
-/// Takes a hook out of hookcell's settings, and returns the comments that go back with it.
+/// The entries of hookcell's settings that have one event and one command.
+#[derive(Default)]
+struct Namesakes {
+    left: usize,
+    is_confined: bool,
+}
+
+/// Takes the hooks out of hookcell's settings, and returns the comments that go back with each.
 ///
-/// `None` if the user has removed the hook.
+/// `None` for a hook that the user has removed.
 fn take_out(
-    imported: &Imported,
+    hooks: &[Imported],
     ours: Option<&mut Editor>,
     theirs: &Editor,
     plan: &mut Plan,
-) -> Result<Option<Vec<String>>, WiringError> {
-    let edits_stay =
-        format!("your edits to {}, if any: the agent gets the original, and hookcell's file stays", describe(imported));
+) -> Result<Vec<Option<Vec<String>>>, WiringError> {
+    let edits_stay = |imported| {
+        format!("your edits to {}, if any: the agent gets the original, and hookcell's file stays", describe(imported))
+    };
+    let mut returning: Vec<_> = hooks.iter().map(|imported| Some(imported.comments.clone())).collect();
     let Some(ours) = ours else {
-        plan.left.push(edits_stay);
-        return Ok(Some(imported.comments.clone()));
+        plan.left.extend(hooks.iter().map(edits_stay));
+        return Ok(returning);
     };
-    let to = &imported.to;
-    let mut namesakes = ours.entries();
-    namesakes.retain(|entry| entry.event == to.event && entry.value()["command"] == to.handler["command"]);
-    if namesakes.is_empty() {
-        return Ok(None);
+    let entries = ours.entries();
+    let present: Vec<Placed> = entries.iter().map(placed).collect();
+    let mut unedited: HashMap<_, Vec<usize>> = HashMap::new();
+    let mut by_command: HashMap<_, Namesakes> = HashMap::new();
+    for (position, hook) in present.iter().enumerate() {
+        unedited.entry(key_of(hook)).or_default().push(position);
+        let namesakes = by_command.entry((&hook.event, &hook.handler["command"])).or_default();
+        namesakes.left += 1;
+        namesakes.is_confined |= !hook.handler["capabilities"].is_null();
     }
-    let is_confined = namesakes.iter().any(|entry| !entry.value()["capabilities"].is_null());
-    let Some(entry) = namesakes.into_iter().rfind(|entry| placed(entry) == *to) else {
-        if is_confined {
-            let hook = describe(imported);
-            plan.left.push(format!("the sandbox of {hook}: the agent gets the original, and runs it unsandboxed"));
+    // For each entry that goes, its index in `hooks`.
+    let mut owners = vec![None; entries.len()];
+    for (index, imported @ Imported { to, .. }) in hooks.iter().enumerate() {
+        let namesakes = by_command.entry((&to.event, &to.handler["command"])).or_default();
+        if let Some(position) = unedited.get_mut(&key_of(to)).and_then(Vec::pop) {
+            owners[position] = Some(index);
+            namesakes.left -= 1;
+        } else if namesakes.left == 0 {
+            returning[index] = None;
+        } else {
+            if namesakes.is_confined {
+                let hook = describe(imported);
+                plan.left.push(format!("the sandbox of {hook}: the agent gets the original, and runs it unsandboxed"));
+            }
+            plan.left.push(edits_stay(imported));
         }
-        plan.left.push(edits_stay);
-        return Ok(Some(imported.comments.clone()));
-    };
-    let comments = ours.take(entry);
-    // Some agents drop a whole file over a comment, so a file that never had one gets none.
-    if imported.comments.is_empty() && theirs.comments().is_empty() {
-        ours.add_comments(None, &comments)?;
-        return Ok(Some(Vec::new()));
     }
-    let added_since = edit::without(comments, &imported.comments);
-    Ok(Some([imported.comments.clone(), added_since].concat()))
+    let (owners, going): (Vec<usize>, Vec<Entry>) =
+        owners.into_iter().zip(entries).filter_map(|(owner, entry)| Some((owner?, entry))).unzip();
+    // Some agents drop a whole file over a comment, so a file that never had one gets none.
+    let takes_comments = !theirs.comments().is_empty() || hooks.iter().any(|hook| !hook.comments.is_empty());
+    let mut staying = Vec::new();
+    for (index, comments) in owners.into_iter().zip(edit::take_all(going)) {
+        let added_since = edit::without(comments, &hooks[index].comments);
+        match &mut returning[index] {
+            Some(comments) if takes_comments => comments.extend(added_since),
+            _ => staying.extend(added_since),
+        }
+    }
+    ours.add_comments(None, &staying)?;
+    Ok(returning)
 }
 
 fn describe(imported: &Imported) -> String {
