@@ -3,10 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use crate::event::{Fields, HookEvent};
-use crate::{
-    Action, Event, EventKind, PermissionRequest, PostToolUse, PostToolUseFailure, PreToolUse, Reply, Result, config,
-    error,
-};
+use crate::{EventKind, Reply, Result, config, error};
 
 /// The `reply` of `hook.wit`, on every target.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -66,22 +63,6 @@ pub fn call<F: HookFn<P>, P>(function: F, event: String, apart: Option<TextApart
         Ok(function.run(F::Event::from_fields(fields)?, config)?.into_answer(&name))
     });
     answer.unwrap_or_else(|failure| Answer::Fail(error::describe(&*failure)))
-}
-
-/// The first step of [`call`], for a host that gives one event to several functions.
-pub fn read_event(event: String) -> Result<Event> {
-    Event::from_fields(Fields::parse(event)?)
-}
-
-/// For a host that adds a text which it kept apart.
-pub fn action_of(event: &mut Event) -> Option<&mut Action> {
-    match event {
-        Event::PreToolUse(PreToolUse { action, .. })
-        | Event::PermissionRequest(PermissionRequest { action, .. })
-        | Event::PostToolUse(PostToolUse { action, .. })
-        | Event::PostToolUseFailure(PostToolUseFailure { action, .. }) => Some(action),
-        _ => None,
-    }
 }
 
 /// The last step of [`call`].

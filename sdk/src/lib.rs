@@ -57,7 +57,7 @@ pub use serde_json::{self, Value, json};
 /// What [`hook!`] expands to, and what hookcell runs its built-in guards with. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::call::{Answer, TextApart, action_of, answer, call, event_taken_by, read_event};
+    pub use crate::call::{Answer, TextApart, answer, call, event_taken_by};
     #[cfg(target_family = "wasm")]
     pub use crate::component::{bindings, enter_project, handle};
     pub use crate::config::parse as read_config;

@@ -1,25 +1,32 @@
 //! A tool call's command line, parsed once. Each site that it is judged at only walks the tree.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::syntax::Parsed;
 use crate::{Effects, Links, Site, UnknownKind, powershell_as_bash};
 
+/// Whatever holds the text of a line.
+type Source = Arc<dyn AsRef<str> + Send + Sync>;
+
 self_cell::self_cell!(
     struct Tree {
-        owner: String,
+        owner: Source,
         #[not_covariant]
         dependent: Parsed,
     }
 );
 
 impl Tree {
-    fn of(bash: String) -> Self {
-        Self::new(bash, |bash| Parsed::of(bash))
+    fn of(bash: Source) -> Self {
+        Self::new(bash, |bash| Parsed::of((**bash).as_ref()))
+    }
+
+    fn text(&self) -> &str {
+        (**self.borrow_owner()).as_ref()
     }
 
     fn effects(&self, site: &Site, links: &dyn Links) -> Effects {
-        self.with_dependent(|bash, parsed| Effects::of(bash, parsed, site, links))
+        self.with_dependent(|_, parsed| Effects::of(self.text(), parsed, site, links))
     }
 }
 
@@ -33,9 +40,14 @@ pub struct Line {
 impl Line {
     /// Parses the `command` of a call of the tool `tool_name`.
     pub fn of_tool(tool_name: &str, command: &str) -> Self {
-        let is_powershell = tool_name == "PowerShell";
-        let bash = if is_powershell { powershell_as_bash(command) } else { command.to_owned() };
-        let may_need_repair = !is_powershell && command.contains("/(");
+        Self::of_shared(tool_name, Arc::new(command.to_owned()))
+    }
+
+    /// Like [`Self::of_tool`], without a copy of the command.
+    pub fn of_shared(tool_name: &str, command: Arc<dyn AsRef<str> + Send + Sync>) -> Self {
+        let (is_powershell, text) = (tool_name == "PowerShell", (*command).as_ref());
+        let may_need_repair = !is_powershell && text.contains("/(");
+        let bash = if is_powershell { Arc::new(powershell_as_bash(text)) } else { command };
         Self { tree: Tree::of(bash), may_need_repair, repaired: OnceLock::new() }
     }
 
@@ -50,7 +62,7 @@ impl Line {
         if !self.may_need_repair || !has_syntax_error(&effects) {
             return effects;
         }
-        let tree = self.repaired.get_or_init(|| Tree::of(with_brackets_escaped(self.tree.borrow_owner())));
+        let tree = self.repaired.get_or_init(|| Tree::of(Arc::new(with_brackets_escaped(self.tree.text()))));
         let mut repaired = tree.effects(site, links);
         repaired.is_repaired = true;
         if has_syntax_error(&repaired) { effects } else { repaired }

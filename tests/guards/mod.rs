@@ -3,4 +3,6 @@
 mod accuracy;
 pub mod builtin;
 mod deletes;
+mod memory;
+mod powershell;
 mod self_guard;

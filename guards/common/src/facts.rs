@@ -1,5 +1,6 @@
 //! What a guard is told about an event.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use hookcell_sdk::shell::{Effects, Line, Site};
@@ -10,19 +11,57 @@ use hookcell_sdk::{Action, ActionKind, Event, NO_PROJECT, PreToolUse, Value};
 pub struct Facts<'a> {
     /// What a tool is about to do.
     pub action: Option<&'a Action>,
-    /// The tool's name and its arguments, which may lack the text that is in `action`.
-    pub tool: Option<(&'a str, &'a Value)>,
+    /// How the tool is called.
+    pub tool: Option<Tool<'a>>,
     /// What the user wrote.
     pub prompt: Option<&'a str>,
     /// The file that holds the conversation. It shows where the agent keeps its own files.
     pub transcript_path: Option<&'a Path>,
 }
 
+/// A tool's name, and what the guards read of its arguments.
+#[derive(Clone, Copy)]
+pub struct Tool<'a> {
+    /// The `tool_name`.
+    pub name: &'a str,
+    /// The argument of that name, as it is spelled.
+    pub file_path: Option<&'a str>,
+    /// The argument of that name, which tells what a search prints.
+    pub output_mode: Option<&'a str>,
+    /// All of them. They may lack the text that is in the action.
+    pub arguments: Arguments<'a>,
+}
+
+/// A tool's arguments, in the form that the caller has them in. A tree can take fifty times the room of its text.
+#[derive(Clone, Copy)]
+pub enum Arguments<'a> {
+    /// As a component gets them.
+    Parsed(&'a Value),
+    /// As compact JSON.
+    Text(&'a str),
+}
+
+impl<'a> Arguments<'a> {
+    /// As compact JSON.
+    pub fn text(self) -> Cow<'a, str> {
+        match self {
+            Self::Parsed(value) => value.to_string().into(),
+            Self::Text(text) => text.into(),
+        }
+    }
+}
+
 impl<'a> From<&'a PreToolUse> for Facts<'a> {
     fn from(event: &'a PreToolUse) -> Self {
+        let tool = Tool {
+            name: &event.tool_name,
+            file_path: event.tool_input["file_path"].as_str(),
+            output_mode: event.tool_input["output_mode"].as_str(),
+            arguments: Arguments::Parsed(&event.tool_input),
+        };
         Self {
             action: Some(&event.action),
-            tool: Some((&event.tool_name, &event.tool_input)),
+            tool: Some(tool),
             prompt: None,
             transcript_path: event.transcript_path.as_deref(),
         }

@@ -15,7 +15,7 @@ mod native;
 mod rules;
 pub mod secret_files;
 
-pub use facts::{Facts, effects_in_component, effects_of, site_of, site_of_event};
+pub use facts::{Arguments, Facts, Tool, effects_in_component, effects_of, site_of, site_of_event};
 pub use folders::{is_agents_own, is_in_cache, is_vital_to_git, names_git_folder};
 pub use look::{FileKind, Look, NoLook};
 #[cfg(not(target_family = "wasm"))]

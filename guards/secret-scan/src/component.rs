@@ -2,7 +2,7 @@
 
 use guard_common::{Facts, NoLook, Objection};
 use hookcell_sdk::shell::Effects;
-use hookcell_sdk::{Event, Reply, Result, hook};
+use hookcell_sdk::{Event, Reply, Result, Value, hook};
 
 use crate::Config;
 
@@ -15,7 +15,14 @@ pub fn check(event: Event, config: Config) -> Result<Reply> {
     };
     let objection = crate::judge(Facts::from(&event), &config, &effects, &NoLook)?;
     Ok(match &event {
-        Event::PostToolUse(result) => crate::redact(result, &config, &site),
+        Event::PostToolUse(result) => {
+            match crate::redact(&result.action, &result.tool_response.to_string(), &config, &site) {
+                Some(redacted) => {
+                    Reply::pass().with_output(redacted.json.parse::<Value>()?).with_context(redacted.note)
+                }
+                None => Reply::pass(),
+            }
+        }
         _ => Objection::reply(objection),
     })
 }

@@ -19,7 +19,6 @@ mod shape;
 mod tests;
 mod url;
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use guard_common::{ConfigError, Facts, Level, Levels, Look, Objection, Rule};
@@ -27,7 +26,7 @@ use hookcell_sdk::shell::{Effects, Location, Site};
 use hookcell_sdk::{Action, ActionKind};
 use serde::Deserialize;
 
-pub use crate::redact::redact;
+pub use crate::redact::{Redacted, redact};
 
 guard_common::rules! {
     IN_PROMPT = "secrets.prompt", Block, "A key, a token or a password in a prompt";
@@ -108,7 +107,7 @@ pub fn judge(
 fn in_text(facts: Facts<'_>, config: &Config, site: &Site) -> Option<Concern> {
     const USE_A_VARIABLE: &str = "Read it from an environment variable or a secret store instead.";
     const LEAVE_IT_OUT: &str = "Leave it out, as it would go to another service.";
-    let arguments = || Cow::from(facts.tool.map(|(_, input)| input.to_string()).unwrap_or_default());
+    let arguments = || facts.tool.map(|tool| tool.arguments.text()).unwrap_or_default();
     let (rule, subject, text, advice) = match (facts.prompt, facts.action) {
         (Some(prompt), _) => (IN_PROMPT, "The prompt", prompt.into(), "Take it out and send the prompt again."),
         (_, Some(action @ Action { text: Some(text), .. })) if !config.skips_every_path_of(action, site) => {

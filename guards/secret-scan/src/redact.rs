@@ -1,11 +1,12 @@
 //! Hides the secrets in what a tool returned. The result keeps its shape, since agents ignore one that does not.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use guard_common::Level;
 use hookcell_sdk::shell::Site;
-use hookcell_sdk::{ActionKind, PostToolUse, Reply, Value};
+use hookcell_sdk::{Action, ActionKind, serde_json};
 
 use crate::scan::{self, Secret, span};
 use crate::shape::Alphabet;
@@ -17,42 +18,92 @@ pub(crate) const MARK: &str = "[redacted by secret-scan: ";
 /// A field's name counts as the name of its value up to this length.
 const LONGEST_NAMED_VALUE: usize = 256;
 
-/// The answer to a tool's result: a pass, with a new result if it held secrets.
-pub fn redact(result: &PostToolUse, config: &Config, site: &Site) -> Reply {
+/// A result that held secrets.
+pub struct Redacted {
+    /// The result without them, as JSON.
+    pub json: String,
+    /// What the model is told about it.
+    pub note: String,
+}
+
+/// Hides the secrets in a tool's result, which is valid and compact `json`. It is read in place, never as a tree.
+pub fn redact(action: &Action, json: &str, config: &Config, site: &Site) -> Option<Redacted> {
     // The result of a write only repeats what the model wrote.
-    let is_write = matches!(result.action.kind, ActionKind::Write | ActionKind::Delete);
-    if is_write || config.level_of(IN_OUTPUT) == Level::Off || config.skips_every_path_of(&result.action, site) {
-        return Reply::pass();
+    let is_write = matches!(action.kind, ActionKind::Write | ActionKind::Delete);
+    if is_write || config.level_of(IN_OUTPUT) == Level::Off || config.skips_every_path_of(action, site) {
+        return None;
     }
-    let (mut output, mut kinds) = (result.tool_response.clone(), BTreeSet::new());
-    redact_value("", &mut output, config, &mut kinds);
-    if kinds.is_empty() {
-        return Reply::pass();
-    }
+    let mut kinds = BTreeSet::new();
+    let json = redact_strings(json, config, &mut kinds)?;
     let kinds = Vec::from_iter(kinds).join(", ");
     // A policy may drop the new result, and an agent may not apply it, so this must hold for the old one too.
-    Reply::pass().with_output(output).with_context(format!(
+    let note = format!(
         "[{}] The tool's result held secrets: {kinds}. Refer to them by variable or file. Do not repeat them, or \
          try to print them another way. Where a mark stands for one, the real value is unchanged.",
         IN_OUTPUT.id
-    ))
+    );
+    Some(Redacted { json, note })
 }
 
-/// The host limits how deep an event is nested.
-fn redact_value(name: &str, value: &mut Value, config: &Config, kinds: &mut BTreeSet<&'static str>) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| redact_value("", item, config, kinds)),
-        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| redact_value(name, field, config, kinds)),
-        // An image or a document.
-        Value::String(_) if name == "base64" => {}
-        Value::String(text) => {
-            let label = if text.len() <= LONGEST_NAMED_VALUE { format!("{name}: \"") } else { String::new() };
-            if let Some(redacted) = redact_text(&(label.clone() + text), label.len(), config, kinds) {
-                *text = redacted;
-            }
+fn redact_strings(json: &str, config: &Config, kinds: &mut BTreeSet<&'static str>) -> Option<String> {
+    let (mut redacted, mut copied) = (Vec::new(), 0);
+    let mut key = 0..0;
+    for string in strings(json.as_bytes()) {
+        if json[string.end..].starts_with(':') {
+            key = string;
+            continue;
         }
-        _ => {}
+        let is_named = !key.is_empty() && key.end + 1 == string.start;
+        let name = if is_named { text_of(&json[key.clone()]) } else { Cow::from("") };
+        let Some(text) = redact_field(&name, &json[string.clone()], config, kinds) else { continue };
+        if copied == 0 {
+            // Room that is a little too small would be doubled.
+            redacted.reserve(json.len() + json.len() / 16);
+        }
+        redacted.extend_from_slice(&json.as_bytes()[copied..string.start]);
+        serde_json::to_writer(&mut redacted, &text).expect("a vector takes any text");
+        copied = string.end;
     }
+    if copied == 0 {
+        return None;
+    }
+    redacted.extend_from_slice(&json.as_bytes()[copied..]);
+    Some(String::from_utf8(redacted).expect("it was cut only at quotes"))
+}
+
+/// Where each string is, with its quotes.
+fn strings(json: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end + json[end..].iter().position(|&byte| byte == b'"')?;
+        end = start + 1;
+        while *json.get(end)? != b'"' {
+            end += if json[end] == b'\\' { 2 } else { 1 };
+        }
+        end += 1;
+        Some(start..end)
+    })
+}
+
+fn text_of(quoted: &str) -> Cow<'_, str> {
+    let spelled = &quoted[1..quoted.len() - 1];
+    if !spelled.contains('\\') {
+        return spelled.into();
+    }
+    serde_json::from_str::<String>(quoted).map_or(spelled.into(), Cow::Owned)
+}
+
+fn redact_field(name: &str, quoted: &str, config: &Config, kinds: &mut BTreeSet<&'static str>) -> Option<String> {
+    // An image or a document.
+    if name == "base64" {
+        return None;
+    }
+    let text = text_of(quoted);
+    if text.len() > LONGEST_NAMED_VALUE {
+        return redact_text(&text, 0, config, kinds);
+    }
+    let labelled = [name, ": \"", &text].concat();
+    redact_text(&labelled, labelled.len() - text.len(), config, kinds)
 }
 
 /// The text from `from` on, if it held a secret.

@@ -30,7 +30,7 @@ impl<'a> Parser<'a, '_> {
         if self.sees_any_keyword(&CLOSERS) || self.sees_any_keyword(&MISPLACED) {
             return self.expected("a command");
         }
-        let (mut words, mut redirects) = (Vec::new(), Vec::new());
+        let (mut words, mut redirects) = (Vec::with_capacity(1), Vec::new());
         let mut assignments = 0;
         // Whether `name[` opens a subscript: after nothing but redirections, then assignments.
         let mut is_leading = true;

@@ -75,6 +75,8 @@ impl<'a> Parser<'a, '_> {
     /// Finishes the word at `start`, of which `parts` have been read.
     fn rest_of_word(&mut self, start: usize, mut parts: Vec<Part<'a>>, position: Position) -> Result<Word<'a>> {
         let mut spans_lines = false;
+        // Most words have one part, and a first push would make room for four.
+        parts.reserve_exact(1);
         while let Some(byte) = self.peek() {
             self.spend(ITEM_COST)?;
             match byte {

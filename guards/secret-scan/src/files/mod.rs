@@ -6,9 +6,9 @@ mod sending;
 mod shell;
 mod variables;
 
-use guard_common::{Facts, FileKind, Look, Rule};
+use guard_common::{Facts, FileKind, Look, Rule, Tool};
 use hookcell_sdk::shell::{Effects, Location, Site};
-use hookcell_sdk::{Action, ActionKind, Value};
+use hookcell_sdk::{Action, ActionKind};
 
 use self::kinds::Kind;
 use crate::{Concern, Config, FILE_DELETE, FILE_MENTION, FILE_OVERWRITE, FILE_READ, FILE_SEND, FILE_SETTINGS};
@@ -56,10 +56,10 @@ fn mentions(prompt: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn of_file_tool(action: &Action, tool: Option<(&str, &Value)>, judge: &Judge<'_>) -> Vec<Concern> {
-    let (name, input) = tool.unwrap_or(("", &Value::Null));
-    let shows_lines = matches!(name, "Grep" | "grep_code")
-        && !matches!(input["output_mode"].as_str(), Some("files_with_matches" | "count"));
+fn of_file_tool(action: &Action, tool: Option<Tool<'_>>, judge: &Judge<'_>) -> Vec<Concern> {
+    let shows_lines = tool.is_some_and(|tool| {
+        matches!(tool.name, "Grep" | "grep_code") && !matches!(tool.output_mode, Some("files_with_matches" | "count"))
+    });
     let usage = match action.kind {
         ActionKind::Read => Use::Show,
         ActionKind::Search if shows_lines => Use::Show,
@@ -68,7 +68,7 @@ fn of_file_tool(action: &Action, tool: Option<(&str, &Value)>, judge: &Judge<'_>
         _ => return Vec::new(),
     };
     // The action's paths have their links followed, and `.env` may lead to a file of any name.
-    let spelled = input["file_path"].as_str().map(|path| judge.locate(path));
+    let spelled = tool.and_then(|tool| tool.file_path).map(|path| judge.locate(path));
     let real = action.paths.iter().map(|path| Location::new(&path.to_string_lossy()));
     real.chain(spelled).filter_map(|location| judge.concern(usage, &location)).collect()
 }

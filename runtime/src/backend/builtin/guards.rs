@@ -2,33 +2,50 @@
 
 use guard_common::{Facts, Look, NoLook, Objection};
 use hookcell_sdk::__private::{self as sdk, Answer};
-use hookcell_sdk::{Event, Reply};
+use hookcell_sdk::{EventKind, Reply};
 use hookcell_shell::{Effects, Site};
+use secret_scan::Redacted;
 use serde::de::DeserializeOwned;
 
 use super::reading::Reading;
+use crate::base::json::{ObjectWriter, Raw};
 use crate::model::{Builtin, BuiltinHandler, Exit, Failure, Run};
 
 pub fn judge(handler: &BuiltinHandler, reading: &Reading, look: &dyn Look) -> Result<Run, Failure> {
-    let event = &reading.event;
-    check_event(handler.guard, event.name())?;
-    let objection = objection(handler, Facts::from(event), &reading.effects, look)?;
+    check_event(handler.guard, &reading.event_name)?;
+    let objection = objection(handler, reading.facts(), &reading.effects, look)?;
+    if handler.guard == Builtin::SecretScan
+        && let Some((action, result)) = reading.result()
+        && let Some(redacted) = secret_scan::redact(action, result, &config_of(handler)?, &reading.effects.site)
+    {
+        let rule = Some(secret_scan::OUTPUT_RULE.to_owned());
+        return Ok(Run { rule, ..Exit::Proceed(answer_with(&redacted)).into() });
+    }
     // The pipeline adds the way past an objection to its reason.
-    let (rule, reply) = match (event, objection) {
-        (Event::PostToolUse(result), _) if handler.guard == Builtin::SecretScan => {
-            let reply = secret_scan::redact(result, &config_of(handler)?, &reading.effects.site);
-            (reply.output().map(|_| secret_scan::OUTPUT_RULE.to_owned()), reply)
-        }
-        (_, Some(Objection { blocks: true, rule, reason, .. })) => (Some(rule), Reply::block(reason)),
-        (_, Some(Objection { rule, reason, .. })) => (Some(rule), Reply::ask(reason)),
-        (_, None) => (None, Reply::pass()),
+    let (rule, reply) = match objection {
+        Some(Objection { blocks: true, rule, reason, .. }) => (Some(rule), Reply::block(reason)),
+        Some(Objection { rule, reason, .. }) => (Some(rule), Reply::ask(reason)),
+        None => (None, Reply::pass()),
     };
-    let exit = match sdk::answer(reply, event.name()) {
+    let exit = match sdk::answer(reply, &reading.event_name) {
         Answer::Proceed(output) => Exit::Proceed(output),
         Answer::Block(reason) => Exit::Block(reason),
         Answer::Fail(cause) => Exit::Failed(Failure::error(cause)),
     };
     Ok(Run { rule, ..exit.into() })
+}
+
+/// The SDK's reply would need the result as a tree.
+fn answer_with(redacted: &Redacted) -> String {
+    let mut answer = String::with_capacity(redacted.json.len() + redacted.note.len() + 256);
+    let mut top = ObjectWriter::begin(&mut answer);
+    let mut specific = ObjectWriter::begin(top.key("hookSpecificOutput"));
+    specific.value("hookEventName", EventKind::PostToolUse.name());
+    specific.entry("updatedToolOutput", Raw::assembled(&redacted.json));
+    specific.value("additionalContext", redacted.note.as_str());
+    specific.end();
+    top.end();
+    answer
 }
 
 /// Fails as the entry would on every `event`.

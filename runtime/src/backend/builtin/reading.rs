@@ -1,20 +1,68 @@
 //! An event as the guards read it. The guards of one dispatch share it.
+//!
+//! The invariant: nothing that an agent sent becomes a tree. Texts are copied once, and the rest is read in place.
 
+use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use hookcell_sdk::{__private as sdk, Event};
+use guard_common::{Arguments, Facts, Tool};
+use hookcell_sdk::{Action, EventKind, PreToolUse};
 use hookcell_shell::Effects;
 
+use crate::base::json::{self, Raw};
 use crate::model::Failure;
 use crate::model::event::Payload;
 use crate::os::Caller;
 
 pub struct Reading {
-    pub event: Event,
+    pub event_name: String,
+    tool_name: String,
+    transcript_path: Option<PathBuf>,
+    /// The action of a write, with its text. Any other is the payload's own.
+    write: Option<Action>,
+    prompt: String,
+    file_path: Option<String>,
+    output_mode: Option<String>,
+    /// Where the tool's input and its result are in the payload.
+    input: Option<Range<usize>>,
+    result: Option<Range<usize>>,
     pub effects: Arc<Effects>,
     payload: Arc<Payload>,
     /// See [`folders_of`].
     folders: [Option<String>; 2],
+}
+
+impl Reading {
+    /// There are none of an event that cannot be stopped.
+    pub(super) fn facts(&self) -> Facts<'_> {
+        let tool = Tool {
+            name: &self.tool_name,
+            file_path: self.file_path.as_deref(),
+            output_mode: self.output_mode.as_deref(),
+            arguments: Arguments::Text(self.json_at(self.input.clone())),
+        };
+        match EventKind::from_name(&self.event_name) {
+            Some(EventKind::PreToolUse) => Facts {
+                action: self.write.as_ref().or(self.payload.action()),
+                tool: Some(tool),
+                prompt: None,
+                transcript_path: self.transcript_path.as_deref(),
+            },
+            Some(EventKind::UserPromptSubmit) => Facts { prompt: Some(&self.prompt), ..Facts::default() },
+            _ => Facts::default(),
+        }
+    }
+
+    /// What a tool did, and what it returned, as JSON.
+    pub(super) fn result(&self) -> Option<(&Action, &str)> {
+        let is_result = self.event_name == EventKind::PostToolUse.name();
+        Some((self.payload.action().filter(|_| is_result)?, self.json_at(self.result.clone())))
+    }
+
+    fn json_at(&self, place: Option<Range<usize>>) -> &str {
+        place.map_or(Raw::NULL.as_str(), |place| &self.payload.json[place])
+    }
 }
 
 /// The latest reading of one dispatch.
@@ -39,19 +87,58 @@ impl Readings {
 }
 
 pub fn read(payload: Arc<Payload>, caller: &Caller) -> Result<Reading, Failure> {
-    let mut event = sdk::read_event(payload.json.clone()).map_err(Failure::error)?;
-    // The guards look for a write's text in `action` alone.
-    if let Some((apart, action)) = payload.apart.as_ref().zip(sdk::action_of(&mut event)) {
-        action.text = Some(apart.text().into_owned());
+    let event = Raw::assembled(&payload.json);
+    #[rustfmt::skip]
+    let [name, cwd, project, transcript, tool_name, input, result, action, prompt, links, other_projects] = event.pick([
+        "hook_event_name", "cwd", "project_dir", "transcript_path", "tool_name", "tool_input", "tool_response",
+        "action", "prompt", "links", "other_project_dirs",
+    ]);
+    let event_name = text_of(name).unwrap_or_default();
+    let is_call = event_name == EventKind::PreToolUse.name();
+    let mut place = PreToolUse {
+        cwd: text_of(cwd).unwrap_or_default().into(),
+        project_dir: text_of(project).unwrap_or_default().into(),
+        ..PreToolUse::default()
+    };
+    let mut write = None;
+    // In a tool call, hookcell itself wrote these.
+    if is_call {
+        for (key, value) in [("links", links), ("other_project_dirs", other_projects)] {
+            place.extra.insert(key.to_owned(), value.as_str().parse().map_err(Failure::error)?);
+        }
+        let text =
+            payload.apart.as_ref().map(|apart| apart.text().into_owned()).or_else(|| text_of(action.get("text")));
+        write = text.zip(payload.action()).map(|(text, action)| Action { text: Some(text), ..action.clone() });
     }
     let folders = folders_of(caller);
     let [home, tmpdir] = &folders;
-    let site = guard_common::site_of_event(&event, home.as_deref(), tmpdir.as_deref());
-    let effects = match (&event, &payload.line) {
-        (Event::PreToolUse(_), Some(line)) => line.effects(&site),
+    let site = guard_common::site_of(&place, home.as_deref(), tmpdir.as_deref());
+    let effects = match &payload.line {
+        Some(line) if is_call => line.effects(&site),
         _ => Arc::new(Effects::none(&site)),
     };
-    Ok(Reading { event, effects, payload, folders })
+    let [file_path, output_mode] = input.pick(["file_path", "output_mode"]).map(|field| field.text().map(Into::into));
+    let place_of = |part: Raw<'_>| (!part.is_null()).then(|| json::range_in(&payload.json, part.as_str()));
+    let (input, result) = (place_of(input), place_of(result));
+    Ok(Reading {
+        event_name,
+        tool_name: text_of(tool_name).unwrap_or_default(),
+        transcript_path: text_of(transcript).map(Into::into),
+        prompt: text_of(prompt).unwrap_or_default(),
+        write,
+        file_path,
+        output_mode,
+        input,
+        result,
+        effects,
+        payload,
+        folders,
+    })
+}
+
+/// As in the SDK, another type stands for its JSON, so a guard still finds what is in it.
+fn text_of(value: Raw<'_>) -> Option<String> {
+    (!value.is_null()).then(|| value.shown().into_owned())
 }
 
 /// The home and the temp folder. A policy's guard has other ones than the user's.

@@ -89,7 +89,8 @@ fn reaches_nesting_limit(text: &str) -> bool {
     parsed.is_err_and(|error| error.to_string().starts_with("recursion limit"))
 }
 
-fn range_in(whole: &str, part: &str) -> Range<usize> {
+/// Where `part`, which was cut from `whole`, lies in it.
+pub fn range_in(whole: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - whole.as_ptr().addr();
     start..start + part.len()
 }

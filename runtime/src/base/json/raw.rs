@@ -17,6 +17,11 @@ impl<'a> Raw<'a> {
     pub const FALSE: Self = Self("false");
     pub const EMPTY_TEXT: Self = Self("\"\"");
 
+    /// Text that was put together from valid, compact parts.
+    pub fn assembled(text: &'a str) -> Self {
+        Self(text)
+    }
+
     pub fn as_str(self) -> &'a str {
         self.0
     }

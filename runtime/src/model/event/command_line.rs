@@ -5,15 +5,25 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hookcell_shell::{Effects, Line, Site};
 
+use super::action::Call;
+
 pub struct CommandLine {
     pub(super) parsed: Line,
     /// Never locked during a walk: a guard's thread that has timed out must not hold up the dispatch.
     walks: Mutex<Vec<Arc<Effects>>>,
 }
 
+struct CommandOf(Arc<Call>);
+
+impl AsRef<str> for CommandOf {
+    fn as_ref(&self) -> &str {
+        self.0.action.command.as_deref().unwrap_or_default()
+    }
+}
+
 impl CommandLine {
-    pub(super) fn parse(tool_name: &str, command: &str) -> Self {
-        Self { parsed: Line::of_tool(tool_name, command), walks: Mutex::default() }
+    pub(super) fn parse(tool_name: &str, call: &Arc<Call>) -> Self {
+        Self { parsed: Line::of_shared(tool_name, Arc::new(CommandOf(Arc::clone(call)))), walks: Mutex::default() }
     }
 
     pub fn effects(&self, site: &Site) -> Arc<Effects> {

@@ -53,7 +53,7 @@ pub struct Event {
 #[derive(Debug, Default)]
 struct Description {
     /// `None` unless the event is about a tool.
-    call: Option<Call>,
+    call: Option<Arc<Call>>,
     /// Parsed for the first that asks.
     line: OnceLock<Arc<CommandLine>>,
     /// Looked up for the first hook, as that takes an analysis of the command.
@@ -173,12 +173,16 @@ impl Event {
     /// Works out what the tool call does, unless that is known already.
     pub(crate) fn describe(&mut self, places: &Places) {
         if self.description.is_none() {
-            let call = self.is(EventKind::is_tool_event).then(|| Call::of(self, places));
+            let call = self.is(EventKind::is_tool_event).then(|| Arc::new(Call::of(self, places)));
             self.description = Some(Arc::new(Description { call, ..Description::default() }));
         }
     }
 
     fn call(&self) -> Option<&Call> {
+        self.shared_call().map(Arc::as_ref)
+    }
+
+    fn shared_call(&self) -> Option<&Arc<Call>> {
         self.description.as_ref()?.call.as_ref()
     }
 
@@ -189,8 +193,8 @@ impl Event {
 
     /// The line of a shell call, once [`Self::describe`] has worked the call out.
     pub(crate) fn command_line(&self) -> Option<&Arc<CommandLine>> {
-        let command = self.action()?.command.as_deref()?;
-        let parse = || Arc::new(CommandLine::parse(self.usual_tool_name().unwrap_or_default(), command));
+        let call = self.shared_call().filter(|call| call.action.command.is_some())?;
+        let parse = || Arc::new(CommandLine::parse(self.usual_tool_name().unwrap_or_default(), call));
         Some(self.description.as_ref()?.line.get_or_init(parse))
     }
 

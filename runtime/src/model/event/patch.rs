@@ -50,7 +50,7 @@ pub struct Added {
 
 impl Added {
     pub fn of(patch: &str, most_files: usize) -> Self {
-        let mut added = Self::default();
+        let mut added = Self { escaped: String::with_capacity(patch.len()), by_file: Vec::new() };
         let mut current = 0..0;
         for line in patch.lines() {
             if let Some(line) = line.strip_prefix('+') {
@@ -63,6 +63,7 @@ impl Added {
                 added.by_file.push(added.escaped.len()..added.escaped.len());
             }
         }
+        added.escaped.shrink_to_fit();
         added
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use hookcell_protocol::ActionKind;
+use hookcell_protocol::{Action, ActionKind};
 use serde_json::{Value, json};
 
 use super::action::{self, Call};
@@ -41,6 +41,7 @@ pub struct Payload {
     pub apart: Option<TextApart>,
     /// For the built-in guards, which need not parse it again.
     pub line: Option<Arc<CommandLine>>,
+    call: Option<Arc<Call>>,
 }
 
 #[derive(Debug)]
@@ -63,6 +64,11 @@ impl TextApart {
 }
 
 impl Payload {
+    /// The action without its `text`.
+    pub fn action(&self) -> Option<&Action> {
+        self.call.as_ref().map(|call| &call.action)
+    }
+
     pub fn size(&self) -> usize {
         self.json.len() + self.apart.as_ref().map_or(0, |apart| apart.escaped.as_str().len())
     }
@@ -83,7 +89,8 @@ impl Payloads {
         kept.retain(|(.., payload)| Arc::strong_count(payload) > 1);
         let apart = if form == Form::TextApart { TextApart::of(event) } else { None };
         let json = write(event, links, viewpoint, apart.as_ref());
-        let payload = Arc::new(Payload { json, apart, line: event.command_line().cloned() });
+        let payload =
+            Arc::new(Payload { json, apart, line: event.command_line().cloned(), call: event.shared_call().cloned() });
         kept.push((viewpoint.clone(), form, Arc::clone(&payload)));
         payload
     }

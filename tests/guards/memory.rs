@@ -1,0 +1,137 @@
+//! With the built-in guards on, an event of any shape needs less than 6 times its size plus 16 MiB.
+
+use crate::support::*;
+
+const MIB: usize = 1 << 20;
+const SIZE: usize = 10 * MIB;
+const WITH_AND_WITHOUT_AGENT: [&[&str]; 2] = [&["--json"], &["--agent", "claude"]];
+
+fn guarded() -> World {
+    let world = World::new();
+    let guard = |name| json!({"type": "builtin", "name": name, "onFailure": "block", "timeout": 300});
+    let hooks = json!({
+        "PreToolUse": [{"hooks": (["shell-guard", "protect-paths", "secret-scan"].map(guard))}],
+        "PostToolUse": [{"hooks": [guard("secret-scan")]}],
+        "UserPromptSubmit": [{"hooks": [guard("secret-scan")]}],
+    });
+    world.user_settings(&json!({"hooks": hooks}));
+    world
+}
+
+fn secret() -> String {
+    ["ghp_", "q8Zr2Lx9Wm4Tb7Kd3V", "n6Hs1Jy5Pc0Fg8Ue2A"].concat()
+}
+
+fn filled(piece: &str) -> String {
+    piece.repeat(SIZE / piece.len())
+}
+
+/// JSON values of the full size, each of which ends with the text `last`.
+fn shapes(last: &str) -> [String; 5] {
+    let keys: String = (0..SIZE / 13).map(|n| format!(r#""k{n:07}":0,"#)).collect();
+    let nested = format!("{}{},", "[".repeat(100), "]".repeat(100));
+    [
+        format!(r#"[{}"{last}"]"#, filled(r#"{"a":1},"#)),
+        format!(r#"[{}"{last}"]"#, filled("1,")),
+        format!(r#"[{}"{last}"]"#, filled(&nested)),
+        format!(r#"{{{keys}"z":"{last}"}}"#),
+        format!(r#""{} {last}""#, filled(r#"some \"words\"\n"#)),
+    ]
+}
+
+fn call(event: &str, tool: &str, fields: &str) -> String {
+    format!(r#"{{"hook_event_name":"{event}","tool_name":"{tool}",{fields}}}"#)
+}
+
+fn before(tool: &str, input: &str) -> String {
+    call("PreToolUse", tool, &format!(r#""tool_input":{input}"#))
+}
+
+/// What hookcell prints for the event, once it has stayed within the bound.
+#[track_caller]
+fn answer(world: &World, args: &[&str], event: &str) -> String {
+    // A child starts with the peak of its parent, so a small one stands between.
+    const PEAK: &str = "import os, sys
+child = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:])
+open('peak', 'w').write(str(os.wait4(child, 0)[2].ru_maxrss >> (10 if sys.platform == 'darwin' else 0)))";
+    let dispatch = |event: &str| {
+        let ran = run(world.program("python3").args(["-c", PEAK, BINARY, "dispatch"]).args(args), event).success();
+        (world.read("peak").parse::<usize>().unwrap() * 1024, ran.stdout + &ran.stderr)
+    };
+    // A debug build has far more code in memory than a release, which starts at under 6 MiB.
+    let debug_code = dispatch(&bash("ls").to_string()).0.saturating_sub(6 * MIB);
+    let (peak, printed) = dispatch(event);
+    let (used, bound) = (peak.saturating_sub(debug_code), 6 * event.len() + 16 * MIB);
+    assert!(used < bound, "{} MiB of {} with {args:?} on {}", used / MIB, bound / MIB, &event[..140]);
+    printed
+}
+
+#[test]
+fn a_result() {
+    let world = guarded();
+    let result =
+        |value: &str| call("PostToolUse", "mcp__a__b", &format!(r#""tool_input":{{}},"tool_response":{value}"#));
+    for (index, (clean, leaking)) in shapes("nothing").into_iter().zip(shapes(&secret())).enumerate() {
+        assert!(!answer(&world, WITH_AND_WITHOUT_AGENT[index % 2], &result(&clean)).contains("redacted"));
+        let redacted = leaking.replace(&secret(), "[redacted by secret-scan: GitHub token]");
+        for args in WITH_AND_WITHOUT_AGENT {
+            assert!(answer(&world, args, &result(&leaking)).contains(&redacted), "shape {index} with {args:?}");
+        }
+    }
+}
+
+#[test]
+fn the_input_of_an_mcp_tool() {
+    let world = guarded();
+    for (index, value) in shapes(&secret()).into_iter().enumerate() {
+        let event = before("mcp__a__b", &format!(r#"{{"x":{value}}}"#));
+        assert_has(answer(&world, WITH_AND_WITHOUT_AGENT[index % 2], &event), "[secrets.mcp]");
+    }
+}
+
+#[test]
+fn a_write_a_patch_and_a_prompt() {
+    let world = guarded();
+    let [objects, _, _, keys, text] = shapes(&secret());
+    let edits = filled(r#"{"old_string":"a","new_string":"b"},"#);
+    let lines = filled(&format!(r"+{}\n", "word ".repeat(50)));
+    let patch = format!(r#"{{"command":"*** Begin Patch\n*** Add File: a\n{lines}+{}\n*** End Patch"}}"#, secret());
+    let prompt = |value: &str| format!(r#"{{"hook_event_name":"UserPromptSubmit","prompt":{value}}}"#);
+    for (agent, event) in [
+        ("claude", before("Write", &format!(r#"{{"file_path":"a","content":{text}}}"#))),
+        ("claude", before("Write", &format!(r#"{{"file_path":"a","x":{objects},"content":"{}"}}"#, secret()))),
+        ("claude", before("MultiEdit", &format!(r#"{{"file_path":"a","edits":[{{"new_string":{text}}}]}}"#))),
+        (
+            "claude",
+            before("MultiEdit", &format!(r#"{{"file_path":"a","edits":[{edits}{{"new_string":"{}"}}]}}"#, secret())),
+        ),
+        ("codex", before("apply_patch", &patch)),
+        ("claude", prompt(&text)),
+        ("claude", keys.replacen(r#""z":"#, r#""hook_event_name":"UserPromptSubmit","prompt":"#, 1)),
+    ] {
+        assert_has(answer(&world, &["--agent", agent], &event), "GitHub token");
+        assert_lacks(answer(&world, &["--json"], &event.replace(&secret(), "nothing")), "GitHub token");
+    }
+}
+
+#[test]
+fn a_huge_command_line_ends_in_a_question() {
+    let world = guarded();
+    for (index, (tool, start, piece)) in [
+        ("Bash", "rm", " f"),
+        ("Bash", "a", ";a"),
+        ("Bash", "a", "|a"),
+        ("Bash", "a", ">f"),
+        ("Bash", "echo ", "$(a)"),
+        ("Bash", "echo ", "a"),
+        ("Bash", r"cat >f <<E\n", r"some text\n"),
+        ("PowerShell", "a", ";a"),
+        ("PowerShell", "echo ", "$a"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let event = before(tool, &format!(r#"{{"command":"{start}{}"}}"#, filled(piece)));
+        assert_has(answer(&world, WITH_AND_WITHOUT_AGENT[index % 2], &event), "\"ask\"");
+    }
+}
