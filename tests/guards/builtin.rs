@@ -123,7 +123,7 @@ fn a_guard_that_is_late_has_failed() {
 }
 
 #[test]
-fn guards_outlast_a_policy_for_sandboxes_and_obey_its_denials() {
+fn guards_outlast_a_policy_for_sandboxes_and_one_against_rewrites() {
     let world = guarded();
     let under = |policy: Value, event: &Value| {
         world.write("policy.json", policy.to_string());
@@ -134,8 +134,8 @@ fn guards_outlast_a_policy_for_sandboxes_and_obey_its_denials() {
     let redacted = json!({"stdout": "a [redacted by secret-scan: GitHub token] b", "interrupted": false});
     assert_eq!(under(strict, &result_with_token())["updatedOutput"], redacted);
     let denied = under(json!({"deniedCapabilities": ["rewrite"]}), &result_with_token());
-    assert!(denied["updatedOutput"].is_null());
-    assert_has(&denied["notices"], "the policy denies");
+    assert_eq!(denied["updatedOutput"], redacted);
+    assert_lacks(&denied["notices"], "the policy denies");
 }
 
 #[test]

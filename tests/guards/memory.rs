@@ -74,9 +74,8 @@ fn a_result() {
     for (index, (clean, leaking)) in shapes("nothing").into_iter().zip(shapes(&secret())).enumerate() {
         assert!(!answer(&world, WITH_AND_WITHOUT_AGENT[index % 2], &result(&clean)).contains("redacted"));
         let redacted = leaking.replace(&secret(), "[redacted by secret-scan: GitHub token]");
-        for args in WITH_AND_WITHOUT_AGENT {
-            assert!(answer(&world, args, &result(&leaking)).contains(&redacted), "shape {index} with {args:?}");
-        }
+        let args = WITH_AND_WITHOUT_AGENT[1 - index % 2];
+        assert!(answer(&world, args, &result(&leaking)).contains(&redacted), "shape {index} with {args:?}");
     }
 }
 

@@ -256,3 +256,29 @@ fn only_a_call_of_hookcell_is_taken_for_its_entry() {
     let outside = scanned["hooks"].as_array().unwrap().iter().filter(|hook| hook["runBy"] == "agent");
     assert_eq!(outside.map(|hook| &hook["command"]).collect::<Vec<_>>(), [both]);
 }
+
+#[test]
+fn a_full_file_moves_with_its_comments_unless_the_settings_would_overflow() {
+    let world = World::new();
+    let group = |n| format!("// about {n}\n{{\"hooks\": [{{\"type\": \"command\", \"command\": \": {n}\"}}]}}");
+    let groups: Vec<String> = (0..10_000).map(group).collect();
+    let original = format!("{{\"hooks\": {{\"Stop\": [\n{}\n]}}}}", groups.join(",\n"));
+    world.write(CLAUDE, &original);
+    let install = || world.run(&["install", "claude", "--import", "--yes"]);
+
+    world.user_settings(&before_tools([command("true")]));
+    assert_has(install().stderr, "too large to load");
+    assert!(world.read(CLAUDE) == original);
+
+    world.user_settings(&json!({}));
+    install().success();
+    let ours = world.read("~/.hookcell/settings.json");
+    assert!(
+        ours.lines()
+            .map(str::trim)
+            .filter(|line| line.starts_with("//"))
+            .eq((0..10_000).map(|n| format!("// about {n}")))
+    );
+    world.run(&["uninstall", "claude", "--yes"]).success();
+    assert!(world.read(CLAUDE) == original);
+}

@@ -17,8 +17,9 @@ use crate::agents::Agent;
 use crate::agents::entry::DispatchCommand;
 use crate::agents::entry::is_own;
 use crate::agents::layout::Form;
+use crate::agents::registered::Registered;
 use crate::agents::{file, registered};
-use crate::base::Digest;
+use crate::base::{Digest, limits};
 use crate::model::{AgentEvent, Diagnostic, Registering, Source};
 use crate::os::files::{self, Access};
 use crate::settings::{self, Settings, Withheld};
@@ -102,6 +103,8 @@ impl Wiring<'_> {
         let (mut plan, mut receipt) = (Plan::default(), receipt_files.read());
         let had_imports = !receipt.imported.is_empty();
         let was_wired = theirs.entries().iter().any(|entry| self.is_own(entry));
+        // Read first, as hookcell's entries could take a full file over its limit.
+        let candidates = if imports { self.candidates(&theirs)? } else { Vec::new() };
         for event in self.agent.events() {
             self.register(&theirs, self.agent.event_name(event), &entry::handler(self.agent, event, lookup), lookup)?;
         }
@@ -112,7 +115,7 @@ impl Wiring<'_> {
             }
         }
         if imports {
-            self.import(&theirs, &mut plan, &mut receipt)?;
+            self.import(candidates, &theirs.value(), &mut plan, &mut receipt)?;
         }
         for event in self.agent_only_events_in_use(&plan) {
             // Like a notification, such an event holds up no tool call.
@@ -194,23 +197,36 @@ impl Wiring<'_> {
         Err(Diagnostic::about_file(self.file, message, "keep the entry as it is, or remove it first"))
     }
 
-    fn import(&self, theirs: &Editor, plan: &mut Plan, receipt: &mut Receipt) -> Result<(), WiringError> {
-        let (mut ours, file) = (Editor::open(self.own_file)?, theirs.value());
+    /// The agent's hooks that do more than call hookcell.
+    fn candidates(&self, theirs: &Editor) -> Result<Vec<(Entry, Registered)>, WiringError> {
+        let registered = registered::handlers(&theirs.document(), &Form::Groups)?;
+        let mut by_place: HashMap<_, _> = registered
+            .into_iter()
+            .filter(|found| DispatchCommand::parse(&found.line()).is_none_or(|call| call.does_more))
+            .map(|found| ((found.event.clone(), found.place), found))
+            .collect();
+        let others = theirs.entries().into_iter().filter(|entry| !self.is_own(entry));
+        Ok(others
+            .filter_map(|entry| by_place.remove(&(entry.event.clone(), entry.place)).map(|found| (entry, found)))
+            .collect())
+    }
+
+    fn import(
+        &self,
+        candidates: Vec<(Entry, Registered)>,
+        file: &Value,
+        plan: &mut Plan,
+        receipt: &mut Receipt,
+    ) -> Result<(), WiringError> {
+        let mut ours = Editor::open(self.own_file)?;
         ours.access = access_for_move(self.file, self.own_file);
         let would_not_run = Policies::read(&[], self.stores, &mut Settings::default()).require_sandbox();
         // A hook is in both files if the agent's has been restored from a backup or by git.
         let present = settings::file::read(&ours.document(), Source::User, self.stores)
             .map_or(Vec::new(), |declared| declared.hooks);
         let (mut moving, mut moves) = (Vec::new(), Vec::new());
-        let registered = registered::handlers(&theirs.document(), &Form::Groups)?;
-        let by_place: HashMap<_, _> =
-            registered.iter().map(|found| ((found.event.clone(), found.place), found)).collect();
-        for entry in theirs.entries() {
-            let Some(found) = by_place.get(&(entry.event.clone(), entry.place)) else { continue };
-            if DispatchCommand::parse(&found.line()).is_some_and(|call| !call.does_more) {
-                continue;
-            }
-            match import::translate(found, &file, self.agent, self.stores) {
+        for (entry, found) in candidates {
+            match import::translate(&found, file, self.agent, self.stores) {
                 Ok(_) if would_not_run => plan.leave(&entry, &Stays::Policy(Withheld::Unsandboxed)),
                 Ok(to) => {
                     moves.push((placed(&entry), to));
@@ -233,6 +249,12 @@ impl Wiring<'_> {
             }
         }
         ours.append_commented(added.iter().map(|hook| (&hook.to, hook.comments.as_slice())))?;
+        if present.len() + added.len() > limits::HOOKS_PER_FILE || ours.text().len() > limits::SETTINGS_BYTES {
+            let message = "with the imported hooks it would be too large to load";
+            return Err(
+                Diagnostic::about_file(self.own_file, message, "remove some, or install without --import").into()
+            );
+        }
         added.retain(|hook| !known.contains(&key_of(&hook.to)));
         receipt.imported.extend(added);
         plan.left.extend(other_files::hooks_in(self));
