@@ -130,6 +130,15 @@ impl Refusals {
         add_new(&mut self.heard().refused, refusal);
     }
 
+    /// Notes a file that a command read in its script's folder or its plugin.
+    pub(crate) fn note_own_file(&self, path: &std::path::Path) {
+        const MOST: usize = 64;
+        let own_files = &mut self.heard().own_files_read;
+        if own_files.len() < MOST && !own_files.iter().any(|known| known == path) {
+            own_files.push(path.to_owned());
+        }
+    }
+
     pub(crate) fn note_wanted(&self, wanted: Wanted) {
         let mut heard = self.heard();
         if heard.wanted.len() < MOST_WANTED && heard.is_wanted.insert((wanted.path.clone(), wanted.want)) {
@@ -195,6 +204,16 @@ pub enum Denial {
     NotRegular,
     #[error("it has several hard links, so it cannot be changed in place")]
     HardLinked,
+    #[error("a folder can be renamed only inside the hook's own folders; `mv` can copy it")]
+    FolderMove,
+    #[error("a hook cannot exchange two names in one step")]
+    Exchange,
+    #[error("its path is longer or deeper than a hook's may be")]
+    LongPath,
+    #[error("a program cannot be run from a grant that was created or replaced while the hook ran")]
+    NewProgram,
+    #[error("its new contents could not be put in place, so it was left as it was")]
+    NotReplaced,
     #[error("the hook reached the limit of {} open files", limits::OPEN_FILES)]
     OpenLimit,
     #[error("the hooks together reached the limit of half the process's open files")]

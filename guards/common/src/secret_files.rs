@@ -17,7 +17,7 @@ const GENERAL: &[&str] = &[
     ".env", "*.env", ".env.*", ".env-*", ".env_*", ".envrc", ".dev.vars", ".dev.vars.*", "*.tfstate", "*.tfstate.backup",
     ".mcp.json", "mcp.json", "mcp_config.json", "settings.local.json",
     ".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store", ".vault-token",
-    ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials",
+    ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".gitcookies",
     ".cargo/credentials*", ".docker/config.json", "git/credentials", ".config/gh", ".config/gcloud",
     "uv/credentials", ".bash_history", ".zsh_history",
     "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore",

@@ -1,18 +1,15 @@
 //! The folders that are a confined program's own.
 
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-
 use crate::os::files;
-use crate::rules::TEMP_PREFIX;
+use crate::os::scratch::Scratch;
 
 /// The folders in which a program may do as it likes. Their paths have no links.
 pub struct PrivateFolders {
     /// Deleted after the run. It holds the program's `TMPDIR`, and the writes that are discarded.
-    scratch: TempDir,
+    scratch: Scratch,
     /// The folder behind `@state`.
     pub state: Option<PathBuf>,
     /// The data folder of a hook's plugin.
@@ -22,10 +19,7 @@ pub struct PrivateFolders {
 impl PrivateFolders {
     /// Makes a new temp folder in `temp` or, failing that, in `/tmp`.
     pub fn create(temp: &Path) -> io::Result<Self> {
-        let create_in = |folder: &Path| {
-            let private = std::fs::Permissions::from_mode(0o700);
-            tempfile::Builder::new().prefix(TEMP_PREFIX).permissions(private).tempdir_in(files::resolve(folder))
-        };
+        let create_in = |folder: &Path| Scratch::create_in(&files::resolve(folder));
         let scratch = create_in(temp).or_else(|_| create_in(Path::new("/tmp")))?;
         Ok(Self { scratch, state: None, plugin_data: None })
     }

@@ -3,6 +3,7 @@
 pub mod files;
 pub mod git;
 pub mod process;
+pub(crate) mod scratch;
 pub mod spawn;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "other_unix.rs")]

@@ -1,8 +1,10 @@
 //! Portable stand-ins for the calls in `linux.rs`.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
 use rustix::process::Pid;
@@ -30,4 +32,33 @@ impl Lifeline {
     }
 
     pub fn release(self) {}
+}
+
+/// Only Linux has files without a name.
+pub(crate) fn unnamed_file(_folder: impl AsFd) -> io::Result<File> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub(crate) fn give_name(_file: &File, _folder: impl AsFd, _name: &OsStr) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub(crate) fn prepare_successor(_old: &File, _new: &File) -> bool {
+    false
+}
+
+/// A file that holds these bytes, and has no name.
+pub(crate) fn fixed_file(bytes: &[u8]) -> io::Result<File> {
+    let file = tempfile::tempfile()?;
+    file.write_all_at(bytes, 0)?;
+    Ok(file)
+}
+
+/// No command is confined here, so there is nothing to sweep.
+pub(crate) fn hold_folder(_folder: &File) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub(crate) fn is_folder_held(_folder: &File) -> bool {
+    true
 }

@@ -212,9 +212,12 @@ impl Drop for ProcessGroup {
 }
 
 /// Gives the children of dropped conversations their grace. Exiting sooner would kill them at once.
+///
+/// Call it only when no hook is meant to go on: it then removes the temp folders of those that do.
 pub fn wait_for_stopping_children() {
     let count = STOPPING.0.lock().unwrap_or_else(PoisonError::into_inner);
     drop(STOPPING.1.wait_timeout_while(count, GRACE + DRAIN, |count| *count > 0));
+    super::scratch::remove_all();
 }
 
 /// The start of a stream. The rest is read and dropped, so that the writer never stalls.

@@ -9,7 +9,7 @@ use super::{Lazy, OffLimits, Want};
 use crate::Workspace;
 use crate::os::files;
 
-/// Starts the name of each confined program's temp folder. No hook sees another's.
+/// Starts the name of each confined program's temp folder and, after a dot, of a staged file. No hook sees another's.
 pub const TEMP_PREFIX: &str = "hookcell-private-";
 
 #[rustfmt::skip]
@@ -21,7 +21,7 @@ const PROGRAM_FOLDERS: &[&str] = &[
 const MIXED_FOLDERS: &[&str] =
     &["/etc", "/usr/etc", "/opt", "/usr/local", "/snap", "/run/systemd/resolve", "/home/linuxbrew"];
 
-/// Under the home, or wherever `PATH` leads into one. None holds credentials, as all of `.cargo` would.
+/// Under the home, or wherever `PATH` leads into one. Their settings are read without the credentials in them.
 #[rustfmt::skip]
 pub const TOOLCHAINS: &[&str] = &[
     ".pyenv", ".nvm", ".volta", ".fnm", ".nodenv", ".rbenv", ".asdf", ".rustup", ".cargo/bin", ".bun/bin", ".deno/bin",

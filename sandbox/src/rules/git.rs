@@ -1,7 +1,7 @@
 //! Where git keeps a repository and its settings, and what those settings make it run. Git itself is not asked: it
 //! would run what the project chooses.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::Workspace;
 use crate::os::files;
@@ -9,7 +9,7 @@ use crate::os::git::{self, Checkout, pointer};
 use crate::{limits, text};
 
 const USER_FILES: [&str; 2] = [".gitconfig", ".config/git/config"];
-/// Settings files that are read in all, however they include each other.
+/// Included files that are read in all, however they include each other.
 const MOST_FILES: usize = 32;
 
 /// Where the checkout that holds the project says that its repository is. Its own files could name any folder.
@@ -66,16 +66,8 @@ pub fn user_settings(workspace: &Workspace) -> Vec<PathBuf> {
 /// The repository's folders, every settings file, and the hooks and the monitor that those name.
 pub fn obeyed(workspace: &Workspace) -> Vec<PathBuf> {
     let checkout = Claim::of(workspace);
-    let (mut found, mut first_files) = (Vec::new(), Vec::from(USER_FILES.map(|name| workspace.home.join(name))));
-    first_files.extend(workspace.variables.path("XDG_CONFIG_HOME").map(|folder| folder.join("git/config")));
-    first_files.extend(workspace.variables.path("GIT_CONFIG_GLOBAL").map(PathBuf::from));
-    first_files.retain(|file| file.is_absolute());
-    first_files.push("/etc/gitconfig".into());
-    if let Some(Claim { own, common, .. }) = &checkout {
-        first_files.extend([common.join("config"), own.join("config.worktree")]);
-        found.extend([own.clone(), common.clone()]);
-    }
-    let (settings_files, settings) = read_all(first_files, workspace);
+    let mut found = Vec::from_iter(checkout.iter().flat_map(|claim| [claim.own.clone(), claim.common.clone()]));
+    let (settings_files, settings) = read_all(first_files(workspace, checkout.as_ref()), workspace);
     found.extend(settings_files);
 
     let top = checkout.as_ref().map_or(&workspace.root, |checkout| &checkout.top);
@@ -90,6 +82,60 @@ pub fn obeyed(workspace: &Workspace) -> Vec<PathBuf> {
     found
 }
 
+/// The settings files that git reads without being told of them.
+fn first_files(workspace: &Workspace, checkout: Option<&Claim>) -> Vec<PathBuf> {
+    let mut files = Vec::from(USER_FILES.map(|name| workspace.home.join(name)));
+    files.extend(workspace.variables.path("XDG_CONFIG_HOME").map(|folder| folder.join("git/config")));
+    files.extend(workspace.variables.path("GIT_CONFIG_GLOBAL").map(PathBuf::from));
+    files.retain(|file| file.is_absolute());
+    files.push("/etc/gitconfig".into());
+    if let Some(Claim { own, common, .. }) = checkout {
+        files.extend([common.join("config"), own.join("config.worktree")]);
+    }
+    files
+}
+
+/// Where git's credentials may be, whatever the names. The paths have no links.
+pub struct Files {
+    /// The repository's folder.
+    pub folder: Option<PathBuf>,
+    /// Every settings file, also those of the other worktrees and of the submodules.
+    pub settings: Vec<PathBuf>,
+}
+
+impl Files {
+    pub fn of(workspace: &Workspace) -> Self {
+        let checkout = Claim::of(workspace);
+        let mut first = first_files(workspace, checkout.as_ref());
+        let folder = checkout.map(|claim| claim.common);
+        first.extend(folder.iter().flat_map(|folder| inner_settings(folder)));
+        let (mut settings, _) = read_all(first, workspace);
+        settings.retain(|file| file.is_file());
+        Self { folder, settings: settings.iter().map(|file| files::resolve(file)).collect() }
+    }
+}
+
+/// The settings of a repository's worktrees and submodules. A submodule's name may have slashes.
+fn inner_settings(repository: &Path) -> Vec<PathBuf> {
+    const MOST_FOLDERS: usize = 512;
+    let holders = |folder: &Path| ["modules", "worktrees"].map(|name| folder.join(name));
+    let (mut found, mut pending) = (vec![repository.join("config.worktree")], Vec::from(holders(repository)));
+    for _ in 0..MOST_FOLDERS {
+        let Some(folder) = pending.pop() else { break };
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().take(MOST_FOLDERS);
+        for inner in entries.map(|entry| entry.path()) {
+            if inner.join("HEAD").is_file() {
+                found.extend([inner.join("config"), inner.join("config.worktree")]);
+                pending.extend(holders(&inner));
+            } else {
+                pending.push(inner);
+            }
+        }
+    }
+    found.truncate(2 * MOST_FOLDERS);
+    found
+}
+
 struct Setting {
     /// `section.name` in lower case, without the subsection.
     key: String,
@@ -99,7 +145,8 @@ struct Setting {
 /// These files and all that they include, under any condition, and what they say.
 fn read_all(mut paths: Vec<PathBuf>, workspace: &Workspace) -> (Vec<PathBuf>, Vec<Setting>) {
     let mut settings = Vec::new();
-    for index in 0..MOST_FILES {
+    let most = paths.len() + MOST_FILES;
+    for index in 0..most {
         let Some(path) = paths.get(index).cloned() else { break };
         let bytes = files::read_regular(&path, limits::MIB).unwrap_or_default();
         for setting in parse(&text::decode(&bytes)) {
@@ -109,7 +156,7 @@ fn read_all(mut paths: Vec<PathBuf>, workspace: &Workspace) -> (Vec<PathBuf>, Ve
             settings.push(setting);
         }
     }
-    paths.truncate(MOST_FILES);
+    paths.truncate(most);
     (paths, settings)
 }
 

@@ -3,12 +3,14 @@
 //! A verdict never depends on whether the path exists, so a refusal reveals nothing.
 
 mod base;
+mod credentials;
 mod git;
 mod listed;
 mod off_limits;
 pub mod path_glob;
 mod reach;
 mod system_network;
+mod tool_settings;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -66,19 +68,20 @@ pub struct PathRules {
     /// hookcell's settings, cache and binary, and the configured scripts and modules.
     own_files: Arc<[PathBuf]>,
     /// Reading a huge folder for its links ends here.
-    deadline: Instant,
+    pub(crate) deadline: Instant,
     // These cost system calls, and most calls touch no file.
     own_state: OnceLock<PathBuf>,
     secrets: OnceLock<Vec<ListedName>>,
     protected: OnceLock<Vec<ListedName>>,
     gits: OnceLock<Vec<PathBuf>>,
+    git_files: OnceLock<git::Files>,
 }
 
 impl PathRules {
     /// `hidden` is the `hide` grant. No grant makes `own_files` writable. From the deadline on, all is refused.
     pub fn new(reach: Reach, hidden: Option<Arc<PathGlobs>>, own_files: Arc<[PathBuf]>, deadline: Instant) -> Self {
-        let (own_state, secrets, protected, gits) = Default::default();
-        Self { reach, hidden, own_files, deadline, own_state, secrets, protected, gits }
+        let (own_state, secrets, protected, gits, git_files) = Default::default();
+        Self { reach, hidden, own_files, deadline, own_state, secrets, protected, gits, git_files }
     }
 
     pub(crate) fn workspace(&self) -> &Workspace {
@@ -210,7 +213,10 @@ impl PathRules {
     }
 
     fn is_never_visible(&self, folded: &Path) -> bool {
-        let is_private = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(TEMP_PREFIX.as_bytes());
+        let is_private = |name: &std::ffi::OsStr| {
+            let name = name.as_encoded_bytes();
+            name.strip_prefix(b".").unwrap_or(name).starts_with(TEMP_PREFIX.as_bytes())
+        };
         NEVER_VISIBLE.iter().any(|folder| folded.starts_with(folder))
             || folded.iter().any(is_private)
             || folded.starts_with(self.own_state.get_or_init(|| fold(&files::resolve(&self.workspace().state))))

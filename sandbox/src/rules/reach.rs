@@ -25,6 +25,8 @@ pub struct Reach {
     pub(crate) state: Option<bool>,
     /// `Some` for a confined program.
     pub(crate) base: Option<BaseReach>,
+    /// The folders of a program's scripts and of its plugin.
+    pub(crate) own_folders: Vec<PathBuf>,
     /// The file that `@transcript` would grant, as the event spells it.
     pub(crate) transcript: Option<PathBuf>,
     /// A read that lacks its grant is noted, and then allowed.
@@ -92,6 +94,7 @@ impl Reach {
             hide_aliases: Vec::new(),
             state: None,
             base: None,
+            own_folders: Vec::new(),
             transcript: event.transcript.clone(),
             learns: false,
         };
@@ -141,7 +144,7 @@ impl Reach {
                 roots.any(|root| root.starts_with(folder))
             };
             if let Some(folder) = path.parent().filter(|folder| !is_too_wide(folder) && !BaseReach::is_system(folder)) {
-                self.add_unspelled(folder.to_owned());
+                self.add_own_folder(folder.to_owned());
             }
             base.scripts.push(path);
         }
@@ -154,8 +157,18 @@ impl Reach {
         let folder = files::resolve(folder);
         let is_above_project = self.workspace.root.parent().is_some_and(|above| above.starts_with(&folder));
         if !self.workspace.home.starts_with(&folder) && !is_above_project {
-            self.add_unspelled(folder);
+            self.add_own_folder(folder);
         }
+    }
+
+    fn add_own_folder(&mut self, folder: PathBuf) {
+        self.own_folders.push(folder.clone());
+        self.add_unspelled(folder);
+    }
+
+    /// Whether the path lies in a confined program's own temp or state folder.
+    pub(crate) fn is_private(&self, path: &Path) -> bool {
+        self.base.iter().flat_map(|base| base.private_folders()).any(|folder| path.starts_with(folder))
     }
 
     /// For a run that finds out what a hook needs. Not even a spelled secret can be read in it.

@@ -1,19 +1,22 @@
 //! The file system as one call sees it: each operation that a guest can ask for, with the checks that it needs.
 
 mod budget;
+mod cleaned;
 mod open_file;
+mod replace;
+mod staged;
 mod usage;
 mod walk;
 
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt};
-use cap_std::fs::{Dir, FileType, Metadata, MetadataExt, OpenOptions, OpenOptionsExt, PermissionsExt, ReadDir};
+use cap_std::fs::{Dir, FileType, Metadata, MetadataExt, OpenOptions, OpenOptionsExt, ReadDir};
 use hookcell_protocol::names::fits;
-use rustix::fs::{AtFlags, Mode, OFlags, Timestamps};
+use rustix::fs::{AtFlags, OFlags, Timestamps};
 use rustix::io::Errno;
 
 pub(crate) use self::budget::Descriptors;
@@ -32,6 +35,8 @@ pub struct View {
     /// The folder behind `/state`, if that is granted.
     state: Option<Arc<Dir>>,
     pub(crate) budget: Budget,
+    /// The open files whose new contents may not be in place yet.
+    rewrites: Mutex<Vec<Weak<OpenFile>>>,
 }
 
 /// How to open a path.
@@ -75,7 +80,7 @@ impl View {
     /// `state` is the folder that a component sees as `/state`.
     pub fn new(rules: PathRules, state: Option<Dir>) -> Self {
         let state = state.map(Arc::new);
-        Self { rules, budget: Budget::new(state.clone()), state }
+        Self { rules, budget: Budget::new(state.clone()), state, rewrites: Mutex::default() }
     }
 
     /// Where the call runs.
@@ -109,7 +114,9 @@ impl View {
 
     /// Asks the rules, and notes a refusal.
     pub(crate) fn require(&self, path: &Path, want: Want) -> Result<()> {
-        let Err(denial) = self.rules.check(path, want) else { return Ok(()) };
+        let Err(denial) = self.rules.check(path, want) else {
+            return if want.changes() { self.require_no_credentials(path, want) } else { Ok(()) };
+        };
         let is_program = self.rules.reach.base.is_some();
         // A program can see for itself what exists, and looks for much that does not.
         let needs_file = matches!(want, Want::Cross | Want::Read | Want::Remove);
@@ -125,11 +132,7 @@ impl View {
         if is_wanted {
             self.refusals().note_wanted(Wanted { path: path.into(), want, refusal: refusal.clone() });
         }
-        if is_cache(path, self.root()) {
-            self.refusals().note_harmless(refusal);
-        } else {
-            self.refusals().note(refusal);
-        }
+        self.refusals().note(refusal);
         match denial {
             Denial::NotReadable if self.rules.reach.learns => Ok(()),
             _ if denial.hides() && !want.changes() => Err(FileError::Invisible),
@@ -146,7 +149,27 @@ impl View {
 
     /// Whether the path lies in a confined program's own temp or state folder.
     pub(crate) fn is_private(&self, path: &Path) -> bool {
-        self.rules.reach.base.iter().flat_map(|base| base.private_folders()).any(|folder| path.starts_with(folder))
+        self.rules.reach.is_private(path)
+    }
+
+    /// Notes a regular file that a program has opened for reading, if it may be more of its code.
+    pub(crate) fn note_read(&self, path: &Path) {
+        if self.rules.reach.own_folders.iter().any(|folder| path.starts_with(folder)) && !self.is_private(path) {
+            self.refusals().note_own_file(path);
+        }
+    }
+
+    /// Notes an error that a program gets for a bound of hookcell's, and would not get from the kernel.
+    pub(crate) fn note_own_error(&self, path: &Path, error: Option<Errno>) {
+        const MOST_NAME_BYTES: usize = 255;
+        let why = match error {
+            Some(Errno::NAMETOOLONG) if path.iter().all(|name| name.len() <= MOST_NAME_BYTES) => Denial::LongPath,
+            Some(Errno::MFILE) => Denial::SharedOpenLimit,
+            _ => return,
+        };
+        if self.rules.reach.base.is_some() {
+            self.refusals().note(Refusal::File { path: path.into(), why, grant: None });
+        }
     }
 
     /// All that could be read lies in these, so the kernel may refuse the rest.
@@ -204,23 +227,44 @@ impl View {
             Err(error) => return Err(error.into()),
         };
         self.require(&found.path, Want::Read)?;
-        let slot = self.budget.open(&found.path, 1)?;
+        // A rewrite also holds its folder, and a second handle.
+        let slot = self.budget.open(&found.path, if mode.truncate && !creates { 3 } else { 1 })?;
         if creates {
             self.budget.create(&found.path)?;
         }
         let mut options = OpenOptions::new();
         options.read(true).write(changes).create(creates).create_new(creates && mode.exclusive);
-        let file = self.open_regular(&found, &mut options)?;
+        let mut file = self.open_regular(&found, &mut options)?;
         if changes {
             self.require_one_link(&Metadata::from_file(&file)?, &found.path)?;
             // Only now, when the handle is known to be the right file.
             files::drop_set_id(&file)?;
+        } else if let Some(copy) = self.cleaned_copy(&file, &found.path)? {
+            // A component is written for the sandbox, and so knows that it gets no credentials.
+            self.refusals().note_harmless(self.credentials_refusal(&found.path, Want::Read));
+            file = copy;
         }
+        let mut rewrite = None;
         if mode.truncate {
-            file.set_len(0)?;
+            match self.begin_rewrite(&found, &file) {
+                Some((new, begun)) => (file, rewrite) = (new, Some(begun)),
+                None => file.set_len(0)?,
+            }
         }
-        let budget = self.budget.clone();
-        Ok(Opened::File(Arc::new(OpenFile { file, path: found.path, writable: mode.write, budget, _slot: slot })))
+        let is_rewrite = rewrite.is_some();
+        let open = Arc::new(OpenFile {
+            file,
+            path: found.path,
+            writable: mode.write,
+            budget: self.budget.clone(),
+            rewrite: Mutex::new(rewrite),
+            deadline: self.rules.deadline,
+            _slot: slot,
+        });
+        if is_rewrite {
+            self.note_rewrite(&open);
+        }
+        Ok(Opened::File(open))
     }
 
     fn open_regular(&self, found: &Found, options: &mut OpenOptions) -> Result<File> {
@@ -281,27 +325,6 @@ impl View {
         Ok(found.folder.remove_file(&found.name)?)
     }
 
-    /// Only regular files move: a folder would take hidden and protected names along.
-    pub fn rename(&self, from: &Path, to: &Path) -> Result<()> {
-        let from = self.walk(from, Last::Itself, Want::Remove)?;
-        let to = self.walk(to, Last::Itself, Want::Replace)?;
-        if !from.metadata()?.is_file() {
-            return Err(self.budget.refuse(&from.path, Denial::NotRegular));
-        }
-        let file = self.open_regular(&from, OpenOptions::new().read(true))?;
-        let moved = Metadata::from_file(&file)?;
-        // A guest has no chmod, so a replaced script would stop being executable, and a private file private.
-        let permissions = |metadata: &Metadata| metadata.permissions().mode() & 0o777;
-        if let Ok(replaced) = to.metadata()
-            && replaced.is_file()
-            && permissions(&replaced) != permissions(&moved)
-        {
-            self.require_one_link(&moved, &from.path)?;
-            rustix::fs::fchmod(&file, Mode::from_raw_mode(permissions(&replaced) as _))?;
-        }
-        Ok(from.folder.rename(&from.name, &to.folder, &to.name)?)
-    }
-
     /// Sets the times of a path that may be written.
     pub fn set_times(&self, path: &Path, follow: bool, times: &Timestamps) -> Result<()> {
         let found = self.walk(path, last(follow), Want::Write)?;
@@ -331,7 +354,7 @@ impl Found {
     }
 }
 
-/// Whether the path lies in a cache that tools do without when they must.
+/// Whether the path lies in a cache, for which no grant is proposed.
 fn is_cache(path: &Path, root: &Path) -> bool {
     const CACHES: [&str; 7] =
         ["__pycache__", ".cache", ".npm", ".*_cache", ".eslintcache", ".node_repl_history", ".python_history"];

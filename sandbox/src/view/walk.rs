@@ -61,6 +61,16 @@ fn require_levels(parent: &Dir, name: &OsStr, most: usize) -> Result<(), FileErr
 
 impl View {
     pub(crate) fn walk(&self, given: &Path, last: Last, want: Want) -> Result<Found, FileError> {
+        let found = self.walk_names(given, last, want).inspect_err(|error| {
+            if let FileError::Io(error) = error {
+                self.note_own_error(given, Errno::from_io_error(error));
+            }
+        })?;
+        self.finish_rewrites_of(&found.path)?;
+        Ok(found)
+    }
+
+    fn walk_names(&self, given: &Path, last: Last, want: Want) -> Result<Found, FileError> {
         if given.as_os_str().len() > MAX_PATH_BYTES {
             return Err(Errno::NAMETOOLONG.into());
         }

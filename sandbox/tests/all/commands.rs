@@ -14,10 +14,20 @@ use serde_json::{Value, json};
 use crate::scene::{Scene, capabilities};
 
 /// What the line printed under bash, and what it was refused.
-async fn run(scene: &Scene, granted: Value, effects: Effects, line: &str) -> (String, Heard) {
+pub async fn run(scene: &Scene, granted: Value, effects: Effects, line: &str) -> (String, Heard) {
+    run_with(scene, granted, effects, line, &Scripts::default()).await
+}
+
+pub async fn run_with(
+    scene: &Scene,
+    granted: Value,
+    effects: Effects,
+    line: &str,
+    scripts: &Scripts<'_>,
+) -> (String, Heard) {
     let folders = PrivateFolders::create("/tmp".as_ref()).unwrap();
     let mut reach = scene.reach(&granted);
-    reach.add_base(folders.all(), &Scripts::default());
+    reach.add_base(folders.all(), scripts);
     let view = scene.view_of(reach, &granted);
     let refusals = view.refusals().clone();
     let confinement = Confinement { view, folders, granted: capabilities(&granted), effects };
@@ -34,7 +44,8 @@ async fn a_command_and_its_children_read_only_what_is_granted() {
     let (said, heard) =
         run(&scene, json!({"read": ["src"]}), Effects::Lasting, "sh -c 'cat src/a src/a.secret b'").await;
     assert_eq!(said, "src/a");
-    assert_eq!(heard.hindering.first().and_then(Refusal::grant), Some(Grant::Read(PathGrant::Path("b".into()))));
+    let grants: Vec<Grant> = heard.hindering.iter().filter_map(Refusal::grant).collect();
+    assert_eq!(grants, ["src/a.secret", "b"].map(|path| Grant::Read(PathGrant::Path(path.into()))));
 }
 
 #[tokio::test]

@@ -2,6 +2,8 @@
 
 #[cfg(target_os = "linux")]
 mod commands;
+#[cfg(target_os = "linux")]
+mod heard;
 mod hosts;
 mod rules;
 mod scene;

@@ -1,11 +1,14 @@
 //! Each rule of the file sandbox, beside the case that it allows, for a component and for a confined script.
 
+mod credentials;
 mod grants;
 mod hidden;
 mod limits;
 mod links;
 mod never_writable;
 mod refusals;
+mod replacing;
+mod temp_folder;
 
 use crate::support::*;
 

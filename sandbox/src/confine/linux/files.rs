@@ -3,6 +3,11 @@
 //!
 //! In its private folders a program may also make links and move folders. That is safe because whatever follows a
 //! link is judged at its target, and because nothing but a plain file moves out.
+//!
+//! Each answer that the kernel would not give is noted as a refusal, unless a comment says why it changes nothing.
+
+mod execute;
+mod names;
 
 use std::fs::File;
 use std::io::Read;
@@ -10,8 +15,8 @@ use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use cap_std::fs::{Dir, MetadataExt};
-use rustix::fs::{self, AtFlags, CWD, FileType, Mode, OFlags, RenameFlags, ResolveFlags, Timestamps};
+use cap_std::fs::Dir;
+use rustix::fs::{self, AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags, Timestamps};
 use rustix::io::Errno;
 
 use super::call::{Answer, Call};
@@ -31,6 +36,13 @@ const CAREFUL: OFlags = OFlags::NOFOLLOW.union(OFlags::NONBLOCK).union(OFlags::N
 /// The program's own flags that are passed on.
 const PASSED: OFlags = OFlags::ACCMODE.union(OFlags::APPEND).union(OFlags::DIRECTORY).union(OFlags::SYNC);
 
+/// These read a settings file for its text, so what is missing from it may be what a guard looks for.
+#[rustfmt::skip]
+const TEXT_TOOLS: &[&str] = &[
+    "sh", "bash", "dash", "zsh", "busybox", "cat", "head", "tail", "cut", "sort", "tr", "grep", "sed", "awk", "gawk", "mawk",
+    "perl", "jq", "yq", "cp", "cmp", "diff",
+];
+
 pub struct Files<'a> {
     view: &'a View,
     shadow: Shadow<'a>,
@@ -39,6 +51,7 @@ pub struct Files<'a> {
     is_state_full: Option<bool>,
     probes: Probes,
     lib_is_in_usr: bool,
+    first_grants: execute::FirstGrants<'a>,
 }
 
 impl<'a> Files<'a> {
@@ -52,6 +65,7 @@ impl<'a> Files<'a> {
             is_state_full: None,
             probes: Probes::default(),
             lib_is_in_usr,
+            first_grants: execute::FirstGrants::of(view),
         }
     }
 
@@ -61,14 +75,16 @@ impl<'a> Files<'a> {
 
     pub fn open(&mut self, call: &Call<'_>, path: &Path, flags: OFlags, mode: u32) -> Result<Answer> {
         let file = match special::open(call, path, flags)? {
-            Special::Opened(file) => file,
-            Special::LeadsTo(path) => self.open_ordinary(call, &path, flags, mode)?,
-            Special::Ordinary => self.open_ordinary(call, path, flags, mode)?,
+            Special::Opened(file) => Ok(file),
+            Special::LeadsTo(path) => self.open_ordinary(call, &path, flags, mode),
+            Special::Ordinary => self.open_ordinary(call, path, flags, mode),
         };
+        let file = file.inspect_err(|errno| self.view.note_own_error(path, Some(*errno)))?;
         Ok(Answer::Opened { file, close_on_exec: flags.contains(OFlags::CLOEXEC) })
     }
 
     fn open_ordinary(&mut self, call: &Call<'_>, path: &Path, mut flags: OFlags, mode: u32) -> Result<OwnedFd> {
+        // Many disks give this answer, so every program that asks goes on to make a file with a name.
         if flags.contains(OFlags::TMPFILE) {
             return Err(Errno::OPNOTSUPP);
         }
@@ -82,13 +98,14 @@ impl<'a> Files<'a> {
             if self.probes.is_one(call, &path, flags, self.view) {
                 return Err(self.view.refuse_quietly(&files::normalize(&path)).into());
             }
-            self.open_to_read(&path, flags)?
+            self.open_to_read(&path, flags, Some(call))?
         };
         fs::fcntl_setfl(&file, flags & (OFlags::APPEND | OFlags::NONBLOCK))?;
         Ok(file)
     }
 
-    fn open_to_read(&self, path: &Path, flags: OFlags) -> Result<OwnedFd> {
+    /// `reader` is the call that gets the file, if any does.
+    fn open_to_read(&self, path: &Path, flags: OFlags, reader: Option<&Call<'_>>) -> Result<OwnedFd> {
         let passed = flags & PASSED | CAREFUL;
         if let Some(plain) = self.plain_form(path, last(flags))?
             && self.view.check(&plain, Want::Read).is_ok()
@@ -96,12 +113,12 @@ impl<'a> Files<'a> {
             match fs::openat2(CWD, &plain, passed, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
                 // The path has a link after all. One that is opened as a folder gives the second error.
                 Err(Errno::LOOP | Errno::NOTDIR) => {}
-                opened => return self.checked(opened?, &plain),
+                opened => return self.checked_for_reading(opened?, &plain, reader),
             }
         }
         let found = self.view.walk(path, last(flags), Want::Read)?;
         self.require_file_or_folder(&found)?.ok_or(Errno::NOENT)?;
-        self.checked(fs::openat(&found.folder, &found.name, passed, Mode::empty())?, &found.path)
+        self.checked_for_reading(fs::openat(&found.folder, &found.name, passed, Mode::empty())?, &found.path, reader)
     }
 
     /// Most paths are missing, or have no `..` and only the links that libraries have: `/lib`, and one to a neighbour.
@@ -164,21 +181,6 @@ impl<'a> Files<'a> {
         }
     }
 
-    /// Landlock is what bounds this call. The rules are asked so that a refusal is heard, with its grant.
-    pub fn execute(&mut self, path: Option<PathBuf>) -> Result<Answer> {
-        let is_ordinary = |path: &PathBuf| !path.starts_with("/proc") && !path.starts_with("/dev") && path.is_file();
-        let Some(path) = path.filter(is_ordinary) else { return Ok(Answer::Continue) };
-        let mut start = [0; 256];
-        let length = rustix::io::read(self.open_to_read(&path, OFlags::RDONLY)?, &mut start).unwrap_or(0);
-        let start = &start[..length];
-        let interpreter =
-            start.strip_prefix(b"#!").and_then(|line| line.trim_ascii_start().split(u8::is_ascii_whitespace).next());
-        if let Some(interpreter) = interpreter.filter(|interpreter| interpreter.starts_with(b"/")) {
-            self.open_to_read(std::ffi::OsStr::from_bytes(interpreter).as_ref(), OFlags::RDONLY)?;
-        }
-        Ok(Answer::Continue)
-    }
-
     pub fn make_folder(&mut self, call: &Call<'_>, path: &Path, mode: u32) -> Result<Answer> {
         if fs::lstat(path).is_ok() {
             return Err(Errno::EXIST);
@@ -203,77 +205,22 @@ impl<'a> Files<'a> {
         fs::unlinkat(&found.folder, &found.name, flags).map(|()| Answer::Done)
     }
 
-    pub fn rename(&mut self, from: &Path, to: &Path, flags: u32) -> Result<Answer> {
-        let flags = RenameFlags::from_bits(flags).filter(|flags| RenameFlags::NOREPLACE.contains(*flags));
-        let flags = flags.ok_or(Errno::INVAL)?;
-        let (from, to) = (self.place(from, Want::Remove, false)?, self.place(to, Want::Replace, false)?);
-        let (from, to) = (self.find(&from, Last::Itself, Want::Remove)?, self.find(&to, Last::Itself, Want::Replace)?);
-        let private = [&from, &to].map(|found| self.view.is_private(&found.path));
-        // Another hook could swap or add to what leaves a folder that they share, just as it moves.
-        let leaves_shared =
-            self.folders.shared().any(|shared| from.path.starts_with(shared) && !to.path.starts_with(shared));
-        if private == [true, true] && !leaves_shared {
-            from.require_fit_at(&to.path)?;
-            return fs::renameat_with(&from.folder, &from.name, &to.folder, &to.name, flags).map(|()| Answer::Done);
-        }
-        if flags == RenameFlags::NOREPLACE && to.metadata().is_ok() {
-            return Err(Errno::EXIST);
-        }
-        // This answer makes `mv` copy, name by name. A folder would take hidden names along, and a hard link would
-        // become writable.
-        let moved = from.metadata().map_err(|_| Errno::NOENT)?;
-        if moved.is_dir() || leaves_shared || (private != [false, false] && moved.nlink() > 1) {
-            return Err(Errno::XDEV);
-        }
-        match self.view.rename(&from.path, &to.path).map_err(Errno::from) {
-            // The program takes a stand-in to be beside its target, so it is not ready for that answer.
-            Err(Errno::XDEV) if private[0] => {
-                self.copy(&from.path, &to.path)?;
-                fs::unlinkat(&from.folder, &from.name, AtFlags::empty())?;
-            }
-            renamed => renamed?,
-        }
-        Ok(Answer::Done)
-    }
-
-    pub fn link(&mut self, from: &Path, to: &Path) -> Result<Answer> {
-        let to = self.find_for_link(to)?;
-        let from = self.view.walk(from, Last::Itself, Want::Cross)?;
-        if !self.view.is_private(&from.path) {
-            return Err(Errno::XDEV);
-        }
-        fs::linkat(&from.folder, &from.name, &to.folder, &to.name, AtFlags::empty()).map(|()| Answer::Done)
-    }
-
-    pub fn symlink(&mut self, target: &Path, path: &Path) -> Result<Answer> {
-        let found = self.find_for_link(path)?;
-        fs::symlinkat(target, &found.folder, &found.name).map(|()| Answer::Done)
-    }
-
-    fn find_for_link(&mut self, path: &Path) -> Result<Found> {
-        let found = self.view.walk(path, Last::Itself, Want::Cross)?;
-        if !self.view.is_private(&found.path) {
-            return Err(self.view.refuse_link(&found.path).into());
-        }
-        self.require_room(&found.path)?;
-        Ok(found)
-    }
-
     pub fn truncate(&mut self, call: &Call<'_>, path: &Path, length: u64) -> Result<Answer> {
         if length > limits::WRITTEN_BYTES {
-            return Err(Errno::FBIG);
+            return Err(self.refuse_with(Errno::FBIG, path, Denial::WriteLimit));
         }
         let flags = if length == 0 { OFlags::WRONLY | OFlags::TRUNC } else { OFlags::WRONLY };
         fs::ftruncate(self.open_to_change(call, path, flags, 0)?, length).map(|()| Answer::Done)
     }
 
     /// Never a set-user-id bit. A folder that was closed would keep guards from their scripts, or could not be cleared up.
+    /// Those bits change nothing for the program: its call succeeds, it can gain no privilege, and it loses no access.
     pub fn set_mode(&mut self, path: &Path, mode: u32) -> Result<Answer> {
         let path = self.place(path, Want::Write, false)?;
         let found = self.find(&path, Last::Followed, Want::Write)?;
         let kind = self.require_file_or_folder(&found)?.ok_or(Errno::NOENT)?;
-        let file =
-            self.checked(fs::openat(&found.folder, &found.name, OFlags::PATH | CAREFUL, Mode::empty())?, &found.path)?;
+        let file = fs::openat(&found.folder, &found.name, OFlags::PATH | CAREFUL, Mode::empty())?;
+        self.checked_kind(&file, &found.path)?;
         self.require_one_link(&file, &found.path)?;
         let is_folder = kind == FileType::Directory;
         let mode = if is_folder { mode & 0o777 | 0o700 } else { mode & 0o777 };
@@ -318,7 +265,7 @@ impl<'a> Files<'a> {
     }
 
     fn copy(&self, from: &Path, to: &Path) -> Result<()> {
-        let mut source = File::from(self.open_to_read(from, OFlags::NOFOLLOW)?).take(limits::WRITTEN_BYTES);
+        let mut source = File::from(self.open_to_read(from, OFlags::NOFOLLOW, None)?).take(limits::WRITTEN_BYTES);
         std::io::copy(&mut source, &mut self.open_for_copy(to)?).map(drop).map_err(|_| Errno::IO)
     }
 
@@ -336,7 +283,7 @@ impl<'a> Files<'a> {
     fn find(&self, path: &Path, last: Last, want: Want) -> Result<Found> {
         let found = self.view.walk(path, last, want)?;
         if self.shadow.takes_all_writes() && !self.view.is_private(&found.path) {
-            return Err(Errno::ROFS);
+            return Err(self.refuse_with(Errno::ROFS, &found.path, Denial::NotWritable));
         }
         Ok(found)
     }
@@ -354,20 +301,44 @@ impl<'a> Files<'a> {
         }
     }
 
+    /// Notes a refusal for which programs expect a particular error.
+    fn refuse_with(&self, errno: Errno, path: &Path, why: Denial) -> Errno {
+        drop(self.view.budget.refuse(path, why));
+        errno
+    }
+
     /// The name may have been swapped since it was looked at, and `/proc` may be mounted under any name.
-    fn checked(&self, file: OwnedFd, path: &Path) -> Result<OwnedFd> {
-        let stat = fs::fstat(&file)?;
+    fn checked_kind(&self, file: &OwnedFd, path: &Path) -> Result<FileType> {
+        let stat = fs::fstat(file)?;
+        let kind = FileType::from_raw_mode(stat.st_mode);
         let is_on_disk = fs::major(stat.st_dev) != 0;
-        let is_in_proc = !is_on_disk && fs::fstatfs(&file)?.f_type == fs::PROC_SUPER_MAGIC;
-        if !is_file_or_folder(FileType::from_raw_mode(stat.st_mode)) || is_in_proc {
+        let is_in_proc = !is_on_disk && fs::fstatfs(file)?.f_type == fs::PROC_SUPER_MAGIC;
+        if !is_file_or_folder(kind) || is_in_proc {
             return Err(self.view.budget.refuse(path, Denial::NotRegular).into());
         }
-        Ok(file)
+        Ok(kind)
+    }
+
+    fn checked_for_reading(&self, file: OwnedFd, path: &Path, reader: Option<&Call<'_>>) -> Result<OwnedFd> {
+        if self.checked_kind(&file, path)?.is_dir() {
+            return Ok(file);
+        }
+        self.view.note_read(path);
+        let file = File::from(file);
+        let Some(copy) = self.view.cleaned_copy(&file, path)? else { return Ok(file.into()) };
+        let refusal = self.view.credentials_refusal(path, Want::Read);
+        if reader.is_some_and(|call| is_one_of(call, TEXT_TOOLS)) {
+            self.view.refusals().note(refusal);
+        } else {
+            // A tool needs the credentials in its settings only to log in to a host, where it then fails aloud.
+            self.view.refusals().note_harmless(refusal);
+        }
+        Ok(copy.into())
     }
 
     /// The kernel would leave the set-user-id bit on a file that root writes.
     fn checked_for_writing(&self, file: OwnedFd, path: &Path) -> Result<OwnedFd> {
-        let file = self.checked(file, path)?;
+        self.checked_kind(&file, path)?;
         self.require_one_link(&file, path)?;
         files::drop_set_id(&file)?;
         Ok(file)
@@ -399,6 +370,11 @@ impl<'a> Files<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether the caller's program has one of these names. It decides only how a refusal is noted.
+fn is_one_of(call: &Call<'_>, programs: &[&str]) -> bool {
+    std::fs::read_link(call.entry("exe")).is_ok_and(|program| programs.iter().any(|name| program.ends_with(name)))
 }
 
 fn is_file_or_folder(kind: FileType) -> bool {

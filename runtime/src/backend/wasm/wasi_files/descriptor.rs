@@ -100,7 +100,7 @@ impl HostDescriptor for Files<'_> {
     async fn sync(&mut self, fd: Fd) -> FsResult<()> {
         let Opened::File(open) = self.opened(&fd)? else { return Ok(()) };
         let open = Arc::clone(open);
-        Ok(tokio::task::spawn_blocking(move || open.file.sync_all()).await.map_err(FsError::trap)??)
+        tokio::task::spawn_blocking(move || open.sync()).await.map_err(FsError::trap)?.map_err(fs_error)
     }
 
     async fn sync_data(&mut self, fd: Fd) -> FsResult<()> {

@@ -1,0 +1,97 @@
+//! Which readable files may hold credentials among their settings. `docs/security.md` repeats the names.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use hookcell_protocol::names::NameList;
+
+use super::credentials::Format;
+use super::{GrantedPath, PathRules, git};
+
+/// These count outside the project, whose own files a hook is there to check.
+#[rustfmt::skip]
+const OF_TOOLS: &[(Format, &[&str])] = &[
+    (Format::Pairs, &[
+        "npmrc", "*yarnrc", ".yarnrc*", "pnpm/rc", "pnpm/config.yaml", "pnpm/auth.ini", "*bunfig.toml",
+        "pip.conf", "pip.ini", "*distutils.cfg", "uv.toml", "uv-receipt.toml", "pypoetry/auth.toml", "pypoetry/config.toml",
+        "*condarc", "*mambarc", "condarc.d/*", "conda-meta/state",
+        "gradle.properties", "init.gradle*", "init.d/*.gradle", "init.d/*.gradle.kts",
+        "*gemrc", ".bundle/config", ".rbenv/vars", "composer/auth.json", ".composer/auth.json", "go.env", "go/env",
+        "*mise.toml", "mise/config*", "mise/settings.toml", ".cargo/config*", "cargo/config*", "cargo/credentials*",
+        "apt/auth.conf", "auth.conf.d/*", "apt.conf", "apt.conf.d/*", "yum.conf", "dnf.conf", "yum.repos.d/*.repo", "nix.conf",
+        "netrc", "*wgetrc", "*curlrc", "*hgrc", "etc/environment",
+    ]),
+    (Format::Xml, &["conf/settings.xml", "maven/settings.xml", ".m2/settings*.xml", "settings-security.xml", "nuget.config"]),
+    (Format::Urls, &[
+        "sources.list", "sources.list.d/*", "apk/repositories", "conda-meta/*", "pkgs/urls*", "repodata_record.json",
+        "direct_url.json", "pipx_metadata.json",
+    ]),
+];
+/// These count anywhere.
+const OF_GIT: &[&str] = &["*gitconfig", ".gitconfig*", "gitconfig.d/*", "git/config", ".gitmodules", ".lfsconfig"];
+
+impl PathRules {
+    /// How to find the credentials in the file at `path`, unless it has none by its name, or a grant spells it.
+    pub(crate) fn format_with_credentials(&self, path: &Path) -> Option<Format> {
+        let format = self.format_by_name(path).or_else(|| self.format_by_use(path))?;
+        let is_own = self.is_state(path) || self.reach.is_private(path);
+        let is_spelled = !self.reach.learns && self.reach.grants.iter().any(|grant| self.spells(grant, path));
+        (!is_own && !is_spelled).then_some(format)
+    }
+
+    /// `~/.gitconfig` may be a link of the user's. A link in the project unlocks nothing.
+    fn spells(&self, grant: &GrantedPath, path: &Path) -> bool {
+        let Some(spelled) = grant.spelled.as_deref().filter(|_| grant.path == path) else { return false };
+        spelled == path || (!self.workspace().is_in_project(spelled) && self.format_by_name(spelled).is_some())
+    }
+
+    fn format_by_name(&self, path: &Path) -> Option<Format> {
+        static GIT: LazyLock<NameList<'static>> = LazyLock::new(|| NameList::new(OF_GIT));
+        static TOOLS: LazyLock<Vec<(Format, NameList<'static>)>> =
+            LazyLock::new(|| OF_TOOLS.iter().map(|(format, names)| (*format, NameList::new(names))).collect());
+        if GIT.holds(path) {
+            return Some(Format::Git);
+        }
+        let is_git_folder = |folder: &&Path| folder.as_os_str().as_encoded_bytes().ends_with(b".git");
+        if let Some(format) = path.ancestors().skip(1).find(is_git_folder).and_then(|top| in_git_folder(path, top)) {
+            return Some(format);
+        }
+        let (format, _) = TOOLS.iter().find(|(_, names)| names.holds(path))?;
+        (!self.workspace().is_in_project(path)).then_some(*format)
+    }
+
+    /// Git's settings may include a file of any name. Only a hook that uses a grant pays for finding those.
+    fn format_by_use(&self, path: &Path) -> Option<Format> {
+        if !self.reach.learns && !self.reach.grants.iter().any(|grant| grant.covers(path)) {
+            return None;
+        }
+        let used = self.git_files.get_or_init(|| git::Files::of(self.workspace()));
+        if used.settings.iter().any(|file| file == path) {
+            return Some(Format::Git);
+        }
+        in_git_folder(path, used.folder.as_deref()?)
+    }
+}
+
+/// A reflog keeps the command line of a pull, with its URL.
+fn in_git_folder(path: &Path, folder: &Path) -> Option<Format> {
+    let inside = path.strip_prefix(folder).ok()?;
+    let name = inside.file_name()?.to_string_lossy().to_ascii_lowercase();
+    if name.starts_with("config") {
+        return Some(Format::Git);
+    }
+    let is_log = inside.iter().any(|part| part.eq_ignore_ascii_case("logs"));
+    let is_remote = inside.starts_with("remotes") || inside.starts_with("branches");
+    (is_log || is_remote || name == "fetch_head" || name.contains("credentials")).then_some(Format::Urls)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_publishes_the_names() {
+        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/security.md")).unwrap();
+        for entry in super::OF_TOOLS.iter().flat_map(|(_, names)| *names).chain(super::OF_GIT) {
+            assert!(manual.contains(&format!("`{entry}`")), "the manual lacks {entry}");
+        }
+    }
+}

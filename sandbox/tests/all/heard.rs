@@ -1,0 +1,52 @@
+//! Each answer about a file that the kernel would not have given hinders the command.
+
+use std::fs;
+
+use hookcell_sandbox::confine::Effects;
+use hookcell_sandbox::{Denial, Heard, Refusal, Scripts};
+use serde_json::json;
+
+use crate::commands::{run, run_with};
+use crate::scene::Scene;
+
+fn denials(heard: &Heard) -> Vec<Denial> {
+    let denial = |refusal: &Refusal| if let Refusal::File { why, .. } = refusal { Some(*why) } else { None };
+    heard.hindering.iter().filter_map(denial).collect()
+}
+
+#[tokio::test]
+async fn whatever_differs_from_the_kernel_hinders() {
+    for (line, expected) in [
+        ("cat out/a.secret", Some(Denial::Secret)),
+        ("test -r ~/vault/a", Some(Denial::Secret)),
+        ("cat out/missing.secret ~/missing", None),
+        ("ls ~/closed", Some(Denial::NotReadable)),
+        ("cat ~/.cache/verdict", Some(Denial::NotReadable)),
+        ("perl -e 'rename q(out/d), q(out/e)'", Some(Denial::FolderMove)),
+        ("mv out/d out/e", None),
+        ("ln out/d/a $TMPDIR/a", Some(Denial::Link)),
+        ("ln -s a out/link", Some(Denial::Link)),
+        ("perl -e 'truncate q(out/d/a), 2**40'", Some(Denial::WriteLimit)),
+        ("cd $TMPDIR; mkdir -p $(printf 'a/%.0s' {1..130})", Some(Denial::LongPath)),
+        ("cat $(printf 'a%.0s' {1..300})", None),
+        ("mkdir later; cp /bin/true later; later/true", Some(Denial::NewProgram)),
+        ("cp /bin/true out; out/true", None),
+        ("grep -q pw ~/.pyenv/pip.conf", Some(Denial::Secret)),
+        ("wc ~/.pyenv/pip.conf", None),
+    ] {
+        let scene =
+            Scene::with(&["out/a.secret", "out/d/a", "~/vault/a", "~/closed/a", "~/.cache/verdict", "~/.pyenv/a"]);
+        fs::write(scene.path("~/.pyenv/pip.conf"), "index-url = https://me:pw@h.example").unwrap();
+        let (_, heard) = run(&scene, json!({"write": ["out", "later"]}), Effects::Lasting, line).await;
+        assert_eq!(denials(&heard).first().copied(), expected, "{line}: {:?}", heard.hindering);
+    }
+}
+
+#[tokio::test]
+async fn the_files_that_a_command_reads_beside_its_script_are_noted() {
+    let scene = Scene::with(&["hooks/main", "hooks/lib/used", "hooks/unused", "data"]);
+    let scripts = Scripts { files: vec![scene.path("hooks/main")], chosen_by: None };
+    let line = "ls hooks; cat hooks/lib/used data hooks/lib/used";
+    let (_, heard) = run_with(&scene, json!({"read": ["."]}), Effects::Lasting, line, &scripts).await;
+    assert_eq!(heard.own_files_read, [scene.path("hooks/lib/used")]);
+}
