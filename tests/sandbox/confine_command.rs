@@ -16,8 +16,8 @@ fn capabilities(world: &World, file: &str, event: &str) -> Value {
 fn data_folder(name: &str) -> Value {
     let scripts = "sh,bash,zsh,pl,ps1,lua,jq,awk,pth,node,wasm";
     let code = format!("{name}/**/*.{{py,pyc,so,js,jsx,cjs,mjs,ts,tsx,cts,mts,go,rs,rb,php,java,kt,cs,{scripts}}}");
-    let loaded = "skill.md,instructions.md,node_modules,__pycache__";
-    let obeyed = format!("{name}/**/{{agents*.md,claude*.md,gemini.md,qwen.md,package.json,test*.txt,{loaded}}}");
+    let loaded = "package.json,test*.txt,skill.md,instructions.md,node_modules,__pycache__";
+    let obeyed = format!("{name}/**/{{{loaded},agents*.md,claude*.md,gemini*.md,qwen*.md}}");
     json!({"write": [name], "hide": [code, obeyed]})
 }
 

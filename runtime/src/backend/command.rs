@@ -6,13 +6,15 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
-use hookcell_sandbox::Heard;
+use hookcell_sandbox::{Heard, Refusals};
 
 use super::confine::{self, ConfineError, Confinement};
+use super::room::{self, Room};
+use super::variables;
 use crate::agents;
 use crate::base::limits::Size;
 use crate::base::{Digest, limits, text};
-use crate::model::{CommandHandler, Exit, Failure, Hook, OnFailure, Refusal, Run};
+use crate::model::{CommandHandler, Exit, Failure, Hindrance, Hook, Refusal, Run};
 use crate::os::process::{self, Capture};
 use crate::os::spawn::Program;
 use crate::os::{Caller, Places, files};
@@ -28,10 +30,19 @@ pub struct Confined {
 pub async fn run(hook: &Hook, handler: &CommandHandler, places: &Places, payload: &str) -> Run {
     let (mut stdout, mut stderr) = captures();
     let around = StartingPoint::of(hook, handler, places);
-    let mut exit = Ok(None);
+    let (mut exit, room) = (Ok(None), Room::for_command(hook).await);
     for argv in ways_to_start(handler, places, &around) {
         let program = prepare(argv, handler, places, &around, places.caller.variables());
-        exit = process::converse(&program, payload.as_bytes(), hook.timeout, &mut stdout, &mut stderr).await;
+        exit = loop {
+            match process::converse(&program, payload.as_bytes(), hook.timeout, &mut stdout, &mut stderr).await {
+                Err(lack) if room::is_lacking(&lack) => {
+                    if let Err(failure) = room.wait(&lack).await {
+                        return Run::failed(failure);
+                    }
+                }
+                exit => break exit,
+            }
+        };
         if exit.is_ok() {
             break;
         }
@@ -44,47 +55,58 @@ pub async fn run_confined(
     handler: &CommandHandler,
     places: &Places,
     payload: &str,
-    confinement: impl Fn() -> Result<Confinement, Failure>,
+    confinement: impl Fn() -> io::Result<Confinement>,
 ) -> Confined {
-    let failed = |failure| Confined { run: Run::failed(failure), heard: Heard::default() };
+    let unrun = |run| Confined { run, heard: Heard::default() };
     let (mut stdout, mut stderr) = captures();
     let around = StartingPoint::of(hook, handler, places);
-    let (mut exit, mut heard) = (Ok(None), Heard::default());
+    let (mut exit, mut refusals, room) = (Ok(None), Refusals::default(), Room::for_command(hook).await);
     for argv in ways_to_start(handler, places, &around) {
-        let (program, input) = (prepare(argv, handler, places, &around, std::iter::empty()), payload.as_bytes());
-        let confinement = match confinement() {
-            Ok(confinement) => confinement,
-            Err(failure) => return failed(failure),
+        let program = prepare(argv, handler, places, &around, std::iter::empty());
+        exit = loop {
+            let ran = async {
+                let confinement = confinement()?;
+                refusals = confinement.view.refusals().clone();
+                confine::run(program.clone(), confinement, payload.as_bytes(), hook.timeout, &mut stdout, &mut stderr)
+                    .await
+            };
+            match ran.await {
+                Ok(status) => break Ok(status),
+                Err(ConfineError::Start(lack) | ConfineError::Setup(lack)) if room::is_lacking(&lack) => {
+                    if let Err(failure) = room.wait(&lack).await {
+                        return unrun(Run::failed(failure));
+                    }
+                }
+                Err(ConfineError::Start(error)) => break Err(error),
+                Err(error) => {
+                    let failure = Failure::from(&error);
+                    return unrun(Run {
+                        hindrances: vec![Hindrance::unconfinable(&failure.cause)],
+                        ..Run::failed(failure)
+                    });
+                }
+            }
         };
-        let refusals = confinement.view.refusals().clone();
-        exit = match confine::run(program, confinement, input, hook.timeout, &mut stdout, &mut stderr).await {
-            Ok(status) => Ok(status),
-            Err(ConfineError::Start(error)) => Err(error),
-            Err(error) => return failed(Failure::from(&error)),
-        };
-        heard = refusals.take();
         if exit.is_ok() {
             break;
         }
     }
 
-    let mut run = conclude(hook, handler, places, exit, &stdout, &stderr);
-    run.refused = heard.refused.iter().map(Refusal::of).collect();
-    // Scripts swallow errors and exit 0, so a guard that could not look would pass in silence.
-    if let Some(need) =
-        heard.wanted.first().map(|wanted| &wanted.refusal).or(heard.wanted_network.first()).map(Refusal::of)
-    {
-        run.refused.retain(|refusal| *refusal != need);
-        run.refused.insert(0, need.clone());
-        run.refused.truncate(limits::REFUSALS);
-        if !matches!(run.exit, Exit::Failed(_)) {
-            run.remarks.push(format!("was refused {need}"));
-        }
-        if hook.on_failure == OnFailure::Block {
-            run.unless_it_blocks =
-                Some(Failure::error("its sandbox refused it something, so its answer cannot be relied on"));
-        }
-    }
+    let (mut run, heard) = (conclude(hook, handler, places, exit, &stdout, &stderr), refusals.take());
+    let mut all: Vec<Hindrance> = heard.hindering.iter().map(|refusal| Hindrance::of(refusal, places)).collect();
+    all.extend(variables::withheld(
+        hook,
+        handler,
+        &around.scripts(hook, handler, places),
+        &heard.own_files_read,
+        places,
+    ));
+    let (settled, open): (Vec<_>, Vec<_>) = all.into_iter().partition(|one| hook.rules.without.covers(one, places));
+    // The log keeps only the first refusals, and `hookcell confine` needs the open ones.
+    let harmless = heard.refused.iter().filter(|refusal| !heard.hindering.contains(refusal)).map(Refusal::of);
+    run.refused =
+        open.iter().chain(&settled).map(|one| one.refusal.clone()).chain(harmless).take(limits::REFUSALS).collect();
+    run.hindrances = open;
     Confined { run, heard }
 }
 

@@ -3,4 +3,6 @@
 pub mod builtin;
 pub mod command;
 pub mod confine;
+pub mod room;
+mod variables;
 pub mod wasm;

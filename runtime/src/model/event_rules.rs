@@ -10,6 +10,7 @@ pub struct EventRules {
     pub can_block: bool,
     pub gate: bool,
     pub tool_gate: bool,
+    pub profile: Profile,
 }
 
 impl EventRules {
@@ -37,6 +38,7 @@ impl EventRules {
         let can_block = kind.is_some_and(|kind| profile.can_block(kind));
         Self {
             can_block,
+            profile,
             gate: can_block && kind.is_some_and(EventKind::is_gate),
             tool_gate: can_block && kind.is_some_and(EventKind::is_tool_gate),
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use hookcell_protocol::{Capabilities, Capability, EventKind, Grant};
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, Diagnostic, Location, Matcher, Mode, Module, Origin, Package, PathGlobs};
+use super::{Condition, Diagnostic, Location, Matcher, Mode, Module, Origin, Package, PathGlobs, Without};
 use crate::base::Digest;
 
 #[derive(Debug, Clone)]
@@ -22,6 +22,8 @@ pub struct Hook {
     pub package: Package,
     pub timeout: Duration,
     pub on_failure: OnFailure,
+    /// Its entry says `"onFailure": "continue"`, so even a doubt about its answer earns only a notice.
+    pub is_lenient: bool,
     pub background: bool,
     /// It starts together with the neighbours that are parallel too.
     pub parallel: bool,
@@ -39,6 +41,7 @@ pub struct Rules {
     pub sandbox: Option<Sandbox>,
     /// By a policy.
     pub denied: Vec<Capability>,
+    pub without: Without,
 }
 
 #[derive(Debug, Clone)]

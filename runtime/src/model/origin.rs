@@ -24,6 +24,8 @@ pub struct Hosted {
     pub origin: String,
     /// Its command line as the agent's file spells it.
     pub command: String,
+    /// Its agent would not wait for it. This is known even of a hook that cannot be hosted.
+    pub is_async: bool,
     pub plugin: Option<PluginFolders>,
 }
 

@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use hookcell_protocol::{Capabilities, Decision, Grant};
-use hookcell_sandbox::Denial;
-use hookcell_sandbox::programs::ProgramError;
+use hookcell_protocol::Decision;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{EventRules, Hook, Rewrites};
+use super::{EventRules, Hook, Refusal, Rewrites};
 use crate::base::{Digest, text};
 
 /// What the agent should do, and what each hook did. `dispatch --json` prints this.
@@ -199,6 +197,16 @@ pub struct HookReport {
     /// A command's stderr or what a component printed, unless the hook set `suppressOutput`.
     #[serde(skip)]
     pub output: Option<String>,
+    /// What the user is told about a hindered script, once in a session for each cause.
+    #[serde(skip)]
+    pub(crate) doubt: Option<Doubt>,
+}
+
+/// A notice about a hindered script.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Doubt {
+    pub causes: Vec<Digest>,
+    pub notice: String,
 }
 
 impl HookReport {
@@ -219,6 +227,7 @@ impl HookReport {
             refused: Vec::new(),
             reason: None,
             output: None,
+            doubt: None,
         }
     }
 }
@@ -275,53 +284,6 @@ pub enum Source {
 impl Source {
     pub(crate) fn is_in_project(self) -> bool {
         matches!(self, Self::Project | Self::Local)
-    }
-}
-
-/// Something that the sandbox did not let a hook do.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Refusal {
-    /// The path, after links and `..`.
-    pub path: String,
-    /// Why it was refused.
-    pub reason: String,
-    /// What to add to `capabilities` to allow it, if anything would.
-    pub grant: Option<String>,
-}
-
-impl Refusal {
-    /// The text form, which is safe to show and to log.
-    pub(crate) fn of(refusal: &hookcell_sandbox::Refusal) -> Self {
-        use hookcell_sandbox::Refusal::{Connection, Feature, File, LookUp, Program};
-        let (path, reason) = match refusal {
-            File { path, why, .. } => (path.to_string_lossy(), why.to_string()),
-            Connection { to, why, .. } => (to.into(), why.to_string()),
-            LookUp => ("the network".into(), "looking up a host's name needs a \"net\" grant, and its proxy".into()),
-            Feature { feature, what } => (what.into(), feature.to_string()),
-            Program(name) => (name.into(), ProgramError::NotGranted.to_string()),
-        };
-        let grant = refusal.grant().map(|grant| {
-            let hint = format!("\"{}\": [{}]", grant.capability().name(), serde_json::Value::from(grant.entry()));
-            if matches!(refusal, File { .. }) { text::visible(&hint).into() } else { text::excerpt(&hint) }
-        });
-        Self { path: text::visible(&path).into(), reason, grant }
-    }
-
-    /// The grant that a record of the log suggests, unless it would open a secret. The log holds only the text form.
-    pub(crate) fn logged_grant(&self) -> Option<Grant> {
-        let hint = self.grant.as_ref().filter(|_| self.reason != Denial::Secret.to_string())?;
-        serde_json::from_str::<Capabilities>(&format!("{{{hint}}}")).ok()?.grants().first().cloned()
-    }
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.path, self.reason)?;
-        match &self.grant {
-            Some(grant) => write!(f, "; to allow it, add {grant} to the hook's capabilities"),
-            None => Ok(()),
-        }
     }
 }
 

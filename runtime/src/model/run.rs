@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use super::Refusal;
+use super::{Hindrance, Refusal};
 use crate::base::Digest;
 
 /// How a hook ended, in the terms of a command.
@@ -89,8 +89,8 @@ pub struct Run {
     pub rule: Option<String>,
     /// The files that a command runs as code.
     pub scripts: BTreeMap<String, Digest>,
-    /// The hook has failed in this way, unless its answer is a block.
-    pub unless_it_blocks: Option<Failure>,
+    /// Why a script may not have done what it does on its own.
+    pub hindrances: Vec<Hindrance>,
 }
 
 impl Run {
@@ -110,7 +110,7 @@ impl From<Exit> for Run {
             digest: None,
             rule: None,
             scripts: BTreeMap::new(),
-            unless_it_blocks: None,
+            hindrances: Vec::new(),
         }
     }
 }

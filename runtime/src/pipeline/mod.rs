@@ -3,6 +3,7 @@
 //! The invariant: no input goes ahead that a matching hook has not seen.
 
 mod agent_only_fields;
+pub mod doubt;
 mod fold;
 mod glob_slips;
 pub mod mistakes;

@@ -5,15 +5,16 @@ use std::time::Duration;
 use guard_common::{Allowance, WayPast};
 use hookcell_protocol::{Decision, EventKind, Grant};
 
-use super::agent_only_fields;
 use super::fold::Reason;
 use super::reply::{self, Reply};
+use super::{agent_only_fields, doubt};
 use crate::base::json::Json;
 use crate::base::limits::{IMPORTED_CONTEXT_CHARS, REFUSALS, TEXT_CHARS};
 use crate::base::text;
 use crate::model::Speaker;
 use crate::model::{
-    Event, EventRules, Exit, Failure, FailureKind, Handler, Hook, HookReport, Mode, OnFailure, Run, Status,
+    Event, EventRules, Exit, Failure, FailureKind, Handler, Hindrance, Hook, HookReport, Lack, Mode, OnFailure, Run,
+    Status,
 };
 
 /// What the user is told about one hook, however many files it was run on.
@@ -43,24 +44,38 @@ impl Turn {
     pub fn settle(hook: &Hook, event: &Event, rules: EventRules, mut run: Run, took: Duration) -> Self {
         let blocks_on_failure = hook.on_failure == OnFailure::Block && rules.gate;
         let read = read_exit(run.exit, &run.other_stdout, event, blocks_on_failure, &mut run.remarks);
-        let read = match (read, run.unless_it_blocks) {
-            (Ok(reply), Some(failure)) if reply.decision != Decision::Block && !reply.stop => Err(failure),
-            (read, _) => read,
-        };
         let log = safe_text(&run.log, TEXT_CHARS);
         let mut turn = Self::without_answer(hook, Status::Ok);
+        let mut hindrances = run.hindrances;
+        hindrances.extend(doubt::unhosted(hook));
+        let mut failed = None;
         match read {
             Ok(reply) => {
                 turn.reply = reply;
-                turn.drop_ungranted(hook, event);
+                hindrances.extend(turn.drop_ungranted(hook, event));
                 turn.limit_text();
                 turn.fit_to_event(hook, event, rules);
             }
-            Err(failure) => {
-                let refusal = run.refused.first().map(|first| format!("refused {first}"));
-                let details: Vec<&str> = log.iter().chain(&refusal).map(String::as_str).collect();
-                turn.fail(hook, rules, &failure, &details.join("\n"));
+            Err(_)
+                if hindrances.iter().any(|one| one.kept_it_from_running() && hook.rules.without.has(one.without())) =>
+            {
+                turn.report.status = Status::Skipped;
             }
+            Err(failure) => {
+                // A hindrance is named with its remedy below.
+                let refusal = run.refused.first().filter(|first| first.without.is_none());
+                let refusal = refusal.map(|first| format!("refused {first}"));
+                let details: Vec<&str> = log.iter().chain(&refusal).map(String::as_str).collect();
+                failed = turn.fail(hook, rules, &failure, &details.join("\n"));
+            }
+        }
+        add_new(&mut run.refused, hindrances.iter().take(REFUSALS).map(|one| one.refusal.clone()).collect());
+        run.refused.truncate(REFUSALS);
+        hindrances.retain(|hindrance| !hook.rules.without.has(hindrance.without()));
+        if hindrances.is_empty() {
+            turn.reply.remarks.extend(failed);
+        } else {
+            turn.heed(hook, rules, &hindrances, failed);
         }
         turn.reply.remarks.extend(run.remarks);
 
@@ -74,6 +89,7 @@ impl Turn {
         report.output = log.filter(|_| !turn.reply.suppress_output);
         if hook.mode == Mode::Monitor {
             turn.reply = Reply::default();
+            report.doubt = None;
         }
         turn
     }
@@ -101,6 +117,7 @@ impl Turn {
         report.duration_ms += other.report.duration_ms;
         add_new(&mut report.refused, other.report.refused);
         report.refused.truncate(REFUSALS);
+        report.doubt = report.doubt.take().or(other.report.doubt);
         add_new(&mut reply.remarks, other.reply.remarks);
         reply.remarks.truncate(MOST_REMARKS);
         agent_only_fields::merge(&mut reply.agent_only_fields, other.reply.agent_only_fields);
@@ -136,7 +153,8 @@ impl Turn {
         self.speaker = Speaker::AboutHook;
     }
 
-    fn fail(&mut self, hook: &Hook, rules: EventRules, failure: &Failure, details: &str) {
+    /// Returns what to tell the user, unless the failure blocks.
+    fn fail(&mut self, hook: &Hook, rules: EventRules, failure: &Failure, details: &str) -> Option<String> {
         self.report.status = match failure.kind {
             FailureKind::Timeout => Status::Timeout,
             FailureKind::PastDeadline => Status::Skipped,
@@ -148,22 +166,27 @@ impl Turn {
         if (failure.blocks_tools() && rules.tool_gate) || (hook.on_failure == OnFailure::Block && rules.gate) {
             self.reply = Reply::block(about(&hook.name, &said));
             self.speaker = Speaker::AboutHook;
-        } else {
-            self.reply.remarks.push(said);
+            return None;
         }
+        Some(said)
     }
 
-    /// An answer can leave a sandbox as surely as a file can.
-    fn drop_ungranted(&mut self, hook: &Hook, event: &Event) {
+    /// An answer can leave a sandbox as surely as a file can. A script that loses its rewrite is hindered.
+    fn drop_ungranted(&mut self, hook: &Hook, event: &Event) -> Option<Hindrance> {
         let reply = &mut self.reply;
         if reply.decision == Decision::Allow && !event.is(EventKind::is_tool_gate) {
             reply.decision = Decision::Pass;
         }
+        reply.updated_input.take_if(|input| Some(&*input) == event.get("tool_input"));
         let rewrites = reply.updated_input.is_some() || reply.updated_output.is_some();
-        let mut missing = Vec::new();
+        let (mut missing, mut hindrance) = (Vec::new(), None);
         if rewrites && let Some(cause) = hook.lacks(&Grant::Rewrite) {
             (reply.updated_input, reply.updated_output) = (None, None);
-            missing.push(format!("tried to change the tool's input or output, which was ignored; {cause}"));
+            if matches!((&hook.handler, &cause), (Handler::Command(_), Lack::NotGranted(_))) {
+                hindrance = Some(Hindrance::rewrite());
+            } else {
+                missing.push(format!("tried to change the tool's input or output, which was ignored; {cause}"));
+            }
         }
         if reply.decision == Decision::Allow
             && let Some(cause) = hook.lacks(&Grant::Approve)
@@ -171,12 +194,13 @@ impl Turn {
             missing.push(format!("tried to skip the permission prompt, which was ignored; {cause}"));
         }
         // Without its rewrite, the allow would approve input that the hook meant to replace.
-        if reply.decision == Decision::Allow && !missing.is_empty() {
+        if reply.decision == Decision::Allow && (hindrance.is_some() || !missing.is_empty()) {
             reply.decision = Decision::Pass;
             reply.updated_permissions.clear();
         }
         reply.remarks.extend(missing);
         agent_only_fields::drop_ungranted(&mut reply.agent_only_fields, hook, &mut reply.remarks);
+        hindrance
     }
 
     /// The reason comes first, so that other text cannot crowd it out.

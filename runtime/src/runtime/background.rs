@@ -89,7 +89,8 @@ async fn run(runtime: &Runtime, identity: Digest, mut event: Event) {
     let selected = pipeline::select(hook, &event).into_iter();
     let selected: Vec<_> = selected.map(Selected::in_foreground).collect();
     let runner = Runner::without_deadline(runtime, &event);
-    let outcome = pipeline::run(&selected, &mut event, &runner).await;
+    let mut outcome = pipeline::run(&selected, &mut event, &runner).await;
+    runtime.0.tell_doubts(&mut outcome, &event);
     let record = Record { decision: Decision::Pass, background: true, ..runtime.0.record_of(&event, &outcome) };
     // There is nobody left to tell.
     if selected.iter().any(|selected| selected.hook.agent.is_some()) {

@@ -11,6 +11,7 @@ use crate::base::text;
 use crate::model::{Event, EventRules, Outcome};
 use crate::pipeline::{self, Selected};
 use crate::settings::{Withheld, event_names};
+use crate::store::told;
 use crate::trust::{Pauses, exception};
 
 impl Runtime {
@@ -40,6 +41,7 @@ impl Runtime {
             let runner = Runner::new(self, &event, started);
             (outcome, reasons) = pipeline::run_with_reasons(&selected, &mut event, &runner).await;
         }
+        loaded.tell_doubts(&mut outcome, &event);
         if let Some(stops) = stops {
             stops.after(&mut outcome);
         }
@@ -90,6 +92,16 @@ impl Loaded {
             Some(format!("hook \"{}\" is paused until {until:.0}", selected.hook.name))
         };
         selected.iter_mut().filter_map(pause).collect()
+    }
+
+    /// Adds the notices about hindered scripts that are new in this session.
+    pub(super) fn tell_doubts(&self, outcome: &mut Outcome, event: &Event) {
+        let is_trial = self.options.purpose.scratch().is_some();
+        for doubt in outcome.hooks.iter_mut().filter_map(|hook| hook.doubt.take()) {
+            if is_trial || told::is_news(&doubt.causes, event, &self.stores) {
+                outcome.notices.push(doubt.notice);
+            }
+        }
     }
 
     /// The hooks that the user expects at this event, and that do not run.

@@ -68,6 +68,7 @@ impl FileReader<'_> {
             })
             .unwrap_or_else(|| keys.declared_type.clone().unwrap_or_else(|| "invalid".into()));
         let common = std::mem::take(&mut keys.common);
+        let without = keys.command.without.take().unwrap_or_default();
         let declared_type = text::excerpt(keys.declared_type.as_deref().unwrap_or("invalid"));
         let (handler, sandbox) = self.build(keys, &name, group.event, &location).unwrap_or_else(|mistakes| {
             let worst = mistakes.iter().find(|mistake| mistake.blocks_tools);
@@ -89,11 +90,12 @@ impl FileReader<'_> {
                 Source::Policy => OnFailure::Block,
                 _ => OnFailure::Continue,
             }),
+            is_lenient: common.on_failure == Some(OnFailure::Continue),
             background: common.background.unwrap_or(group.background),
             parallel: common.parallel.unwrap_or(false),
             agent: common.agent.map(|agent| agent.0),
             mode: common.mode.unwrap_or_default(),
-            rules: Rules { sandbox, denied: Vec::new() },
+            rules: Rules { sandbox, denied: Vec::new(), without },
             handler,
         });
     }
@@ -129,8 +131,9 @@ impl FileReader<'_> {
                 Ok(())
             };
             if let Err(bad) = read {
-                keys.mistakes
-                    .push(Mistake { problem: bad.at(&self.locate(value), key), blocks_tools: PROMISES.contains(&key) });
+                // A slip in `without` must not switch the guard off either.
+                let blocks_tools = PROMISES.contains(&key) || key == "without";
+                keys.mistakes.push(Mistake { problem: bad.at(&self.locate(value), key), blocks_tools });
             }
         }
     }

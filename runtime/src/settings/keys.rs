@@ -14,7 +14,7 @@ use super::capabilities::{CapabilityKeys, Deniable};
 use crate::agents::Agent;
 use crate::base::{Digest, text};
 use crate::model::jsonc::{self, NegativeZero};
-use crate::model::{Diagnostic, Location, Mode, OnFailure};
+use crate::model::{Diagnostic, Location, Mode, OnFailure, Without};
 
 /// A key whose value has the wrong form.
 pub struct BadValue {
@@ -114,6 +114,8 @@ keys! {
         "env" => env: BTreeMap<String, String> = r#"{"LEVEL": "2"}"#,
         /// Confines the command, and all that it starts, to these grants. `{}` grants nothing.
         "capabilities" => capabilities: CapabilityKeys = r#"{"read": ["."]}"#,
+        /// What a confined command is known to do without. Such a refusal is only logged. It grants nothing.
+        "without" => without: Without = r#"["@secrets", "$DEBUG"]"#,
     }
 }
 

@@ -5,6 +5,7 @@ mod folder;
 pub mod hook_state;
 pub mod late_answers;
 pub mod stops;
+pub mod told;
 pub mod versioned;
 
 use std::path::{Path, PathBuf};

@@ -118,6 +118,9 @@ pub fn meaning(hook: &Hook) -> Value {
     if let Some(parts) = meaning.as_array_mut() {
         parts.extend(hook.parallel.then(|| json!({"parallel": true})));
         parts.extend(hook.agent.map(|agent| json!({"agent": agent})));
+        if !hook.rules.without.entries().is_empty() {
+            parts.push(json!({"without": hook.rules.without}));
+        }
     }
     meaning
 }

@@ -1,5 +1,6 @@
 //! Puts together what one call of a hook may see: a component's view of the disk, or a program's confinement.
 
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -11,6 +12,7 @@ use hookcell_sandbox::{PathRules, Scripts, View};
 use super::hook_roots::HookRoots;
 use super::{Loaded, Runtime, packages};
 use crate::backend::command::{self, Confined};
+use crate::backend::room;
 use crate::backend::wasm::Confiner;
 use crate::grants;
 use crate::model::event::{Form, Viewpoint};
@@ -44,7 +46,7 @@ impl Loaded {
         let mut state = None;
         if reach.has_state() {
             let opened = hook_state::open(self.stores_of(hook), hook.origin.location.file(), &handler.module.path);
-            state = Some(opened.map_err(no_state)?);
+            state = Some(opened.map_err(no_state).map_err(Failure::error)?);
         }
         // Finding these reads every command, and only a write needs them.
         let own_files = if reach.writes_files() { self.own_files_from(stores) } else { Arc::default() };
@@ -62,7 +64,7 @@ impl Loaded {
         event: &Event,
         stores: &Arc<Stores>,
         aim: Aim<'_>,
-    ) -> Result<Confinement, Failure> {
+    ) -> io::Result<Confinement> {
         let (sandbox, places) = (hook.rules.sandbox.clone().unwrap_or_default(), &stores.places);
         let is_real = aim != Aim::Learn && self.options.purpose.allows_side_effects();
         let mut reach = grants::reach(&sandbox.capabilities, event, stores);
@@ -70,7 +72,7 @@ impl Loaded {
             reach.use_system_network(&sandbox.capabilities);
         }
         let mut folders = PrivateFolders::create(places.caller.temp_folder())
-            .map_err(|cause| Failure::error(format!("cannot make its temp folder: {cause}")))?;
+            .map_err(|cause| failed_to("make its temp folder", cause))?;
         if reach.has_state() && is_real {
             let module = hook.handler.as_wasm().map(|handler| handler.module.path.as_path());
             // A plugin's file moves with each update, and its state must stay.
@@ -116,7 +118,9 @@ impl Runtime {
     pub(super) fn confiner_for(&self, hook: &Hook, event: &Event, stores: &Arc<Stores>) -> Option<Confiner> {
         hook.capabilities()?.entries(Capability::Exec).next()?;
         let (loaded, hook, event, stores) = (Arc::clone(&self.0), hook.clone(), event.clone(), Arc::clone(stores));
-        Some(Box::new(move |program| loaded.confinement_for(&hook, &event, &stores, Aim::Exec(program))))
+        Some(Box::new(move |program| {
+            loaded.confinement_for(&hook, &event, &stores, Aim::Exec(program)).map_err(Failure::error)
+        }))
     }
 
     /// Tries a command hook on an event, to learn what it lacks beyond the capabilities that it has, if any. Neither
@@ -142,8 +146,13 @@ pub(super) fn may_run_changed(hook: &Hook, rules: EventRules) -> bool {
     !rules.can_block && hook.capabilities().is_some_and(|granted| granted.grants().iter().all(is_harmless))
 }
 
-fn no_state(cause: std::io::Error) -> Failure {
-    Failure::error(format!("cannot open its @state folder: {cause}"))
+fn no_state(cause: io::Error) -> io::Error {
+    failed_to("open its @state folder", cause)
+}
+
+/// A lack of descriptors stays as it is, so that the hook waits for it to end.
+fn failed_to(action: &str, cause: io::Error) -> io::Error {
+    if room::is_lacking(&cause) { cause } else { io::Error::other(format!("cannot {action}: {cause}")) }
 }
 
 #[cfg(all(test, target_os = "linux"))]

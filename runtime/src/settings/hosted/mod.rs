@@ -84,8 +84,11 @@ fn declare(
         if let Handler::Invalid(invalid) = &hook.handler {
             declared.diagnostics.push(invalid.problem.clone());
         }
+        let is_async =
+            [&found.handler["async"], &found.handler["asyncRewake"], &found.group["async"]].contains(&&json!(true));
         let origin = document.path.to_string_lossy().into();
-        hook.origin.hosted = Some(Arc::new(Hosted { agent: agent.agent.name, origin, command, plugin: None }));
+        hook.origin.hosted =
+            Some(Arc::new(Hosted { agent: agent.agent.name, origin, command, is_async, plugin: None }));
         declared.hooks.push(hook);
     }
     Ok(declared)

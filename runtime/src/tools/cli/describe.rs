@@ -44,6 +44,9 @@ pub fn hook(hook: &Hook, files: &Seals) -> String {
             add(format!("is written as {}", jsonc::compact(&hook.origin.location)));
         }
     }
+    for entry in hook.rules.without.entries() {
+        add(format!("does without {entry}: its answer counts although it is refused that"));
+    }
     for (name, seal) in files {
         add(match seal {
             Some(seal) => {

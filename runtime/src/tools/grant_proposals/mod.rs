@@ -18,21 +18,31 @@ use self::needs::Needs;
 pub use self::proposals::Proposal;
 use crate::backend::confine;
 use crate::base::text;
-use crate::model::{CommandHandler, Exit, Failure, Hook, Sandbox};
+use crate::model::{CommandHandler, Exit, Failure, Hindrance, Hook, Sandbox};
+use crate::os::Places;
 use crate::runtime::Runtime;
 
 /// Enough for a linter, and short enough to try a dozen events.
 const TRIAL_TIME: Duration = Duration::from_secs(15);
 
-/// What was found out about one hook.
+/// What was found out about one hook, but for what its `without` has settled.
+#[derive(Default)]
 pub struct Findings {
     /// What it needs beyond the grants that it has.
     pub proposals: Vec<Proposal>,
-    /// What it was refused and will not be offered, such as secrets.
-    pub left_closed: Vec<String>,
+    /// What hinders it and is never proposed: secrets, and what no grant gives.
+    pub closed: Vec<Hindrance>,
     pub events_tried: usize,
     /// How the first trial that went wrong ended.
     pub first_failure: Option<String>,
+}
+
+impl Findings {
+    /// For a hook that cannot run here at all.
+    pub fn without_trial(cause: Hindrance, hook: &Hook) -> Self {
+        let is_open = !hook.rules.without.has(cause.without());
+        Self { closed: Vec::from_iter(is_open.then_some(cause)), ..Self::default() }
+    }
 }
 
 /// Tries the hook on recorded and made-up events, with no lasting effect, no secrets and no network.
@@ -44,7 +54,11 @@ pub async fn examine(
     runtime: &Runtime,
 ) -> Result<Findings, Failure> {
     if let Some(obstacle) = confine::obstacle() {
-        return Err(obstacle.into());
+        let failure = Failure::from(obstacle);
+        if hook.rules.sandbox.is_none() {
+            return Err(failure);
+        }
+        return Ok(Findings::without_trial(Hindrance::unconfinable(&failure.cause), hook));
     }
     let places = runtime.places_of(hook);
     let made_up =
@@ -69,26 +83,37 @@ pub async fn examine(
     needs.add_source(handler, places);
     needs.set_aside_what_no_grant_opens(places);
     let mut proposals = proposals::narrowest(&needs, hook, runtime);
-    proposals.retain(|proposal| !is_covered(&proposal.grant, granted));
+    proposals.retain(|proposal| !is_settled(&proposal.grant, hook, granted, places));
     proposals.extend(proposals::safeguards(&proposals));
-    Ok(Findings {
-        proposals,
-        left_closed: needs.left_closed.into_iter().collect(),
-        events_tried: events.len(),
-        first_failure,
-    })
+    let closed = needs.closed.into_values().filter(|hindrance| is_open(hindrance, hook, granted, places)).collect();
+    Ok(Findings { proposals, closed, events_tried: events.len(), first_failure })
 }
 
-/// Whether its text asks for a grant that it lacks. The log cannot show that: a withheld variable is merely unset.
-pub fn lacks_what_its_text_asks(
+/// Whether the log or its text shows a need that is neither granted nor in its `without`.
+pub fn has_open_need(
     hook: &Hook,
     handler: &CommandHandler,
     granted: &Capabilities,
+    history: &History,
     runtime: &Runtime,
 ) -> bool {
-    let mut needs = Needs::default();
-    needs.add_source(handler, runtime.places_of(hook));
-    needs.grants.iter().any(|grant| !is_covered(grant, granted))
+    let (mut needs, places) = (Needs::default(), runtime.places_of(hook));
+    needs.add_source(handler, places);
+    let mut logged = history.refusals_of(hook).iter().filter_map(Hindrance::logged);
+    needs.grants.iter().any(|grant| !is_settled(grant, hook, granted, places))
+        || logged.any(|hindrance| is_open(&hindrance, hook, granted, places))
+}
+
+fn is_open(hindrance: &Hindrance, hook: &Hook, granted: &Capabilities, places: &Places) -> bool {
+    // Only the very grant opens a secret.
+    let is_lifted =
+        |grant: &Grant| if hindrance.refusal.is_of_secret() { granted.has(grant) } else { is_covered(grant, granted) };
+    !hindrance.grant.as_ref().is_some_and(is_lifted) && !hook.rules.without.covers(hindrance, places)
+}
+
+fn is_settled(grant: &Grant, hook: &Hook, granted: &Capabilities, places: &Places) -> bool {
+    is_covered(grant, granted)
+        || Hindrance::lack_of(grant, places).is_some_and(|lack| hook.rules.without.covers(&lack, places))
 }
 
 /// Whether the hook holds this grant, or a wider one.

@@ -7,14 +7,14 @@ use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 use hookcell_protocol::{Grant, PathGrant};
-use hookcell_sandbox::{self as sandbox, Denial, Want};
+use hookcell_sandbox::Want;
 
 use super::lasting;
 use crate::audit::reader::{self, LogReader};
 use crate::backend::command::Confined;
 use crate::base::{limits, text};
 use crate::grants::off_limits;
-use crate::model::{CommandHandler, Event, Hook, Refusal, Source};
+use crate::model::{CommandHandler, Event, Hindrance, Hook, Refusal, Source};
 use crate::os::{Places, files};
 use crate::settings::executed_files;
 use crate::store::Stores;
@@ -93,7 +93,8 @@ pub struct Needs {
     pub writes: BTreeMap<PathBuf, bool>,
     /// Those that are no plain path.
     pub grants: Vec<Grant>,
-    pub left_closed: BTreeSet<String>,
+    /// What hinders it and is never proposed: secrets, and what no grant gives. The key is what was refused.
+    pub closed: BTreeMap<String, Hindrance>,
     /// The command and its scripts.
     pub source: String,
 }
@@ -114,36 +115,32 @@ impl Needs {
                 Want::Cross | Want::Read if is_touched => self.add(Grant::Read(PathGrant::Touched)),
                 Want::Write | Want::Replace if is_touched => self.add(Grant::Write(PathGrant::Touched)),
                 // To remove a name takes its folder, which the refusal then names.
-                want => self.add_refusal(&wanted.refusal, matches!(want, Want::MakeFolder | Want::Remove), places),
+                want => {
+                    let is_folder = matches!(want, Want::MakeFolder | Want::Remove);
+                    wanted.refusal.grant().into_iter().for_each(|grant| self.add_suggested(grant, is_folder, places));
+                }
             }
         }
-        for refusal in &trial.heard.wanted_network {
-            self.add_refusal(refusal, false, places);
-        }
-        // No grant is offered for these, but whoever confines the hook should know of them.
-        for refusal in &trial.heard.refused {
-            if matches!(refusal, sandbox::Refusal::File { why: Denial::Secret | Denial::NeverWritable, .. }) {
-                self.leave_closed(&Refusal::of(refusal));
+        for hindrance in &trial.run.hindrances {
+            match &hindrance.grant {
+                _ if hindrance.refusal.is_of_secret() => self.leave_closed(hindrance.clone()),
+                None => self.leave_closed(hindrance.clone()),
+                // The loop above has them, with what was tried there.
+                Some(Grant::Read(_) | Grant::Write(_)) => {}
+                Some(grant) => self.add(grant.clone()),
             }
-        }
-    }
-
-    fn add_refusal(&mut self, refusal: &sandbox::Refusal, is_folder: bool, places: &Places) {
-        match refusal.grant() {
-            Some(grant) => self.add_suggested(grant, is_folder, places),
-            None => self.leave_closed(&Refusal::of(refusal)),
         }
     }
 
     pub fn add_logged(&mut self, refusal: &Refusal, places: &Places) {
-        match refusal.logged_grant() {
-            Some(grant) => self.add_suggested(grant, false, places),
-            None => self.leave_closed(refusal),
+        match refusal.suggested_grant() {
+            Some(grant) if !refusal.is_of_secret() => self.add_suggested(grant, false, places),
+            _ => Hindrance::logged(refusal).into_iter().for_each(|hindrance| self.leave_closed(hindrance)),
         }
     }
 
-    fn leave_closed(&mut self, refusal: &Refusal) {
-        self.left_closed.insert(format!("{}: {}", refusal.path, refusal.reason));
+    fn leave_closed(&mut self, hindrance: Hindrance) {
+        self.closed.insert(hindrance.refusal.path.clone(), hindrance);
     }
 
     fn add_suggested(&mut self, grant: Grant, is_folder: bool, places: &Places) {
@@ -173,15 +170,9 @@ impl Needs {
             self.add(Grant::Env("TMPDIR".into()));
             self.writes.insert(files::resolve(places.caller.temp_folder()), true);
         }
-        // Confinement switches Python's dotenv off, so no trial shows it being refused.
-        let dotenv = places.root.join(".env");
-        if has_any(&["load_dotenv"]) && dotenv.exists() {
-            self.left_closed.insert(format!("{}: {}", dotenv.display(), Denial::Secret));
-        }
         let env_files: Vec<&str> = agents::ALL.iter().filter_map(|agent| agent.own_hooks.env_file_variable).collect();
         for name in env_files.iter().filter(|name| source.contains(**name)) {
-            let why = "the agent's shell runs what is written there, so only an unconfined hook can export variables";
-            self.left_closed.insert(format!("${name}: {why}"));
+            self.leave_closed(Hindrance::variable(name, false));
         }
         let has_word = |word: &&str| source.split(|c: char| !c.is_alphanumeric() && c != '-').any(|own| own == *word);
         if self.grants.contains(&Grant::Read(PathGrant::Touched)) && FORMATTING.iter().any(has_word) {
@@ -221,7 +212,8 @@ impl Needs {
             self.reads.iter().chain(self.writes.keys()).filter(varies_in_agents_folder).cloned().collect();
         for path in closed {
             let fix = "its name varies, so keep it in a folder of its own, or in $HOOKCELL_STATE_DIR";
-            self.left_closed.insert(format!("{}: {fix}", places.spelling(&path)));
+            let folder = places.spelling(self.lasting_part(&path, places));
+            self.leave_closed(Hindrance::closed(&path.to_string_lossy(), fix, &folder));
             self.reads.remove(&path);
             self.writes.remove(&path);
         }

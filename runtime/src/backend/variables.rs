@@ -1,0 +1,165 @@
+//! The variables that a confined script reads and does not get. No system call shows that, so its text is searched.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use guard_common::secret_files::is_secret;
+use hookcell_protocol::{Grant, PathGrant};
+use hookcell_sandbox::{Denial, Refusal};
+
+use super::confine;
+use crate::agents;
+use crate::base::limits::MIB;
+use crate::model::{CommandHandler, Hindrance, Hook};
+use crate::os::{Places, files};
+use crate::settings::scripts::has_script_extension;
+
+/// Room for a bundled script.
+const SEARCHED_BYTES: u64 = 4 * MIB as u64;
+/// A shell sets these for itself.
+const SET_BY_SHELLS: [&str; 4] = ["_", "OLDPWD", "SHLVL", "HOSTNAME"];
+/// Libraries there look at the terminal and the like, which decides nothing for the hook.
+const LIBRARY_FOLDERS: [&str; 3] = ["node_modules", "site-packages", "vendor"];
+/// With one of these, a program can read a variable whose name it holds as text.
+const BY_NAME: [&str; 8] = ["environ", "getenv", "Getenv", ".env[", "= process.env", "ENV[", "printenv", "${!"];
+
+/// `scripts` are those of its package, and `read` the other files that it read beside them.
+pub fn withheld(
+    hook: &Hook,
+    handler: &CommandHandler,
+    scripts: &BTreeSet<PathBuf>,
+    read: &[PathBuf],
+    places: &Places,
+) -> Vec<Hindrance> {
+    let is_withheld = |name: &&str| {
+        let is_granted = hook.capabilities().is_some_and(|granted| granted.has(&Grant::Env((*name).into())));
+        let is_given =
+            confine::sets(name, hook) || agents::is_exported_variable(name) || handler.env.contains_key(*name);
+        !is_granted && !is_given && !SET_BY_SHELLS.contains(name)
+    };
+    let set: HashSet<&str> = places.caller.variables().filter_map(|(name, _)| name.to_str()).collect();
+    let line = handler.line();
+    let (mut used, mut dotenv) = (names_used(&line, &set), dotenv_loaded(&line, &places.root));
+    let is_helper = |file: &&PathBuf| {
+        let is_library = file.iter().any(|name| LIBRARY_FOLDERS.iter().any(|library| name == *library));
+        !scripts.contains(*file) && !is_library && has_script_extension(&file.to_string_lossy())
+    };
+    for file in scripts.iter().chain(read.iter().filter(is_helper)) {
+        let Some(text) = text_of(file) else { continue };
+        used.extend(names_used(&text, &set));
+        dotenv = dotenv.or_else(|| dotenv_loaded(&text, file.parent()?));
+    }
+    // The agent's shell runs what is written to such a file, so no confined hook gets it.
+    let names_env_file = |name| agents::ALL.iter().any(|agent| agent.own_hooks.env_file_variable == Some(name));
+    let mut withheld: Vec<Hindrance> =
+        used.into_iter().filter(is_withheld).map(|name| Hindrance::variable(name, !names_env_file(name))).collect();
+    if let Some(path) = dotenv.filter(|_| is_dotenv_off(hook, handler)) {
+        let grant = Some(Grant::Read(PathGrant::Path(places.spelling(&path))));
+        withheld.push(Hindrance::of(&Refusal::File { path, why: Denial::Secret, grant }, places));
+    }
+    withheld
+}
+
+/// The file that Python's dotenv would find for code in this folder.
+fn dotenv_loaded(code: &str, folder: &Path) -> Option<PathBuf> {
+    if !code.contains("load_dotenv(") {
+        return None;
+    }
+    folder.ancestors().map(|folder| folder.join(".env")).find(|file| file.is_file())
+}
+
+/// Confinement switches it off unless a grant spells a secret, so it never tries the file.
+fn is_dotenv_off(hook: &Hook, handler: &CommandHandler) -> bool {
+    let spells_secret = |grant: &Grant| match grant {
+        Grant::Read(PathGrant::Path(path)) | Grant::Write(PathGrant::Path(path)) => is_secret(Path::new(path)),
+        _ => false,
+    };
+    let is_granted = hook.capabilities().is_some_and(|granted| granted.grants().iter().any(spells_secret));
+    !is_granted && !handler.env.contains_key("PYTHON_DOTENV_DISABLED")
+}
+
+/// `None` for a compiled program.
+fn text_of(script: &Path) -> Option<String> {
+    let (mut file, _) = files::open_regular(script).ok()?;
+    let mut bytes = Vec::new();
+    (&mut file).take(1024).read_to_end(&mut bytes).ok()?;
+    if bytes.contains(&0) {
+        return None;
+    }
+    file.take(SEARCHED_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Those of `set` that the code reads. A name in a comment, or in a message, is not read.
+fn names_used<'a>(code: &str, set: &HashSet<&'a str>) -> BTreeSet<&'a str> {
+    let reads_by_name = std::cell::LazyCell::new(|| BY_NAME.iter().any(|way| code.contains(way)));
+    let mut used = BTreeSet::new();
+    for line in code.lines().map(str::trim).filter(|line| !line.starts_with('#') && !line.starts_with("//")) {
+        let mut start = 0;
+        for piece in line.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
+            let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            if let Some(&name) = set.get(word) {
+                let (before, after) = (&line[..start], &line[start + word.len()..]);
+                let is_whole_text = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']);
+                let is_listed = before.is_empty() && matches!(after, "" | ",");
+                if is_read_directly(before, after) || ((is_whole_text || is_listed) && *reads_by_name) {
+                    used.insert(name);
+                }
+            }
+            start += piece.len();
+        }
+    }
+    used
+}
+
+/// Whether the text around a name makes it a read of that variable, as in `${NAME}` or `process.env.NAME`.
+fn is_read_directly(before: &str, after: &str) -> bool {
+    /// Far enough for `env | grep -q` and `} = process.env`, and short of a minified line's other statements.
+    const NEAR: usize = 60;
+    if ["$", "${", "${#", "${!", "-v ", "((", "(( "].iter().any(|mark| before.ends_with(mark)) {
+        return true;
+    }
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(NEAR))..];
+    let after = &after[..after.floor_char_boundary(NEAR)];
+    let is_accessor = |word: &str| {
+        ["env", "environ", "getenv", "printenv", "lookupenv"].iter().any(|way| word.eq_ignore_ascii_case(way))
+    };
+    before.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(is_accessor)
+        || after.contains(".env")
+        || after.contains("environ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_read_is_told_from_a_mention() {
+        let is_used = |code: &str| !names_used(code, &HashSet::from(["STAGE"])).is_empty();
+        for code in [
+            "[ \"$STAGE\" = prod ]",
+            "echo ${STAGE:-dev}",
+            "[[ -v STAGE ]]",
+            "printenv STAGE",
+            "env | grep -q ^STAGE=",
+            "os.environ.get('STAGE')",
+            "if 'STAGE' in os.environ:",
+            "NAMES = ['STAGE']\nfor name in NAMES: os.getenv(name)",
+            "process.env.STAGE",
+            "const { STAGE } = process.env",
+            "const {\n  STAGE,\n} = process.env",
+            "Bun.env['STAGE']",
+            "ENV.fetch('STAGE')",
+            "$ENV{STAGE}",
+            "jq -n env.STAGE",
+        ] {
+            assert!(is_used(code), "{code}");
+        }
+        for code in
+            ["# set $STAGE", "echo 'STAGE failed'", "grep -q 'STAGE' \"$file\"", "$STAGE_2 $MY_STAGE", "é STAGE é"]
+        {
+            assert!(!is_used(code), "{code}");
+        }
+    }
+}

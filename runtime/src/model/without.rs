@@ -1,0 +1,81 @@
+//! `without`: what a script is known to do without. Such a refusal is only logged. It grants nothing.
+
+use std::path::Path;
+
+use guard_common::secret_files::is_secret;
+use hookcell_protocol::Grant;
+use serde::{Deserialize, Serialize};
+
+use super::Hindrance;
+use crate::base::text;
+use crate::os::{Places, files};
+
+/// Each entry is a path, a host, a `$VARIABLE`, or one of the words.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(try_from = "Vec<String>")]
+pub struct Without(Vec<String>);
+
+#[derive(Debug, thiserror::Error)]
+#[error("\"{0}\" is not a path, a host, a $VARIABLE or one of {words}", words = Without::WORDS.join(", "))]
+pub struct UnknownEntry(String);
+
+impl Without {
+    pub const SECRETS: &str = "@secrets";
+    pub const NETWORK: &str = "@network";
+    pub const SOCKETS: &str = "@sockets";
+    pub const PROCESSES: &str = "@processes";
+    pub const SYSTEM: &str = "@system";
+    pub const REWRITE: &str = "@rewrite";
+    pub const SANDBOX: &str = "@sandbox";
+    pub const HOSTING: &str = "@hosting";
+    /// The last four are those of `capabilities`.
+    #[rustfmt::skip]
+    const WORDS: [&str; 12] = [
+        Self::SECRETS, Self::NETWORK, Self::SOCKETS, Self::PROCESSES, Self::SYSTEM, Self::REWRITE, Self::SANDBOX,
+        Self::HOSTING, "@git", "@transcript", "@state", "@touched",
+    ];
+
+    pub fn entries(&self) -> &[String] {
+        &self.0
+    }
+
+    pub fn has(&self, entry: &str) -> bool {
+        self.0.iter().any(|own| own == entry)
+    }
+
+    pub fn add(&mut self, entry: &str) {
+        if !self.has(entry) {
+            self.0.push(entry.to_owned());
+        }
+    }
+
+    pub fn covers(&self, hindrance: &Hindrance, places: &Places) -> bool {
+        let Hindrance { refusal, grant } = hindrance;
+        if self.has(hindrance.without()) || self.has(&refusal.path) {
+            return true;
+        }
+        if matches!(grant, Some(Grant::Net(_))) {
+            return self.has(Self::NETWORK);
+        }
+        let refused = Path::new(&refusal.path);
+        self.0.iter().filter(|entry| !entry.starts_with(['@', '$'])).any(|entry| {
+            let covered = files::resolve(&files::absolute(entry, &places.root, &places.home));
+            // As with a grant, a folder does not stand for the secrets in it.
+            let spells_secret = || refused == covered || Path::new(entry).ancestors().any(is_secret);
+            refused.starts_with(&covered) && (!refusal.is_of_secret() || spells_secret())
+        })
+    }
+}
+
+impl TryFrom<Vec<String>> for Without {
+    type Error = UnknownEntry;
+
+    fn try_from(entries: Vec<String>) -> Result<Self, UnknownEntry> {
+        let is_unknown =
+            |entry: &&String| entry.is_empty() || (entry.starts_with('@') && !Self::WORDS.contains(&entry.as_str()));
+        match entries.iter().find(is_unknown) {
+            Some(entry) => Err(UnknownEntry(text::excerpt(entry))),
+            None => Ok(Self(entries)),
+        }
+    }
+}

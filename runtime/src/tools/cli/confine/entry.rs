@@ -1,0 +1,60 @@
+//! Where a hook's `capabilities` and `without` are written: its own entry, or for a hosted hook the user's settings.
+
+use serde_json::Value;
+
+use super::super::{Result, destination};
+use crate::base::text;
+use crate::model::{Handler, Hook, Matcher};
+use crate::runtime::Runtime;
+use crate::settings::hosted::grants::place_of;
+use crate::tools::change::{Change, Lock};
+use crate::tools::edit::{self, Editor, Entry};
+
+/// `None` where an approved copy holds a hook that the file no longer does.
+pub fn read(hook: &Hook, runtime: &Runtime) -> Result<Option<Value>> {
+    if let Some((file, pointer)) = place_of(hook, runtime.stores()) {
+        return Ok(Some(Editor::open(&file)?.value().pointer(&pointer).cloned().unwrap_or_default()));
+    }
+    Ok(entries_of(hook, &Editor::open(hook.origin.location.file())?).last().map(Entry::value))
+}
+
+pub fn write(hook: &Hook, keys: &[(&str, Value)], runtime: &Runtime) -> Result<()> {
+    let mut change = Change::default();
+    if let Some((file, pointer)) = place_of(hook, runtime.stores()) {
+        let lock = Lock::take(&[&file], runtime.stores())?;
+        let editor = Editor::open(&file)?;
+        for (key, value) in keys {
+            editor.set_at(&format!("{pointer}/{key}"), value);
+        }
+        change.push(editor.step());
+        return Ok(change.apply(&lock, |_| Ok(()))?);
+    }
+    let (file, stores) = (hook.origin.location.file(), runtime.stores().at(&runtime.places_of(hook).root));
+    let lock = Lock::take(&[file], &stores)?;
+    let editor = Editor::open(file)?;
+    let entries = entries_of(hook, &editor);
+    if entries.is_empty() {
+        return Err(format!("{file:?} changed meanwhile, so it was left as it is; run the command again").into());
+    }
+    for entry in entries {
+        for (key, value) in keys {
+            edit::set(&entry.handler, key, value);
+        }
+    }
+    change.push(editor.step());
+    destination::apply_keeping_trust(&change, Some((hook.origin.source, &editor)), &lock, &stores)
+}
+
+/// Each entry of the file that declares this hook.
+fn entries_of(hook: &Hook, editor: &Editor) -> Vec<Entry> {
+    let Handler::Command(handler) = &hook.handler else { return Vec::new() };
+    let declares = |entry: &Entry| {
+        let (value, matcher) = (entry.value(), Matcher::new(&entry.matcher().unwrap_or_default()));
+        entry.event == hook.event
+            && text::excerpt(&entry.name()) == hook.name
+            && matcher.to_string() == hook.matcher.to_string()
+            && value["command"] == handler.command
+            && value["args"] == serde_json::json!(handler.args)
+    };
+    editor.entries().into_iter().filter(declares).collect()
+}
