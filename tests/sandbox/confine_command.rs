@@ -222,7 +222,7 @@ fn the_agents_variables_cannot_make_a_tracked_folder_pass_for_data() {
 }
 
 #[test]
-fn the_rest_needs_a_yes_of_its_own_and_secrets_are_never_offered() {
+fn the_rest_needs_a_yes_of_its_own_and_no_flag_grants_a_secret() {
     let (world, server) = (World::new(), Server::start());
     world.write(".env", "secret");
     let line = format!(
@@ -235,7 +235,7 @@ fn the_rest_needs_a_yes_of_its_own_and_secrets_are_never_offered() {
     assert_eq!(world.run(&["confine"]).status, 1);
     world.run_on_terminal(&["confine"], "n\n").success();
     assert_eq!(world.read(USER), settings);
-    world.run_on_terminal(&["confine"], "y\ny\nn\n").success();
+    world.run_on_terminal(&["confine"], &format!("y\ny\n{}", "n\n".repeat(4))).success();
     assert_eq!((&granted()["write"], &granted()["net"]), (&json!(["~/.counts"]), &json!([])));
 
     run(world.command(&["confine", "cat", "--accept-all"]).env("ROOM", "a"), "").success();
@@ -255,10 +255,10 @@ fn running_it_again_adds_what_the_log_shows_was_refused() {
     assert_eq!(capabilities(&world, USER, "PreToolUse"), json!({}));
     assert_has(confine(&world, "--yes").stdout, "has its capabilities already");
 
-    assert_has(&world.outcome(&bash("deploy"))["notices"], "was refused");
+    assert_has(&world.outcome(&bash("deploy"))["reason"], "was refused");
     confine(&world, "--yes");
     assert_eq!(capabilities(&world, USER, "PreToolUse"), data_folder("reports"));
-    assert_eq!(world.outcome(&bash("deploy"))["notices"], json!([]));
+    assert_eq!(world.outcome(&bash("deploy"))["decision"], "pass");
     assert!(fs::metadata(world.path("reports/deploys")).unwrap().len() > 0);
     assert_has(world.run(&["confine", "other", "--yes"]).stderr, "`hookcell list`");
 }

@@ -3,7 +3,9 @@
 mod confine_command;
 mod confinement;
 mod files;
+mod hindered;
 mod network;
 #[cfg(target_os = "linux")]
 mod own_network;
 mod random_files;
+mod random_guards;

@@ -12,7 +12,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use guests::{checkout, guest, toolchain_variables};
-pub(crate) use sandboxed::{Kind, confined, on_both_kinds};
+pub(crate) use sandboxed::{Kind, confined, on_both_kinds, own_words};
 pub use serde_json::{Value, json};
 pub use world::{BINARY, Ran, World, run};
 

@@ -51,3 +51,9 @@ pub(crate) use on_both_kinds;
 pub fn confined(line: &str, capabilities: Value) -> Value {
     with(command(line), json!({"capabilities": capabilities}))
 }
+
+/// A blocking script's own reason, without the line that hookcell adds about a refusal.
+pub fn own_words(reason: &Value) -> String {
+    let is_added = |line: &&str| line.starts_with("hook \"") && line.contains("\" was refused ");
+    reason.as_str().unwrap_or_default().lines().filter(|line| !is_added(line)).collect::<Vec<_>>().join("\n")
+}

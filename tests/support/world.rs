@@ -111,7 +111,9 @@ impl World {
 
     /// Runs with a terminal on stdin, on which `typed` has been typed.
     pub fn run_on_terminal(&self, args: &[&str], typed: &str) -> Ran {
-        run(&mut self.on_terminal(&shlex::try_join([BINARY].iter().chain(args).copied()).unwrap()), typed)
+        // One question too many would wait for ever.
+        let words = ["timeout", "--foreground", "100", BINARY];
+        run(&mut self.on_terminal(&shlex::try_join(words.iter().chain(args).copied()).unwrap()), typed)
     }
 
     /// A command line that will run on a terminal.

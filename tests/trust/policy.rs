@@ -203,7 +203,7 @@ fn the_schemas_list_each_key_with_its_meaning() {
     let handlers = &settings["definitions"]["Groups"]["items"]["properties"]["hooks"]["items"]["oneOf"];
     assert_eq!(
         keys(&handlers[0]),
-        "type command args env capabilities name timeout if onFailure async parallel agent mode"
+        "type command args env capabilities without name timeout if onFailure async parallel agent mode"
     );
     assert_eq!(
         keys(&handlers[1]),

@@ -74,7 +74,7 @@ fn is_denied(hindrance: &Hindrance, hook: &Hook) -> bool {
 
 /// The cause, and the one command that settles it. It continues the sentence `hook "x" ...`.
 fn explained(first: &Hindrance, more: usize, hook: &Hook, profile: Profile) -> String {
-    let others = if more == 0 { String::new() } else { format!(" ({more} more)") };
+    let others = if more == 0 { String::new() } else { format!(" (it was refused {more} more)") };
     let refused = format!("was refused {}{others}", first.refusal);
     if hook.origin.source == Source::Policy {
         return format!("{refused}. Only the policy's author can settle that.");

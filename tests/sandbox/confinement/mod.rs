@@ -84,5 +84,6 @@ fn telling(line: &str, capabilities: Value) -> Value {
 #[track_caller]
 fn said(dispatch: &mut Command) -> (String, Value) {
     let outcome = run(dispatch, bash("ls").to_string()).json();
-    (outcome["reason"].as_str().unwrap_or_else(|| panic!("{outcome:#}")).to_owned(), outcome)
+    assert!(outcome["reason"].is_string(), "{outcome:#}");
+    (own_words(&outcome["reason"]), outcome)
 }

@@ -22,7 +22,7 @@ fn a_swallowed_refusal_is_heard_and_fails_a_guard() {
     assert_eq!(outcome(swallows, "block", json!({"read": ["rules"]}))["decision"], "pass");
 
     let denies = r#"cat rules; echo '{"decision": "block", "reason": "own"}'"#;
-    assert_eq!(outcome(denies, "block", json!({}))["reason"], "own");
+    assert_eq!(own_words(&outcome(denies, "block", json!({}))["reason"]), "own");
     let buried = "for n in {1..120}; do : >.git/$n; done; grep -r x .; true";
     assert_has(&outcome(buried, "block", json!({}))["reason"], r#"add "read": ["."]"#);
     world.write("hooks/list.py", "import os, contextlib\nwith contextlib.suppress(OSError): os.listdir(os.getcwd())");
@@ -38,9 +38,9 @@ fn a_swallowed_refusal_is_heard_and_fails_a_guard() {
     let connects = outcome(&format!(": </dev/tcp/127.0.0.1/{port}; true"), "block", json!({}));
     assert_has(&connects["reason"], &format!("localhost:{port}"));
 
-    let harmless = outcome("cat .env missing; echo x >pkg/__pycache__/a; true", "block", json!({}));
+    let harmless = outcome("cat missing; echo x >pkg/__pycache__/a; true", "block", json!({}));
     assert_eq!((&harmless["decision"], &harmless["notices"]), (&json!("pass"), &json!([])));
-    assert_eq!(harmless["hooks"][0]["refused"].as_array().unwrap().len(), 2);
+    assert_eq!(harmless["hooks"][0]["refused"].as_array().unwrap().len(), 1);
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn a_script_reads_its_own_folder_unless_that_is_too_much() {
     }
     world.symlink("linked", world.path("~/hooks"));
     for (script, file) in [("~/hooks/a.sh", project), ("linked/a.sh", project), ("linked/a.sh", user)] {
-        assert!(reads_neighbour(script, file).is_null(), "{script} must not even be read");
+        assert_has(reads_neighbour(script, file), "a.sh: Permission denied");
     }
 }
 
@@ -73,7 +73,7 @@ fn approving_and_rewriting_need_their_grants() {
     let line = r#"echo '{"decision": "approve", "updatedInput": {"command": "other"}}'"#;
     let outcome = |granted| world.user_settings(&before_tools([confined(line, granted)])).outcome(&bash("ls"));
     let without = outcome(json!({}));
-    assert_eq!((&without["decision"], &without["updatedInput"]), (&json!("pass"), &Value::Null));
+    assert_eq!((&without["decision"], &without["updatedInput"]), (&json!("ask"), &Value::Null));
     let with = outcome(json!({"approve": true, "rewrite": true}));
     assert_eq!((&with["decision"], &with["updatedInput"]["command"]), (&json!("allow"), &json!("other")));
 }

@@ -66,7 +66,7 @@ fn sed_edits_a_file_that_is_granted_by_itself() {
         assert_eq!(machine.path("src/a").metadata().unwrap().permissions().mode() & 0o777, 0o755);
 
         let (_, outcome) = machine.output("set -o noclobber; echo x >src/b; echo done", json!({"write": ["src/a"]}));
-        assert_has(&outcome["notices"], r#""write": ["src/b"]"#);
+        assert_has(&outcome["reason"], r#""write": ["src/b"]"#);
         assert_eq!(files_under(&machine.path("src")), [machine.path("src/a")]);
 
         let save = "import os, tempfile; os.replace(tempfile.mkstemp(dir='src')[1], 'src/first.json')";

@@ -38,10 +38,11 @@ fn a_refusal_names_the_grant_that_lifts_it(kind: Kind) {
     let refused =
         expect(&world, json!({}), json!([[["read", "x/../src/a"], DENIED, MISSING], [["read", "src/a"], DENIED]]));
     let path = world.path("src/a");
-    assert_eq!(
-        refused,
-        json!([{"path": path, "reason": "reading it is not granted", "grant": "\"read\": [\"src/a\"]"}])
-    );
+    let mut expected = json!({"path": path, "reason": "reading it is not granted", "grant": "\"read\": [\"src/a\"]"});
+    if kind == Kind::Command {
+        expected["without"] = "src/a".into();
+    }
+    assert_eq!(refused, json!([expected]));
     (0..150).for_each(|n| drop(world.write(&n.to_string(), "")));
     let many: Value = (0..150).map(|n| json!([["read", n.to_string()], DENIED])).collect();
     assert_eq!(expect(&world, json!({}), many).as_array().unwrap().len(), 100);
