@@ -184,3 +184,20 @@ fn only_the_system_chooses_the_proxy_of_a_policys_command() {
     network.world.write("~/network/environment", format!("HTTP_PROXY=\"{PROXY}\"\n"));
     assert_eq!(dispatch(), "proxied");
 }
+
+#[test]
+fn a_component_works_behind_a_companys_proxy() {
+    let mut network = Network::new();
+    network.set(&[("all_proxy", PROXY), ("NODE_EXTRA_CA_CERTS", "~/network/company.pem")]);
+    let steps = ["http://far.test", "https://far.test", "http://other.test", "http://web.test"]
+        .map(|url| json!(["http", "GET", format!("{url}/hello")]));
+    let hook = with(wasm("outreach"), json!({"config": steps, "capabilities": {"net": ["far.test", "web.test"]}}));
+    let settings = before_tools([hook]);
+    network.world.user_settings(&settings);
+    let denied = "error: ErrorCode::HttpRequestDenied";
+    assert_eq!(results(&network.dispatch(&[], &bash("ls"))), ["200 proxied", "200 hello", denied, "200 proxied"]);
+
+    network.world.write("~/network/environment", "");
+    network.world.user_settings(&json!({})).write("policy.json", settings.to_string());
+    assert_eq!(results(&network.dispatch(&["--policy", "policy.json"], &bash("ls")))[3], "200 hello");
+}

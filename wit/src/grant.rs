@@ -214,7 +214,10 @@ impl fmt::Display for GrantError {
             }
             Self::Misplaced(place, key) => write!(f, "{place} belongs in \"{key}\""),
             Self::Host(text) => {
-                write!(f, "{text:?} is not host, *.host or host:port, in ASCII and without a scheme or path")
+                write!(
+                    f,
+                    "{text:?} is not host, *.host or host:port, nor a range such as 10.0.0.0/8, in ASCII and without a scheme or path"
+                )
             }
             Self::LocalhostPort => f.write_str("localhost needs its port, as in localhost:8080"),
             Self::Program(text) => write!(f, "{text:?} is not one program's name or path, without arguments"),

@@ -95,6 +95,12 @@ impl Handler {
 }
 
 impl Hook {
+    /// Whether it is a script before tool calls that lets them pass unasked when it is hindered.
+    pub fn is_lenient_guard(&self) -> bool {
+        let is_on_tool_gate = EventKind::from_name(&self.event).is_some_and(EventKind::is_tool_gate);
+        self.is_lenient && is_on_tool_gate && matches!(self.handler, Handler::Command(_))
+    }
+
     pub fn kind(&self) -> &str {
         match &self.handler {
             Handler::Command(_) => "command",

@@ -75,7 +75,7 @@ pub fn faults(handler: &CommandHandler, places: &Places) -> Vec<Fault> {
 }
 
 fn fault(path: &Path, runs_directly: bool) -> Option<Fault> {
-    let shown = path.display();
+    let shown = crate::base::text::visible(&path.to_string_lossy()).into_owned();
     let (cause, fix) = if !path.exists() {
         (
             format!("the script {shown} does not exist"),

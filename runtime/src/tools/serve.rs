@@ -163,6 +163,8 @@ fn read_requests(mut input: impl BufRead, mut runtime: Runtime, server: &Arc<Ser
     }
 }
 
+const GRACE_STEPS: u32 = 10;
+
 impl Server {
     /// The outcome as JSON. The deadline counts from `arrived`, and covers the wait for a slot.
     async fn answer(&self, runtime: Runtime, event: Event, arrived: Instant) -> String {
@@ -177,7 +179,14 @@ impl Server {
                 let _slot = tokio::time::timeout_at((arrived + limit).into(), self.slots.acquire()).await;
                 let (hooks, sent) = (runtime.clone(), event.clone());
                 let mut dispatch = self.workers.spawn(async move { hooks.dispatch_since(arrived, sent).await });
-                let finished = tokio::time::timeout_at(last_moment.into(), &mut dispatch).await;
+                let mut finished = tokio::time::timeout_at((arrived + limit).into(), &mut dispatch).await;
+                // A suspension uses up only one step, so the hooks' answers are still collected after it.
+                for _ in 0..GRACE_STEPS {
+                    if finished.is_err() {
+                        finished =
+                            tokio::time::timeout((last_moment - (arrived + limit)) / GRACE_STEPS, &mut dispatch).await;
+                    }
+                }
                 dispatch.abort();
                 match finished {
                     Ok(Ok(outcome)) => outcome,

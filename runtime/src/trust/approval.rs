@@ -24,6 +24,9 @@ pub struct Approval {
     pub text: Digest,
     /// See [`invalid_entries`].
     pub invalid: BTreeMap<usize, Digest>,
+    /// See [`lenient_guards`].
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub lenient: BTreeSet<usize>,
     /// What the user has left out of `files`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unpinned: BTreeSet<Unpinned>,
@@ -38,22 +41,15 @@ pub struct Unpinned {
 
 impl Approval {
     pub fn new(source: Source, hooks: &[Hook], files: Vec<Seals>, text: Digest) -> Self {
-        let (entries, invalid) = (entries(hooks), invalid_entries(hooks));
-        // Users keep digests in their CI, so `invalid` is a part only where there is such an entry.
-        let parts = if invalid.is_empty() {
-            serde_json::to_string(&(source, entries, &files))
-        } else {
-            serde_json::to_string(&(source, entries, &files, &invalid))
+        let (entries, invalid, lenient) = (entries(hooks), invalid_entries(hooks), lenient_guards(hooks));
+        // Users keep digests in their CI, so the later parts count only where they hold something.
+        let parts = match (invalid.is_empty(), lenient.is_empty()) {
+            (true, true) => serde_json::to_string(&(source, entries, &files)),
+            (false, true) => serde_json::to_string(&(source, entries, &files, &invalid)),
+            (_, false) => serde_json::to_string(&(source, entries, &files, &invalid, &lenient)),
         };
-        Self {
-            id: Digest::of(parts.expect("these types serialise")),
-            source,
-            entries,
-            files,
-            text,
-            invalid,
-            unpinned: BTreeSet::new(),
-        }
+        let id = Digest::of(parts.expect("these types serialise"));
+        Self { id, source, entries, files, text, invalid, lenient, unpinned: BTreeSet::new() }
     }
 
     /// The first of `approvals` that is of these hooks, with their files as they are under the root of `stores`.
@@ -62,10 +58,15 @@ impl Approval {
         hooks: &[Hook],
         stores: &Stores,
     ) -> Option<&'a Self> {
-        let (entries, invalid) = (entries(hooks), invalid_entries(hooks));
+        let (entries, invalid, lenient) = (entries(hooks), invalid_entries(hooks), lenient_guards(hooks));
+        // An approval of 0.2.0 does not list the lenient ones, but it is of this very text.
+        let is_same_text = |approval: &Self| {
+            hooks.first().is_some_and(|hook| Digest::of(&hook.origin.location.document.text) == approval.text)
+        };
         approvals.into_iter().find(|approval| {
             approval.entries == entries
                 && approval.invalid == invalid
+                && (approval.lenient == lenient || is_same_text(approval))
                 && approval.files.len() == hooks.len()
                 && hooks.iter().zip(&approval.files).all(|(hook, seals)| seal::broken(hook, seals, stores).is_none())
         })
@@ -76,6 +77,11 @@ impl Approval {
 fn invalid_entries(hooks: &[Hook]) -> BTreeMap<usize, Digest> {
     let invalid = hooks.iter().enumerate().filter(|(_, hook)| matches!(hook.handler, Handler::Invalid(_)));
     invalid.map(|(index, hook)| (index, spelling(hook))).collect()
+}
+
+/// The places of the commands on tool gates that spell out `"onFailure": "continue"`: hindered, they do not ask.
+fn lenient_guards(hooks: &[Hook]) -> BTreeSet<usize> {
+    hooks.iter().enumerate().filter(|(_, hook)| hook.is_lenient_guard()).map(|(index, _)| index).collect()
 }
 
 /// The digest of an entry's text, without its comments and layout.

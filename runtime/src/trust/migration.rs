@@ -99,6 +99,7 @@ pub(super) fn repository(file: &str, approvals: &Approvals) -> io::Result<Approv
             files,
             text,
             invalid: invalid.unwrap_or_default(),
+            lenient: Default::default(),
             unpinned: Default::default(),
         };
         if is_old {

@@ -7,6 +7,7 @@ use hookcell_protocol::{Capabilities, Grant, PathGrant};
 
 use super::PrivateFolders;
 use crate::View;
+use crate::hosts::{authorities, upstream};
 use crate::os::files;
 
 const STATE_VARIABLE: &str = "HOOKCELL_STATE_DIR";
@@ -64,6 +65,9 @@ pub fn environment(granted: &[String], folders: &PrivateFolders, view: &View) ->
 pub fn sets(name: &str, granted: &Capabilities) -> bool {
     ["PATH", "HOME", "TMPDIR", "PWD"].contains(&name)
         || is_locale(name)
+        // The command's own proxy stands in for the user's, and authorities matter only with a host to reach.
+        || upstream::VARIABLES.iter().any(|proxy| name.eq_ignore_ascii_case(proxy))
+        || authorities::VARIABLES.contains(&name)
         || CACHES.iter().chain(&FIXED).any(|(known, _)| *known == name)
         || (name == STATE_VARIABLE && granted.has(&Grant::Write(PathGrant::State)))
 }

@@ -18,8 +18,16 @@ const PROGRAM_FOLDERS: &[&str] = &[
     "/usr/libexec", "/usr/share", "/usr/include", "/nix/store",
 ];
 /// These also hold what is private, which root could read. So only what everyone may read counts.
-const MIXED_FOLDERS: &[&str] =
-    &["/etc", "/usr/etc", "/opt", "/usr/local", "/snap", "/run/systemd/resolve", "/home/linuxbrew"];
+const MIXED_FOLDERS: &[&str] = &[
+    "/etc",
+    "/usr/etc",
+    "/opt",
+    "/usr/local",
+    "/snap",
+    "/run/systemd/resolve",
+    "/home/linuxbrew",
+    "/var/lib/ca-certificates",
+];
 
 /// Under the home, or wherever `PATH` leads into one. Their settings are read without the credentials in them.
 #[rustfmt::skip]

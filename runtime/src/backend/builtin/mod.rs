@@ -41,7 +41,8 @@ pub async fn run(
     let deadline = started + hook.timeout;
     // A block that is already known is never given up.
     let unless_late = |run: Run| {
-        let is_late = Instant::now() > deadline && !matches!(run.exit, Exit::Block(_));
+        // What a guard has found counts, however late.
+        let is_late = Instant::now() > deadline && matches!(&run.exit, Exit::Proceed(said) if said.is_empty());
         if is_late { Run::failed(Failure::timeout(hook.timeout)) } else { run }
     };
     if payload.size() <= SMALL_PAYLOAD_BYTES {

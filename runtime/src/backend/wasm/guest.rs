@@ -162,6 +162,7 @@ impl Guest {
         let mut table = ResourceTable::new();
         table.set_max_capacity(HANDLES);
         let hosts = Hosts::of(hook.capabilities().unwrap_or(&Capabilities::default()), view.refusals());
+        let hosts = hosts.on_network(&view.workspace().variables);
         Self {
             programs: Programs::new(hook, confiner),
             requests: Requests::new(hosts),

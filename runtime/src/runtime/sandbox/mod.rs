@@ -43,6 +43,9 @@ impl Loaded {
     ) -> Result<View, Failure> {
         let sandbox = hook.rules.sandbox.clone().unwrap_or_default();
         let mut reach = grants::reach(&sandbox.capabilities, event, stores);
+        if hook.origin.source == Source::Policy {
+            reach.use_system_network(&sandbox.capabilities);
+        }
         let mut state = None;
         if reach.has_state() {
             let opened = hook_state::open(self.stores_of(hook), hook.origin.location.file(), &handler.module.path);

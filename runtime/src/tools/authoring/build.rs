@@ -25,7 +25,7 @@ pub struct Project {
 pub enum BuildError {
     #[error("{0:?} does not exist; make a project with `hookcell new NAME`")]
     NoProject(PathBuf),
-    #[error("{0:?} is not valid TOML: {1}")]
+    #[error("{path:?} is not valid TOML: {cause}", path = .0, cause = .1.message())]
     Syntax(PathBuf, toml::de::Error),
     #[error("{0:?} names no package; give the folder of the hook's own crate")]
     NoPackage(PathBuf),

@@ -60,6 +60,7 @@ pub fn hook(hook: &Hook, files: &Seals) -> String {
     }
     let manner = [
         (hook.on_failure == OnFailure::Block, "; blocks if it fails"),
+        (hook.is_lenient_guard(), "; lets the call pass if its sandbox hinders it"),
         (hook.background, "; runs in the background"),
         (hook.parallel, "; runs beside its neighbours"),
         (hook.mode == Mode::Monitor, "; only monitors"),
