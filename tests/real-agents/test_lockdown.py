@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import tomllib
 import unittest
@@ -149,6 +151,28 @@ class Hosting(Machine):
         unhosted = self.scan()[0]
         self.assertEqual((unhosted["runBy"], unhosted["command"]), ("nobody", "Is this safe?"))
         self.assertIn(reason, unhosted["note"])
+
+    def test_a_guard_that_cannot_be_hosted_stops_calls_until_that_is_accepted(self):
+        write(self.user_file, hooks({"type": "prompt", "prompt": "Is this safe?"}))
+        self.lock_down()
+        said = self.send()
+        self.assertIn("could not check this", said)
+        [settle] = set(re.findall(r"`hookcell (confine [^`]*)`", said))
+        self.hookcell(*shlex.split(settle), "--without", "@hosting")
+        self.assertEqual(self.send(), "")
+
+    def test_a_hosted_guard_that_lacks_a_variable_stops_calls(self):
+        write(self.project_file, hooks('[ "$APP_ENV" != prod ] || exit 2'))
+        self.lock_down()
+        self.trust()
+        self.assertEqual(self.send(), "")
+        said = self.send(APP_ENV="prod")
+        self.assertIn("could not check this", said)
+        [settle] = set(re.findall(r"`hookcell (confine [^`]*)`", said))
+        self.hookcell(*shlex.split(settle), "--accept-all")
+        self.assertEqual(self.send(APP_ENV="dev"), "")
+        self.assertNotIn("could not check this", self.send(APP_ENV="prod"))
+        self.assertNotEqual(self.send(APP_ENV="prod"), "")
 
     def test_a_policy_binds_hosted_hooks(self):
         write(self.user_file, hooks(self.counter("own")))

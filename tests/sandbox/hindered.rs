@@ -198,6 +198,40 @@ fn a_project_cannot_add_without_to_an_approved_guard() {
 }
 
 #[test]
+fn an_approval_from_before_leniency_was_covered_still_holds() {
+    let world = approved(&before_tools([guard("exit 2", json!({"onFailure": "continue"}))]).to_string());
+    let mut edited = 0;
+    for file in files_under(&world.path("~/.local/state")) {
+        let Ok(mut stored) = serde_json::from_slice::<Value>(&std::fs::read(&file).unwrap()) else { continue };
+        if stored.pointer_mut("/approvals/0").and_then(|first| first.as_object_mut()?.remove("lenient")).is_some() {
+            std::fs::write(file, stored.to_string()).unwrap();
+            edited += 1;
+        }
+    }
+    let outcome = world.outcome(&bash("ls"));
+    assert_eq!((edited, &outcome["decision"], &outcome["notices"]), (1, &json!("block"), &json!([])));
+}
+
+#[test]
+fn a_policys_guard_blocks_and_what_a_policy_denies_is_a_notice() {
+    let world = production();
+    let under = |policy: Value| {
+        let file = world.write("../policy.json", policy.to_string());
+        in_production(&world, &["dispatch", "--json", "--policy", file.to_str().unwrap()], &bash("ls").to_string())
+            .json()
+    };
+    let blocked = under(before_tools([guard(STAGE_GUARD, json!({}))]));
+    assert_eq!(blocked["decision"], "block");
+    assert_has(&blocked["reason"], "policy's author");
+    assert_eq!(under(before_tools([guard(STAGE_GUARD, json!({"without": ["$APP_ENV"]}))]))["decision"], "pass");
+
+    world.user_settings(&before_tools([confined(STAGE_GUARD, json!({"env": ["APP_ENV"]}))]));
+    let denied = under(json!({"deniedCapabilities": ["env"]}));
+    assert_eq!(denied["decision"], "pass");
+    assert_has(&denied["notices"], "the policy denies it");
+}
+
+#[test]
 fn where_nothing_can_be_confined_a_guard_asks_until_that_is_accepted() {
     let world = World::new();
     let without_landlock = |args: &[&str], input: &str| {

@@ -101,7 +101,9 @@ pub async fn run_confined(
         &heard.own_files_read,
         places,
     ));
-    let (settled, open): (Vec<_>, Vec<_>) = all.into_iter().partition(|one| hook.rules.without.covers(one, places));
+    let (settled, mut open): (Vec<_>, Vec<_>) = all.into_iter().partition(|one| hook.rules.without.covers(one, places));
+    // The first is named, and one that a grant lifts is the most use.
+    open.sort_by_key(|one| one.grant.is_none());
     // The log keeps only the first refusals, and `hookcell confine` needs the open ones.
     let harmless = heard.refused.iter().filter(|refusal| !heard.hindering.contains(refusal)).map(Refusal::of);
     run.refused =

@@ -89,8 +89,8 @@ fn git_in_a_worktree() {
     world.project = world.top.join("project");
     world.user_settings(&before_tools([telling("git log --format=%s", json!({"read": ["."]}))]));
     let outcome = world.outcome(&bash("ls"));
-    assert_eq!(outcome["reason"], "first", "git must not die of the user's unreadable settings");
-    assert_has(&outcome["notices"], r#""read": ["@git"]"#);
+    assert_eq!(own_words(&outcome["reason"]), "first", "git must not die of the user's unreadable settings");
+    assert_has(&outcome["reason"], r#""read": ["@git"]"#);
 }
 
 #[test]
@@ -139,5 +139,5 @@ fn a_link_to_a_neighbour_opens_only_if_the_neighbour_does() {
     }
     let line = "cat to-plain to-secret id_rsa 2>/dev/null";
     world.user_settings(&before_tools([telling(line, json!({"read": ["."]}))]));
-    assert_eq!(world.outcome(&bash("ls"))["reason"], "to-plain;");
+    assert_eq!(own_words(&world.outcome(&bash("ls"))["reason"]), "to-plain;");
 }
