@@ -39,7 +39,7 @@ class Hosting(Machine):
         write(self.user_file, hooks(look_alike, "hookcell dispatch"))
         self.lock_down()
         self.assertEqual(self.send(), "")
-        self.assertEqual(self.counted(), ["hookcell", "dispatch"])
+        self.assertEqual(self.counted(), ["dispatch", "hookcell"])
         write(self.user_file, hooks("./guard.sh && hookcell dispatch"))
         self.assertIn("calls hookcell beside other commands", self.send())
 

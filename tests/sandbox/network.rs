@@ -122,7 +122,7 @@ fn a_command_reaches_only_its_granted_hosts() {
         assert_eq!((said.as_str(), &outcome["notices"]), (expected, &json!([])), "{client}");
         let (said, outcome) = confined(&world, &hosts, &format!("{client} http://localhost:{}/a", other.port));
         assert_eq!(said, "", "{client}");
-        assert_has(&outcome["notices"], &format!("add \"net\": [\"localhost:{}\"]", other.port));
+        assert_eq!(outcome["hooks"][0]["refused"][0]["grant"], format!("\"net\": [\"localhost:{}\"]", other.port));
     }
     let (_, outcome) = confined(&world, &hosts, &format!("{python} http://127.1:{}/", other.port));
     assert_has(&outcome["hooks"][0]["refused"], "leads to a private address");
