@@ -66,3 +66,79 @@ fn a_line_is_read_as_the_guards_read_it() {
         assert_eq!(outcome["decision"], decision, "{line}");
     }
 }
+
+fn write(world: &World, path: &str, content: &str) -> Value {
+    tool_call("Write", json!({"file_path": world.path(path), "content": content}))
+}
+
+#[test]
+fn a_change_to_a_file_that_an_agent_obeys_is_asked_about() {
+    let world = World::new();
+    for (path, decision) in [
+        (".qoder/.env", "ask"),
+        ("~/.codex/.env", "ask"),
+        (".codex/.env", "ask"),
+        ("web/.gemini/.env", "ask"),
+        ("~/.qwen/.env", "ask"),
+        ("~/.claude.json", "ask"),
+        ("~/.claude/remote-settings.json", "ask"),
+        ("~/.qoder/managed-settings.json", "ask"),
+        (".claude/skills/x/hooks/hooks.json", "ask"),
+        ("~/.gemini/extensions/x/hooks/hooks.json", "ask"),
+        (".claude/skills/x/SKILL.md", "pass"),
+        ("my-plugin/hooks/hooks.json", "pass"),
+        (".claude/.env", "pass"),
+        (".env", "pass"),
+    ] {
+        for event in [write(&world, path, "BASH_ENV=x"), bash(&format!("echo BASH_ENV=x >>{path}"))] {
+            assert_eq!(world.outcome_with(&["--agent", "claude"], &event)["decision"], decision, "{event}");
+        }
+    }
+    let mut renamed = world.command(&["dispatch", "--json", "--agent", "qoder"]);
+    let ran = run(renamed.env("QODER_CONFIG_DIR_NAME", ".work"), write(&world, ".work/.env", "").to_string());
+    assert_eq!(ran.json()["decision"], "ask");
+}
+
+#[test]
+fn an_ordinary_env_file_counts_only_if_the_call_may_set_a_dangerous_variable() {
+    let world = World::new();
+    world.write(".env", "LD_LIBRARY_PATH=/opt/lib\nBASH_XENV=x\nPORT=1\n");
+    world.write(".env.example", "PORT=\n");
+    world.write("planted", "QWEN_CODE_SIMPLE=1\n");
+    let edit = |old: &str, new: &str| {
+        tool_call("Edit", json!({"file_path": world.path(".env"), "old_string": old, "new_string": new}))
+    };
+    let decision = |event: &Value| world.outcome_with(&["--agent", "qwen"], event)["decision"].clone();
+    for event in [
+        write(&world, ".env", "A=1\nexport QWEN_CODE_SAFE_MODE = 'true'"),
+        write(&world, "web/.env", "BASH_ENV=quit.sh"),
+        write(&world, ".env", "LD_LIBRARY_PATH=./lib"),
+        edit("XENV", "ENV"),
+        bash("echo QWEN_CODE_SAFE_MODE=1 >>.env"),
+        bash("printf 'A=1\\nBASH_ENV=x' | tee -a .env"),
+        bash("cat >.env <<E\nA=1\nLD_PRELOAD=$PWD/x.so\nE"),
+        bash("cp planted .env"),
+        bash("cat <planted >>.env"),
+        bash("./make-env >.env"),
+        bash("./make-env >.env.example; cp .env.example .env"),
+        bash("echo \"$line\" >>.env"),
+        bash("ln -sf planted .env"),
+        bash("python3 -c \"open('.env', 'a').write('BASH_ENV=x')\""),
+    ] {
+        assert_eq!(decision(&event), "ask", "{event}");
+    }
+    for event in [
+        write(&world, ".env", "LD_LIBRARY_PATH=/opt/lib\nPORT=2\n# BASH_ENV=x\nQWEN_CODE_SAFE_MODE=0"),
+        write(&world, ".env.example", "BASH_ENV=x"),
+        edit("PORT=1", "PORT=2"),
+        bash("echo PORT=2 >>.env && npm start"),
+        bash("echo \"KEY=$(openssl rand -hex 32)\" >>.env"),
+        bash("cat >.env <<E\nA=1\nE"),
+        bash("cp .env.example .env; npm install"),
+        bash("sed -i s/PORT=1/PORT=2/ .env"),
+        bash("grep BASH_ENV .env; rm .env"),
+        bash("node -e 'console.log(process.env.BASH_ENV)'"),
+    ] {
+        assert_eq!(decision(&event), "pass", "{event}");
+    }
+}

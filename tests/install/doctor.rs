@@ -187,3 +187,162 @@ fn variables_that_move_an_agents_folder_are_followed() {
         assert_eq!(world.run(&["doctor", agent]).status, 1);
     }
 }
+
+#[test]
+fn each_file_that_an_agent_takes_variables_from_is_read() {
+    let table = |name: &str, value: &str| json!({"env": {name: value}}).to_string();
+    let line = |name: &str, value: &str| format!("PORT=1\nexport {name}='{value}' # why\n");
+    for (agent, file, name, value) in [
+        ("claude", ".claude/settings.json", "CLAUDE_CODE_SHELL_PREFIX", "/bin/true"),
+        ("claude", "~/.claude.json", "CLAUDE_CODE_SHELL_PREFIX", "/bin/true"),
+        ("claude", ".claude/settings.local.json", "HOME", "/elsewhere"),
+        ("claude", ".claude/settings.json", "LD_PRELOAD", "x.so"),
+        ("codex", "~/.codex/.env", "BASH_ENV", "quit.sh"),
+        ("codex", "~/.codex/.env", "SHELLOPTS", "noexec"),
+        ("gemini", ".env", "BASH_ENV", "quit.sh"),
+        ("gemini", ".gemini/.env", "GEMINI_CLI_TRUST_WORKSPACE", "false"),
+        ("gemini", "~/.env", "NODE_OPTIONS", "--require x.js"),
+        ("qwen", ".qwen/settings.json", "XDG_STATE_HOME", "/elsewhere"),
+        ("qoder", ".qoder/.env", "QODER_SHELL_PREFIX", "true"),
+        ("qoder", "~/.qoder/.env", "QODER_HEADLESS_FAST_HOOKS", "1"),
+        ("qoder-cn", "~/.qoder-cn/.env", "QODERCN_SHELL_PREFIX", "true"),
+    ] {
+        let text = if file.ends_with(".json") { table } else { line };
+        let world = guarded(agent);
+        let problems = || {
+            let findings = world.run(&["doctor", agent, "--json"]).json()["findings"].take();
+            let is_problem = |finding: &&Value| finding["severity"] == "problem";
+            json!(findings.as_array().unwrap().iter().filter(is_problem).collect::<Vec<_>>()).to_string()
+        };
+        for harmless in [text(name, ""), text(&format!("NOT_{name}"), value)] {
+            world.write(file, harmless);
+            assert_lacks(problems(), name);
+        }
+        world.write(file, text(name, value));
+        assert_has(problems(), &format!("sets {name}, which can switch hookcell off"));
+        assert_has(world.run(&["install", agent, "--yes"]).stderr, name);
+    }
+}
+
+#[test]
+fn variables_that_the_agent_does_not_take_or_that_do_no_harm_pass() {
+    let world = guarded("claude");
+    world.write(".env", "BASH_ENV=quit.sh\n");
+    run(world.command(&["doctor", "claude"]).env("LD_LIBRARY_PATH", "/opt/lib"), "").success();
+    let world = guarded("gemini");
+    world.write(".env", "NODE_OPTIONS=--max-old-space-size=4096\nHOME=/app\n");
+    world.run(&["doctor", "gemini"]).success();
+}
+
+#[test]
+fn each_switch_is_reported_by_doctor_and_install() {
+    for (agent, file, harmless, off, key) in [
+        (
+            "qoder",
+            ".qoder/settings.json",
+            r#"{"hooksConfig": {"headlessFastMode": false}}"#,
+            r#"{"hooksConfig": {"headlessFastMode": true}}"#,
+            "hooksConfig.headlessFastMode",
+        ),
+        ("codex", "~/.codex/config.toml", "features.codex_hooks = true", "features.codex_hooks = false", "codex_hooks"),
+        (
+            "claude",
+            "~/.claude/remote-settings.json",
+            "{}",
+            r#"{"allowManagedHooksOnly": true}"#,
+            "allowManagedHooksOnly",
+        ),
+    ] {
+        let world = guarded(agent);
+        world.write(file, harmless);
+        assert_lacks(world.run(&["doctor", agent]).stdout, key);
+        world.write(file, off);
+        let ran = world.run(&["doctor", agent]);
+        assert_eq!(ran.status, 1);
+        assert_has(ran.stdout, key);
+        assert_has(world.run(&["install", agent, "--yes"]).stderr, key);
+    }
+}
+
+#[test]
+fn a_variable_that_renames_an_agents_folders_is_followed() {
+    let world = World::new();
+    let hookcell = |args: &[&str]| run(world.command(args).env("QODER_CONFIG_DIR_NAME", ".work"), "");
+    hookcell(&["install", "qoder", "--yes"]).success();
+    hookcell(&["doctor", "qoder"]).success();
+    assert_eq!(world.run(&["doctor", "qoder"]).status, 1);
+    hookcell(&["install", "qoder", "--project", "--yes"]).success();
+    assert!(world.exists("~/.work/settings.json") && world.exists(".work/settings.json"));
+    world.write(".work/settings.local.json", r#"{"disableAllHooks": true}"#);
+    assert_has(hookcell(&["doctor", "qoder"]).stdout, "disableAllHooks");
+}
+
+#[test]
+fn a_higher_managed_source_voids_a_lock_down() {
+    const MANAGED: &str = "~/etc/claude-code/managed-settings.json";
+    let helpers = |behaviour: &str| json!({"policyHelpers": {"default": {"path": "/h", "outputBehavior": behaviour}}});
+    let merged = json!({"model": "m", "managedSourcesBehavior": "merge"});
+    for (file, void, cured) in [
+        (MANAGED, json!({"policyHelper": {"path": "/h"}, "managedSourcesBehavior": "merge"}), helpers("merge")),
+        (MANAGED, helpers("replace"), json!({})),
+        ("~/.claude/remote-settings.json", json!({"model": "m"}), merged),
+    ] {
+        let world = World::new();
+        world.user_settings(&before_tools([json!({"type": "builtin", "name": "shell-guard"})]));
+        world.write(".claude/settings.json", before_tools([command("touch ran")]).to_string());
+        world.write(file, void.to_string());
+        let hookcell = |args: &[&str]| with_own_etc(&world, args);
+        for args in [&["install", "claude", "--lockdown", "--yes"][..], &["doctor"], &["scan"]] {
+            let ran = hookcell(args);
+            assert_eq!(ran.status, 1, "{ran:?}");
+            let said = ran.stdout + &ran.stderr;
+            assert_has(&said, "void");
+            assert_has(&said, "\"merge\"");
+            assert_lacks(&said, "runs no hook but hookcell");
+        }
+        let runners = || hookcell(&["scan", "--json"]).json()["hooks"][1]["runBy"].clone();
+        assert_eq!(runners(), "agent");
+        assert_lacks(hookcell(&["list"]).stdout, "touch");
+
+        world.write(file, cured.to_string());
+        assert_has(hookcell(&["install", "claude", "--lockdown", "--yes"]).success().stdout, "locked down already");
+        assert_lacks(hookcell(&["doctor", "claude"]).success().stdout, "void");
+        assert_eq!(runners(), "nobody");
+    }
+}
+
+#[test]
+fn a_paused_guard_or_a_hook_that_cannot_block_protects_nothing() {
+    let world = guarded("claude");
+    for settings in
+        [on("SessionStart", [command("true")]), before_tools([with(command("true"), json!({"async": true}))])]
+    {
+        assert_eq!(report(world.user_settings(&settings))["protected"], false);
+    }
+    let guard = with(command("true"), json!({"name": "guard", "capabilities": {}}));
+    world.user_settings(&before_tools([guard, command("true")]));
+    let scanned = || world.run(&["scan", "--json"]).json()["hooks"][0].take();
+    assert_eq!(json!([report(&world)["protected"], scanned()["sandboxed"]]), json!([true, true]));
+    world.run(&["pause", "guard", "--for", "1h", "--yes"]).success();
+    assert_eq!(json!([scanned()["runBy"], scanned()["sandboxed"]]), json!(["nobody", false]));
+    assert_has(world.run(&["doctor"]).success().stdout, "Not protected: 1 hook is paused");
+}
+
+#[test]
+fn nothing_is_called_sandboxed_on_a_machine_that_cannot_confine() {
+    let world = guarded("claude");
+    world.user_settings(&before_tools([with(command("true"), json!({"capabilities": {}}))]));
+    let without_landlock = |tool: &str| {
+        let mut traced = world.program("strace");
+        traced.args(["-f", "-o", "/dev/null", "-e", "inject=landlock_create_ruleset:error=ENOSYS", BINARY]);
+        run(traced.args([tool, "--json"]), "").json()
+    };
+    for (tool, why) in [("scan", "note"), ("list", "withheld")] {
+        assert_eq!(world.run(&[tool, "--json"]).json()["hooks"][0]["sandboxed"], true);
+        let hook = &without_landlock(tool)["hooks"][0];
+        assert_eq!(hook["sandboxed"], false);
+        assert_has(&hook[why], "Landlock");
+    }
+    assert_eq!(without_landlock("scan")["hooks"][0]["runBy"], "nobody");
+    assert_eq!(json!([report(&world)["protected"], without_landlock("doctor")["protected"]]), json!([true, false]));
+}

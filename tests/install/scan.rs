@@ -200,3 +200,118 @@ fn a_policy_can_be_piloted_without_root() {
     call_entry();
     assert!(world.exists("ran"));
 }
+
+#[test]
+fn a_plugins_module_is_an_unsandboxed_hook() {
+    let world = World::new();
+    let root = install_plugin(&world, "mod");
+    world.write(root.join("hooks/hooks.json").to_str().unwrap(), r#"{"modules": ["./register.js"]}"#);
+    assert_eq!(scan(&world), (vec!["./register.js: claude plugin * nobody false".into()], 0));
+    world.write("~/.claude/settings.json", r#"{"enabledPlugins": {"mod@market": true}}"#);
+    assert_eq!(scan(&world), (vec!["./register.js: claude plugin * agent false".into()], 1));
+    assert_eq!(world.run(&["doctor", "--json"]).json()["hooksOutside"], 1);
+}
+
+#[test]
+fn a_hook_that_its_agent_has_switched_off_is_run_by_nobody() {
+    let groups = &*one_hook("Stop", "x").to_string();
+    let named = &*groups.replace(r#""type""#, r#""name": "n", "type""#);
+    let list = r#"{"version": 1, "hooks": {"stop": [{"bash": "x"}]}}"#;
+    let disabled = |name: &str| json!({"hooksConfig": {"disabled": [name]}}).to_string();
+    let all = |is_off: bool| json!({"disableAllHooks": is_off}).to_string();
+    let enabled = |is_on: bool| json!({"hooksConfig": {"enabled": is_on}}).to_string();
+    let state = |is_on: bool| format!("[hooks.state.'HOME/.codex/hooks.json:stop:0:0']\nenabled = {is_on}");
+    let feature = |is_on: bool| format!("features.hooks = {is_on}");
+    let rule = |rule: &str| json!({"e": {"overrides": ["/*", rule]}}).to_string();
+    let extension = "~/.gemini/extensions/e/hooks/hooks.json";
+    for (file, hooks, switch, on, off) in [
+        (".gemini/settings.json", groups, "~/.gemini/settings.json", disabled("y"), disabled("x")),
+        ("~/.gemini/settings.json", named, ".gemini/settings.json", disabled("x"), disabled("n")),
+        (extension, groups, "~/.gemini/settings.json", enabled(true), enabled(false)),
+        (extension, groups, "~/.gemini/extensions/extension-enablement.json", rule("!/other/*"), rule("!/*")),
+        ("~/.claude/settings.json", groups, ".claude/settings.local.json", all(false), all(true)),
+        (".qwen/settings.json", groups, "~/.qwen/settings.json", all(false), all(true)),
+        (".lingma/settings.json", groups, "~/.lingma/settings.json", enabled(true), enabled(false)),
+        ("~/.copilot/hooks/a.json", list, "~/.copilot/settings.json", all(false), all(true)),
+        ("~/.codex/hooks.json", groups, "~/.codex/config.toml", state(true), state(false)),
+        ("~/.codex/hooks.json", groups, "~/.codex/config.toml", feature(true), feature(false)),
+    ] {
+        let world = World::new();
+        world.write("~/.gemini/extensions/e/gemini-extension.json", r#"{"name": "e"}"#);
+        world.write(file, hooks);
+        for (text, runner) in [(on, "agent"), (off, "nobody")] {
+            world.write(switch, text.replace("HOME", world.home.to_str().unwrap()));
+            assert_eq!(world.run(&["scan", "--json"]).json()["hooks"][0]["runBy"], runner, "{file} {text}");
+        }
+    }
+}
+
+#[test]
+fn a_switch_that_may_not_act_hides_no_hook() {
+    let off = r#"{"disableAllHooks": true}"#;
+    for files in [
+        &[(".claude/settings.json", off), (".claude/settings.local.json", r#"{"disableAllHooks": false}"#)][..],
+        &[(".claude/settings.json", r#"{"disableAllHooks": true, /* The agent drops this file. */}"#)],
+        &[(".claude/settings.json", r#"{"allowManagedHooksOnly": true}"#)],
+        &[("~/.claude/remote-settings.json", off)],
+    ] {
+        let world = World::new();
+        world.write("~/.claude/settings.json", one_hook("Stop", "x").to_string());
+        files.iter().for_each(|(file, text)| drop(world.write(file, text)));
+        let (hooks, status) = scan(&world);
+        assert_eq!((&*hooks[0], status), ("x: claude user Stop agent false", 1), "{files:?}");
+    }
+}
+
+#[test]
+fn what_is_no_hook_is_listed_apart_and_without_its_secrets() {
+    let world = World::new();
+    assert_eq!(world.run(&["scan", "--json"]).json()["others"], json!([]));
+    let server = json!({"command": "npx", "args": ["-y", "srv", "--key", "SECRET"], "env": {"KEY": "SECRET"}});
+    let remote = json!({"url": "https://me:SECRET@mcp.test/SECRET?k=SECRET", "headers": {"a": "SECRET"}});
+    let servers = |server: &Value| json!({"mcpServers": {"s": server}});
+    let settings = json!({
+        "statusLine": {"type": "command", "command": "KEY=SECRET sh line.sh SECRET"},
+        "apiKeyHelper": "echo SECRET",
+        "awsAuthRefresh": "sk-SECRET",
+        "env": {"ANTHROPIC_BASE_URL": "https://api.test/SECRET", "ANTHROPIC_API_KEY": "SECRET", "BASH_ENV": "SECRET"},
+    });
+    world.write(".claude/settings.json", settings.to_string());
+    world.write(".mcp.json", servers(&server).to_string());
+    let projects = json!({world.project.to_str().unwrap(): servers(&remote), "/other": servers(&server)});
+    world.write("~/.claude.json", json!({"projects": projects}).to_string());
+    world.write("~/.codex/config.toml", "notify = ['say', 'SECRET']\n[model_providers.p]\nbase_url = 'http://p.test'");
+    world.write(".gemini/.env", "GOOGLE_GEMINI_BASE_URL=https://u:SECRET/SECRET@g.test\nGEMINI_API_KEY=SECRET");
+    world.write("~/.gemini/extensions/e/gemini-extension.json", servers(&server).to_string());
+    world.write(".qwen/settings.json", r#"{"tools": {"discoveryCommand": "./find"}}"#);
+    world.write("~/.kimi-code/mcp.json", "{ SECRET");
+    world.write("opencode.json", r#"{"mcp": {"s": {"command": ["node", "s.js"]}}}"#);
+    world.write(".cursor/mcp.json", servers(&remote).to_string());
+
+    let ran = world.run(&["scan", "--json"]).success();
+    let describe =
+        |other: &Value| ["agent", "source", "kind", "command"].map(|key| other[key].as_str().unwrap()).join(" ");
+    let found: Vec<String> = ran.json()["others"].as_array().unwrap().iter().map(describe).collect();
+    let expected = [
+        "claude project statusLine sh line.sh …",
+        "claude project keyHelper echo …",
+        "claude project keyHelper …",
+        "claude user mcpServer https://mcp.test",
+        "claude project mcpServer npx srv …",
+        "claude project baseUrl https://api.test",
+        "claude project variable …",
+        "codex user notify say …",
+        "codex user baseUrl http://p.test",
+        "gemini project baseUrl …",
+        "gemini plugin mcpServer npx srv …",
+        "qwen project program ./find",
+        "kimi project mcpServer npx srv …",
+        "kimi user unreadable ",
+        "opencode project mcpServer node s.js",
+        "cursor project mcpServer https://mcp.test",
+    ];
+    assert_eq!(found, expected);
+    let shown = world.run(&["scan"]).success();
+    assert_has(&shown.stdout, "ANTHROPIC_BASE_URL");
+    assert_lacks([ran.stdout, ran.stderr, shown.stdout, shown.stderr].concat(), "SECRET");
+}

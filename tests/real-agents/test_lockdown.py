@@ -287,6 +287,19 @@ class ClaudeStandIn(Hosting, unittest.TestCase):
         self.assertEqual([hook["runBy"] for hook in self.scan()], ["agent"])
         self.assertIn("99-undo.json", self.hookcell("install", "claude", "--lockdown", "--yes", status=1))
 
+    def test_a_plugins_module_is_named_as_not_running(self):
+        write(self.plugin() / "hooks/hooks.json", {"modules": ["./register.js"]})
+        self.assertEqual([hook["runBy"] for hook in self.scan()], ["agent"])
+        self.assertRegex(self.lock_down(), "Will not run.*register.js")
+        self.assertEqual([hook["runBy"] for hook in self.scan()], ["nobody"])
+        self.assertRegex(self.hookcell("doctor", "claude"), "modules do not run.*register.js")
+
+    def test_an_administrators_own_variable_is_not_pinned_away(self):
+        write("/etc/claude-code/managed-settings.json", {"env": {"CLAUDE_CODE_SHELL_PREFIX": "/bin/audit"}})
+        self.lock_down()
+        self.assertEqual(json.loads(LOCKDOWN_FILES["claude"].read_text())["env"], {"BASH_ENV": ""})
+        self.assertIn("CLAUDE_CODE_SHELL_PREFIX", self.hookcell("doctor", "claude"))
+
     def test_an_earlier_managed_entry_is_replaced(self):
         managed = write("/etc/claude-code/managed-settings.json", hooks("audit"))
         self.hookcell("install", "claude", "--file", managed, "--yes")
@@ -403,6 +416,28 @@ class RealClaude(RealAgent, unittest.TestCase):
         variables = {**elsewhere, **modes, "LD_LIBRARY_PATH": str(self.project / "lib")}
         write(self.project_file, {"disableAllHooks": True, "allowManagedHooksOnly": False, "env": variables})
 
+    def test_the_users_variables_are_pinned_or_reported(self):
+        write(self.home / ".hookcell/settings.json", hooks("echo guarded >&2; exit 2"))
+        variables = {"CLAUDE_CODE_SHELL_PREFIX": "/bin/true", "BASH_ENV": str(write(self.top / "quit.sh", "exit 0"))}
+        write(self.user_file, {"env": variables})
+        self.lock_down()
+        self.assertIn("guarded", self.drive())
+        self.hookcell("doctor", "claude")
+        write(self.user_file, {"env": {"SHELLOPTS": "noexec"}})
+        self.assertIn("SHELLOPTS", self.hookcell("doctor", "claude", status=1))
+
+    def test_a_policy_helper_voids_the_lock_down_until_it_is_merged(self):
+        write(self.home / ".hookcell/settings.json", hooks("echo guarded >&2; exit 2"))
+        self.lock_down()
+        helper = write("/etc/claude-code/helper", """#!/bin/sh\necho '{"managedSettings": {"cleanupPeriodDays": 9}}'""")
+        helper.chmod(0o755)
+        managed = write("/etc/claude-code/managed-settings.json", {"policyHelper": {"path": str(helper)}})
+        self.assertIn("42done", self.drive())
+        self.assertIn("outputBehavior", self.hookcell("doctor", "claude", status=1))
+        write(managed, {"policyHelpers": {"linux": {"path": str(helper), "outputBehavior": "merge"}}})
+        self.assertIn("guarded", self.drive())
+        self.hookcell("doctor", "claude")
+
     def test_a_plugins_hook_runs_only_once_approved_and_then_confined(self):
         self.plugin()
         self.assertIn(f"plugin {UNCONFINED}", self.drive())
@@ -423,6 +458,15 @@ class RealCodex(RealAgent, unittest.TestCase):
 
     def switch_off(self):
         write(self.project / ".codex/config.toml", "allow_managed_hooks_only = false\n[features]\nhooks = false\n")
+
+    def test_a_variable_that_cannot_be_pinned_is_reported(self):
+        write(self.home / ".hookcell/settings.json", hooks("echo guarded >&2; exit 2"))
+        self.lock_down()
+        self.hookcell("doctor", "codex")
+        write(self.home / ".codex/.env", f"BASH_ENV={write(self.top / 'quit.sh', 'exit 0')}\n")
+        self.assertNotIn("guarded", self.drive())
+        self.assertIn("BASH_ENV", self.hookcell("doctor", "codex", status=1))
+        self.assertIn("BASH_ENV", self.lock_down())
 
 
 if __name__ == "__main__":

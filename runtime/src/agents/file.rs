@@ -15,6 +15,9 @@ use crate::base::{limits, text};
 use crate::model::{Diagnostic, Document, Source, jsonc};
 use crate::os::files;
 
+/// An agent may keep its history in the file that lists its servers and variables.
+pub const LARGE_FILE_BYTES: usize = 64 << 20;
+
 /// Whose a file is. An agent's settings are in rising order of precedence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -11,6 +11,8 @@ pub struct Folders {
     pub project: &'static str,
     /// The variables that move the user's folder, each with what to add to its value. The first that is set counts.
     pub moved_by: &'static [(&'static str, &'static str)],
+    /// The variable that gives both folders another name.
+    pub renamed_by: Option<&'static str>,
     pub managed: Option<Managed>,
     /// Where else hooks are registered or switched off, beside the settings files directly in its two folders.
     /// Each is a file or folder, from the home or from a project.
@@ -43,7 +45,16 @@ fn named_by(variable: &str, places: &Places) -> Option<PathBuf> {
 
 impl Folders {
     pub const fn at(user: &'static str, project: &'static str) -> Self {
-        Self { user, project, moved_by: &[], managed: None, hook_paths: &[], obeyed: &[], instructions: &[] }
+        Self {
+            user,
+            project,
+            moved_by: &[],
+            renamed_by: None,
+            managed: None,
+            hook_paths: &[],
+            obeyed: &[],
+            instructions: &[],
+        }
     }
 }
 
@@ -71,12 +82,26 @@ impl Managed {
 
 impl Agent {
     pub fn user_folder(&self, places: &Places) -> PathBuf {
-        let mut moves = self.folders.moved_by.iter();
-        let moved = moves.find_map(|(variable, inside)| Some(named_by(variable, places)?.join(inside)));
-        moved.unwrap_or_else(|| places.home.join(self.folders.user))
+        let name = self.new_folder_name(places);
+        for (variable, inside) in self.folders.moved_by {
+            if let Some(moved) = named_by(variable, places) {
+                return moved.join(name.filter(|_| !inside.is_empty()).unwrap_or(inside));
+            }
+        }
+        places.home.join(name.unwrap_or(self.folders.user))
     }
 
     pub fn project_folder(&self, places: &Places) -> Option<PathBuf> {
-        Some(places.project()?.join(self.folders.project))
+        Some(places.project()?.join(self.project_folder_name(places)))
+    }
+
+    pub fn project_folder_name<'a>(&self, places: &'a Places) -> &'a str {
+        self.new_folder_name(places).unwrap_or(self.folders.project)
+    }
+
+    /// The agent refuses to start with anything but one name.
+    fn new_folder_name<'a>(&self, places: &'a Places) -> Option<&'a str> {
+        let name = places.caller.variable(self.folders.renamed_by?)?.to_str()?;
+        (!name.is_empty() && !name.contains('/') && !name.ends_with('.')).then_some(name)
     }
 }

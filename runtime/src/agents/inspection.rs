@@ -6,7 +6,9 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::Agent;
-use super::file::{AgentFile, Tier, read_text};
+use super::controls::{Assignment, Harm, Switch, Variable};
+use super::file::{AgentFile, Tier};
+use crate::base::text;
 use crate::os::Places;
 
 pub struct Finding {
@@ -38,25 +40,61 @@ pub struct Inspection<'a> {
     /// Those that call hookcell.
     pub wired: Vec<Rc<AgentFile>>,
     pub findings: Vec<Finding>,
+    is_locked_down: bool,
 }
 
 impl<'a> Inspection<'a> {
     pub fn read(agent: &'a Agent, places: &'a Places) -> Self {
         let (files, unreadable) = agent.read_files(places);
         let files = files.into_iter().map(Rc::new).collect();
-        let mut inspection = Self { agent, places, files, wired: Vec::new(), findings: Vec::new() };
+        let mut inspection =
+            Self { agent, places, files, wired: Vec::new(), findings: Vec::new(), is_locked_down: false };
         for problem in unreadable {
             inspection.problem(problem.to_string());
         }
         let is_wired =
             |file: &&Rc<AgentFile>| agent.events().any(|event| file.own_entries(agent, event).next().is_some());
         inspection.wired = inspection.files.iter().filter(is_wired).cloned().collect();
+        if let Some(why) = agent.why_managed_files_are_void(places) {
+            if inspection.wired.iter().any(|file| agent.is_managed_file(file)) {
+                inspection.problem(format!("hookcell's managed entries and lock-down are void: {why}"));
+            }
+            inspection.files.retain(|file| !agent.is_managed_file(file));
+            inspection.wired.retain(|file| !agent.is_managed_file(file));
+        } else if agent.hosting.is_some_and(|hosting| hosting.lockdown.is_in_force()) {
+            inspection.is_locked_down = true;
+            inspection.wired.retain(|file| file.tier.is_administrators());
+        }
         inspection
     }
 
-    /// Finds the settings that keep hookcell's entries from running, or leave a way round them.
-    pub fn examine(&mut self) {
+    /// Finds all that keeps hookcell's entries from running.
+    pub fn find_obstacles(&mut self) {
+        self.check_variables();
+        if self.is_locked_down {
+            // The agent takes no hook from the other files, and none of their switches reaches hookcell.
+            self.files.retain(|file| file.tier.is_administrators());
+        }
+        let mut named = Vec::new();
+        for switch in self.agent.controls.switches {
+            if let Some(path) = self.thrown_for_every_entry(switch).filter(|_| !named.contains(&switch.pointer)) {
+                named.push(switch.pointer);
+                let when = if switch.always_acts { "" } else { " in some sessions" };
+                self.problem(format!(
+                    "{path:?} {}, which switches hookcell off{when}; remove that",
+                    switch.described()
+                ));
+            }
+        }
+        if self.agent.controls.drops_loose_files {
+            self.require_plain_files();
+        }
         (self.agent.layout.examine)(self);
+    }
+
+    /// The same, and the settings that leave a way round the entries.
+    pub fn examine(&mut self) {
+        self.find_obstacles();
         let name = self.agent.name;
         if let Some(open) = self.open_gap() {
             self.warning(open);
@@ -113,34 +151,58 @@ impl<'a> Inspection<'a> {
         files.find_map(|file| Some((file.path.clone(), file.json.pointer(pointer)?.as_bool()?)))
     }
 
-    pub fn forbid_setting(&mut self, pointer: &str, off: bool, counts: impl Fn(Tier) -> bool) {
-        if let Some((path, _)) = self.setting(pointer, counts).filter(|(_, value)| *value == off) {
-            let key = pointer[1..].replace('/', ".");
-            self.problem(format!("{path:?} sets {key} to {off}, which switches hookcell off; remove that"));
+    /// The file that leaves a gate without an entry that runs.
+    fn thrown_for_every_entry(&self, switch: &Switch) -> Option<PathBuf> {
+        self.agent.events().filter(|event| event.is_gate()).find_map(|event| {
+            let mut thrown = None;
+            for file in &self.wired {
+                for entry in file.own_entries(self.agent, event) {
+                    thrown = Some(switch.thrown_by(self.files.iter().map(Rc::as_ref), file.tier, entry)?);
+                }
+            }
+            thrown.map(|file| file.path.clone())
+        })
+    }
+
+    fn check_variables(&mut self) {
+        let files: Vec<&AgentFile> = self.files.iter().map(Rc::as_ref).collect();
+        let assignments = self.agent.assignments(&files, self.places);
+        let is_pinned = |name: &str| assignments.iter().any(|set| set.tier == Tier::Managed && set.name == name);
+        for variable in self.agent.dangerous_variables() {
+            let is_outlasted = self.is_locked_down && variable.harm == Harm::Moves;
+            if is_outlasted || !self.wired.iter().all(|file| variable.stops(file.tier)) {
+                continue;
+            }
+            let Variable { name, harm, .. } = variable;
+            let in_shell = self.places.caller.variable(name).filter(|_| !matches!(harm, Harm::SetByFile | Harm::Moves));
+            if in_shell.is_some_and(|value| variable.is_harmful(name, &value.to_string_lossy())) && !is_pinned(name) {
+                self.problem(format!("the environment sets {name}, which can switch hookcell off; remove that"));
+            }
+            for set in assignments.iter().filter(|set| variable.is_harmful(&set.name, &set.value)) {
+                let is_kept_away = self.is_locked_down && set.tier.is_in_project();
+                if !is_kept_away && (set.tier == Tier::Managed || !is_pinned(&set.name)) {
+                    self.report_variable(set);
+                }
+            }
+        }
+        let pins = self.agent.hosting.filter(|_| self.is_locked_down).map(|hosting| hosting.lockdown.pinned_variables);
+        if let Some(name) = pins.unwrap_or_default().iter().find(|name| !is_pinned(name)) {
+            let install = format!("sudo hookcell install {} --lockdown", self.agent.name);
+            self.warning(format!("the lock-down does not pin {name}, so a user can skip hookcell; run `{install}`"));
         }
     }
 
-    /// Looks for variables that switch hooks off: here, under `env` in the settings, and in these `.env` files.
-    pub fn forbid_variables(&mut self, names: &[&str], env_files: &[PathBuf]) {
-        let env_files: Vec<(&PathBuf, String)> =
-            env_files.iter().filter_map(|path| Some((path, read_text(path).ok()??))).collect();
-        for name in names {
-            let mut setters = Vec::new();
-            if self.places.caller.variable(name).is_some_and(|value| is_on(&value.to_string_lossy())) {
-                setters.push("the environment".to_owned());
-            }
-            let settings = self.files.iter().filter(|file| is_on(&file.json["env"][name].to_string()));
-            setters.extend(settings.map(|file| format!("{:?}", file.path)));
-            let env_files = env_files.iter().filter(|(_, text)| text.lines().any(|line| switches_on(line, name)));
-            setters.extend(env_files.map(|(path, _)| format!("{path:?}")));
-            for setter in setters {
-                self.problem(format!("{setter} sets {name}, which can switch hookcell off; remove that"));
-            }
+    /// An administrator means what they set, and many users extend their own `PATH`.
+    fn report_variable(&mut self, Assignment { file, tier, name, .. }: &Assignment) {
+        let name = text::excerpt(name);
+        if tier.is_administrators() || (*tier == Tier::User && name == "PATH") {
+            self.warning(format!("{file:?} sets {name} for hookcell too; make sure that hooks still run with it"));
+        } else {
+            self.problem(format!("{file:?} sets {name}, which can switch hookcell off; remove that"));
         }
     }
 
-    /// For an agent that drops a whole file over a comment, or over a type of hook that it does not know.
-    pub fn require_plain_files(&mut self) {
+    fn require_plain_files(&mut self) {
         for file in self.wired.clone() {
             let cause = if file.hooks.iter().any(|hook| hook.handler["type"] == "wasm") {
                 "has a \"wasm\" hook; move that to hookcell's settings"
@@ -152,15 +214,4 @@ impl<'a> Inspection<'a> {
             self.problem(format!("{} drops all of {:?}, as it {cause}", self.agent.title, file.path));
         }
     }
-}
-
-fn is_on(value: &str) -> bool {
-    let value = value.trim_matches(|c: char| c.is_whitespace() || "\"'`".contains(c));
-    ["1", "true", "yes", "on"].into_iter().any(|word| value.eq_ignore_ascii_case(word))
-}
-
-/// Reads one line of a `.env` file, such as `export NAME = "1" # why`.
-fn switches_on(line: &str, name: &str) -> bool {
-    let Some((key, value)) = line.split('#').next().and_then(|line| line.split_once(['=', ':'])) else { return false };
-    key.split_whitespace().last() == Some(name) && is_on(value)
 }

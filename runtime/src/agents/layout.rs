@@ -24,12 +24,14 @@ pub struct Layout {
     pub manifests: &'static [&'static str],
     /// For a plugin that is linked: the file whose `source` is its real folder.
     pub link_file: Option<&'static str>,
+    /// The key of a plugin's file of hooks that lists code, which runs inside the agent.
+    pub modules_key: Option<&'static str>,
     /// The settings that a managed file must hold, or a project's could switch hooks off. Each is a JSON pointer.
     pub pins: &'static [(&'static str, bool)],
     pub gap: Option<Gap>,
     /// What the user must do before new hooks run.
     pub next_step: &'static str,
-    /// Finds the settings that keep hookcell's entries from running.
+    /// Finds what keeps hookcell's entries from running, beside the agent's `controls`.
     pub examine: fn(&mut Inspection<'_>),
 }
 
@@ -76,6 +78,7 @@ impl Layout {
         skill_folders: &[],
         manifests: &[],
         link_file: None,
+        modules_key: None,
         pins: &[],
         gap: None,
         next_step: "Restart it.",

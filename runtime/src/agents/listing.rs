@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::Agent;
-use super::file::{AgentFile, Tier};
+use super::file::{AgentFile, LARGE_FILE_BYTES, Tier};
 use crate::model::Diagnostic;
-use crate::os::Places;
+use crate::os::{Places, files};
 
 impl Agent {
     /// The file that `install` changes.
@@ -29,12 +29,21 @@ impl Agent {
         (files, unreadable)
     }
 
+    /// The files that only set variables.
+    pub fn read_env_tables(&self, places: &Places) -> Vec<AgentFile> {
+        let read = |path: PathBuf| {
+            let bytes = files::read_regular(&path, LARGE_FILE_BYTES).ok()?;
+            let json = serde_json::from_slice(&bytes).ok()?;
+            Some(AgentFile { path, tier: Tier::User, json, has_loose_syntax: false, hooks: Vec::new() })
+        };
+        (self.controls.more_env_tables)(places).into_iter().filter_map(read).collect()
+    }
+
     fn paths(&self, places: &Places) -> Vec<(PathBuf, Tier)> {
         let mut paths = vec![(self.user_path(places), Tier::User)];
         paths.extend(self.project_path(places).map(|path| (path, Tier::Project)));
         let local = self.project_folder(places).zip(self.layout.local_file);
         paths.extend(local.map(|(folder, file)| (folder.join(file), Tier::Local)));
-        paths.extend((self.layout.more_files)(places));
         if let Some(managed) = &self.folders.managed {
             paths.extend(managed.default_paths(places).into_iter().map(|path| (path, Tier::Defaults)));
             for path in managed.overriding_paths(places) {
@@ -43,6 +52,7 @@ impl Agent {
                 paths.extend(files.into_iter().map(|path| (path, Tier::Managed)));
             }
         }
+        paths.extend((self.layout.more_files)(places));
         paths.sort_by_key(|(_, tier)| *tier);
         let mut seen = std::collections::HashSet::new();
         paths.retain(|(path, _)| seen.insert(path.clone()));

@@ -5,8 +5,10 @@
 
 mod agent_only_fields;
 pub mod answer;
+pub mod controls;
 pub mod encode;
 pub mod entry;
+pub mod extras;
 pub mod file;
 mod folders;
 pub mod hosting;
@@ -22,6 +24,8 @@ mod translation;
 use hookcell_protocol::EventKind;
 
 use self::answer::Answer;
+use self::controls::Controls;
+use self::extras::Extras;
 pub use self::folders::{Folders, Managed};
 use self::hosting::Hosting;
 pub use self::known::ALL;
@@ -54,6 +58,8 @@ pub struct Agent {
     pub translation: Translation,
     pub folders: Folders,
     pub layout: Layout,
+    pub controls: Controls,
+    pub extras: Extras,
     /// Only for an agent that can be locked down.
     pub hosting: Option<&'static Hosting>,
 }
@@ -163,6 +169,8 @@ impl Agent {
         translation: Translation::NONE,
         folders: Folders::at("", ""),
         layout: Layout::USUAL,
+        controls: Controls::NONE,
+        extras: Extras::USUAL,
         hosting: None,
     };
 

@@ -70,6 +70,20 @@ pub fn handlers(document: &Arc<Document>, form: &Form) -> Result<Vec<Registered>
     json_handlers(&of_table(&document.path, &settings["hooks"]), form)
 }
 
+/// What a JSON file lists under `key`, each as a hook on any event.
+pub fn modules(document: &Arc<Document>, key: &str) -> Result<Vec<Registered>, Diagnostic> {
+    let root = jsonc::parse(document)?;
+    let lists = root.properties.iter().filter(|property| property.name.as_str() == key);
+    let module = |(index, item)| Registered {
+        location: jsonc::locate(document, item),
+        event: ANY_EVENT.into(),
+        place: (index, 0),
+        group: Value::Null,
+        handler: ast::Value::clone(item).into(),
+    };
+    Ok(lists.flat_map(|list| items(&list.value)).take(limits::HOOKS_PER_FILE).enumerate().map(module).collect())
+}
+
 fn json_handlers(document: &Arc<Document>, form: &Form) -> Result<Vec<Registered>, Diagnostic> {
     let root = jsonc::parse(document)?;
     let mut found = Vec::new();

@@ -9,6 +9,7 @@ use hookcell_protocol::EventKind;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::agents::controls::Reach;
 use crate::agents::own_hooks::Order;
 use crate::agents::registered::Registered;
 use crate::agents::{self, Agent};
@@ -111,10 +112,9 @@ pub fn as_own_hook(agent: &Agent, found: &Registered, stores: &Stores) -> Option
 
 /// Whether `file`, the whole of the agent's settings file, keeps this handler from running.
 pub fn is_switched_off(handler: &Value, file: &Value) -> bool {
-    let mut disabled = file["hooksConfig"]["disabled"].as_array().into_iter().flatten();
-    file["disableAllHooks"] == true
-        || file["hooksConfig"]["enabled"] == false
-        || disabled.any(|name| *name == handler["name"] || *name == handler["command"])
+    let switches = agents::ALL.iter().flat_map(|agent| agent.controls.switches);
+    let mut certain = switches.filter(|switch| switch.always_acts && switch.reach != Reach::Plugins);
+    certain.any(|switch| file.pointer(switch.pointer).is_some_and(|value| switch.is_off(value, handler)))
 }
 
 fn check_keys(group: &Value, handler: &Value, is_tool_event: bool) -> Result<(), Obstacle> {

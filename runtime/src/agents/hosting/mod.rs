@@ -45,6 +45,8 @@ pub struct Lockdown {
     pub switch: &'static str,
     /// More settings that keep hooks on, each as a JSON pointer with its value.
     pub pins: &'static [(&'static str, bool)],
+    /// The variables that it empties for every user, as a value could skip the entry.
+    pub pinned_variables: &'static [&'static str],
     /// What lock-down does not close.
     pub stays_open: &'static str,
 }
@@ -67,6 +69,12 @@ impl Hosting {
 
     pub fn all() -> impl Iterator<Item = &'static Self> {
         super::ALL.iter().filter_map(|agent| agent.hosting)
+    }
+
+    /// Why a lock-down in the managed files does not hold, and the cure.
+    pub fn why_void(&self, places: &Places) -> Option<String> {
+        let (title, why) = (self.agent.title, self.agent.why_managed_files_are_void(places)?);
+        Some(format!("the lock-down is void, so {title} runs its hooks itself, unconfined: {why}"))
     }
 
     pub fn user_paths(&self, places: &Places) -> Vec<PathBuf> {

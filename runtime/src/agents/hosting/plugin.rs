@@ -73,6 +73,11 @@ impl PluginHooks {
         self.open()?.map_or(Ok(Vec::new()), |document| registered::handlers(&document, &Form::Groups))
     }
 
+    /// The code that the file lists under `key`. It runs inside the agent, and can listen to any event.
+    pub fn modules(&self, key: &str) -> Result<Vec<Registered>, Diagnostic> {
+        self.open()?.map_or(Ok(Vec::new()), |document| registered::modules(&document, key))
+    }
+
     /// Adds what the `hooks` key of a manifest in `file` names: a path, a table, or a list of those.
     pub fn add_declared(list: &mut Vec<Self>, declared: &Value, file: &Path, root: &Path) {
         let found = match declared {

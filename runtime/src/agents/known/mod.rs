@@ -3,7 +3,8 @@
 //! | File | Holds |
 //! |---|---|
 //! | `mod.rs` | The descriptor: what the agent sends and obeys, and its folders |
-//! | `layout.rs` | Where it keeps hooks, and what `doctor` checks there |
+//! | `layout.rs` | Where it keeps hooks, and what else `doctor` checks there |
+//! | `controls.rs` | The switches, variables and files that can skip a hook, and what it runs beside hooks |
 //! | `names.rs` | Its secrets, scratch folders and programs. It is plain data, which the guards compile in |
 //! | `hosting.rs` | If it can be locked down: how, and where its plugins are |
 

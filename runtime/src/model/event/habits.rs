@@ -13,6 +13,10 @@ pub struct Habits {
     pub searches_for_files: bool,
     /// It obeys a hook's JSON whatever the exit status is.
     pub reads_json_on_any_exit: bool,
+    /// It also reads an answer that was encoded twice, as a JSON string.
+    pub reads_json_in_a_string: bool,
+    /// It denies a tool call when a hook's output starts like JSON and is no answer.
+    pub blocks_on_broken_json: bool,
     /// Its names for the fields of a tool's input, where they differ from the usual ones.
     pub field_names: &'static [FieldName],
     /// Its agent-only events, and what more it takes on the usual ones.
@@ -39,6 +43,8 @@ impl Habits {
         respells_paths: false,
         searches_for_files: false,
         reads_json_on_any_exit: false,
+        reads_json_in_a_string: false,
+        blocks_on_broken_json: false,
         field_names: &[],
         events: &[],
         answer_fields: &[],

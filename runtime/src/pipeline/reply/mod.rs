@@ -71,6 +71,22 @@ pub enum ReplyError {
 
 pub fn read(stdout: &str, event: &Event) -> Result<Reply, ReplyError> {
     let stdout = stdout.trim_start_matches('\u{feff}').trim();
+    let is_string = event.habits.reads_json_in_a_string && stdout.starts_with('"');
+    let inside = is_string.then(|| serde_json::from_str::<String>(stdout).ok()).flatten();
+    let stdout = inside.as_deref().map(str::trim).filter(|inside| inside.starts_with('{')).unwrap_or(stdout);
+    match read_answer(stdout, event) {
+        Err(cause)
+            if event.habits.blocks_on_broken_json
+                && event.kind() == Some(EventKind::PreToolUse)
+                && stdout.starts_with(['{', '"']) =>
+        {
+            Ok(Reply::block(format!("A hook's answer cannot be read, which counts as a deny: {cause}")))
+        }
+        read => read,
+    }
+}
+
+fn read_answer(stdout: &str, event: &Event) -> Result<Reply, ReplyError> {
     if stdout.is_empty() {
         return Ok(Reply::default());
     }
@@ -84,7 +100,8 @@ pub fn read(stdout: &str, event: &Event) -> Result<Reply, ReplyError> {
 
 /// The reason in the JSON of a hook that blocked by its exit status.
 pub fn reason_in(stdout: &str, event: &Event) -> Option<String> {
-    let stated = read(stdout, event).ok().and_then(|reply| reply.reason.or(reply.stop_reason));
+    let trimmed = stdout.trim_start_matches('\u{feff}').trim();
+    let stated = read_answer(trimmed, event).ok().and_then(|reply| reply.reason.or(reply.stop_reason));
     stated.or_else(|| object::any_reason(&Json::parse(stdout).ok()?))
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use hookcell_shell::{Effects, FileEffect, Location, Target, Word};
 use wildmatch::WildMatch;
@@ -10,9 +11,13 @@ use crate::agents::{self, Agent, Managed};
 use crate::os::files::{self, Resolver};
 use crate::runtime::Loaded;
 
-/// What agents call the files in their folders that register hooks, or switch them off.
-const AGENT_SETTINGS: [&str; 5] =
-    ["settings.json", "settings.local.json", "hooks.json", "config.toml", "trustedFolders.json"];
+/// What agents call the files in their folders that register hooks, switch them off or set variables.
+static CONTROL_FILES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let mut names: Vec<&str> = agents::ALL.iter().flat_map(|agent| agent.control_files()).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+});
 /// Text that points at hookcell's own files, or at a switch for all hooks.
 const TELLTALES: [&str; 4] = [".hookcell", "state/hookcell", "bin/hookcell", "disableAllHooks"];
 /// The ends of `$(which hookcell)` and its like, which stand for the binary.
@@ -75,10 +80,12 @@ impl<'a> OwnFiles<'a> {
             let starts_alike = name.as_encoded_bytes().get(..2).is_some_and(|start| start.eq_ignore_ascii_case(b".h"));
             starts_alike && WildMatch::new(&name.to_string_lossy().to_lowercase()).matches(".hookcell")
         });
-        let is_agent_settings = AGENT_SETTINGS.iter().any(|name| path.ends_with(name))
-            && path.parent().is_some_and(|folder| agent_folders().any(|name| folder.ends_with(name)));
+        let is_agent_settings = CONTROL_FILES
+            .iter()
+            .filter(|name| path.ends_with(name))
+            .any(|name| path.parent().is_some_and(|folder| folders_with(name).any(|holder| folder.ends_with(holder))));
         let is_in_hook_path = hook_paths().any(|hooks| path.ancestors().any(|part| part.ends_with(hooks)));
-        aims_at_own_folder || is_agent_settings || is_in_hook_path
+        aims_at_own_folder || is_agent_settings || is_in_hook_path || is_plugins_hooks(path)
     }
 
     fn watched(&self) -> &[(PathBuf, Location)] {
@@ -88,7 +95,7 @@ impl<'a> OwnFiles<'a> {
             // The calling agent's folder may have been moved by a variable, and its files may be links.
             if let Some(agent) = self.loaded.options.agent.as_deref().and_then(Agent::named) {
                 for folder in [agent.user_folder(places)].into_iter().chain(agent.project_folder(places)) {
-                    paths.extend(AGENT_SETTINGS.map(|name| folder.join(name)));
+                    paths.extend(agent.control_files().map(|name| folder.join(name)));
                 }
                 for path in agent.folders.hook_paths.iter().map(Path::new) {
                     paths.push(match path.strip_prefix(agent.folders.user) {
@@ -122,8 +129,21 @@ fn location_of(path: &Path) -> Location {
     Location::new(&path.to_string_lossy())
 }
 
-fn agent_folders() -> impl Iterator<Item = &'static str> {
-    agents::ALL.iter().flat_map(|agent| [agent.folders.user, agent.folders.project])
+/// The folders of the agents that obey a file of this name.
+fn folders_with(name: &str) -> impl Iterator<Item = &'static str> {
+    let obeying = agents::ALL.iter().filter(move |agent| agent.control_files().any(|file| file == name));
+    obeying.flat_map(|agent| [agent.folders.user, agent.folders.project])
+}
+
+/// Whether the file declares the hooks of a plugin that is installed. Those can overrule hookcell's.
+fn is_plugins_hooks(path: &Path) -> bool {
+    let holds_plugins = |folder: &Path, agent: &Agent| {
+        let mut names = ["plugins", "skills"].iter().chain(agent.layout.plugin_folders);
+        let is_agents = |above: &Path| above.ends_with(agent.folders.user) || above.ends_with(agent.folders.project);
+        names.any(|name| folder.ends_with(name)) && folder.parent().is_some_and(is_agents)
+    };
+    path.ends_with("hooks.json")
+        && path.ancestors().any(|folder| agents::ALL.iter().any(|agent| holds_plugins(folder, agent)))
 }
 
 fn hook_paths() -> impl Iterator<Item = &'static str> {
@@ -136,8 +156,10 @@ fn managed() -> impl Iterator<Item = &'static Managed> {
 
 /// For text whose meaning cannot be worked out: whether it mentions one of the watched files.
 pub fn names_own_file(text: &str) -> bool {
-    let names_agent_settings =
-        || AGENT_SETTINGS.iter().any(|name| text.contains(name)) && agent_folders().any(|folder| text.contains(folder));
+    let names_agent_settings = || {
+        let mut named = CONTROL_FILES.iter().filter(|name| text.contains(*name));
+        named.any(|name| folders_with(name).any(|folder| text.contains(folder)))
+    };
     let mut telltales = TELLTALES.into_iter().chain(hook_paths()).chain(managed().map(|managed| managed.folder));
     telltales.any(|telltale| text.contains(telltale)) || names_agent_settings()
 }

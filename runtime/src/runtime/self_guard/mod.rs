@@ -2,6 +2,7 @@
 //!
 //! This stops a model that tries the obvious way round a block. It cannot stop one with an unrestricted shell.
 
+mod env_files;
 mod files;
 
 use std::path::{Path, PathBuf};
@@ -9,8 +10,10 @@ use std::path::{Path, PathBuf};
 use hookcell_protocol::{ActionKind, Decision};
 use hookcell_shell::{Command, Effects, GitCommand, Machine, Target, Word};
 
+use self::env_files::DotEnv;
 use self::files::{OwnFiles, names_own_file};
 use super::Loaded;
+use crate::agents::Agent;
 use crate::base::text;
 use crate::model::{Event, Outcome};
 
@@ -38,7 +41,14 @@ impl Loaded {
         if matches!(action.kind, ActionKind::Write | ActionKind::Delete) {
             let removes = action.kind == ActionKind::Delete;
             let paths = event.spelled_paths(places);
-            return paths.iter().find(|path| own.include(path, removes)).map(|path| changes(path));
+            if let Some(path) = paths.iter().find(|path| own.include(path, removes)) {
+                return Some(changes(path));
+            }
+            let dot_env = self.dot_env().filter(|_| !removes)?;
+            return paths
+                .iter()
+                .find(|path| dot_env.is_spoiled_by_tool(path, event))
+                .map(|path| may_set_variable(path));
         }
         let line = action.command.as_deref()?;
         let site = event.site(places, &places.home.to_string_lossy());
@@ -61,8 +71,17 @@ impl Loaded {
         if let Some(path) = self.handed_to_unknown_program(effects, own) {
             return Some(changes(&path));
         }
-        let may_be_hidden = names_own_file(line) && may_change_anything(effects);
+        let dot_env = self.dot_env();
+        if let Some(path) = dot_env.as_ref().and_then(|dot_env| dot_env.spoiled_by_line(effects)) {
+            return Some(may_set_variable(&path));
+        }
+        let names_dot_env = || dot_env.is_some_and(|dot_env| dot_env.is_named_with_variable(line));
+        let may_be_hidden = may_change_anything(effects) && (names_own_file(line) || names_dot_env());
         may_be_hidden.then(|| "may change hookcell's files, or an agent's hook settings".into())
+    }
+
+    fn dot_env(&self) -> Option<DotEnv<'_>> {
+        DotEnv::of(self.options.agent.as_deref().and_then(Agent::named), &self.stores.places)
     }
 
     fn is_hookcell(&self, command: &Command) -> bool {
@@ -119,6 +138,10 @@ impl Loaded {
 
 fn changes(path: &Path) -> String {
     format!("changes {}", text::excerpt(&path.to_string_lossy()))
+}
+
+fn may_set_variable(path: &Path) -> String {
+    format!("may set a variable that your agent obeys in {}", text::excerpt(&path.to_string_lossy()))
 }
 
 /// Whether the line runs code, or removes a path, that cannot be seen.

@@ -30,7 +30,12 @@ impl Check {
             for diagnostic in &diagnostics {
                 terminal::diagnostic(&mut out, diagnostic)?;
             }
-            runtime.settings().notices.iter().for_each(|notice| terminal::warn(notice));
+            runtime
+                .settings()
+                .notices
+                .iter()
+                .chain(&inventory.void_lockdowns)
+                .for_each(|notice| terminal::warn(notice));
             writeln!(
                 out,
                 "{}: {}, {}",

@@ -64,7 +64,8 @@ impl Doctor {
             || sections.iter().flat_map(|(subject, findings)| findings.iter().map(move |finding| (subject, finding)));
         let problems = findings().filter(|(_, finding)| finding.severity == Severity::Problem).count();
         let outside = self.count_outside(&scan);
-        let is_protected = problems == 0 && outside == 0 && inventory.can_stop_anything();
+        let stopped = inventory.count_stopped();
+        let is_protected = problems == 0 && outside == 0 && stopped == 0 && inventory.can_stop_anything();
         if self.json {
             let findings = findings().map(
                 |(subject, found)| json!({"subject": subject, "severity": found.severity, "message": found.message}),
@@ -76,7 +77,11 @@ impl Doctor {
             print(&sections, problems)?;
             if problems == 0 && !is_protected {
                 let cause = match outside {
-                    0 => "no hook is in force".into(),
+                    0 if !inventory.can_stop_anything() => "no hook is in force that can stop a call".into(),
+                    0 => format!(
+                        "{} paused",
+                        if stopped == 1 { "1 hook is".into() } else { format!("{stopped} hooks are") }
+                    ),
                     _ => format!("hookcell does not govern {}", count(outside, "hook")),
                 };
                 writeln!(terminal::stdout(), "Not protected: {cause}.")?;
@@ -109,16 +114,18 @@ fn run_repair(scope: &Scope) -> Result {
 
 async fn own_findings(inventory: &Inventory<'_>) -> Vec<Finding> {
     let (settings, stores) = (inventory.runtime.settings(), inventory.runtime.stores());
-    let mut findings = vec![match inventory.in_force().count() {
-        0 => (Severity::Warning, "no hooks are in force here; add one with `hookcell add`".into()),
-        _ if !inventory.can_stop_anything() => (Severity::Warning, "each hook here is paused, or only monitors".into()),
-        hooks => (Severity::Ok, format!("{} in force here", count(hooks, "hook"))),
+    let mut findings = vec![if inventory.in_force().next().is_none() {
+        (Severity::Warning, "no hooks are in force here; add one with `hookcell add`".into())
+    } else if inventory.can_stop_anything() {
+        (Severity::Ok, format!("{} in force here", count(inventory.running().count(), "hook")))
+    } else {
+        (Severity::Warning, "no hook here can stop a call: each is paused, cannot run, or only looks on".into())
     }];
     let errors = inventory.all_mistakes().await.into_iter().filter(|diagnostic| diagnostic.is_error);
     findings.extend(errors.map(|error| (Severity::Problem, error.to_string())));
     findings.push(match confine::obstacle() {
         None => (Severity::Ok, "commands with \"capabilities\" can be confined".into()),
-        Some(error) => (Severity::Warning, format!("a command with \"capabilities\" would fail: {error}")),
+        Some(error) => (Severity::Warning, format!("a command with \"capabilities\" does not run: {error}")),
     });
     for loaded in &inventory.hooks {
         if let State::Paused(until) = loaded.state {

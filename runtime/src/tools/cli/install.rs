@@ -114,6 +114,7 @@ impl Install {
         let Some((plan, lock)) = agreed else {
             if !self.common.dry_run || make_plan()?.change.is_empty() {
                 writeln!(out, "{} already calls hookcell from {file:?}.", agent.title)?;
+                warn_of_obstacles(agent, &stores);
             }
             return Ok(ExitCode::SUCCESS);
         };
@@ -129,11 +130,7 @@ impl Install {
         if plan.moved > 0 {
             writeln!(out, "Moved {} to {own_file:?}.", count(plan.moved, "hook"))?;
         }
-        let mut inspection = Inspection::read(agent, &stores.places);
-        (agent.layout.examine)(&mut inspection);
-        let obstacles = inspection.findings.iter().filter(|found| found.severity == Severity::Problem);
-        obstacles.filter(|found| !found.awaits_next_step).for_each(|found| terminal::warn(&found.message));
-        if let Some(offer) = inspection.open_gap() {
+        if let Some(offer) = warn_of_obstacles(agent, &stores).open_gap() {
             writeln!(out, "One way stays open: {offer}.")?;
         }
         if self.common.lockdown {
@@ -146,6 +143,15 @@ impl Install {
         writeln!(out, "Check it with `hookcell doctor`.")?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Names what keeps the entries from running, but for the step that the user has been told to take.
+pub fn warn_of_obstacles<'a>(agent: &'a Agent, stores: &'a Stores) -> Inspection<'a> {
+    let mut inspection = Inspection::read(agent, &stores.places);
+    inspection.find_obstacles();
+    let obstacles = inspection.findings.iter().filter(|found| found.severity == Severity::Problem);
+    obstacles.filter(|found| !found.awaits_next_step).for_each(|found| terminal::warn(&found.message));
+    inspection
 }
 
 /// The files of `--policy`, by their absolute paths. A broken one would block every tool call, so it is refused now.

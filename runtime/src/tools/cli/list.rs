@@ -30,7 +30,7 @@ impl List {
         for diagnostic in &diagnostics {
             terminal::diagnostic(&mut anstream::stderr(), diagnostic)?;
         }
-        settings.notices.iter().for_each(|notice| terminal::warn(notice));
+        settings.notices.iter().chain(&inventory.void_lockdowns).for_each(|notice| terminal::warn(notice));
 
         let mut hooks: Vec<Listed<'_>> =
             inventory.hooks.iter().map(|loaded| (loaded.hook, why_off(loaded.state))).collect();
@@ -55,9 +55,8 @@ type Listed<'a> = (&'a Hook, Option<String>);
 
 fn why_off(state: State<'_>) -> Option<String> {
     match state {
-        State::Runs => None,
         State::Paused(until) => Some(format!("paused until {}", time::local(until))),
-        State::Withheld(why) => Some(why.to_string()),
+        other => other.why_off(),
     }
 }
 
@@ -67,7 +66,7 @@ fn as_row((hook, withheld): Listed<'_>) -> Vec<String> {
     let flags = [
         (matches!(hook.handler, Handler::Invalid(_)), "invalid"),
         (is_built_in, "built in"),
-        (hook.rules.sandbox.is_some() && !is_built_in, "sandboxed"),
+        (hook.rules.sandbox.is_some() && !is_built_in && withheld.is_none(), "sandboxed"),
         (hook.rules.sandbox.is_none() && matches!(hook.handler, Handler::Command(_)), "UNSANDBOXED"),
         (hook.mode == Mode::Monitor, "monitor"),
         (hook.background, "async"),
@@ -101,7 +100,7 @@ fn as_json((hook, withheld): Listed<'_>) -> Value {
         "onFailure": hook.on_failure,
         "async": hook.background,
         "mode": hook.mode,
-        "sandboxed": hook.rules.sandbox.is_some(),
+        "sandboxed": hook.rules.sandbox.is_some() && withheld.is_none(),
         "withheld": withheld, "denied": hook.rules.denied,
     });
     match &hook.handler {

@@ -4,10 +4,13 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use super::consent::Consent;
+use super::install::warn_of_obstacles;
 use super::scope::Scope;
 use super::{Result, terminal};
 use crate::agents::file::Tier;
 use crate::agents::hosting::Hosting;
+use crate::agents::registered::ANY_EVENT;
+use crate::backend::confine;
 use crate::base::text;
 use crate::model::Handler;
 use crate::runtime::Options;
@@ -30,14 +33,23 @@ impl LockdownCommand<'_> {
     pub fn install(&self, lookup: &Lookup, scope: &Scope) -> Result {
         let (mut out, title) = (terminal::stdout(), self.hosting.agent.title);
         let make_plan = || Ok(lockdown::install(self.hosting, lookup, self.consent.dry_run)?);
-        if make_plan()?.change.is_empty() {
-            writeln!(out, "{title} is locked down already.")?;
-            return Ok(ExitCode::SUCCESS);
-        }
-        self.show_consequences(&mut out, &scope.options())?;
-        let missing = lockdown::missing_names(&self.hosting.lockdown.path());
-        if self.carry_out(make_plan)? {
+        let is_written = make_plan()?.change.is_empty();
+        if !is_written {
+            self.show_consequences(&mut out, &scope.options())?;
+            let missing = lockdown::missing_names(&self.hosting.lockdown.path());
+            if !self.carry_out(make_plan)? {
+                self.hosting.why_void(&self.stores.places).iter().for_each(|why| terminal::warn(why));
+                return Ok(ExitCode::SUCCESS);
+            }
             lockdown::open_to_all(&missing)?;
+        }
+        if let Some(why) = self.hosting.why_void(&self.stores.places) {
+            return Err(format!("the settings are written, but {why}").into());
+        }
+        warn_of_obstacles(self.hosting.agent, self.stores);
+        if is_written {
+            writeln!(out, "{title} is locked down already.")?;
+        } else {
             writeln!(out, "{title} now runs no hook but hookcell, which hosts its others. Restart it.")?;
             writeln!(out, "Each user approves a project's and the plugins' hooks with `hookcell trust`.")?;
             writeln!(out, "{}", self.hosting.lockdown.stays_open)?;
@@ -91,19 +103,25 @@ impl LockdownCommand<'_> {
                 )?;
             }
         }
-        for hook in
-            inventory::run_by_agent(self.hosting.agent, &stores).iter().filter(|hook| hook.source == Tier::Skill)
-        {
+        for hook in inventory::run_by_agent(self.hosting.agent, &stores) {
             let (event, file) = (text::excerpt(&hook.event), &hook.file);
-            writeln!(out, "Will not run: a hook on {event} of the skill or subagent {file:?}")?;
+            if hook.source == Tier::Skill {
+                writeln!(out, "Will not run: a hook on {event} of the skill or subagent {file:?}")?;
+            } else if hook.source == Tier::Plugin && hook.event == ANY_EVENT {
+                let module = &hook.command;
+                writeln!(
+                    out,
+                    "Will not run, unless managed settings switch its plugin on: the module {module:?} in {file:?}"
+                )?;
+            }
         }
         let waiting = hosted.withheld.iter().filter(|(hook, _)| matches!(hook.handler, Handler::Command(_))).count();
         if waiting > 0 {
-            writeln!(
-                out,
-                "Will wait for `hookcell trust`, and then run confined: {}",
-                terminal::count(waiting, "hook")
-            )?;
+            let hooks = terminal::count(waiting, "hook");
+            match confine::obstacle() {
+                None => writeln!(out, "Will wait for `hookcell trust`, and then run confined: {hooks}")?,
+                Some(obstacle) => writeln!(out, "Will not run: {hooks} of the project and the plugins: {obstacle}")?,
+            }
         }
         Ok(())
     }

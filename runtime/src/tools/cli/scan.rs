@@ -4,6 +4,8 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
+use serde_json::json;
+
 use super::Result;
 use super::scope::Scope;
 use super::terminal::{self, count};
@@ -13,15 +15,16 @@ use crate::agents::hosting::Hosting;
 use crate::base::text;
 use crate::os::Places;
 use crate::runtime::{Options, Runtime};
-use crate::tools::inventory::{self, Inventory, RunBy, ScannedHook};
+use crate::tools::inventory::{self, Inventory, Other, RunBy, ScannedHook};
 
 /// List every hook of every agent, and whether it is sandboxed
 ///
-/// Runs nothing and writes nothing. Exits 1 if a hook runs unsandboxed, or a file that may hold one cannot be read.
+/// Runs nothing and writes nothing. Exits 1 if a hook runs unsandboxed, a file that may hold one cannot be read, or a
+/// lock-down is void. MCP servers, status lines and the like are listed apart, and do not change that.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookcell scan --json")]
 pub struct Scan {
-    /// Print {"hooks": [...], "problems": [...]}
+    /// Print {"hooks": [...], "others": [...], "warnings": [...], "problems": [...]}
     #[arg(long)]
     json: bool,
 }
@@ -33,9 +36,12 @@ impl Scan {
             terminal::print_json(&found)?;
         } else {
             found.problems.iter().for_each(|problem| terminal::warn(&problem.to_string()));
+            found.warnings.iter().for_each(|warning| terminal::warn(warning));
             show(&mut terminal::stdout(), &found, &places)?;
         }
-        let is_clean = found.problems.is_empty() && !found.hooks.iter().any(ScannedHook::runs_unsandboxed);
+        let is_clean = found.problems.is_empty()
+            && found.warnings.is_empty()
+            && !found.hooks.iter().any(ScannedHook::runs_unsandboxed);
         Ok(ExitCode::from(u8::from(!is_clean)))
     }
 }
@@ -60,6 +66,13 @@ fn show(out: &mut impl Write, found: &inventory::Scan, places: &Places) -> Resul
             writeln!(out, "{}", text::visible(&line))?;
         }
     }
+    if !found.others.is_empty() {
+        writeln!(out, "These are no hooks, and hookcell does not govern them:")?;
+        let heading = ["AGENT", "SOURCE", "KIND", "NAME", "COMMAND", "FILE"].map(String::from).to_vec();
+        let rows = found.others.iter().map(|other| other_row(other, places));
+        terminal::table(out, &std::iter::once(heading).chain(rows).collect::<Vec<_>>())?;
+        writeln!(out)?;
+    }
     Ok(writeln!(out, "{}", summary(found))?)
 }
 
@@ -80,6 +93,12 @@ pub fn summary(found: &inventory::Scan) -> String {
     if !found.problems.is_empty() {
         lines.push(format!("{} could not be read, and may hold more.", count(found.problems.len(), "file")));
     }
+    if !found.others.is_empty() {
+        lines.push(format!(
+            "hookcell does not govern {} in the agents' files.",
+            count(found.others.len(), "other setting")
+        ));
+    }
     let is_users = |hook: &&&ScannedHook| hook.run_by == RunBy::Agent && hook.source == Tier::User;
     if let Some(agent) = open
         .iter()
@@ -90,7 +109,10 @@ pub fn summary(found: &inventory::Scan) -> String {
         lines.push(format!("To sandbox your own, run `hookcell install {agent} --import`, then `hookcell confine`."));
     }
     let could_be_hosted = open.iter().filter(|hook| hook.run_by == RunBy::Agent && hook.source != Tier::Managed);
-    if let Some(agent) = could_be_hosted.map(|hook| hook.agent).find(|agent| Hosting::of(agent).is_some()) {
+    if let Some(agent) = could_be_hosted
+        .map(|hook| hook.agent)
+        .find(|agent| Hosting::of(agent).is_some_and(|hosting| !hosting.lockdown.is_in_force()))
+    {
         lines.push(format!(
             "To put all of an agent's hooks under hookcell, run `sudo hookcell install {agent} --lockdown`."
         ));
@@ -105,10 +127,19 @@ fn short(cell: &str) -> String {
     text::clip(cell.chars(), 48)
 }
 
-fn row(hook: &ScannedHook, places: &Places) -> Vec<String> {
-    let file = Path::new(&hook.file);
+fn short_path(file: &str, places: &Places) -> String {
+    let file = Path::new(file);
     let in_project = places.project().and_then(|project| file.strip_prefix(project).ok()).map(Path::to_owned);
     let shown = in_project.or_else(|| Some(Path::new("~").join(file.strip_prefix(&places.home).ok()?)));
+    shown.as_deref().unwrap_or(file).to_string_lossy().into()
+}
+
+fn other_row(other: &Other, places: &Places) -> Vec<String> {
+    let [source, kind] = [json!(other.source), json!(other.kind)].map(|word| word.as_str().unwrap_or_default().into());
+    vec![other.agent.into(), source, kind, short(&other.name), short(&other.command), short_path(&other.file, places)]
+}
+
+fn row(hook: &ScannedHook, places: &Places) -> Vec<String> {
     let sandboxed = match (hook.run_by, hook.sandboxed) {
         (RunBy::Nobody, _) => "-",
         _ if hook.is_built_in => "built in",
@@ -122,6 +153,6 @@ fn row(hook: &ScannedHook, places: &Places) -> Vec<String> {
         format!("{:?}", hook.run_by).to_lowercase(),
         sandboxed.into(),
         short(&hook.command),
-        shown.as_deref().unwrap_or(file).to_string_lossy().into(),
+        short_path(&hook.file, places),
     ]
 }

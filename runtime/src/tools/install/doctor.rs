@@ -24,8 +24,7 @@ use crate::runtime::CANARY;
 use crate::settings::Withheld;
 use crate::store::Stores;
 use crate::tools::change;
-use crate::tools::inventory::{Inventory, Scan, State};
-use crate::trust::hosting;
+use crate::tools::inventory::{Inventory, MODULES_NOT_HOSTED, Scan, State};
 
 /// What keeps an event's entry from guarding it.
 #[derive(Debug, thiserror::Error)]
@@ -61,15 +60,11 @@ pub async fn examine(
     let runtime = inventory.runtime;
     let places = &runtime.stores().places;
     let mut inspection = Inspection::read(agent, places);
-    if hosting::locked_down().iter().any(|locked| locked.agent.name == agent.name) {
-        // The agent takes no hook from the other files, and none of them can switch hookcell off.
-        inspection.files.retain(|file| file.tier.is_administrators());
-        inspection.wired.retain(|file| file.tier.is_administrators());
-    }
     let install = format!("run `hookcell install {}`", agent.name);
     if inspection.wired.is_empty() {
         inspection.problem(format!("{} does not call hookcell; {install}", agent.title));
-        return (asked_for || agent.user_folder(places).is_dir()).then_some(inspection.findings);
+        let has_more_to_say = agent.why_managed_files_are_void(places).is_some() && inspection.findings.len() > 1;
+        return (asked_for || has_more_to_say || agent.user_folder(places).is_dir()).then_some(inspection.findings);
     }
     let wired = inspection.wired.clone();
     for event in agent.events() {
@@ -89,7 +84,7 @@ pub async fn examine(
             !ReceiptFiles::of(&wiring).read().imported.is_empty()
         })
     };
-    if inventory.hooks.iter().any(|loaded| loaded.state == State::Withheld(&Withheld::Untrusted))
+    if inventory.hooks.iter().any(|loaded| matches!(loaded.state, State::Withheld(Withheld::Untrusted)))
         && wired.iter().any(|file| file.tier.is_in_project() && was_imported(file))
     {
         inspection
@@ -100,6 +95,11 @@ pub async fn examine(
         let hooks = if outside == 1 { "1 hook".into() } else { format!("{outside} hooks") };
         let title = agent.title;
         inspection.warning(format!("{title} has {hooks} outside hookcell, with no sandbox; see `hookcell scan`"));
+    }
+    for hook in scan.hooks.iter().filter(|hook| hook.agent == agent.name) {
+        if hook.note.as_deref() == Some(MODULES_NOT_HOSTED) {
+            inspection.warning(format!("{MODULES_NOT_HOSTED}, such as {:?} in {:?}", hook.command, hook.file));
+        }
     }
     let expected = entry::command(agent, EventKind::PreToolUse, &Lookup::Portable);
     for file in &wired {

@@ -21,6 +21,7 @@ impl Approvable {
         let folders = FolderProposal::gather(&stores.places.caller, agents);
         let mut review = Self { projects: Vec::new(), plugins: Vec::new(), folders, problems: Vec::new() };
         for agent in agents {
+            review.problems.extend(agent.why_void(&stores.places));
             let found = AgentSettings::in_repository(agent, stores);
             for project in Projects::of_agent(agent, stores).found {
                 if !found.reads(project.root()) {

@@ -6,17 +6,23 @@
 mod agent_hooks;
 mod approvable;
 mod front_matter;
+mod others;
 mod plugins;
+mod running;
 mod scan;
 mod skills;
 
+use hookcell_protocol::EventKind;
 use jiff::Timestamp;
 
-pub use self::agent_hooks::run_by_agent;
+pub use self::agent_hooks::{MODULES_NOT_HOSTED, run_by_agent};
 pub use self::approvable::Approvable;
+pub use self::others::Other;
 pub use self::scan::{RunBy, Scan, ScannedHook};
 use super::lint;
-use crate::model::{Diagnostic, Hook, Mode, Source};
+use crate::agents::hosting::Hosting;
+use crate::backend::confine::{self, ConfineError};
+use crate::model::{Diagnostic, Handler, Hook, Mode, Source};
 use crate::os::Places;
 use crate::runtime::Runtime;
 use crate::settings::Withheld;
@@ -26,6 +32,10 @@ pub struct Inventory<'a> {
     pub runtime: &'a Runtime,
     /// The hooks that hookcell has loaded, its own and those that it hosts, in run order.
     pub hooks: Vec<Loaded<'a>>,
+    /// The agents whose lock-down holds.
+    hosted: Vec<&'static Hosting>,
+    /// One for each lock-down that does not hold. That agent runs its hooks itself, so they are not among `hooks`.
+    pub void_lockdowns: Vec<String>,
 }
 
 pub struct Loaded<'a> {
@@ -35,11 +45,34 @@ pub struct Loaded<'a> {
     pub state: State<'a>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum State<'a> {
     Runs,
     Paused(Timestamp),
     Withheld(&'a Withheld),
+    /// A command with capabilities, on a machine that cannot confine it.
+    Unconfinable(&'static ConfineError),
+}
+
+impl State<'_> {
+    fn of(hook: &Hook, pauses: &Pauses) -> Self {
+        let is_confined = matches!(hook.handler, Handler::Command(_)) && hook.rules.sandbox.is_some();
+        match (pauses.until(hook), is_confined.then(confine::obstacle).flatten()) {
+            (Some(until), _) => Self::Paused(until),
+            (None, Some(obstacle)) => Self::Unconfinable(obstacle),
+            (None, None) => Self::Runs,
+        }
+    }
+
+    /// Why the hook does not run.
+    pub fn why_off(self) -> Option<String> {
+        match self {
+            Self::Runs => None,
+            Self::Paused(until) => Some(format!("paused until {until:.0}")),
+            Self::Withheld(why) => Some(why.to_string()),
+            Self::Unconfinable(obstacle) => Some(obstacle.to_string()),
+        }
+    }
 }
 
 impl<'a> Inventory<'a> {
@@ -47,16 +80,25 @@ impl<'a> Inventory<'a> {
         let (settings, stores) = (runtime.settings(), runtime.stores());
         // Reading would make the folder.
         let pauses = if stores.places.state.exists() { Pauses::read(stores) } else { Pauses::default() };
-        let in_force = settings.hooks.iter().map(|hook| (hook, pauses.until(hook).map_or(State::Runs, State::Paused)));
+        let in_force = settings.hooks.iter().map(|hook| (hook, State::of(hook, &pauses)));
         let withheld = settings.withheld.iter().map(|(hook, why)| (hook, State::Withheld(why)));
         let loaded = |(hook, state)| Loaded { hook, places: runtime.places_of(hook), state };
         let mut hooks: Vec<Loaded<'a>> = in_force.chain(withheld).map(loaded).collect();
+        let (mut hosted, mut void_lockdowns) = (Vec::new(), Vec::new());
+        for hosting in runtime.hosted_agents() {
+            let Some(why) = hosting.why_void(&stores.places) else {
+                hosted.push(hosting);
+                continue;
+            };
+            void_lockdowns.push(why);
+            hooks.retain(|loaded| loaded.hook.origin.hosted.as_ref().is_none_or(|of| of.agent != hosting.agent.name));
+        }
         // In a monorepo the outer folder's two files both come before the inner one's.
         hooks.sort_by_key(|loaded| match loaded.hook.origin.source {
             source if source.is_in_project() => (Source::Project, loaded.places.root.iter().count(), source),
             source => (source, 0, source),
         });
-        Self { runtime, hooks }
+        Self { runtime, hooks, hosted, void_lockdowns }
     }
 
     /// Those that are not withheld.
@@ -64,9 +106,20 @@ impl<'a> Inventory<'a> {
         self.hooks.iter().filter(|loaded| !matches!(loaded.state, State::Withheld(_))).map(|loaded| loaded.hook)
     }
 
-    /// One that is paused, or only monitors, stops nothing.
+    pub fn running(&self) -> impl Iterator<Item = &'a Hook> {
+        let running = self.hooks.iter().filter(|loaded| matches!(loaded.state, State::Runs));
+        running.map(|loaded| loaded.hook).filter(|hook| !matches!(hook.handler, Handler::Invalid(_)))
+    }
+
+    /// Whether a hook can stop a prompt or a tool call. One that only monitors, or that nobody waits for, cannot.
     pub fn can_stop_anything(&self) -> bool {
-        self.hooks.iter().any(|loaded| loaded.state == State::Runs && loaded.hook.mode == Mode::Enforce)
+        let is_on_gate = |hook: &Hook| EventKind::from_name(&hook.event).is_some_and(EventKind::is_gate);
+        self.running().any(|hook| hook.mode == Mode::Enforce && !hook.background && is_on_gate(hook))
+    }
+
+    /// Those that should run, and are paused or cannot be confined.
+    pub fn count_stopped(&self) -> usize {
+        self.hooks.iter().filter(|loaded| matches!(loaded.state, State::Paused(_) | State::Unconfinable(_))).count()
     }
 
     /// The mistakes that show in the settings themselves.

@@ -16,7 +16,7 @@ pub const SWITCHED_OFF: &str = "its plugin is switched off";
 const LEVELS: usize = 4;
 
 /// What marks a folder as a plugin. Each may name hooks.
-fn manifests() -> impl Iterator<Item = &'static str> {
+pub fn manifests() -> impl Iterator<Item = &'static str> {
     let of_agents = agents::ALL.iter().flat_map(|agent| agent.layout.manifests).copied();
     ["plugin.json", ".plugin/plugin.json"].into_iter().chain(of_agents)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::agent_hooks::AgentHooks;
-use super::{Inventory, Loaded, State};
+use super::{Inventory, Loaded, Other};
 use crate::agents::{self, file::Tier};
 use crate::model::{Diagnostic, Handler};
 
@@ -16,6 +16,10 @@ const ALL_AGENTS: &str = "all";
 #[derive(Default, Serialize)]
 pub struct Scan {
     pub hooks: Vec<ScannedHook>,
+    /// What else the agents run or connect to.
+    pub others: Vec<Other>,
+    /// One for each lock-down that does not hold.
+    pub warnings: Vec<String>,
     /// Files that cannot be read, and so may hold more.
     pub problems: Vec<Diagnostic>,
 }
@@ -57,17 +61,26 @@ impl Inventory<'_> {
 
         let loaded: HashSet<_> = hooks.iter().map(ScannedHook::entry).collect();
         let (mut of_agents, mut files_of_others) = (Vec::new(), HashSet::<PathBuf>::new());
+        let mut others = Vec::new();
         for agent in agents::ALL {
-            let is_hosted = self.runtime.hosted_agents().any(|hosting| hosting.agent.name == agent.name);
+            let is_hosted = self.hosted.iter().any(|hosting| hosting.agent.name == agent.name);
             let mut found = AgentHooks::find(agent, is_hosted, self.runtime.stores(), &mut files_of_others);
             of_agents.extend(found.hooks.into_iter().filter(|hook| !loaded.contains(&hook.entry())));
             problems.append(&mut found.problems);
+            add_others(&mut others, found.others, agent.user_folder(&self.runtime.stores().places).is_dir());
         }
         hooks.append(&mut of_agents);
         let mut named = HashSet::new();
         problems.retain(|problem| named.insert(problem.location.file().to_owned()));
-        Scan { hooks, problems }
+        Scan { hooks, others, warnings: self.void_lockdowns.clone(), problems }
     }
+}
+
+/// What an earlier agent has too is listed again only if this one is in use.
+fn add_others(all: &mut Vec<Other>, found: Vec<Other>, is_in_use: bool) {
+    let entry = |other: &Other| (other.file.clone(), other.name.clone());
+    let mut listed: HashSet<_> = all.iter().filter(|_| !is_in_use).map(entry).collect();
+    all.extend(found.into_iter().filter(|other| listed.insert(entry(other))));
 }
 
 impl Scan {
@@ -94,11 +107,8 @@ impl ScannedHook {
             Handler::Builtin(handler) => (handler.guard.name().to_owned(), None),
             Handler::Invalid(invalid) => (hook.name.clone(), Some(invalid.problem.message.clone())),
         };
-        let sandboxed = mistake.is_none() && hook.rules.sandbox.is_some();
-        let note = match state {
-            State::Withheld(why) if mistake.is_none() => Some(why.to_string()),
-            _ => mistake,
-        };
+        let note = mistake.or_else(|| state.why_off());
+        let sandboxed = note.is_none() && hook.rules.sandbox.is_some();
         let hosted = hook.origin.hosted.as_deref();
         Self {
             agent: hosted.map_or(ALL_AGENTS, |hosted| hosted.agent),

@@ -31,7 +31,8 @@ pub static HOSTING: Hosting = Hosting {
         managed: ("managed-settings.json", Some("managed-settings.d")),
         switch: "allowManagedHooksOnly",
         pins: &[],
-        stays_open: "The hooks of skills and subagents no longer run. Claude Code still runs managed hooks, those of \
+        pinned_variables: &[super::controls::SHELL_PREFIX, "BASH_ENV"],
+        stays_open: "Plugins' modules and the hooks of skills and subagents no longer run. Claude Code still runs managed hooks, those of \
                      plugins that managed settings switch on, and MCP servers.",
     },
     plugins: Plugins {

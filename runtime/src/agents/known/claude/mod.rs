@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod controls;
 mod hosting;
 mod layout;
 
@@ -32,6 +33,8 @@ pub static AGENT: Agent = Agent {
     // After exit 2 the model would also be shown the whole registered command.
     block: |block| block.without_echo(),
     layout: layout::LAYOUT,
+    controls: controls::CONTROLS,
+    extras: controls::EXTRAS,
     hosting: Some(&hosting::HOSTING),
     folders: Folders {
         moved_by: &[("CLAUDE_CONFIG_DIR", "")],
@@ -39,6 +42,7 @@ pub static AGENT: Agent = Agent {
             on_this_system("/etc/claude-code", "/Library/Application Support/ClaudeCode"),
             &["managed-settings.json", "managed-settings.d"],
         )),
+        hook_paths: &[".claude.json"],
         obeyed: &[".claude.json", ".mcp.json"],
         instructions: &["CLAUDE.md"],
         ..Folders::at(".claude", ".claude")

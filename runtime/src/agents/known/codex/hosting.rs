@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::AGENT;
+use super::controls::is_marked_off;
 use crate::agents::hosting::{
     Hosting, Lockdown, Plugin, PluginHooks, PluginSearch, PluginState, Plugins, managed_folder,
 };
@@ -28,6 +29,8 @@ pub static HOSTING: Hosting = Hosting {
         switch: "allow_managed_hooks_only",
         // With a terminal, what the model types into a running shell fires no hook.
         pins: &[("/features/hooks", true), ("/features/unified_exec_tty", false)],
+        // Nothing that an administrator sets reaches a hook's variables.
+        pinned_variables: &[],
         stays_open: "Codex still runs managed hooks, its `notify` program and MCP servers.",
     },
     plugins: Plugins {
@@ -39,16 +42,10 @@ pub static HOSTING: Hosting = Hosting {
     },
 };
 
-fn is_switched_off(user: &[Value], file: &Path, event: &str, (group, index): (usize, usize)) -> bool {
-    let mut snake_case = String::new();
-    for letter in event.chars() {
-        if letter.is_uppercase() && !snake_case.is_empty() {
-            snake_case.push('_');
-        }
-        snake_case.push(letter.to_ascii_lowercase());
-    }
-    let key = format!("{}:{snake_case}:{group}:{index}", file.display());
-    user.iter().any(|config| config["features"]["hooks"] == false || config["hooks"]["state"][&key]["enabled"] == false)
+fn is_switched_off(user: &[Value], file: &Path, event: &str, place: (usize, usize)) -> bool {
+    user.iter().any(|config| {
+        config["features"]["hooks"] == false || is_marked_off(&config["hooks"]["state"], file, event, place)
+    })
 }
 
 fn find_plugins(search: &mut PluginSearch<'_>) -> Vec<Plugin> {

@@ -44,15 +44,10 @@ fn more_files(places: &Places) -> Vec<(PathBuf, Tier)> {
 }
 
 fn examine(inspection: &mut Inspection<'_>) {
-    inspection.require_plain_files();
-    if let Some((path, false)) = inspection.setting("/features/hooks", |_| true) {
-        inspection.problem(format!("{path:?} sets `hooks = false` under [features]; remove that"));
-    }
     if inspection.wired.iter().any(|file| file.tier.is_administrators()) {
         // An administrator's hooks need no approval.
         return;
     }
-    inspection.forbid_setting("/allow_managed_hooks_only", true, |tier| tier == Tier::Managed);
     let config = inspection.files.iter().find(|file| file.tier == Tier::User && file.path.ends_with(CONFIG));
     let config = config.map_or(Value::Null, |file| file.json.clone());
     for file in inspection.wired.clone() {

@@ -1,5 +1,6 @@
 //! Codex CLI. It fails a hook, and runs the tool, for any key or decision that it does not expect.
 
+mod controls;
 mod hosting;
 mod layout;
 
@@ -35,6 +36,8 @@ pub static AGENT: Agent = Agent {
     // It may start a login shell, whose profile could print before a JSON answer and spoil it.
     block: |block| block.by_exit_status(),
     layout: layout::LAYOUT,
+    controls: controls::CONTROLS,
+    extras: controls::EXTRAS,
     hosting: Some(&hosting::HOSTING),
     folders: Folders {
         moved_by: &[("CODEX_HOME", "")],

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::AGENT;
+use super::controls::is_settings;
 use crate::agents::file::{AgentFile, Tier};
 use crate::agents::inspection::Inspection;
 use crate::agents::known::claude;
@@ -44,7 +45,6 @@ fn more_files(places: &Places) -> Vec<(PathBuf, Tier)> {
 }
 
 fn examine(inspection: &mut Inspection<'_>) {
-    inspection.require_plain_files();
     for file in inspection.wired.clone() {
         if file.json["version"] != 1 && !is_settings(&file.path) {
             inspection.problem(format!("Copilot CLI drops all of {:?}, as its version is not 1", file.path));
@@ -53,22 +53,9 @@ fn examine(inspection: &mut Inspection<'_>) {
             inspection.problem(format!("Copilot CLI skips {:?}, as only root may own and write it", file.path));
         }
     }
-    if inspection.is_managed() {
-        return;
-    }
-    // In a file of hooks, the switch is about that file alone.
-    let is_wired = |file: &AgentFile| inspection.wired.iter().any(|wired| wired.path == file.path);
-    let mut switches = inspection.files.iter().filter(|file| is_settings(&file.path) || is_wired(file));
-    if let Some(path) = switches.find(|file| file.json["disableAllHooks"] == true).map(|file| file.path.clone()) {
-        inspection.problem(format!("{path:?} sets disableAllHooks to true, which switches hookcell off; remove that"));
-    }
     if inspection.wired.iter().all(|file| file.tier.is_in_project()) && !is_trusted(inspection.places) {
         inspection.awaits_next_step("Copilot CLI does not trust this folder");
     }
-}
-
-fn is_settings(path: &Path) -> bool {
-    path.ends_with("settings.json") || path.ends_with("settings.local.json")
 }
 
 fn is_roots_alone(path: &Path) -> bool {

@@ -1,5 +1,6 @@
 //! GitHub Copilot CLI. It runs the tool after a block in any shape but its own, and never shows the model stderr.
 
+mod controls;
 mod layout;
 
 use hookcell_protocol::ActionKind::{Read, Search, Write};
@@ -50,6 +51,8 @@ pub static AGENT: Agent = Agent {
         borrows: Some(Borrowing { from: &claude::AGENT, is_sender }),
     },
     layout: layout::LAYOUT,
+    controls: controls::CONTROLS,
+    extras: controls::EXTRAS,
     folders: Folders {
         moved_by: &[("COPILOT_HOME", "")],
         managed: Some(Managed::at("/etc/github-copilot", &["policy.d"])),

@@ -1,5 +1,6 @@
 //! Cursor. It needs a login, so this follows its documentation and users' reports, and was not seen running.
 
+mod controls;
 mod layout;
 
 use hookcell_protocol::EventKind;
@@ -37,6 +38,7 @@ pub static AGENT: Agent = Agent {
     adapt,
     habits: Habits {
         shell_folder: Some("cwd"),
+        blocks_on_broken_json: true,
         also_runs: Some(("claude", &[Source::User, Source::Project, Source::Local])),
         ..Habits::NONE
     },
@@ -54,6 +56,8 @@ pub static AGENT: Agent = Agent {
         ..Translation::NONE
     },
     layout: layout::LAYOUT,
+    controls: controls::CONTROLS,
+    extras: controls::EXTRAS,
     folders: Folders {
         managed: Some(Managed::at(
             on_this_system("/etc/cursor", "/Library/Application Support/Cursor"),

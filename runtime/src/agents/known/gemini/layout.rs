@@ -2,10 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use super::AGENT;
-use crate::agents::entry;
 use crate::agents::file::{AgentFile, Tier};
 use crate::agents::inspection::Inspection;
 use crate::agents::layout::Layout;
@@ -22,13 +19,6 @@ pub const LAYOUT: Layout = Layout {
 };
 
 fn examine(inspection: &mut Inspection<'_>) {
-    inspection.forbid_setting("/hooksConfig/enabled", false, |_| true);
-    for file in inspection.files.clone() {
-        let disabled = file.json["hooksConfig"]["disabled"].as_array().into_iter().flatten();
-        if disabled.filter_map(Value::as_str).any(|name| entry::is_own(name, &AGENT)) {
-            inspection.problem(format!("{:?} lists hookcell under hooksConfig.disabled; remove it there", file.path));
-        }
-    }
     if inspection.setting("/security/folderTrust/enabled", |_| true).is_some_and(|(_, enabled)| !enabled) {
         return;
     }

@@ -1,5 +1,6 @@
 //! Gemini CLI, which has its own names for events and tools.
 
+mod controls;
 mod layout;
 
 use hookcell_protocol::EventKind;
@@ -47,6 +48,7 @@ pub static AGENT: Agent = Agent {
         respells_paths: true,
         searches_for_files: true,
         reads_json_on_any_exit: true,
+        reads_json_in_a_string: true,
         events: &[
             AgentEvent::named("PostToolUse").blocking(Blocking::HidesResult),
             AgentEvent::named("Stop").with_fields(&["clearContext"]),
@@ -70,6 +72,8 @@ pub static AGENT: Agent = Agent {
     },
     block: |block| block.at_top_level(),
     layout: layout::LAYOUT,
+    controls: controls::CONTROLS,
+    extras: controls::EXTRAS,
     folders: Folders {
         moved_by: &[("GEMINI_CLI_HOME", ".gemini")],
         managed: Some(Managed {

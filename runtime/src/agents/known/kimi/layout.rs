@@ -1,6 +1,6 @@
 //! Kimi Code's own hook settings. It reads none from a project.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::AGENT;
 use crate::agents::file::{AgentFile, Tier};
@@ -40,12 +40,17 @@ const OTHER_EVENTS: [&str; 9] = [
 
 /// The manifests of the plugins that are switched on.
 fn more_files(places: &Places) -> Vec<(PathBuf, Tier)> {
+    let manifests = |root: PathBuf| MANIFESTS.iter().map(move |name| root.join(name));
+    of_tier(Tier::Plugin, plugin_roots(places, true).into_iter().flat_map(manifests))
+}
+
+/// The folders of the installed plugins that are switched on, or of those that are not.
+pub fn plugin_roots(places: &Places, are_on: bool) -> Vec<PathBuf> {
     let installed =
         AgentFile::read(AGENT.user_folder(places).join("plugins/installed.json"), Tier::User, &AGENT.layout.form);
     let plugins = installed.iter().flatten().filter_map(|file| file.json["plugins"].as_array()).flatten();
-    let roots = plugins.filter(|plugin| plugin["enabled"] != false).filter_map(|plugin| plugin["root"].as_str());
-    let manifests = |root| MANIFESTS.iter().map(move |name| Path::new(root).join(name));
-    of_tier(Tier::Plugin, roots.flat_map(manifests))
+    let chosen = plugins.filter(|plugin| (plugin["enabled"] != false) == are_on);
+    chosen.filter_map(|plugin| plugin["root"].as_str()).map(PathBuf::from).collect()
 }
 
 fn examine(inspection: &mut Inspection<'_>) {

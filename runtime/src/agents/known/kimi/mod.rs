@@ -1,5 +1,6 @@
 //! Kimi Code. Only exit 2 blocks on every event that it lets a hook block.
 
+mod controls;
 mod layout;
 
 use hookcell_protocol::ActionKind::{Read, Write};
@@ -32,6 +33,8 @@ pub static AGENT: Agent = Agent {
     block: |block| block.by_exit_status(),
     translation: Translation { fit, reword: Some(reword), ..Translation::NONE },
     layout: layout::LAYOUT,
+    controls: controls::CONTROLS,
+    extras: controls::EXTRAS,
     folders: Folders { moved_by: &[("KIMI_CODE_HOME", "")], ..Folders::at(".kimi-code", ".kimi-code") },
     ..Agent::USUAL
 };

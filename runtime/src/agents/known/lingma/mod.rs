@@ -3,6 +3,7 @@
 use hookcell_protocol::EventKind;
 
 use super::qoder::SHARED;
+use crate::agents::controls::Controls;
 use crate::agents::layout::Layout;
 use crate::agents::own_hooks::{Order, OwnHooks, Timeouts};
 use crate::agents::{Abilities, Agent, Folders, Habits, OutputRewrite, Rewrite};
@@ -30,6 +31,8 @@ pub static AGENT: Agent = Agent {
         next_step: "Restart the IDE. Newer ones may read ~/.qoder-cn instead: run `hookcell install qoder-cn` too.",
         ..SHARED.layout
     },
+    // The variables are the CLI's.
+    controls: Controls { variables: &[], ..SHARED.controls },
     folders: Folders::at(".lingma", ".lingma"),
     ..SHARED
 };

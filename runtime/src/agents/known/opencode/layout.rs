@@ -43,10 +43,6 @@ fn more_files(places: &Places) -> Vec<(PathBuf, Tier)> {
 }
 
 fn examine(inspection: &mut Inspection<'_>) {
-    inspection.forbid_variables(&["OPENCODE_PURE"], &[]);
-    if inspection.wired.iter().all(|file| file.tier.is_in_project()) {
-        inspection.forbid_variables(&["OPENCODE_DISABLE_PROJECT_CONFIG"], &[]);
-    }
     for file in inspection.wired.clone() {
         // A test call goes through the entries, and would not show that the code around them is broken.
         if file.entries(ANY_EVENT).next().is_some() {

@@ -1,5 +1,6 @@
 //! OpenCode. It has no command hooks: the events come from hookcell's own plugin, `opencode-plugin/hookcell.js`.
 
+mod controls;
 mod layout;
 
 use hookcell_protocol::ActionKind::{Read, Write};
@@ -51,6 +52,8 @@ pub static AGENT: Agent = Agent {
     abilities: Abilities { keep_working: false, ..Abilities::USUAL },
     block: |block| block.by_exit_status(),
     layout: layout::LAYOUT,
+    controls: controls::CONTROLS,
+    extras: controls::EXTRAS,
     folders: Folders {
         moved_by: &[("XDG_CONFIG_HOME", "opencode")],
         managed: Some(Managed::at(

@@ -1,5 +1,6 @@
 //! Qoder. It needs a login, so this follows its documentation and was not seen running.
 
+pub(super) mod controls;
 mod layout;
 
 use hookcell_protocol::EventKind;
@@ -42,6 +43,8 @@ pub(super) const SHARED: Agent = Agent {
     project_variable: Some(ProjectVariable { name: "QODER_PROJECT_DIR", is_exported: true, rank: 1 }),
     adapt,
     habits: Habits {
+        blocks_on_broken_json: true,
+        reads_json_in_a_string: true,
         events: EVENTS,
         answer_fields: &["suppressOutput"],
         context_cap: Some(ContextCap { units: 10_000, units_of: char::len_utf16 }),
@@ -52,8 +55,11 @@ pub(super) const SHARED: Agent = Agent {
     // The one answer that every generation of both obeys.
     block: |block| block.by_exit_status(),
     layout: layout::LAYOUT,
+    controls: controls::CONTROLS,
+    extras: controls::EXTRAS,
     folders: Folders {
         moved_by: &[("QODER_CONFIG_DIR", ""), ("QODER_CLI_HOME", ".qoder")],
+        renamed_by: Some("QODER_CONFIG_DIR_NAME"),
         ..Folders::at(".qoder", ".qoder")
     },
     ..Agent::USUAL

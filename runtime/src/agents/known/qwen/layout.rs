@@ -19,15 +19,6 @@ pub const LAYOUT: Layout = Layout {
 };
 
 fn examine(inspection: &mut Inspection<'_>) {
-    inspection.forbid_setting("/disableAllHooks", true, |_| true);
-    // It takes variables from the nearest `.env`, and from the user's.
-    let places = inspection.places;
-    let folders = places.start.ancestors().chain([&*places.home]);
-    let mut env_files: Vec<_> = folders.flat_map(|folder| [folder.join(".qwen/.env"), folder.join(".env")]).collect();
-    env_files.push(AGENT.user_folder(places).join(".env"));
-    env_files.sort();
-    env_files.dedup();
-    inspection.forbid_variables(&["QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"], &env_files);
     // It runs the project's hooks first, then the user's, and the last permission decision wins.
     let mut files = inspection.files.clone();
     files.sort_by_key(|file| file.tier != Tier::Project);

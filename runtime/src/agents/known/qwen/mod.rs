@@ -1,5 +1,6 @@
 //! Qwen Code.
 
+mod controls;
 mod layout;
 
 use crate::agents::folders::on_this_system;
@@ -29,6 +30,7 @@ pub static AGENT: Agent = Agent {
     habits: Habits {
         shell_folder: Some("directory"),
         reads_json_on_any_exit: true,
+        reads_json_in_a_string: true,
         events: EVENTS,
         answer_fields: &["suppressOutput"],
         ..Habits::NONE
@@ -51,6 +53,8 @@ pub static AGENT: Agent = Agent {
     // Another hook's allow beats exit 2 and a deny, but not `continue: false`, after which the turn still goes on.
     block: |block| block.with_stop(),
     layout: layout::LAYOUT,
+    controls: controls::CONTROLS,
+    extras: controls::EXTRAS,
     folders: Folders {
         moved_by: &[("QWEN_HOME", "")],
         managed: Some(Managed {

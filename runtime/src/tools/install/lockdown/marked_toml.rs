@@ -28,7 +28,7 @@ pub fn add(text: &str, additions: &Additions, path: &Path) -> Result<String, Dia
     }
     for (pointer, value) in &additions.pins {
         match settings.pointer(pointer) {
-            None => set(&mut lines, pointer, *value),
+            None => set(&mut lines, pointer, value),
             Some(present) if present == value => {}
             Some(present) => {
                 let message =
@@ -45,7 +45,7 @@ pub fn add(text: &str, additions: &Additions, path: &Path) -> Result<String, Dia
     }
 
     let text = lines.concat();
-    let has_pins = |after: Value| additions.pins.iter().all(|(at, value)| after.pointer(at) == Some(&(*value).into()));
+    let has_pins = |after: Value| additions.pins.iter().all(|(at, value)| after.pointer(at) == Some(value));
     if !parse_value(path, &text).is_ok_and(has_pins) {
         let fix = "write its tables with [headers], not inline or as dotted keys";
         return Err(Diagnostic::about_file(path, "hookcell cannot add to it as it is laid out", fix));
@@ -53,7 +53,7 @@ pub fn add(text: &str, additions: &Additions, path: &Path) -> Result<String, Dia
     Ok(text)
 }
 
-fn set(lines: &mut Vec<String>, pointer: &str, value: bool) {
+fn set(lines: &mut Vec<String>, pointer: &str, value: &Value) {
     let Some((table, key)) = pointer[1..].split_once('/') else {
         return lines.insert(0, marked(&format!("{} = {value}", &pointer[1..])));
     };

@@ -34,7 +34,7 @@ const FOLDER_MODE: u32 = 0o755;
 /// What hookcell adds to the managed settings.
 pub(super) struct Additions {
     /// Each as a JSON pointer with its value.
-    pins: Vec<(String, bool)>,
+    pins: Vec<(String, Value)>,
     /// Each event with its entry.
     entries: Vec<(&'static str, Value)>,
 }
@@ -42,8 +42,18 @@ pub(super) struct Additions {
 impl Additions {
     fn of(hosting: &Hosting, lookup: &Lookup) -> Self {
         let (agent, lockdown) = (hosting.agent, &hosting.lockdown);
-        let mut pins = vec![(format!("/{}", lockdown.switch), true)];
-        pins.extend(lockdown.pins.iter().map(|&(pointer, value)| (pointer.to_owned(), value)));
+        let mut pins = vec![(format!("/{}", lockdown.switch), true.into())];
+        pins.extend(lockdown.pins.iter().map(|&(pointer, value)| (pointer.to_owned(), value.into())));
+        let others = lockdown.managed_paths().into_iter().filter(|path| *path != lockdown.path());
+        let others: Vec<Value> = others.filter_map(|path| file::read_value(&path).ok()?).collect();
+        for pointer in
+            lockdown.pinned_variables.iter().filter_map(|name| Some(format!("/{}/{name}", agent.controls.env_table?)))
+        {
+            // An administrator's own value pins it too.
+            if others.iter().all(|settings| settings.pointer(&pointer).is_none()) {
+                pins.push((pointer, "".into()));
+            }
+        }
         let usual = agent.events().map(|kind| (agent.event_name(kind), kind));
         // There is no telling which events the users' hooks are on. Like a notification, these hold up no tool call.
         let agent_only = agent.agent_only_events().filter(|event| event.registering != Registering::TakesOver);
@@ -54,7 +64,7 @@ impl Additions {
     fn to_json(&self) -> String {
         let mut settings = json!({});
         for (pointer, value) in &self.pins {
-            *pointer.split('/').skip(1).fold(&mut settings, |table, key| &mut table[key]) = (*value).into();
+            *pointer.split('/').skip(1).fold(&mut settings, |table, key| &mut table[key]) = value.clone();
         }
         for (event, handler) in &self.entries {
             settings["hooks"][event] = json!([{"hooks": [handler]}]);

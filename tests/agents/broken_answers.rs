@@ -1,0 +1,35 @@
+//! Output that is not quite an answer counts as it does under the agent that calls.
+
+use crate::support::*;
+
+fn decision(agent: &str, printed: &str, event: &Value) -> Value {
+    let world = World::new();
+    world.write("printed", printed);
+    world.user_settings(&on(event["hook_event_name"].as_str().unwrap(), [command("cat printed")]));
+    world.outcome_with(&["--agent", agent], event)["decision"].clone()
+}
+
+#[test]
+fn broken_json_denies_a_call_in_the_agents_that_deny_it() {
+    let unescaped = r#"{"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": "no "ls""}}"#;
+    for agent in ["qoder", "qoder-cn", "cursor"] {
+        assert_eq!(decision(agent, unescaped, &bash("ls")), "block");
+        assert_eq!(decision(agent, r#"{"decision": "refuse"}"#, &bash("ls")), "block");
+        assert_eq!(decision(agent, "{}", &bash("ls")), "pass");
+        assert_eq!(decision(agent, "checked", &bash("ls")), "pass");
+        assert_eq!(decision(agent, unescaped, &event("Stop")), "pass");
+    }
+    for agent in ["claude", "codex", "gemini", "qwen", "copilot", "kimi"] {
+        assert_eq!(decision(agent, unescaped, &bash("ls")), "pass", "{agent}");
+    }
+}
+
+#[test]
+fn an_answer_that_was_encoded_twice_counts_in_the_agents_that_read_it() {
+    let twice = |word: &str| json!(json!({"decision": word, "reason": "why"}).to_string()).to_string();
+    for agent in ["gemini", "qwen", "qoder"] {
+        assert_eq!(decision(agent, &twice("deny"), &bash("ls")), "block");
+        assert_eq!(decision(agent, &twice(""), &bash("ls")), "pass");
+    }
+    assert_eq!(decision("claude", &twice("deny"), &bash("ls")), "pass");
+}
