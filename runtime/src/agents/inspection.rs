@@ -82,7 +82,7 @@ impl<'a> Inspection<'a> {
                 let when = if switch.always_acts { "" } else { " in some sessions" };
                 self.problem(format!(
                     "{path:?} {}, which switches hookcell off{when}; remove that",
-                    switch.described()
+                    switch.described(&path)
                 ));
             }
         }

@@ -1,9 +1,11 @@
 //! A setting that switches hooks off.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::Reach;
-use crate::agents::file::{AgentFile, Tier};
+use crate::agents::file::{AgentFile, Tier, is_toml};
 use crate::agents::registered::Registered;
 
 pub struct Switch {
@@ -95,8 +97,9 @@ impl Switch {
     }
 
     /// What a file that has thrown it does, in words that follow the file's name.
-    pub fn described(&self) -> String {
+    pub fn described(&self, file: &Path) -> String {
         match self.off {
+            Off::Is(off) if is_toml(file) => format!("sets `{} = {off}`", self.key()),
             Off::Is(off) => format!("sets {} to {off}", self.key()),
             Off::Given | Off::Listing(_) => format!("sets {}", self.key()),
             Off::Naming | Off::Marking(_) => format!("lists the hook under {}", self.key()),

@@ -32,6 +32,6 @@ fn why_off_in(agent: &Agent, view: &View, tier: Tier, hook: &Registered) -> Opti
             && controls.files.iter().any(|name| file.path.ends_with(name))
             && !agent.is_managed_file(file);
         (!may_be_dropped && !may_be_untrusted && !may_be_stale)
-            .then(|| format!("{:?} {}", file.path, switch.described()))
+            .then(|| format!("{:?} {}", file.path, switch.described(&file.path)))
     })
 }
