@@ -62,6 +62,27 @@ pub enum Feature {
 }
 
 impl Refusal {
+    /// Whether it is of something that a tool keeps for itself, and makes again when it must. What else a cache holds
+    /// may be the very thing that a guard looks for.
+    fn only_costs_time(&self) -> bool {
+        const KEPT: [&str; 7] = [
+            "__pycache__",
+            ".ruff_cache",
+            ".mypy_cache",
+            ".pytest_cache",
+            ".eslintcache",
+            ".node_repl_history",
+            ".python_history",
+        ];
+        let Self::File { path, why, .. } = self else { return false };
+        let lies_in = |names: &[&str]| path.iter().filter_map(|name| name.to_str()).any(|name| names.contains(&name));
+        match why {
+            Denial::NotWritable | Denial::NeverWritable => lies_in(&KEPT),
+            Denial::NotReadable => lies_in(&KEPT[..1]) && path.extension().is_some_and(|extension| extension == "pyc"),
+            _ => false,
+        }
+    }
+
     /// The grant that would lift it, if any would.
     pub fn grant(&self) -> Option<Grant> {
         match self {
@@ -113,6 +134,9 @@ impl Refusals {
     /// Notes a refusal that may change what the hook does.
     pub fn note(&self, refusal: Refusal) {
         self.note_harmless(refusal.clone());
+        if refusal.only_costs_time() {
+            return;
+        }
         let mut heard = self.heard();
         if matches!(refusal, Refusal::LookUp | Refusal::Connection { why: NetDenial::NotGranted, .. }) {
             add_new(&mut heard.wanted_network, refusal.clone());

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 
 use hookcell_protocol::{Capabilities, Grant, PathGrant};
 
 use super::PrivateFolders;
-use crate::View;
 use crate::hosts::{authorities, upstream};
 use crate::os::files;
+use crate::os::spawn::Program;
+use crate::{View, Want};
 
 const STATE_VARIABLE: &str = "HOOKCELL_STATE_DIR";
+pub const DOTENV_SWITCH: &str = "PYTHON_DOTENV_DISABLED";
+const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 const LOCALE: [&str; 3] = ["LANG", "LANGUAGE", "TZ"];
 /// A cache that is shared with unconfined programs would be a way to plant code, so each gets a private one.
 const CACHES: [(&str, &str); 6] = [
@@ -45,9 +49,15 @@ pub fn environment(granted: &[String], folders: &PrivateFolders, view: &View) ->
     let keeps_callers_temp = granted.iter().any(|name| name == "TMPDIR")
         && view.write_grants().any(|folder| folder == files::resolve(callers_temp));
     set("TMPDIR", if keeps_callers_temp { callers_temp } else { folders.temp() }.as_os_str());
-    if !view.spells_a_secret() {
+    // zsh keeps its here-documents there.
+    set("TMPPREFIX", folders.temp().join("zsh").as_os_str());
+    if refused(view, &workspace.home.join(".zshenv")).is_some() {
+        // Every zsh would try to read it.
+        set("ZDOTDIR", folders.temp().as_os_str());
+    }
+    if !view.spells_a_secret() && refused_dotenv(view).is_some() {
         // Python's dotenv would see that `.env` is there, and crash when it does not open.
-        set("PYTHON_DOTENV_DISABLED", OsStr::new("1"));
+        set(DOTENV_SWITCH, OsStr::new("1"));
     }
     for (name, cache) in CACHES {
         set(name, folders.state.as_deref().unwrap_or(folders.temp()).join(cache).as_os_str());
@@ -59,6 +69,32 @@ pub fn environment(granted: &[String], folders: &PrivateFolders, view: &View) ->
         set(STATE_VARIABLE, state.as_os_str());
     }
     variables
+}
+
+/// A `.env` that Python's dotenv could find, above a script or the working folder, and that may not be read.
+pub fn refused_dotenv(view: &View) -> Option<PathBuf> {
+    let scripts = view.rules.reach.base.iter().flat_map(|base| &base.scripts).filter_map(|script| script.parent());
+    let mut candidates = scripts.chain([view.root()]).flat_map(Path::ancestors).map(|folder| folder.join(".env"));
+    candidates.find_map(|file| refused(view, &file))
+}
+
+fn refused(view: &View, file: &Path) -> Option<PathBuf> {
+    file.is_file().then(|| files::resolve(file)).filter(|file| view.check(file, Want::Read).is_err())
+}
+
+/// Java ignores `TMPDIR`. It announces the variable that cures that on stderr, so only a command that names Java gets
+/// it. Returns that line, which is no part of the hook's answer.
+pub fn tell_java(program: &mut Program) -> Option<String> {
+    let parts = program.args.iter().map(OsString::as_os_str).chain([program.name.as_os_str()]);
+    let runs_java =
+        parts.filter_map(OsStr::to_str).flat_map(str::split_whitespace).any(|word| Path::new(word).ends_with("java"));
+    let temp = program.variables.get(OsStr::new("TMPDIR"))?.to_str()?;
+    if !runs_java || temp.contains('"') || program.variables.contains_key(OsStr::new(JAVA_OPTIONS)) {
+        return None;
+    }
+    let options = format!("\"-Djava.io.tmpdir={temp}\"");
+    program.set(JAVA_OPTIONS, &options);
+    Some(format!("Picked up {JAVA_OPTIONS}: {options}\n"))
 }
 
 /// Whether confinement gives a hook this variable without an `env` grant.

@@ -4,6 +4,8 @@
 mod commands;
 #[cfg(target_os = "linux")]
 mod heard;
+#[cfg(target_os = "linux")]
+mod hindrances;
 mod hosts;
 mod rules;
 mod scene;

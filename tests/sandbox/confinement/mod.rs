@@ -1,6 +1,7 @@
 //! Confined commands. Everything here aims at the test's own files, processes and loopback servers.
 
 mod escapes;
+mod machines;
 mod others;
 mod realistic;
 mod settings;

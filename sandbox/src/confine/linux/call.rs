@@ -10,13 +10,15 @@ use std::path::PathBuf;
 use rustix::io::Errno;
 use rustix::process::Pid;
 
-use super::same_core;
 use super::sys::{self, Listener};
-use crate::FileError;
+use super::{diagnosis, same_core};
 use crate::os::files::MAX_PATH_BYTES;
+use crate::refusal::NAME_CHARS;
+use crate::{Feature, FileError, Refusal, Refusals, text};
 
 pub struct Call<'a> {
     pub listener: &'a Listener,
+    pub refusals: &'a Refusals,
     pub id: u64,
     /// The calling thread.
     pub thread: Pid,
@@ -39,6 +41,29 @@ impl Call<'_> {
         self.args[index] as i32
     }
 
+    /// Notes that the caller lacks something that no grant gives.
+    pub fn note(&self, feature: Feature, what: &str) {
+        self.refusals.note(Refusal::Feature { feature, what: text::clip(what.chars(), NAME_CHARS) });
+    }
+
+    /// Likewise, and passes on the error to answer with.
+    pub fn refuse(&self, feature: Feature, what: &str, errno: Errno) -> Errno {
+        self.note(feature, what);
+        errno
+    }
+
+    /// Whether this is the id of the calling thread, or of its process.
+    pub fn is_from(&self, id: i32) -> bool {
+        id == self.thread.as_raw_pid() || self.process().is_ok_and(|own| id == own.as_raw_pid())
+    }
+
+    fn read_memory(&self, address: u64, buffer: &mut [u8]) -> Result<(), Errno> {
+        sys::read_memory(self.thread, address, buffer).map_err(|errno| match errno {
+            Errno::PERM => self.refuse(Feature::System, "a program whose memory is closed", errno),
+            _ => errno,
+        })
+    }
+
     pub fn answer(&self, answer: Result<Answer, Errno>) {
         let mut response = libc::seccomp_notif_resp { id: self.id, val: 0, error: 0, flags: 0 };
         match answer {
@@ -57,7 +82,7 @@ impl Call<'_> {
     }
 
     pub fn bytes(&self, address: u64, buffer: &mut [u8]) -> Result<(), Errno> {
-        sys::read_memory(self.thread, address, buffer)?;
+        self.read_memory(address, buffer)?;
         self.listener.confirm(self.id)
     }
 
@@ -69,7 +94,7 @@ impl Call<'_> {
         while text.len() < MAX_PATH_BYTES {
             let (start, address) = (text.len(), self.args[index].wrapping_add(text.len() as u64));
             text.resize(start + (CHUNK - address % CHUNK) as usize, 0);
-            sys::read_memory(self.thread, address, &mut text[start..])?;
+            self.read_memory(address, &mut text[start..])?;
             if let Some(length) = memchr::memchr(0, &text[start..]) {
                 text.truncate(start + length);
                 self.listener.confirm(self.id)?;
@@ -103,7 +128,9 @@ impl Call<'_> {
 
     /// The number after `label` in one of the caller's files there.
     pub fn number_in(&self, file: &str, label: &str, radix: u32) -> Result<u32, Errno> {
-        let bytes = crate::os::files::read_regular(&self.entry(file), 1 << 20).map_err(|_| Errno::BADF)?;
+        let bytes = crate::os::files::read_regular(&self.entry(file), 1 << 20).map_err(|error| {
+            Errno::from_io_error(&error).filter(|errno| diagnosis::is_shortage(*errno)).unwrap_or(Errno::BADF)
+        })?;
         self.listener.confirm(self.id)?;
         let text = String::from_utf8_lossy(&bytes);
         let value = text.lines().find_map(|line| line.strip_prefix(label));

@@ -1,4 +1,5 @@
-//! The seccomp filter: an allow-list of system calls. Any other fails with ENOSYS, which makes programs fall back.
+//! The seccomp filter: an allow-list of system calls. Any other waits for the supervisor, which makes it or hears its
+//! refusal. Only those that `harmless.rs` lists fail here.
 //!
 //! Left out on purpose: io_uring, `openat2` and `clone3`, whose arguments the filter cannot see; namespaces and mounts;
 //! ptrace and all else that reaches into a process; keyrings, System V and POSIX queues, BPF and inotify; Landlock and
@@ -8,6 +9,8 @@ use std::sync::LazyLock;
 
 #[allow(clippy::wildcard_imports, reason = "these are lists of its names")]
 use libc::*;
+
+use super::harmless::{HARMLESS, Rule, TERMINAL_IOCTLS};
 
 /// They act on the program's own memory, threads and descriptors, or only ask.
 #[rustfmt::skip]
@@ -20,10 +23,10 @@ const ALLOWED: &[c_long] = &[
     SYS_ppoll, SYS_pselect6, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_epoll_pwait2,
     SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg, SYS_shutdown, SYS_getsockname, SYS_getpeername, SYS_getsockopt,
     // Names and sizes are not hidden.
-    SYS_fstat, SYS_newfstatat, SYS_statx, SYS_statfs, SYS_fstatfs, SYS_readlinkat, SYS_getcwd, SYS_chdir, SYS_fchdir, SYS_umask,
+    SYS_fstat, SYS_newfstatat, SYS_statx, SYS_statfs, SYS_fstatfs, SYS_getcwd, SYS_chdir, SYS_fchdir, SYS_umask,
     // Memory.
     SYS_brk, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync, SYS_mincore, SYS_mlock, SYS_munlock,
-    SYS_mlockall, SYS_munlockall, SYS_membarrier, SYS_get_mempolicy,
+    SYS_mlock2, SYS_mlockall, SYS_munlockall, SYS_membarrier, SYS_get_mempolicy,
     // Threads, children, signals and time.
     SYS_exit, SYS_exit_group, SYS_wait4, SYS_waitid, SYS_futex, SYS_set_tid_address, SYS_set_robust_list, SYS_rseq,
     SYS_restart_syscall, SYS_sched_yield, SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn,
@@ -36,29 +39,13 @@ const ALLOWED: &[c_long] = &[
     SYS_getresuid, SYS_getresgid, SYS_getgroups, SYS_capget, SYS_getpriority, SYS_getrusage, SYS_times, SYS_uname,
     SYS_sysinfo, SYS_getcpu, SYS_getrandom, SYS_sched_getaffinity, SYS_sched_getparam, SYS_sched_getscheduler,
     SYS_sched_get_priority_max, SYS_sched_get_priority_min,
+    SYS_sched_rr_get_interval,
     // Without capabilities, these can change nothing.
-    SYS_setuid, SYS_setgid, SYS_setreuid, SYS_setregid, SYS_setresuid, SYS_setresgid, SYS_setgroups,
+    SYS_setgroups, SYS_capset, SYS_setfsuid, SYS_setfsgid,
 ];
 
-#[rustfmt::skip]
-const SUPERVISED: &[c_long] = &[
-    SYS_mkdirat, SYS_unlinkat, SYS_renameat2, SYS_linkat, SYS_symlinkat, SYS_truncate, SYS_fchmod, SYS_fchmodat,
-    SYS_fchown, SYS_fchownat, SYS_utimensat, SYS_execve, SYS_execveat, SYS_socket, SYS_connect,
-    SYS_kill, SYS_tkill, SYS_tgkill, SYS_setsid, SYS_setpgid, RENAMEAT,
-];
-
-/// Programs take this answer to mean that the disk has no extended attributes.
-#[rustfmt::skip]
-const UNSUPPORTED: &[c_long] = &[
-    SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_listxattr, SYS_llistxattr, SYS_flistxattr,
-    SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr,
-];
-/// They wait for a socket while holding a pipe's lock. hookcell would then hang at its own end of that pipe, past any
-/// timeout. Programs take EINVAL to mean that they must copy the bytes themselves.
-const SPLICING: &[c_long] = &[SYS_splice, SYS_sendfile, SYS_tee];
-const FORBIDDEN: &[c_long] = &[SYS_bind, SYS_listen, SYS_accept, SYS_accept4, SYS_mknodat];
 /// Their first argument is a process, which must be 0: the caller.
-const ON_ITSELF: &[c_long] = &[SYS_prlimit64, SYS_sched_setaffinity, SYS_sched_setparam, SYS_sched_setscheduler];
+const ON_ITSELF: &[c_long] = &[SYS_sched_setaffinity, SYS_sched_setparam, SYS_sched_setscheduler];
 
 /// Not `F_SETOWN`, `F_SETLEASE` or `F_NOTIFY`, which send signals and stall other processes.
 #[rustfmt::skip]
@@ -73,7 +60,7 @@ const IOCTLS: &[Ioctl] = &[FIONREAD, FIONBIO, FIONCLEX, FIOCLEX];
 const PRCTLS: &[c_int] = &[
     PR_SET_PDEATHSIG, PR_GET_PDEATHSIG, PR_GET_DUMPABLE, PR_SET_NAME, PR_GET_NAME, PR_CAPBSET_READ,
     PR_SET_CHILD_SUBREAPER, PR_GET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS, PR_GET_NO_NEW_PRIVS, PR_GET_TID_ADDRESS,
-    PR_SET_THP_DISABLE, PR_GET_THP_DISABLE, PR_GET_AUXV,
+    PR_SET_THP_DISABLE, PR_GET_THP_DISABLE, PR_GET_AUXV, PR_GET_SECCOMP, PR_GET_KEEPCAPS, PR_GET_SECUREBITS,
 ];
 const PR_GET_AUXV: c_int = 0x4155_5856;
 /// Other options can send a connection's packets through any device or host, or load a module into the kernel.
@@ -97,15 +84,12 @@ mod machine {
 
     pub const ARCHITECTURE: u32 = 0xc000_003e;
     pub const RENAMEAT: c_long = SYS_renameat;
+    pub const SETRLIMIT: c_long = SYS_setrlimit;
     #[rustfmt::skip]
     pub const OLDER_ALLOWED: &[c_long] = &[
-        SYS_stat, SYS_lstat, SYS_readlink, SYS_getdents, SYS_dup2, SYS_pipe, SYS_poll, SYS_select, SYS_epoll_create,
+        SYS_stat, SYS_lstat, SYS_getdents, SYS_dup2, SYS_pipe, SYS_poll, SYS_select, SYS_epoll_create,
         SYS_epoll_wait, SYS_eventfd, SYS_signalfd, SYS_fork, SYS_vfork, SYS_pause, SYS_alarm, SYS_time, SYS_getpgrp,
-        SYS_getrlimit, SYS_setrlimit, SYS_arch_prctl,
-    ];
-    #[rustfmt::skip]
-    pub const OLDER_SUPERVISED: &[c_long] = &[
-        SYS_creat, SYS_mkdir, SYS_rmdir, SYS_unlink, SYS_rename, SYS_link, SYS_symlink, SYS_chmod, SYS_chown, SYS_lchown,
+        SYS_getrlimit, SYS_arch_prctl,
     ];
     pub const OPEN_AND_ACCESS: Option<(c_long, c_long)> = Some((SYS_open, SYS_access));
 }
@@ -116,27 +100,43 @@ mod machine {
 
     pub const ARCHITECTURE: u32 = 0xc000_00b7;
     pub const RENAMEAT: c_long = 38;
-    /// `getrlimit` and `setrlimit`.
-    pub const OLDER_ALLOWED: &[c_long] = &[163, 164];
-    pub const OLDER_SUPERVISED: &[c_long] = &[];
+    pub const SETRLIMIT: c_long = 164;
+    /// `getrlimit`.
+    pub const OLDER_ALLOWED: &[c_long] = &[163];
     pub const OPEN_AND_ACCESS: Option<(c_long, c_long)> = None;
 }
 
-pub use machine::RENAMEAT;
+pub use machine::{ARCHITECTURE as NATIVE, RENAMEAT, SETRLIMIT};
 
 pub static FILTER: LazyLock<Vec<sock_filter>> = LazyLock::new(|| {
     let mut code = Assembler::default();
     let (allow, ask) = (code.finish_with(SECCOMP_RET_ALLOW), code.finish_with(SECCOMP_RET_USER_NOTIF));
-    let [unknown, forbid, unsupported, no_terminal, invalid] =
-        [ENOSYS, EPERM, EOPNOTSUPP, ENOTTY, EINVAL].map(|error| code.finish_with(SECCOMP_RET_ERRNO | error as u32));
+    let [unknown, unsupported, no_terminal, invalid] =
+        [ENOSYS, EOPNOTSUPP, ENOTTY, EINVAL].map(|error| code.finish_with(SECCOMP_RET_ERRNO | error as u32));
 
     let mut calls = Vec::new();
     let mut rule = |numbers: &[c_long], then: Label| calls.extend(numbers.iter().map(|&number| (number as u32, then)));
     rule(&[ALLOWED, machine::OLDER_ALLOWED].concat(), allow);
-    rule(&[SUPERVISED, machine::OLDER_SUPERVISED].concat(), ask);
-    rule(UNSUPPORTED, unsupported);
-    rule(FORBIDDEN, forbid);
-    rule(SPLICING, invalid);
+
+    let mut ioctls: Vec<_> = IOCTLS.iter().map(|&request| (request as u32, allow)).collect();
+    let of_terminals = TERMINAL_IOCTLS.filter(|&request| !IOCTLS.contains(&(request as Ioctl)));
+    ioctls.extend(of_terminals.map(|request| (request, no_terminal)));
+    let mut prctls = cases(PRCTLS, allow);
+    let mut levels = SOCKET_OPTIONS.map(|(level, options)| (level, cases(options, allow)));
+    for row in HARMLESS {
+        match row.rule {
+            Rule::Calls(numbers, error) => rule(numbers, if error == EINVAL { invalid } else { unknown }),
+            Rule::Ioctls(requests) => ioctls.extend(requests.iter().map(|&request| (request, no_terminal))),
+            Rule::Prctls(options) => prctls.extend(cases(options, invalid)),
+            Rule::SocketOptions(options) => {
+                for (level, known) in &mut levels {
+                    let of_level = options.iter().filter(|(of, _)| of == level);
+                    known.extend(of_level.map(|(_, option)| (option.cast_unsigned(), unsupported)));
+                }
+            }
+            Rule::Probes(..) | Rule::Judged => {}
+        }
+    }
 
     // An `O_PATH` descriptor shows only what `stat` does.
     rule(&[SYS_openat], code.if_any(argument(2), O_PATH, allow, ask));
@@ -145,32 +145,39 @@ pub static FILTER: LazyLock<Vec<sock_filter>> = LazyLock::new(|| {
         rule(&[open], code.if_any(argument(1), O_PATH, allow, ask));
         rule(&[access], code.if_any(argument(1), R_OK, ask, allow));
     }
-    rule(&[SYS_clone], code.if_any(argument(0), NEW_NAMESPACE | CLONE_PARENT, forbid, allow));
-    let on_itself = code.if_any(argument(0), !0, forbid, allow);
+    rule(&[SYS_clone], code.if_any(argument(0), NEW_NAMESPACE | CLONE_PARENT, ask, allow));
+    let on_itself = code.if_any(argument(0), !0, ask, allow);
     rule(ON_ITSELF, on_itself);
-    rule(&[SYS_setpriority], code.if_any(argument(1), !0, forbid, on_itself));
+    // The supervisor has set these two limits.
+    let bounded = [RLIMIT_FSIZE, RLIMIT_CORE].map(|resource| resource as c_int);
+    rule(&[SETRLIMIT], code.if_among(argument(0), &bounded, ask, allow));
+    let own_limit = code.if_among(argument(1), &bounded, ask, allow);
+    rule(&[SYS_prlimit64], code.if_any(argument(0), !0, ask, own_limit));
+    rule(&[SYS_setpriority], code.if_any(argument(1), !0, ask, on_itself));
     // The limit on a file's size does not cover space that is reserved past its end.
     rule(&[SYS_fallocate], code.if_any(argument(1), !0, unsupported, allow));
-    let levels =
-        SOCKET_OPTIONS.map(|(level, options)| (level as u32, code.if_among(argument(2), options, allow, unsupported)));
-    rule(&[SYS_setsockopt], code.switch(argument(1), levels.into(), unsupported));
+    let levels = levels.map(|(level, options)| (level.cast_unsigned(), code.switch(argument(2), options, ask)));
+    rule(&[SYS_setsockopt], code.switch(argument(1), levels.into(), ask));
     // Fast open connects without `connect`.
-    rule(&[SYS_sendto, SYS_sendmmsg], code.if_any(argument(3), MSG_FASTOPEN, forbid, allow));
-    rule(&[SYS_sendmsg], code.if_any(argument(2), MSG_FASTOPEN, forbid, allow));
+    rule(&[SYS_sendto, SYS_sendmmsg], code.if_any(argument(3), MSG_FASTOPEN, ask, allow));
+    rule(&[SYS_sendmsg], code.if_any(argument(2), MSG_FASTOPEN, ask, allow));
     // One end of a datagram pair can send to any socket.
     let flags = [0, SOCK_NONBLOCK, SOCK_CLOEXEC, SOCK_NONBLOCK | SOCK_CLOEXEC];
     let kinds = flags.map(|flags| [SOCK_STREAM | flags, SOCK_SEQPACKET | flags]);
-    let is_connected = code.if_among(argument(1), kinds.as_flattened(), allow, forbid);
-    rule(&[SYS_socketpair], code.if_among(argument(0), &[AF_UNIX], is_connected, forbid));
-    rule(&[SYS_prctl], code.if_among(argument(0), PRCTLS, allow, invalid));
-    rule(&[SYS_fcntl], code.if_among(argument(1), FCNTLS, allow, forbid));
-    let ioctls = IOCTLS.iter().map(|&request| (request as u32, allow));
-    rule(&[SYS_ioctl], code.switch(argument(1), ioctls.collect(), no_terminal));
+    let is_connected = code.if_among(argument(1), kinds.as_flattened(), allow, ask);
+    rule(&[SYS_socketpair], code.if_among(argument(0), &[AF_UNIX], is_connected, ask));
+    rule(&[SYS_prctl], code.switch(argument(0), prctls, ask));
+    rule(&[SYS_fcntl], code.if_among(argument(1), FCNTLS, allow, ask));
+    rule(&[SYS_ioctl], code.switch(argument(1), ioctls, ask));
 
-    let by_number = code.switch(NUMBER, calls, unknown);
-    code.switch(ARCHITECTURE, vec![(machine::ARCHITECTURE, by_number)], unknown);
+    let by_number = code.switch(NUMBER, calls, ask);
+    code.switch(ARCHITECTURE, vec![(NATIVE, by_number)], ask);
     code.0.into_iter().rev().collect()
 });
+
+fn cases(values: &[c_int], then: Label) -> Vec<(u32, Label)> {
+    values.iter().map(|value| (value.cast_unsigned(), then)).collect()
+}
 
 /// Offsets in `seccomp_data`.
 const NUMBER: u32 = 0;
@@ -199,8 +206,16 @@ impl Assembler {
     }
 
     fn jump(&mut self, test: u32, value: u32, yes: Label, no: Label) -> Label {
-        let distance = |target| u8::try_from(self.0.len() - 1 - target).expect("the filter is under 256 instructions");
+        let (yes, no) = (self.within_reach(yes), self.within_reach(no));
+        let distance = |target| u8::try_from(self.0.len() - 1 - target).expect("the target is within reach");
         self.push(BPF_JMP | test | BPF_K, value, distance(yes), distance(no))
+    }
+
+    /// A test jumps over 255 instructions at most, so a farther target is reached through a plain jump.
+    fn within_reach(&mut self, target: Label) -> Label {
+        let distance = self.0.len() - 1 - target;
+        // The test's other target may add one more.
+        if distance < u8::MAX.into() { target } else { self.push(BPF_JMP | BPF_JA, distance as u32, 0, 0) }
     }
 
     /// Loads a word for the jump that was pushed last.
@@ -214,7 +229,7 @@ impl Assembler {
     }
 
     fn if_among(&mut self, offset: u32, values: &[c_int], yes: Label, no: Label) -> Label {
-        self.switch(offset, values.iter().map(|value| (value.cast_unsigned(), yes)).collect(), no)
+        self.switch(offset, cases(values, yes), no)
     }
 
     /// Neighbouring values with one target share a range, as the kernel's time to load a filter grows with its length.

@@ -16,8 +16,8 @@ use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, gettid, set_ca
 
 use super::bounds::Domain;
 use super::filter::FILTER;
-use super::processes;
 use super::sys::{self, Listener};
+use super::{diagnosis, processes};
 use crate::confine::{ConfineError, Confinement, Unavailable};
 use crate::os::spawn::{Pipes, Program};
 
@@ -26,7 +26,7 @@ pub struct Launch {
     pub program: Program,
     pub streams: Pipes,
     /// The program's domain, which another thread is still building.
-    pub domain: mpsc::Receiver<Result<Domain, Unavailable>>,
+    pub domain: mpsc::Receiver<Result<Domain, ConfineError>>,
 }
 
 pub struct Launcher {
@@ -56,7 +56,7 @@ pub fn launch(launch: Launch, confinement: &Confinement) -> Result<(Listener, La
     let thread = thread::Builder::new().name("hookcell-launcher".into()).spawn(move || {
         LazyLock::force(&FILTER);
         let Ok(domain) = domain.recv() else { return };
-        let listener = domain.map_err(ConfineError::from).and_then(|domain| restrict(domain, kept));
+        let listener = domain.and_then(|domain| restrict(domain, kept));
         let is_restricted = listener.is_ok();
         if handover.send(listener.map(|listener| (listener, gettid()))).is_err() || !is_restricted {
             return;
@@ -103,31 +103,32 @@ fn restrict(domain: Domain, kept: CapabilitySet) -> Result<Listener, ConfineErro
     let sets = CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() };
     set_capabilities(None, sets).map_err(io::Error::from)?;
     domain.enter()?;
-    Listener::install(&FILTER).map_err(|errno| match errno {
-        Errno::BUSY => Unavailable::Nested.into(),
-        errno => Unavailable::Filter(errno.into()).into(),
+    Listener::install(&FILTER).map_err(|errno| {
+        let blamed = if errno == Errno::BUSY { Unavailable::Nested } else { Unavailable::Filter(errno.into()) };
+        diagnosis::explain(&io::Error::from(errno), blamed)
     })
 }
 
 /// The supervisor reads each call's arguments from the caller's memory and from `/proc`.
-fn check_access() -> Result<(), Unavailable> {
-    let own_entry = std::fs::read_link("/proc/self").map_err(|_| Unavailable::Proc)?;
+fn check_access() -> Result<(), ConfineError> {
+    let own_entry = std::fs::read_link("/proc/self").map_err(|error| diagnosis::explain(&error, Unavailable::Proc))?;
     if own_entry.as_os_str() != getpid().as_raw_pid().to_string().as_str() {
-        return Err(Unavailable::Proc);
+        return Err(Unavailable::Proc.into());
     }
     let may_trace_all = || capabilities(None).is_ok_and(|sets| sets.effective.contains(CapabilitySet::SYS_PTRACE));
-    let is_allowed = match processes::ptrace_scope() {
+    let is_allowed = match processes::ptrace_scope()? {
         0 | 1 => true,
         2 => may_trace_all(),
         _ => false,
     };
     let sample = [0_u8];
-    let can_read = sys::read_memory(getpid(), sample.as_ptr() as u64, &mut [0]).is_ok();
-    if is_allowed && can_read { Ok(()) } else { Err(Unavailable::MemoryAccess) }
+    sys::read_memory(getpid(), sample.as_ptr() as u64, &mut [0])
+        .map_err(|errno| diagnosis::explain(&io::Error::from(errno), Unavailable::MemoryAccess))?;
+    if is_allowed { Ok(()) } else { Err(Unavailable::MemoryAccess.into()) }
 }
 
-/// Whether a program could be confined here. It takes the same steps, on a thread that starts nothing.
-pub fn probe() -> Result<(), ConfineError> {
+/// Takes the launcher's steps, on a thread that starts nothing.
+pub fn try_restricting() -> Result<(), ConfineError> {
     let domain = Domain::for_program(&[])?;
     check_access()?;
     let trial = thread::Builder::new().spawn(|| restrict(domain, CapabilitySet::empty()).map(drop))?;

@@ -6,12 +6,15 @@
 //! | File | Job |
 //! |---|---|
 //! | `filter` | Which system calls run, fail, or wait for the supervisor. An allow-list |
+//! | `harmless` | The refusals that change no answer, with their reasons. All others hinder the program |
 //! | `bounds` | Landlock: the program can itself write nothing, and the supervisor only near the grants |
-//! | `launch` | Sets those up in order, and starts the program |
-//! | `supervisor` | Reads each waiting `call`, and hands it to one of the next three |
+//! | `launch` | Sets those up in order, and starts the program; `trial` tries it beforehand, and `diagnosis` says why it failed |
+//! | `supervisor` | Reads each waiting `call`, and hands it to one of the next |
 //! | `files` | Makes file calls on the program's behalf; `special` is `/dev` and `/proc`, `shadow` is writes that do not last, `probes` is refusals that matter to nobody |
 //! | `network` | Makes its connections |
 //! | `processes` | Its signals and process groups, and their end |
+//! | `withheld` | Hears the calls that nobody makes for it |
+//! | `runtimes` | Answers what Node, Bun and others look at by themselves; `invocation` tells who asks |
 //! | `same_core` | Speeds up the handing over of a file |
 //! | `sys` | All the `unsafe` |
 //!
@@ -21,29 +24,36 @@
 
 mod bounds;
 mod call;
+mod diagnosis;
 mod files;
 mod filter;
+mod harmless;
+mod invocation;
 mod launch;
 mod network;
 mod probes;
 mod processes;
+mod runtimes;
 mod same_core;
 mod shadow;
 mod special;
 mod supervisor;
 mod sys;
+mod trial;
+mod withheld;
 
 use std::io::{self, Write};
 use std::process::ExitStatus;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
+use rustix::io::Errno;
 use tokio::sync::oneshot;
 
 use self::bounds::Domain;
 use self::launch::Launch;
-pub use self::launch::probe;
-use super::{ConfineError, Confinement, Network};
+pub use self::trial::probe;
+use super::{ConfineError, Confinement, Network, environment};
 use crate::os::process::{self, Capture, Cleanup};
 use crate::os::spawn::{Pipes, Program};
 
@@ -51,7 +61,7 @@ use crate::os::spawn::{Pipes, Program};
 const LAST_WORD: Duration = Duration::from_secs(1);
 
 pub async fn run(
-    program: Program,
+    mut program: Program,
     confinement: Confinement,
     network: Network,
     input: &[u8],
@@ -59,6 +69,7 @@ pub async fn run(
     stdout: &mut Capture,
     stderr: &mut Capture,
 ) -> Result<Option<ExitStatus>, ConfineError> {
+    let announcement = environment::tell_java(&mut program);
     let (ours, theirs) = Pipes::pair()?;
     // A byte ends the run now. Without one, this future was dropped, and the program first gets its grace.
     let (ending, mut end) = io::pipe()?;
@@ -78,11 +89,20 @@ pub async fn run(
     let lost = || io::Error::other("the supervisor stopped answering");
     let status = match tokio::time::timeout(timeout, has_started).await {
         Ok(Ok(Ok(group))) => process::attend(group, ours, input, timeout, stdout, stderr).await?,
+        Ok(Ok(Err(error))) if Errno::from_io_error(&error).is_some_and(diagnosis::is_shortage) => {
+            return Err(error.into());
+        }
         Ok(Ok(Err(error))) => return Err(ConfineError::Start(error)),
         // The supervisor says why.
         Ok(Err(_)) | Err(_) => None,
     };
     let _ = end.write_all(b"!");
-    tokio::time::timeout(LAST_WORD, has_finished).await.ok().and_then(Result::ok).ok_or_else(lost)??;
+    let last_word = tokio::time::timeout(LAST_WORD, has_finished).await.ok().and_then(Result::ok);
+    last_word.ok_or_else(lost)?.map_err(diagnosis::name_machine)?;
+    if let Some(line) = announcement
+        && let Some(at) = memchr::memmem::find(&stderr.kept, line.as_bytes())
+    {
+        stderr.kept.drain(at..at + line.len());
+    }
     Ok(status)
 }

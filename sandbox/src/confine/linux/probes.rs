@@ -1,8 +1,6 @@
 //! Folders that ordinary programs open without needing them. They are refused like any other, and listed in `refused`,
-//! but earn no notice and fail no guard: the program does just the same without them.
+//! but hinder nobody: the program does just the same without them.
 
-use std::fs::File;
-use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +8,8 @@ use rustix::fs::OFlags;
 use rustix::process::Pid;
 
 use super::call::Call;
+use super::invocation::{self, Invocation};
+use super::runtimes::named_in;
 use crate::os::files;
 use crate::{Denial, View, Want};
 
@@ -17,7 +17,7 @@ use crate::{Denial, View, Want};
 pub struct Probes {
     /// On the way to a grant. `mkdir -p` opens each to step into it.
     made: Vec<PathBuf>,
-    /// Python looks for modules in its working folder once. A second look is the script's own.
+    /// Python looks for modules in its script's folder, or its working folder, once. A second look is the script's own.
     last_python: Option<Pid>,
 }
 
@@ -38,14 +38,10 @@ impl Probes {
         if self.made.iter().any(|made| made == path) {
             return true;
         }
-        let is_working_folder = call.path_of(libc::AT_FDCWD).is_ok_and(|folder| folder == path);
-        if !is_working_folder || !runs_inline_python(call) {
-            return false;
-        }
-        self.note_python(call.thread)
+        looks_for_modules(call, path) && self.note_python(call.thread)
     }
 
-    /// Says whether this is that Python's first look at its working folder.
+    /// Says whether this is that Python's first look.
     fn note_python(&mut self, thread: Pid) -> bool {
         let is_first_look = self.last_python != Some(thread);
         self.last_python = Some(thread);
@@ -53,15 +49,17 @@ impl Probes {
     }
 }
 
-/// Whether the caller is a Python without a script file: `-c`, `-m`, or code on stdin.
-fn runs_inline_python(call: &Call<'_>) -> bool {
-    // The options come first, and the caller chooses how long the rest is.
-    const LOOKED_AT: u64 = 4096;
-    let mut line = Vec::new();
-    let _ = File::open(call.entry("cmdline")).and_then(|file| file.take(LOOKED_AT).read_to_end(&mut line));
-    let line = String::from_utf8_lossy(&line);
-    let mut words = line.split_terminator('\0');
-    let program = words.next().and_then(|program| program.rsplit('/').next()).unwrap_or_default();
-    let mut deciding = words.filter(|word| !word.starts_with('-') || word.ends_with(['c', 'm', '-']));
-    program.starts_with("python") && deciding.next().is_none_or(|word| word.starts_with('-'))
+/// Whether the caller is a Python that has this folder on its search path, and whose code names no module in it.
+fn looks_for_modules(call: &Call<'_>, folder: &Path) -> bool {
+    if !invocation::program(call).starts_with("python") {
+        return false;
+    }
+    let invocation = Invocation::of(call);
+    let script = invocation.script.as_deref();
+    let text = invocation.text();
+    let is_import = |line: &&str| line.contains("import") || invocation.has("-m");
+    let imports = text.lines().filter(is_import).collect::<Vec<_>>().join("\n");
+    let is_module = |path: &PathBuf| Some(path.as_path()) != script && (path.extension().is_some() || path.is_dir());
+    script.and_then(Path::parent).unwrap_or(&invocation.folder) == folder
+        && !named_in(folder, &imports, &["py", ""]).iter().any(is_module)
 }

@@ -4,7 +4,8 @@
 //! every process is in a group that the kernel kills when the run ends, or when hookcell dies.
 
 use std::collections::HashSet;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::io;
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -13,12 +14,16 @@ use rustix::process::{self, Pid, Resource, Rlimit, WaitOptions};
 
 use super::call::{Answer, Call};
 use super::sys::{self, Listener};
-use crate::limits;
 use crate::os::system::Lifeline;
 use crate::view::Descriptors;
+use crate::{Feature, limits};
 
 /// Each takes two of hookcell's descriptors.
 const GROUPS: usize = 32;
+/// What a refusal names, whichever process was meant, as ids change from run to run.
+pub const OTHERS: &str = "other processes";
+/// The one limit at which the kernel neither writes a core dump nor pipes it to a program.
+const NO_CORE: u64 = 1;
 
 pub struct Processes {
     groups: Vec<(Pid, Lifeline)>,
@@ -29,9 +34,9 @@ pub struct Processes {
 }
 
 impl Processes {
-    pub fn new() -> Self {
-        let adoption = (ptrace_scope() == 1).then(Adoption::begin);
-        Self { groups: Vec::new(), descriptors: Vec::new(), sessions: HashSet::new(), adoption }
+    pub fn new() -> io::Result<Self> {
+        let adoption = (ptrace_scope()? == 1).then(Adoption::begin);
+        Ok(Self { groups: Vec::new(), descriptors: Vec::new(), sessions: HashSet::new(), adoption })
     }
 
     pub fn adopts_orphans(&self) -> bool {
@@ -39,22 +44,30 @@ impl Processes {
     }
 
     /// No stranger can join one of the program's sessions, but one can get the id of a session that has ended.
-    fn is_ours(&self, process: Pid) -> Result<bool, Errno> {
+    pub fn is_ours(&self, process: Pid) -> Result<bool, Errno> {
         let is_in_our_session = sys::session_of(process)?.is_some_and(|session| self.sessions.contains(&session));
         Ok(is_in_our_session && sys::may_inspect(process))
     }
 
+    /// Refuses a stranger with `errno`. A process that does not exist is no refusal.
+    pub fn require_ours(&self, call: &Call<'_>, process: i32, errno: Errno) -> Result<(), Errno> {
+        let process = Pid::from_raw(process.max(0)).ok_or(Errno::INVAL)?;
+        if self.is_ours(process)? { Ok(()) } else { Err(call.refuse(Feature::Processes, OTHERS, errno)) }
+    }
+
     /// `target` is as for `kill`. From Linux 6.12, Landlock refuses strangers too.
-    pub fn signal(&self, target: i32) -> Result<Answer, Errno> {
+    pub fn signal(&self, call: &Call<'_>) -> Result<Answer, Errno> {
+        let target = call.int(0);
         let Some(id) = Pid::from_raw(target.checked_abs().ok_or(Errno::SRCH)?) else { return Ok(Answer::Continue) };
         self.reap_orphan(id);
         let is_ours = match target {
             -1 => false,
+            ..0 if process::test_kill_process_group(id) == Err(Errno::SRCH) => return Err(Errno::SRCH),
             // A group's id is a stranger's if a stranger has since got it as a process id.
             ..0 => self.groups.iter().any(|(group, _)| *group == id) && self.is_ours(id) != Ok(false),
             _ => self.is_ours(id)?,
         };
-        if is_ours { Ok(Answer::Continue) } else { Err(Errno::PERM) }
+        if is_ours { Ok(Answer::Continue) } else { Err(call.refuse(Feature::Processes, OTHERS, Errno::PERM)) }
     }
 
     pub fn new_session(&mut self, call: &Call<'_>) -> Result<Answer, Errno> {
@@ -62,10 +75,10 @@ impl Processes {
         let is_first = self.sessions.is_empty();
         let leader = if is_first { call.thread } else { call.process()? };
         if is_first {
-            limit(leader, Resource::Fsize, limits::WRITTEN_BYTES)?;
-            limit(leader, Resource::Core, 0)?;
+            limit(leader, Resource::Fsize, process::getrlimit(Resource::Fsize).current, limits::WRITTEN_BYTES)?;
+            limit(leader, Resource::Core, process::getrlimit(Resource::Core).maximum, NO_CORE)?;
         }
-        self.tie(leader)?;
+        self.tie(call, leader)?;
         self.sessions.insert(leader);
         Ok(Answer::Continue)
     }
@@ -77,18 +90,16 @@ impl Processes {
         }
         let process = Pid::from_raw(process).map_or_else(|| call.process(), Ok)?;
         // A lifeline to a stranger would kill it.
-        if !self.is_ours(process)? {
-            return Err(Errno::PERM);
-        }
+        self.require_ours(call, process.as_raw_pid(), Errno::PERM)?;
         // Any other group must already exist in the same session, which the kernel checks.
         if group == 0 || group == process.as_raw_pid() {
-            self.tie(process)?;
+            self.tie(call, process)?;
         }
         Ok(Answer::Continue)
     }
 
-    fn tie(&mut self, group: Pid) -> Result<(), Errno> {
-        let lifeline = Lifeline::to(group).map_err(|_| Errno::AGAIN)?;
+    fn tie(&mut self, call: &Call<'_>, group: Pid) -> Result<(), Errno> {
+        let lifeline = Lifeline::to(group).map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::AGAIN))?;
         // An earlier lifeline of this id leads to the same group, or to one that is gone.
         if let Some((_, earlier)) = self.groups.iter_mut().find(|(known, _)| *known == group) {
             std::mem::replace(earlier, lifeline).release();
@@ -103,7 +114,7 @@ impl Processes {
         }
         if !self.make_room() {
             lifeline.release();
-            return Err(Errno::AGAIN);
+            return Err(call.refuse(Feature::System, "more process groups", Errno::AGAIN));
         }
         self.groups.push((group, lifeline));
         Ok(())
@@ -150,18 +161,21 @@ impl Processes {
 }
 
 /// The program cannot raise it again.
-fn limit(process: Pid, resource: Resource, most: u64) -> Result<(), Errno> {
-    let most = Some(process::getrlimit(resource).current.map_or(most, |inherited| inherited.min(most)));
+fn limit(process: Pid, resource: Resource, inherited: Option<u64>, most: u64) -> Result<(), Errno> {
+    let most = Some(inherited.map_or(most, |inherited| inherited.min(most)));
     process::prlimit(Some(process), resource, Rlimit { current: most, maximum: most }).map(drop)
 }
 
 /// Yama's setting. At 1, as on Ubuntu, a process may read the memory only of its descendants.
-pub fn ptrace_scope() -> u8 {
-    static SCOPE: LazyLock<u8> = LazyLock::new(|| {
-        let setting = std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
-        setting.trim().parse().unwrap_or(0)
-    });
-    *SCOPE
+pub fn ptrace_scope() -> io::Result<u8> {
+    static SCOPE: OnceLock<u8> = OnceLock::new();
+    if let Some(scope) = SCOPE.get() {
+        return Ok(*scope);
+    }
+    match std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope") {
+        Err(error) if Errno::from_io_error(&error).is_some_and(super::diagnosis::is_shortage) => Err(error),
+        setting => Ok(*SCOPE.get_or_init(|| setting.unwrap_or_default().trim().parse().unwrap_or(0))),
+    }
 }
 
 /// While one is held, orphans stay this process's descendants, so that their calls can still be read.

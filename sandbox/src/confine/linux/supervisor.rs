@@ -2,8 +2,10 @@
 //!
 //! However this thread ends, the listener closes and the lifelines are dropped: no call is left to succeed.
 
+use std::collections::HashSet;
 use std::io::{self, PipeReader, Read};
 use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use libc::{AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_NOFOLLOW};
@@ -15,17 +17,27 @@ use tokio::sync::oneshot;
 
 use super::call::{Answer, Call};
 use super::files::Files;
-use super::filter;
 use super::launch::{self, Launch, Launcher};
 use super::network::Connections;
 use super::processes::Processes;
+use super::runtimes::Runtimes;
 use super::sys::Listener;
+use super::{filter, special, withheld};
 use crate::confine::{ConfineError, Confinement, Network};
 use crate::os::process::{GRACE, ProcessGroup};
 use crate::view::Last;
+use crate::{Denial, Feature, Refusal, View, Want, limits};
+
+/// How long a call waits for hookcell to have a descriptor to spare. It is well within the supervisor's last word.
+const SHORTAGE_WAIT: Duration = Duration::from_millis(500);
+const SHORTAGES: [Errno; 3] = [Errno::MFILE, Errno::NFILE, Errno::NOMEM];
 
 struct Supervisor<'a> {
+    view: &'a View,
     files: Files<'a>,
+    runtimes: Runtimes<'a>,
+    /// The kernel stops a write at the limit on a file's size, which shows only in the file.
+    written: HashSet<PathBuf>,
     connections: Connections<'a>,
     processes: Processes,
     launcher: Launcher,
@@ -45,16 +57,20 @@ pub fn supervise(
     started: oneshot::Sender<io::Result<ProcessGroup>>,
     ending: &PipeReader,
 ) -> Result<(), ConfineError> {
-    let processes = Processes::new();
+    let processes = Processes::new()?;
     let (listener, launcher) = launch::launch(launch, confinement)?;
     listener.prefer_same_core();
     let connections = Connections { network, refusals: confinement.view.refusals() };
-    let mut supervisor = Supervisor { files: Files::new(confinement), connections, processes, launcher };
+    let (view, files) = (&confinement.view, Files::new(confinement));
+    let runtimes = Runtimes::new(view, confinement.folders.temp());
+    let mut supervisor =
+        Supervisor { view, files, runtimes, written: HashSet::new(), connections, processes, launcher };
 
     let served = supervisor.serve_run(&listener, started, ending);
     supervisor.processes.end(&listener);
     drop(listener);
     supervisor.launcher.join();
+    supervisor.written.iter().for_each(|path| hear_if_full(view, path));
     supervisor.files.finish();
     Ok(served?)
 }
@@ -104,27 +120,75 @@ impl Supervisor<'_> {
                 received => received?,
             };
             let thread = Pid::from_raw(pid.cast_signed()).ok_or(Errno::SRCH)?;
-            let call = Call { listener, id, thread, number: data.nr.into(), args: data.args };
-            // The launcher needs no file, but its allocator may ask for one while it holds a lock.
-            call.answer(if self.launcher.is(thread) { Err(Errno::PERM) } else { self.handle(&call) });
+            let refusals = self.view.refusals();
+            let call = Call { listener, refusals, id, thread, number: data.nr.into(), args: data.args };
+            call.answer(if self.launcher.is(thread) {
+                // The launcher needs no file, but its allocator may ask for one while it holds a lock.
+                Err(Errno::PERM)
+            } else if data.arch != filter::NATIVE {
+                Err(call.refuse(Feature::System, "32-bit programs", Errno::NOSYS))
+            } else {
+                self.handle(&call).inspect_err(|errno| {
+                    if SHORTAGES.contains(errno) {
+                        call.note(Feature::System, "more open files or memory than hookcell had left");
+                    }
+                })
+            });
         }
+    }
+
+    fn open(&mut self, call: &Call<'_>, path: &Path, flags: OFlags, mode: u32) -> Result<Answer, Errno> {
+        let relative = special::open_relative(path, flags, &self.processes).map(Ok);
+        if let Some(opened) = relative.or_else(|| self.runtimes.open(call, path, flags)) {
+            return opened.map(|file| Answer::Opened { file, close_on_exec: flags.contains(OFlags::CLOEXEC) });
+        }
+        let opened = patiently(call, || self.files.open(call, path, flags, mode))?;
+        if flags.intersects(OFlags::ACCMODE) && (self.written.len() as u64) < limits::CREATED_FILES {
+            self.written.insert(path.to_owned());
+        }
+        Ok(opened)
+    }
+
+    fn access(&mut self, call: &Call<'_>, path: Option<PathBuf>) -> Result<Answer, Errno> {
+        if path.as_ref().is_some_and(|path| self.runtimes.is_probe(call, path, Want::Read)) {
+            return Err(Errno::NOENT);
+        }
+        self.files.access(call, path)
+    }
+
+    fn execute(&mut self, call: &Call<'_>, path: Option<PathBuf>) -> Result<Answer, Errno> {
+        let answer = patiently(call, || self.files.execute(path.clone()))?;
+        if let Some(path) = path {
+            withheld::hear_set_id(call, &path);
+        }
+        self.runtimes.note_exec(call.thread);
+        Ok(answer)
+    }
+
+    fn make_folder(&mut self, call: &Call<'_>, path: &Path, mode: u32) -> Result<Answer, Errno> {
+        if self.runtimes.is_probe(call, path, Want::MakeFolder) {
+            return Err(Errno::ACCESS);
+        }
+        self.files.make_folder(call, path, mode)
     }
 
     /// The numbers are the places of a call's arguments.
     fn handle(&mut self, call: &Call<'_>) -> Result<Answer, Errno> {
         let files = &mut self.files;
+        let leaving = |path| leaving(self.view, &self.written, path);
         let at = |folder: usize, path: usize| call.path(call.int(folder), path);
         let flags = |index| OFlags::from_bits_retain(call.int(index).cast_unsigned());
         let mode = |index| call.int(index).cast_unsigned();
         match call.number {
-            libc::SYS_openat => files.open(call, &at(0, 1)?, flags(2), mode(3)),
-            libc::SYS_faccessat | libc::SYS_faccessat2 => files.access(call, at(0, 1).ok()),
-            libc::SYS_execve => files.execute(call.path(AT_FDCWD, 0).ok()),
-            libc::SYS_execveat => files.execute(at(0, 1).or_else(|_| call.path_of(call.int(0))).ok()),
-            libc::SYS_mkdirat => files.make_folder(call, &at(0, 1)?, mode(2)),
-            libc::SYS_unlinkat => files.remove(&at(0, 1)?, call.int(2) & AT_REMOVEDIR != 0),
-            filter::RENAMEAT => files.rename(call, &at(0, 1)?, &at(2, 3)?, 0),
-            libc::SYS_renameat2 => files.rename(call, &at(0, 1)?, &at(2, 3)?, mode(4)),
+            libc::SYS_openat => self.open(call, &at(0, 1)?, flags(2), mode(3)),
+            libc::SYS_faccessat | libc::SYS_faccessat2 => self.access(call, at(0, 1).ok()),
+            libc::SYS_readlinkat => Ok(special::read_link(call, at(0, 1).ok(), &self.processes)),
+            libc::SYS_execve => self.execute(call, call.path(AT_FDCWD, 0).ok()),
+            libc::SYS_execveat => self.execute(call, at(0, 1).or_else(|_| call.path_of(call.int(0))).ok()),
+            libc::SYS_mkdirat => self.make_folder(call, &at(0, 1)?, mode(2)),
+            libc::SYS_unlinkat => files.remove(&leaving(at(0, 1)?), call.int(2) & AT_REMOVEDIR != 0),
+            filter::RENAMEAT => files.rename(call, &leaving(at(0, 1)?), &at(2, 3)?, 0),
+            libc::SYS_renameat2 => files.rename(call, &leaving(at(0, 1)?), &at(2, 3)?, mode(4)),
             libc::SYS_linkat => files.link(&at(0, 1)?, &at(2, 3)?),
             libc::SYS_symlinkat => files.symlink(&call.text(0)?, &at(1, 2)?),
             libc::SYS_truncate => files.truncate(call, &call.path(AT_FDCWD, 0)?, call.args[1]),
@@ -139,7 +203,7 @@ impl Supervisor<'_> {
             }
             libc::SYS_socket => self.connections.socket(call),
             libc::SYS_connect => self.connections.connect(call),
-            libc::SYS_kill | libc::SYS_tkill | libc::SYS_tgkill => self.processes.signal(call.int(0)),
+            libc::SYS_kill | libc::SYS_tkill | libc::SYS_tgkill => self.processes.signal(call),
             libc::SYS_setsid => self.processes.new_session(call),
             libc::SYS_setpgid => self.processes.set_group(call),
             _ => self.handle_older(call),
@@ -149,27 +213,58 @@ impl Supervisor<'_> {
     #[cfg(target_arch = "x86_64")]
     fn handle_older(&mut self, call: &Call<'_>) -> Result<Answer, Errno> {
         let files = &mut self.files;
+        let leaving = |path| leaving(self.view, &self.written, path);
         let path = |index| call.path(AT_FDCWD, index);
         let number = |index| call.int(index).cast_unsigned();
         match call.number {
-            libc::SYS_open => files.open(call, &path(0)?, OFlags::from_bits_retain(number(1)), number(2)),
-            libc::SYS_creat => files.open(call, &path(0)?, OFlags::CREATE | OFlags::WRONLY | OFlags::TRUNC, number(1)),
-            libc::SYS_access => files.access(call, path(0).ok()),
-            libc::SYS_mkdir => files.make_folder(call, &path(0)?, number(1)),
+            libc::SYS_open => self.open(call, &path(0)?, OFlags::from_bits_retain(number(1)), number(2)),
+            libc::SYS_creat => self.open(call, &path(0)?, OFlags::CREATE | OFlags::WRONLY | OFlags::TRUNC, number(1)),
+            libc::SYS_access => self.access(call, path(0).ok()),
+            libc::SYS_mkdir => self.make_folder(call, &path(0)?, number(1)),
             libc::SYS_rmdir => files.remove(&path(0)?, true),
-            libc::SYS_unlink => files.remove(&path(0)?, false),
-            libc::SYS_rename => files.rename(call, &path(0)?, &path(1)?, 0),
+            libc::SYS_unlink => files.remove(&leaving(path(0)?), false),
+            libc::SYS_rename => files.rename(call, &leaving(path(0)?), &path(1)?, 0),
             libc::SYS_link => files.link(&path(0)?, &path(1)?),
             libc::SYS_symlink => files.symlink(&call.text(0)?, &path(1)?),
             libc::SYS_chmod => files.set_mode(&path(0)?, number(1)),
             libc::SYS_chown | libc::SYS_lchown => keep_owner(call, 1),
-            _ => Err(Errno::NOSYS),
+            libc::SYS_readlink => Ok(special::read_link(call, path(0).ok(), &self.processes)),
+            libc::SYS_mknod => Err(call.refuse(Feature::System, "FIFOs and devices", Errno::PERM)),
+            _ => withheld::answer(call, &self.processes),
         }
     }
 
     #[cfg(not(target_arch = "x86_64"))]
-    fn handle_older(&mut self, _: &Call<'_>) -> Result<Answer, Errno> {
-        Err(Errno::NOSYS)
+    fn handle_older(&mut self, call: &Call<'_>) -> Result<Answer, Errno> {
+        withheld::answer(call, &self.processes)
+    }
+}
+
+/// Tries again while hookcell is short of descriptors, as other hooks give theirs back.
+fn patiently(call: &Call<'_>, mut attempt: impl FnMut() -> Result<Answer, Errno>) -> Result<Answer, Errno> {
+    let started = Instant::now();
+    loop {
+        match attempt() {
+            Err(errno) if SHORTAGES.contains(&errno) && started.elapsed() < SHORTAGE_WAIT => {
+                std::thread::sleep(Duration::from_millis(2));
+                call.listener.confirm(call.id)?;
+            }
+            answer => return answer,
+        }
+    }
+}
+
+/// Passes on a name that is about to go, after a last look at its file.
+fn leaving(view: &View, written: &HashSet<PathBuf>, path: PathBuf) -> PathBuf {
+    if written.contains(&path) {
+        hear_if_full(view, &path);
+    }
+    path
+}
+
+fn hear_if_full(view: &View, path: &Path) {
+    if path.metadata().is_ok_and(|file| file.is_file() && file.len() >= limits::WRITTEN_BYTES) {
+        view.refusals().note(Refusal::File { path: path.into(), why: Denial::WriteLimit, grant: None });
     }
 }
 
@@ -177,7 +272,11 @@ impl Supervisor<'_> {
 fn keep_owner(call: &Call<'_>, first: usize) -> Result<Answer, Errno> {
     let own = [rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw()];
     let is_unchanged = |index: usize| [u32::MAX, own[index]].contains(&call.int(first + index).cast_unsigned());
-    if is_unchanged(0) && is_unchanged(1) { Ok(Answer::Done) } else { Err(Errno::PERM) }
+    if is_unchanged(0) && is_unchanged(1) {
+        Ok(Answer::Done)
+    } else {
+        Err(call.refuse(Feature::System, "changing owners", Errno::PERM))
+    }
 }
 
 /// The third argument of `utimensat`.

@@ -1,0 +1,48 @@
+//! Why nothing could be confined. The kernel's answers are replaced, or its name is.
+
+use super::{said, telling};
+use crate::support::*;
+
+fn world_with_guard() -> World {
+    let world = World::new();
+    world.user_settings(&before_tools([with(telling("echo ran", json!({})), json!({"onFailure": "block"}))]));
+    assert_eq!(world.outcome(&bash("ls"))["reason"], "ran");
+    world
+}
+
+#[test]
+fn a_shortage_is_not_blamed_on_the_kernel() {
+    let world = world_with_guard();
+    for injection in ["landlock_add_rule:error=ENOMEM", "landlock_restrict_self:error=ENOMEM", "seccomp:error=EMFILE"] {
+        let mut traced = world.program("strace");
+        traced.args(["-f", "-o", "/dev/null", "-e", &format!("inject={injection}"), BINARY, "doctor"]);
+        let said = run(&mut traced, "").stdout;
+        assert_has(&said, "its confinement failed");
+        assert_lacks(&said, "Landlock");
+    }
+}
+
+#[test]
+fn doctor_tries_what_a_run_does() {
+    let world = world_with_guard();
+    let mut traced = world.program("strace");
+    traced.args(["-f", "-o", "/dev/null", "-e", "inject=close_range:error=ENOSYS", BINARY, "doctor"]);
+    assert_has(run(&mut traced, "").stdout, "a trial of /bin/sh failed");
+    assert_lacks(world.run(&["doctor"]).stdout, "a trial");
+}
+
+#[test]
+fn a_known_machine_is_named_with_its_cure() {
+    let world = world_with_guard();
+    let pretend = "mount --bind $1 /proc/version && exec strace -f -o /dev/null -e inject=$2 \"$0\" dispatch --json";
+    for (kernel, injection, cure) in [
+        ("6.6.87.2-microsoft-standard-WSL2 #1", "seccomp:error=EBUSY", "mirrored networking"),
+        ("4.4.0 #1 SMP Sun Jan 10 15:06:54 PST 2016", "landlock_create_ruleset:error=ENOSYS", "gVisor"),
+        ("5.15.0-130-generic #140-Ubuntu", "landlock_create_ruleset:retval=1:when=1+2", "linux-generic-hwe-22.04"),
+    ] {
+        let version = world.write("version", format!("Linux version {kernel}"));
+        let mut private = world.program("unshare");
+        private.args(["--map-root-user", "--mount", "sh", "-c", pretend, BINARY]).arg(version).arg(injection);
+        assert_has(said(&mut private).0, cure);
+    }
+}
