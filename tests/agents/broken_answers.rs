@@ -33,3 +33,15 @@ fn an_answer_that_was_encoded_twice_counts_in_the_agents_that_read_it() {
     }
     assert_eq!(decision("claude", &twice("deny"), &bash("ls")), "pass");
 }
+
+#[test]
+fn a_deny_on_stderr_counts_in_the_agent_that_reads_it_there() {
+    let world = World::new();
+    let decide = |agent: &str, word: &str, status: u8| {
+        let line = format!("echo '{}' >&2; exit {status}", json!({"decision": word, "reason": "why"}));
+        world.user_settings(&before_tools([command(&line)]));
+        world.dispatch(&["--agent", agent, "--json"], &bash("ls")).json()["decision"].clone()
+    };
+    assert_eq!([decide("gemini", "deny", 0), decide("gemini", "deny", 1)], ["block", "block"]);
+    assert_eq!([decide("gemini", "allow", 0), decide("claude", "deny", 0)], ["pass", "pass"]);
+}

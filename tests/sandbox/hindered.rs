@@ -278,3 +278,30 @@ fn hooks_wait_their_turn_when_descriptors_run_short() {
         assert_eq!(std::fs::read_dir(world.path("../temp")).unwrap().count(), 0);
     }
 }
+
+#[test]
+fn a_result_that_its_redactor_could_not_check_is_withheld() {
+    let world = World::new();
+    let result =
+        with(bash("./show"), json!({"hook_event_name": "PostToolUse", "tool_response": {"stdout": "hunter2"}}));
+    let answer = |line: &str, keys: Value| {
+        world.user_settings(&on("PostToolUse", [with(confined(line, json!({"rewrite": true})), keys)]));
+        world.dispatch(&["--agent", "claude"], &result).stdout
+    };
+    let withheld = answer("exit 1", json!({"onFailure": "block"}));
+    assert_has(&withheld, r#""stdout":"hook \"exit\" could not check this result"#);
+    assert_lacks(&withheld, "hunter2");
+    assert_lacks(answer("exit 0", json!({"onFailure": "block"})), "withheld");
+    assert_lacks(answer("exit 1", json!({})), "withheld");
+}
+
+#[test]
+fn an_agents_renamed_folder_is_never_writable() {
+    let world = World::new();
+    world
+        .user_settings(&on("Stop", [confined("mkdir .other; echo {} >.other/settings.json", json!({"write": ["."]}))]));
+    run(world.command(&["dispatch"]).env("QODER_CONFIG_DIR_NAME", ".other"), event("Stop").to_string());
+    assert!(!world.exists(".other/settings.json"));
+    world.dispatch(&[], &event("Stop"));
+    assert!(world.exists(".other/settings.json"));
+}

@@ -1,9 +1,11 @@
 //! Picks the hooks that an event is for. One that may have been meant is picked too, and fails.
 
+use std::collections::HashMap;
+
 use super::mistakes;
 use crate::base::text;
 use crate::model::{
-    Event, EventRules, Failure, FailureKind, Handler, Hook, Match, Mode, OnFailure, Origin, Profile, Source,
+    Event, EventRules, Failure, FailureKind, Handler, Hook, HookKey, Match, Mode, OnFailure, Origin, Profile, Source,
 };
 
 /// A hook whose event and matcher fit. Its `if` is tested at its turn, as rewrites can change the result.
@@ -25,16 +27,13 @@ impl<'a> Selected<'a> {
         Self { background: false, ..self }
     }
 
-    /// Agents run a command once, however many of their files and groups list it.
+    /// Agents run a command once, however many of their files and groups list it. `earlier` has the same key.
     fn repeats(&self, earlier: &Self) -> bool {
         let (this, that) = (self.hook, earlier.hook);
-        if that.agent.is_none() || earlier.fault.is_some() || !matches!(this.handler, Handler::Command(_)) {
+        if earlier.fault.is_some() || !matches!(this.handler, Handler::Command(_)) {
             return false;
         }
-        this.key() == that.key()
-            && this.has_same_manner(that)
-            && this.on_failure == that.on_failure
-            && is_covered_by(&this.origin, &that.origin)
+        this.has_same_manner(that) && this.on_failure == that.on_failure && is_covered_by(&this.origin, &that.origin)
     }
 
     /// Whether the event must not go ahead without this hook's answer.
@@ -47,11 +46,17 @@ impl<'a> Selected<'a> {
 pub fn select<'a>(hooks: impl IntoIterator<Item = &'a Hook>, event: &Event) -> Vec<Selected<'a>> {
     let names = event.matcher_names();
     let mut selected: Vec<Selected<'a>> = Vec::new();
+    // Only an agent's hooks can repeat, so most calls need no map.
+    let mut by_key: Option<HashMap<HookKey<'a>, Vec<usize>>> = None;
     for candidate in hooks.into_iter().filter_map(|hook| select_one(hook, event, &names)) {
-        let is_repeated = candidate.hook.agent.is_some() && selected.iter().any(|earlier| candidate.repeats(earlier));
-        if !is_repeated {
-            selected.push(candidate);
+        if candidate.hook.agent.is_some() {
+            let alike = by_key.get_or_insert_default().entry(candidate.hook.key()).or_default();
+            if alike.iter().any(|&earlier| candidate.repeats(&selected[earlier])) {
+                continue;
+            }
+            alike.push(selected.len());
         }
+        selected.push(candidate);
     }
     selected
 }

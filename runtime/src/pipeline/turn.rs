@@ -43,6 +43,7 @@ impl Turn {
 
     pub fn settle(hook: &Hook, event: &Event, rules: EventRules, mut run: Run, took: Duration) -> Self {
         let blocks_on_failure = hook.on_failure == OnFailure::Block && rules.gate;
+        take_objection_from_stderr(&mut run, event);
         let read = read_exit(run.exit, &run.other_stdout, event, blocks_on_failure, &mut run.remarks);
         let log = safe_text(&run.log, TEXT_CHARS);
         let mut turn = Self::without_answer(hook, Status::Ok);
@@ -67,6 +68,7 @@ impl Turn {
                 let refusal = refusal.map(|first| format!("refused {first}"));
                 let details: Vec<&str> = log.iter().chain(&refusal).map(String::as_str).collect();
                 failed = turn.fail(hook, rules, &failure, &details.join("\n"));
+                turn.withhold_unchecked_result(hook, event);
             }
         }
         add_new(&mut run.refused, hindrances.iter().take(REFUSALS).map(|one| one.refusal.clone()).collect());
@@ -171,6 +173,16 @@ impl Turn {
         Some(said)
     }
 
+    /// A result cannot be blocked. So a redactor that must not fail open has it replaced.
+    fn withhold_unchecked_result(&mut self, hook: &Hook, event: &Event) {
+        let is_sandboxed = hook.capabilities().is_some() || matches!(hook.handler, Handler::Builtin(_));
+        let is_redactor = is_sandboxed && hook.lacks(&Grant::Rewrite).is_none();
+        if is_redactor && hook.on_failure == OnFailure::Block && event.kind() == Some(EventKind::PostToolUse) {
+            let note = about(&hook.name, "could not check this result, so it is withheld. The tool itself has run.");
+            self.reply.updated_output = Some(Json::of(note));
+        }
+    }
+
     /// An answer can leave a sandbox as surely as a file can. A script that loses its rewrite is hindered.
     fn drop_ungranted(&mut self, hook: &Hook, event: &Event) -> Option<Hindrance> {
         let reply = &mut self.reply;
@@ -255,6 +267,18 @@ impl Turn {
         if event.is(EventKind::is_after_tool) {
             super::fold::append(&mut reply.context, Some(reason));
         }
+    }
+}
+
+fn take_objection_from_stderr(run: &mut Run, event: &Event) {
+    let stdout = match &mut run.exit {
+        Exit::Proceed(stdout) => stdout,
+        Exit::Failed(_) => &mut run.other_stdout,
+        Exit::Block(_) => return,
+    };
+    let is_read = event.habits.reads_json_on_stderr && stdout.trim().is_empty();
+    if is_read && reply::read(&run.log, event).is_ok_and(|reply| reply.objects()) {
+        *stdout = std::mem::take(&mut run.log);
     }
 }
 

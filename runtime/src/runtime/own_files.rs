@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Loaded, packages};
-use crate::os;
 use crate::store::Stores;
 use crate::trust::policy;
+use crate::{agents, os};
 
 impl Loaded {
     /// The settings, policies, cache and state, the binary, and all configured modules and scripts.
@@ -21,6 +21,9 @@ impl Loaded {
             for named in self.options.settings.iter().chain(&self.options.policies) {
                 files.extend(places.caller.absolute(named));
             }
+            // The lists of never-writable names know an agent's folder only by its usual name.
+            let renamed = agents::ALL.iter().filter(|agent| agent.project_folder_name(places) != agent.folders.project);
+            files.extend(renamed.map(|agent| places.root.join(agent.project_folder_name(places))));
             files.extend(self.options.binary.clone());
             files.extend(os::own_program());
             for hook in &self.settings.hooks {

@@ -13,6 +13,8 @@ pub struct Habits {
     pub searches_for_files: bool,
     /// It obeys a hook's JSON whatever the exit status is.
     pub reads_json_on_any_exit: bool,
+    /// It takes stderr for the answer when stdout is empty.
+    pub reads_json_on_stderr: bool,
     /// It also reads an answer that was encoded twice, as a JSON string.
     pub reads_json_in_a_string: bool,
     /// It denies a tool call when a hook's output starts like JSON and is no answer.
@@ -43,6 +45,7 @@ impl Habits {
         respells_paths: false,
         searches_for_files: false,
         reads_json_on_any_exit: false,
+        reads_json_on_stderr: false,
         reads_json_in_a_string: false,
         blocks_on_broken_json: false,
         field_names: &[],

@@ -56,7 +56,7 @@ impl Loaded {
         if attempt.is_some() || event.text("tool_name") != Some("PowerShell") {
             return attempt;
         }
-        // PowerShell's translation leaves out redirections and expressions, which look much as they do in bash.
+        // PowerShell's translation leaves out expressions, which look much as they do in bash.
         self.attempt_in_line(line, &hookcell_shell::effects(line, &site), &own)
     }
 

@@ -14,7 +14,12 @@ pub fn hook(hook: &Hook, files: &Seals) -> String {
     match &hook.handler {
         Handler::Command(handler) => {
             if let Some(granted) = hook.capabilities() {
-                add("sandboxed command: it can run the system's programs, and read its own script's folder".into());
+                add(match crate::backend::confine::obstacle() {
+                    None => {
+                        "sandboxed command: it can run the system's programs, and read its own script's folder".into()
+                    }
+                    Some(_) => "command that does not run here, as this machine cannot confine it".into(),
+                });
                 capabilities(granted).into_iter().for_each(&mut add);
             } else {
                 add("UNSANDBOXED command: it can do anything that you can".into());

@@ -18,7 +18,7 @@ pub fn hooks_in(wiring: &Wiring<'_>) -> Vec<String> {
     let mut lines = Vec::new();
     for folder in packages(root) {
         for name in std::iter::once(agent.layout.file).chain(agent.layout.local_file) {
-            let path = folder.join(agent.folders.project).join(name);
+            let path = folder.join(agent.project_folder_name(&wiring.stores.places)).join(name);
             if path == wiring.file || !path.is_file() {
                 continue;
             }

@@ -48,6 +48,7 @@ pub static AGENT: Agent = Agent {
         respells_paths: true,
         searches_for_files: true,
         reads_json_on_any_exit: true,
+        reads_json_on_stderr: true,
         reads_json_in_a_string: true,
         events: &[
             AgentEvent::named("PostToolUse").blocking(Blocking::HidesResult),
