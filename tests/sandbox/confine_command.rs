@@ -319,7 +319,9 @@ fn a_script_that_loads_dotenv_is_said_to_go_without_it() {
         if has_dotenv {
             world.write(".env", "A=1");
         }
-        world.user_settings(&on("Stop", [command("python3 -c 'load_dotenv = print; load_dotenv()'")]));
+        world.write("hooks/dotenv/main.py", "");
+        world.write("hooks/stop.py", "import dotenv.main");
+        world.user_settings(&on("Stop", [command("python3 hooks/stop.py")]));
         let shown = confine(&world, "--yes").stdout;
         assert_eq!(shown.contains(".env: it is a secret"), has_dotenv, "{shown}");
     }

@@ -38,7 +38,6 @@ fn a_guard_that_could_not_look_asks_until_it_is_granted_or_does_without() {
     let _listening = UnixListener::bind(world.path("agent.sock")).unwrap();
     let connects =
         "python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect(\"agent.sock\")' 2>/dev/null && exit 2; true";
-    let dotenv = "python3 -c 'load_dotenv = print; load_dotenv()' >/dev/null; true";
     for (line, granted) in [
         (KUBE_GUARD, Some(json!({"read": ["~/.kube/config"]}))),
         ("grep -qs prod .env && exit 2; true", Some(json!({"read": [".env"]}))),
@@ -46,7 +45,6 @@ fn a_guard_that_could_not_look_asks_until_it_is_granted_or_does_without() {
         ("python3 -c 'import os, sys; sys.exit(2 * (\"APP_ENV\" in os.environ))'", Some(json!({"env": ["APP_ENV"]}))),
         ("pgrep hookcell >/dev/null 2>&1 && exit 2; true", None),
         (connects, None),
-        (dotenv, None),
     ] {
         let asked = outcome(world.user_settings(&before_tools([guard(line, json!({}))])), &bash("ls"));
         assert_eq!(asked["decision"], "ask", "{line}: {asked:#}");

@@ -4,9 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use guard_common::secret_files::is_secret;
-use hookcell_protocol::{Grant, PathGrant};
-use hookcell_sandbox::{Denial, Refusal};
+use hookcell_protocol::Grant;
 
 use super::confine;
 use crate::agents;
@@ -39,8 +37,7 @@ pub fn withheld(
         !is_granted && !is_given && !SET_BY_SHELLS.contains(name)
     };
     let set: HashSet<&str> = places.caller.variables().filter_map(|(name, _)| name.to_str()).collect();
-    let line = handler.line();
-    let (mut used, mut dotenv) = (names_used(&line, &set), dotenv_loaded(&line, &places.root));
+    let mut used = names_used(&handler.line(), &set);
     let is_helper = |file: &&PathBuf| {
         let is_library = file.iter().any(|name| LIBRARY_FOLDERS.iter().any(|library| name == *library));
         !scripts.contains(*file) && !is_library && has_script_extension(&file.to_string_lossy())
@@ -48,35 +45,10 @@ pub fn withheld(
     for file in scripts.iter().chain(read.iter().filter(is_helper)) {
         let Some(text) = text_of(file) else { continue };
         used.extend(names_used(&text, &set));
-        dotenv = dotenv.or_else(|| dotenv_loaded(&text, file.parent()?));
     }
     // The agent's shell runs what is written to such a file, so no confined hook gets it.
     let names_env_file = |name| agents::ALL.iter().any(|agent| agent.own_hooks.env_file_variable == Some(name));
-    let mut withheld: Vec<Hindrance> =
-        used.into_iter().filter(is_withheld).map(|name| Hindrance::variable(name, !names_env_file(name))).collect();
-    if let Some(path) = dotenv.filter(|_| is_dotenv_off(hook, handler)) {
-        let grant = Some(Grant::Read(PathGrant::Path(places.spelling(&path))));
-        withheld.push(Hindrance::of(&Refusal::File { path, why: Denial::Secret, grant }, places));
-    }
-    withheld
-}
-
-/// The file that Python's dotenv would find for code in this folder.
-fn dotenv_loaded(code: &str, folder: &Path) -> Option<PathBuf> {
-    if !code.contains("load_dotenv(") {
-        return None;
-    }
-    folder.ancestors().map(|folder| folder.join(".env")).find(|file| file.is_file())
-}
-
-/// Confinement switches it off unless a grant spells a secret, so it never tries the file.
-fn is_dotenv_off(hook: &Hook, handler: &CommandHandler) -> bool {
-    let spells_secret = |grant: &Grant| match grant {
-        Grant::Read(PathGrant::Path(path)) | Grant::Write(PathGrant::Path(path)) => is_secret(Path::new(path)),
-        _ => false,
-    };
-    let is_granted = hook.capabilities().is_some_and(|granted| granted.grants().iter().any(spells_secret));
-    !is_granted && !handler.env.contains_key("PYTHON_DOTENV_DISABLED")
+    used.into_iter().filter(is_withheld).map(|name| Hindrance::variable(name, !names_env_file(name))).collect()
 }
 
 /// `None` for a compiled program.

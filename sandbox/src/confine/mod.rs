@@ -86,9 +86,15 @@ impl ProxyPort {
 pub enum Unavailable {
     #[error("confinement needs Linux on x86-64 or aarch64")]
     OtherSystem,
-    #[error("confinement needs Landlock version 2 (Linux 5.19), which is missing, turned off or filtered out here")]
+    #[error(
+        "confinement needs Landlock version 2 (Linux 5.19), which is missing, turned off or filtered out here; \
+         gVisor has none, and Ubuntu 22.04 needs the kernel of linux-generic-hwe-22.04"
+    )]
     Landlock,
-    #[error("another sandbox already supervises this process, and the kernel allows only one")]
+    #[error(
+        "another sandbox already supervises this process, and the kernel allows only one; under WSL2, \
+         mirrored networking does that, and networkingMode=nat in .wslconfig ends it"
+    )]
     Nested,
     #[error("the kernel refuses the system call filter: {0}")]
     Filter(io::Error),

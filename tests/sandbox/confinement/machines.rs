@@ -46,3 +46,25 @@ fn a_known_machine_is_named_with_its_cure() {
         assert_has(said(&mut private).0, cure);
     }
 }
+
+#[test]
+fn a_guard_runs_where_openat2_is_withheld() {
+    let world = World::new();
+    world.write("rules", "read");
+    world.write(".env", "secret");
+    world.user_settings(&before_tools([telling("cat rules .env 2>/dev/null", json!({"read": ["."]}))]));
+    for error in ["ENOSYS", "EPERM"] {
+        let mut traced = world.program("strace");
+        traced.args([
+            "-f",
+            "-o",
+            "/dev/null",
+            "-e",
+            &format!("inject=openat2:error={error}"),
+            BINARY,
+            "dispatch",
+            "--json",
+        ]);
+        assert_eq!(said(&mut traced).0, "read", "{error}");
+    }
+}

@@ -112,7 +112,8 @@ impl<'a> Files<'a> {
         {
             match fs::openat2(CWD, &plain, passed, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
                 // The path has a link after all. One that is opened as a folder gives the second error.
-                Err(Errno::LOOP | Errno::NOTDIR) => {}
+                // The last two come from a service manager that withholds this call.
+                Err(Errno::LOOP | Errno::NOTDIR | Errno::NOSYS | Errno::PERM) => {}
                 opened => return self.checked_for_reading(opened?, &plain, reader),
             }
         }
