@@ -48,6 +48,7 @@ pub(crate) fn prepare_successor(_old: &File, _new: &File) -> bool {
 }
 
 /// A file that holds these bytes, and has no name.
+#[expect(clippy::disallowed_methods, reason = "it has no name, so any temp folder will do")]
 pub(crate) fn fixed_file(bytes: &[u8]) -> io::Result<File> {
     let file = tempfile::tempfile()?;
     file.write_all_at(bytes, 0)?;
