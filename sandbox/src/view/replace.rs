@@ -47,6 +47,10 @@ impl View {
     pub(crate) fn move_by_copy(&self, from: &Found, to: &Found) -> Result<()> {
         let source = self.open_to_move(from)?;
         let moved = Metadata::from_file(&source)?;
+        // Through two mounts, both can be one name, and removing the source would remove the copy.
+        if to.metadata().is_ok_and(|target| (target.dev(), target.ino()) == (moved.dev(), moved.ino())) {
+            return Err(Errno::XDEV.into());
+        }
         if moved.len() > limits::WRITTEN_BYTES {
             return Err(self.budget.refuse(&to.path, Denial::WriteLimit));
         }

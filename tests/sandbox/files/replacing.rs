@@ -122,6 +122,19 @@ fn a_full_disk_leaves_the_file_whole() {
 }
 
 #[test]
+fn a_file_that_is_renamed_onto_itself_through_another_mount_stays() {
+    let scene = r#"mkdir -p twin && mount --bind src twin && "$@""#;
+    let disks = Disks::new();
+    for name in ["a", "b"] {
+        let line = format!("perl -e 'rename q(src/a), q(twin/{name})'");
+        disks.world.user_settings(&before_tools([confined(&line, json!({"write": ["."]}))]));
+        let mut private = disks.world.program("unshare");
+        let ran = disks.dispatch(private.args(["--map-root-user", "--mount", "sh", "-c", scene, "sh"]));
+        assert!(disks.world.read(&format!("src/{name}")) == lines("old"), "{name}: {ran:?}");
+    }
+}
+
+#[test]
 fn two_writers_never_show_a_mixed_file() {
     let disks = Disks::new();
     let replacing = |word: &str| {
