@@ -120,6 +120,7 @@ pub struct Heard {
     pub wanted_network: Vec<Refusal>,
     is_wanted: HashSet<(PathBuf, Want)>,
     is_hindering: HashSet<Refusal>,
+    is_own_file: HashSet<PathBuf>,
 }
 
 /// Where a call's view, hosts and supervisor note what they refuse. Its clones share one record.
@@ -156,10 +157,9 @@ impl Refusals {
 
     /// Notes a file that a command read in its script's folder or its plugin.
     pub(crate) fn note_own_file(&self, path: &std::path::Path) {
-        const MOST: usize = 64;
-        let own_files = &mut self.heard().own_files_read;
-        if own_files.len() < MOST && !own_files.iter().any(|known| known == path) {
-            own_files.push(path.to_owned());
+        let mut heard = self.heard();
+        if heard.own_files_read.len() < MOST_WANTED && heard.is_own_file.insert(path.to_owned()) {
+            heard.own_files_read.push(path.to_owned());
         }
     }
 

@@ -86,6 +86,88 @@ fn a_variable_is_found_in_a_module_that_the_script_imports() {
 }
 
 #[test]
+fn a_variable_is_found_however_its_module_is_loaded() {
+    let world = World::new();
+    world.write("~/vendor/hooks/guard.py", "import stage, sys\nsys.exit(2 if stage.is_live() else 0)");
+    world.write("~/vendor/hooks/stage.py", "import os\ndef is_live(): return os.getenv('APP_ENV') == 'prod'");
+    world.write("~/vendor/hooks/guard.sh", "cd ${0%/*}; cat rules/* >/dev/null; . ./common");
+    world.write("~/vendor/hooks/common", STAGE_GUARD);
+    for number in 0..100 {
+        world.write(&format!("~/vendor/hooks/rules/{number}.txt"), "");
+    }
+    for line in ["env -u PYTHONDONTWRITEBYTECODE python3 ~/vendor/hooks/guard.py", "bash ~/vendor/hooks/guard.sh"] {
+        assert_eq!(decision(&world, json!({"type": "command", "command": line})), "block", "{line}");
+        assert!(world.path("~/vendor/hooks/__pycache__").exists());
+        assert_eq!(decision(&world, guard(line, json!({}))), "ask", "{line}");
+        assert_eq!(decision(&world, guard(line, json!({"without": ["$APP_ENV"]}))), "pass", "{line}");
+    }
+}
+
+#[test]
+fn a_guard_gets_the_machines_name() {
+    let world = World::new();
+    world.user_settings(&before_tools([guard("printenv HOSTNAME | grep -q ^prod-1 && exit 2; true", json!({}))]));
+    for (name, expected) in [("prod-1", "block"), ("laptop", "pass")] {
+        let ran = run(world.command(&["dispatch", "--json"]).env("HOSTNAME", name), &bash("ls").to_string());
+        assert_eq!(ran.json()["decision"], expected);
+    }
+}
+
+#[test]
+fn a_script_that_does_what_a_runtime_probes_is_hindered() {
+    let world = World::new();
+    world.write("package.json", "{}");
+    world.write("hooks/sub/empty", "");
+    world.write("hooks/quiet.mjs", "import 'node:fs'; console.error('package.json')");
+    let climb = "for (const up of ['hooks/sub/', 'hooks/', '']) try { require('fs').readFileSync(up + 'package.json') } catch {}";
+    world.write("hooks/climb.js", climb);
+    world.write("~/hooks/climb.js", climb);
+    for (line, expected) in [
+        ("python3 -c 'import os; list(os.walk(os.getcwd()))'", "ask"),
+        ("python3 -c 'import os; os.open(\".\", 0)' 2>/dev/null; true", "ask"),
+        ("python3 -c 'import socket; socket.if_nameindex()' 2>/dev/null; true", "ask"),
+        ("node ./hooks/climb.js", "ask"),
+        ("node ~/hooks/climb.js", "ask"),
+        ("node ./hooks/quiet.mjs", "pass"),
+        ("python3 -c 'import json, socket; socket.getaddrinfo(\"localhost\", 80)'", "pass"),
+        ("find $TMPDIR >/dev/null; mkdir -p $TMPDIR/a/b", "pass"),
+    ] {
+        assert_eq!(decision(&world, confined(line, json!({"read": ["hooks"]}))), expected, "{line}");
+    }
+}
+
+#[test]
+fn a_script_that_names_a_file_with_credentials_is_hindered() {
+    let world = repository();
+    git(&world, "remote add origin https://me:hunter2@h.example/a.git");
+    let line = "python3 -c 'import sys; sys.exit(2 * (\"hunter2\" in open(\".git/config\").read()))'";
+    assert_eq!(decision(&world, confined(line, json!({"read": [".", "@git"]}))), "ask");
+    assert_eq!(decision(&world, confined(line, json!({"read": [".", ".git/config"]}))), "block");
+    assert_eq!(decision(&world, confined("git config core.bare >&2", json!({"read": [".", "@git"]}))), "pass");
+}
+
+#[test]
+fn a_projects_link_does_not_widen_without() {
+    let world = production();
+    world.write("~/policy/a", "");
+    world.symlink("logs", world.path("~/policy"));
+    world.symlink("~/rules", world.path("~/policy"));
+    let without = |entry: &str| decision(&world, guard("cat ~/policy/a; true", json!({"without": [entry]})));
+    assert_eq!([without("logs"), without("~/rules")], ["ask", "pass"]);
+}
+
+#[test]
+fn a_backup_that_would_not_last_is_refused() {
+    let world = World::new();
+    let log = world.write("a.log", "kept");
+    let line = "cp a.log a.log.1 && : >a.log; true";
+    assert_eq!(decision(&world, confined(line, json!({"write": ["a.log"]}))), "ask");
+    assert_eq!(std::fs::read_to_string(log).unwrap(), "kept");
+    assert_eq!(decision(&world, confined(line, json!({"write": ["a.log", "a.log.1"]}))), "pass");
+    assert_eq!(std::fs::read_to_string(world.path("a.log.1")).unwrap(), "kept");
+}
+
+#[test]
 fn elsewhere_a_doubt_is_a_notice_once_in_a_session_for_each_cause() {
     for (event, keys) in [
         (bash("ls"), json!({"onFailure": "continue"})),

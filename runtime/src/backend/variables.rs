@@ -16,9 +16,9 @@ use crate::settings::scripts::has_script_extension;
 /// Room for a bundled script.
 const SEARCHED_BYTES: u64 = 4 * MIB as u64;
 /// A shell sets these for itself.
-const SET_BY_SHELLS: [&str; 4] = ["_", "OLDPWD", "SHLVL", "HOSTNAME"];
-/// Libraries there look at the terminal and the like, which decides nothing for the hook.
-const LIBRARY_FOLDERS: [&str; 3] = ["node_modules", "site-packages", "vendor"];
+const SET_BY_SHELLS: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
+/// A shell often loads such a file, or one without an extension.
+const LOADED_BY_SHELLS: [&str; 5] = ["cfg", "conf", "env", "inc", "rc"];
 /// With one of these, a program can read a variable whose name it holds as text.
 const BY_NAME: [&str; 8] = ["environ", "getenv", "Getenv", ".env[", "= process.env", "ENV[", "printenv", "${!"];
 
@@ -38,17 +38,26 @@ pub fn withheld(
     };
     let set: HashSet<&str> = places.caller.variables().filter_map(|(name, _)| name.to_str()).collect();
     let mut used = names_used(&handler.line(), &set);
-    let is_helper = |file: &&PathBuf| {
-        let is_library = file.iter().any(|name| LIBRARY_FOLDERS.iter().any(|library| name == *library));
-        !scripts.contains(*file) && !is_library && has_script_extension(&file.to_string_lossy())
-    };
-    for file in scripts.iter().chain(read.iter().filter(is_helper)) {
+    let helpers: BTreeSet<PathBuf> = read.iter().filter_map(|file| source_of(file)).collect();
+    for file in scripts.union(&helpers) {
         let Some(text) = text_of(file) else { continue };
         used.extend(names_used(&text, &set));
     }
     // The agent's shell runs what is written to such a file, so no confined hook gets it.
     let names_env_file = |name| agents::ALL.iter().any(|agent| agent.own_hooks.env_file_variable == Some(name));
     used.into_iter().filter(is_withheld).map(|name| Hindrance::variable(name, !names_env_file(name))).collect()
+}
+
+/// The code that a file stands for. `None` for data.
+fn source_of(file: &Path) -> Option<PathBuf> {
+    let (folder, name) = (file.parent()?, file.file_name()?.to_string_lossy());
+    // Python never opens a module that it has compiled before.
+    if folder.ends_with("__pycache__") {
+        return Some(folder.with_file_name(format!("{}.py", name.split('.').next()?)));
+    }
+    let may_be_shell =
+        file.extension().is_none_or(|extension| LOADED_BY_SHELLS.iter().any(|known| extension == *known));
+    (may_be_shell || has_script_extension(&name)).then(|| file.to_owned())
 }
 
 /// `None` for a compiled program.
@@ -66,6 +75,8 @@ fn text_of(script: &Path) -> Option<String> {
 /// Those of `set` that the code reads. A name in a comment, or in a message, is not read.
 fn names_used<'a>(code: &str, set: &HashSet<&'a str>) -> BTreeSet<&'a str> {
     let reads_by_name = std::cell::LazyCell::new(|| BY_NAME.iter().any(|way| code.contains(way)));
+    let has_alias =
+        std::cell::LazyCell::new(|| code.split("= process.env").skip(1).any(|rest| !rest.starts_with(['.', '[', '?'])));
     let mut used = BTreeSet::new();
     for line in code.lines().map(str::trim).filter(|line| !line.starts_with('#') && !line.starts_with("//")) {
         let mut start = 0;
@@ -74,8 +85,11 @@ fn names_used<'a>(code: &str, set: &HashSet<&'a str>) -> BTreeSet<&'a str> {
             if let Some(&name) = set.get(word) {
                 let (before, after) = (&line[..start], &line[start + word.len()..]);
                 let is_whole_text = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']);
-                let is_listed = before.is_empty() && matches!(after, "" | ",");
-                if is_read_directly(before, after) || ((is_whole_text || is_listed) && *reads_by_name) {
+                let is_in_shell_list =
+                    before.ends_with([' ', '(']) && (before.starts_with("for ") || before.contains("=("));
+                let is_listed = is_in_shell_list || (before.is_empty() && matches!(after, "" | ","));
+                let is_read_by_name = (is_whole_text || is_listed) && *reads_by_name;
+                if is_read_directly(before, after) || is_read_by_name || (before.ends_with('.') && *has_alias) {
                     used.insert(name);
                 }
             }
@@ -97,7 +111,12 @@ fn is_read_directly(before: &str, after: &str) -> bool {
     let is_accessor = |word: &str| {
         ["env", "environ", "getenv", "printenv", "lookupenv"].iter().any(|way| word.eq_ignore_ascii_case(way))
     };
-    before.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(is_accessor)
+    let is_in_arithmetic = after.contains("))")
+        && before.rsplit_once("((").is_some_and(|(start, inside)| {
+            (start.is_empty() || start.ends_with([' ', '$'])) && !inside.contains([')', '"', '\''])
+        });
+    is_in_arithmetic
+        || before.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(is_accessor)
         || after.contains(".env")
         || after.contains("environ")
 }
@@ -125,12 +144,19 @@ mod tests {
             "ENV.fetch('STAGE')",
             "$ENV{STAGE}",
             "jq -n env.STAGE",
+            "const all = process.env;\nall.STAGE",
+            "for name in OTHER STAGE; do\necho ${!name}",
+            "names=(OTHER STAGE)\nprintenv $names",
+            "if (( 3 < STAGE )); then",
         ] {
             assert!(is_used(code), "{code}");
         }
         for code in
             ["# set $STAGE", "echo 'STAGE failed'", "grep -q 'STAGE' \"$file\"", "$STAGE_2 $MY_STAGE", "é STAGE é"]
         {
+            assert!(!is_used(code), "{code}");
+        }
+        for code in ["const a = process.env.A;\nsteps.STAGE", "for word in STAGE; do", "run((a) => f(STAGE))"] {
             assert!(!is_used(code), "{code}");
         }
     }

@@ -1,6 +1,6 @@
 //! `without`: what a script is known to do without. Such a refusal is only logged. It grants nothing.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use guard_common::secret_files::is_secret;
 use hookcell_protocol::Grant;
@@ -59,12 +59,21 @@ impl Without {
         }
         let refused = Path::new(&refusal.path);
         self.0.iter().filter(|entry| !entry.starts_with(['@', '$'])).any(|entry| {
-            let covered = files::resolve(&files::absolute(entry, &places.root, &places.home));
+            let covered = place_of(entry, places);
             // As with a grant, a folder does not stand for the secrets in it.
             let spells_secret = || refused == covered || Path::new(entry).ancestors().any(is_secret);
             refused.starts_with(&covered) && (!refusal.is_of_secret() || spells_secret())
         })
     }
+}
+
+/// A project chooses its links, and `logs -> ~` must not quieten the whole home. So only the user's are followed.
+fn place_of(entry: &str, places: &Places) -> PathBuf {
+    let spelled = files::absolute(entry, &places.root, &places.home);
+    let is_in_project = |link: &Path| link.starts_with(&places.root) && !places.home.starts_with(&places.root);
+    let mut is_led_by_project = false;
+    let resolved = files::resolve_noting(&spelled, |name, is_link| is_led_by_project |= is_link && is_in_project(name));
+    if is_led_by_project { files::normalize(&spelled) } else { resolved }
 }
 
 impl TryFrom<Vec<String>> for Without {

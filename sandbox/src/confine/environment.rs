@@ -15,7 +15,7 @@ use crate::{View, Want};
 const STATE_VARIABLE: &str = "HOOKCELL_STATE_DIR";
 pub const DOTENV_SWITCH: &str = "PYTHON_DOTENV_DISABLED";
 const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
-const LOCALE: [&str; 3] = ["LANG", "LANGUAGE", "TZ"];
+const PUBLIC: [&str; 4] = ["LANG", "LANGUAGE", "TZ", "HOSTNAME"];
 /// A cache that is shared with unconfined programs would be a way to plant code, so each gets a private one.
 const CACHES: [(&str, &str); 6] = [
     ("XDG_CACHE_HOME", ".cache"),
@@ -38,7 +38,7 @@ const FIXED: [(&str, &str); 3] = [
 pub fn environment(granted: &[String], folders: &PrivateFolders, view: &View) -> BTreeMap<OsString, OsString> {
     let workspace = view.workspace();
     let is_kept =
-        |name: &OsStr| name.to_str().is_some_and(is_locale) || granted.iter().any(|kept| name == kept.as_str());
+        |name: &OsStr| name.to_str().is_some_and(is_public) || granted.iter().any(|kept| name == kept.as_str());
     let kept = workspace.variables.iter().filter(|(name, _)| is_kept(name));
     let mut variables: BTreeMap<OsString, OsString> = kept.map(|(name, value)| (name.into(), value.into())).collect();
     let mut set = |name: &str, value: &OsStr| drop(variables.insert(name.into(), value.into()));
@@ -100,7 +100,7 @@ pub fn tell_java(program: &mut Program) -> Option<String> {
 /// Whether confinement gives a hook this variable without an `env` grant.
 pub fn sets(name: &str, granted: &Capabilities) -> bool {
     ["PATH", "HOME", "TMPDIR", "PWD"].contains(&name)
-        || is_locale(name)
+        || is_public(name)
         // The command's own proxy stands in for the user's, and authorities matter only with a host to reach.
         || upstream::VARIABLES.iter().any(|proxy| name.eq_ignore_ascii_case(proxy))
         || authorities::VARIABLES.contains(&name)
@@ -108,6 +108,6 @@ pub fn sets(name: &str, granted: &Capabilities) -> bool {
         || (name == STATE_VARIABLE && granted.has(&Grant::Write(PathGrant::State)))
 }
 
-fn is_locale(name: &str) -> bool {
-    name.starts_with("LC_") || LOCALE.contains(&name)
+fn is_public(name: &str) -> bool {
+    name.starts_with("LC_") || PUBLIC.contains(&name)
 }

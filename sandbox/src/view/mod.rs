@@ -154,7 +154,11 @@ impl View {
 
     /// Notes a regular file that a program has opened for reading, if it may be more of its code.
     pub(crate) fn note_read(&self, path: &Path) {
-        if self.rules.reach.own_folders.iter().any(|folder| path.starts_with(folder)) && !self.is_private(path) {
+        /// Libraries there look at the terminal and the like, which decides nothing for the hook.
+        const LIBRARY_FOLDERS: [&str; 3] = ["node_modules", "site-packages", "vendor"];
+        let is_library = |inside: &Path| inside.iter().any(|name| LIBRARY_FOLDERS.iter().any(|known| name == *known));
+        let mut inside_own = self.rules.reach.own_folders.iter().filter_map(|folder| path.strip_prefix(folder).ok());
+        if inside_own.any(|inside| !is_library(inside)) && !self.is_private(path) {
             self.refusals().note_own_file(path);
         }
     }

@@ -32,7 +32,8 @@ async fn whatever_differs_from_the_kernel_hinders() {
         ("mkdir later; cp /bin/true later; later/true", Some(Denial::NewProgram)),
         ("cp /bin/true out; out/true", None),
         ("grep -q pw ~/.pyenv/pip.conf", Some(Denial::Secret)),
-        ("wc ~/.pyenv/pip.conf", None),
+        ("wc ~/.pyenv/pip.conf", Some(Denial::Secret)),
+        ("echo ~/.pyenv/pip.conf | tr '\\n' '\\0' | wc --files0-from=-", None),
     ] {
         let scene =
             Scene::with(&["out/a.secret", "out/d/a", "~/vault/a", "~/closed/a", "~/.cache/verdict", "~/.pyenv/a"]);

@@ -20,6 +20,7 @@ use rustix::fs::{self, AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags, Times
 use rustix::io::Errno;
 
 use super::call::{Answer, Call};
+use super::invocation::{Invocation, mentions, name_of};
 use super::probes::Probes;
 use super::shadow::Shadow;
 use super::special::{self, Special};
@@ -149,7 +150,9 @@ impl<'a> Files<'a> {
         if !flags.contains(OFlags::CREATE) {
             fs::lstat(self.place(path, Want::Read, false)?)?;
         }
-        let path = self.place(path, Want::Write, is_new)?;
+        // A copy is often a backup. If it seemed to be made, the script would go on to overwrite the original.
+        let may_stand_in = is_new && !is_one_of(call, &["cp"]);
+        let path = self.place(path, Want::Write, may_stand_in)?;
         let found = self.find(&path, if is_new { Last::Itself } else { last(flags) }, Want::Write)?;
         if is_new && found.metadata().is_ok() {
             return Err(Errno::EXIST);
@@ -328,7 +331,7 @@ impl<'a> Files<'a> {
         let file = File::from(file);
         let Some(copy) = self.view.cleaned_copy(&file, path)? else { return Ok(file.into()) };
         let refusal = self.view.credentials_refusal(path, Want::Read);
-        if reader.is_some_and(|call| is_one_of(call, TEXT_TOOLS)) {
+        if reader.is_some_and(|call| reads_for_text(call, path)) {
             self.view.refusals().note(refusal);
         } else {
             // A tool needs the credentials in its settings only to log in to a host, where it then fails aloud.
@@ -371,6 +374,12 @@ impl<'a> Files<'a> {
         }
         Ok(())
     }
+}
+
+/// A tool finds its own settings without being told of them. Git's arguments say `config` for another reason.
+fn reads_for_text(call: &Call<'_>, settings: &Path) -> bool {
+    let is_named = || mentions(&Invocation::of(call).text(), name_of(settings));
+    is_one_of(call, TEXT_TOOLS) || (!is_one_of(call, &["git"]) && is_named())
 }
 
 /// Whether the caller's program has one of these names. It decides only how a refusal is noted.

@@ -20,6 +20,7 @@ use rustix::net::sockopt::{self, Timeout};
 use rustix::net::{AddressFamily, SocketFlags, SocketType};
 
 use super::call::{Answer, Call};
+use super::invocation::Invocation;
 use crate::confine::{Network, ProxyPort};
 use crate::os::files;
 use crate::refusal::NAME_CHARS;
@@ -37,6 +38,10 @@ const NAME_SERVICES: [&str; 9] = [
     "/var/run/nscd/socket", "/run/nscd/socket", "/run/systemd/userdb", "/run/systemd/resolve/io.systemd.Resolve",
     "/var/lib/sss/pipes/nss", "/var/run/nslcd/socket", "/run/nslcd/socket", "/run/samba/winbindd", "/var/run/samba/winbindd",
 ];
+
+/// How Node, Python and Ruby ask for the machine's addresses.
+const ADDRESS_LISTINGS: [&str; 7] =
+    ["networkInterfaces", "if_nameindex", "net_if_addrs", "netifaces", "ifaddr", "ip_address_list", "pyroute2"];
 
 pub struct Connections<'a> {
     pub network: &'a Network,
@@ -172,7 +177,9 @@ fn no_socket(what: &str) -> Refusal {
 /// Whether the machine's addresses are the very thing that the program is run for.
 fn is_network_tool(call: &Call<'_>) -> bool {
     let name = std::fs::read_to_string(call.entry("comm")).unwrap_or_default();
+    let code = Invocation::of(call).text();
     ["ip", "ifconfig", "hostname", "ss", "tc", "bridge"].contains(&name.trim_end())
+        || ADDRESS_LISTINGS.iter().any(|listing| code.contains(listing))
 }
 
 fn connected(address: SocketAddr, proxy: Option<&ProxyPort>) -> Result<OwnedFd, Errno> {

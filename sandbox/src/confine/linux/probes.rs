@@ -8,10 +8,15 @@ use rustix::fs::OFlags;
 use rustix::process::Pid;
 
 use super::call::Call;
-use super::invocation::{self, Invocation};
+use super::invocation::{self, Invocation, mentions};
 use super::runtimes::named_in;
 use crate::os::files;
 use crate::{Denial, View, Want};
+
+/// Other programs, such as those in Go or Java, list a folder through a handle that they open in the same way.
+const KEEP_THEIR_PLACE: [&str; 4] = ["find", "mkdir", "install", "coreutils"];
+/// With one of these in its code, even a Python's first listing may be the script's own.
+const PYTHON_LISTINGS: [&str; 8] = ["listdir", "scandir", "walk", "fwalk", "glob", "iglob", "rglob", "iterdir"];
 
 #[derive(Default)]
 pub struct Probes {
@@ -30,7 +35,8 @@ impl Probes {
         let is_refused = || view.check(&files::normalize(path), Want::Read) == Err(Denial::NotReadable);
         if path.as_os_str().as_bytes().ends_with(b"/.") {
             // GNU tools open `.` to find their way back. To list it, they would pass one of these.
-            return !flags.intersects(OFlags::DIRECTORY | OFlags::NOCTTY) && is_refused();
+            let is_handle = !flags.intersects(OFlags::DIRECTORY | OFlags::NOCTTY);
+            return is_handle && is_refused() && KEEP_THEIR_PLACE.contains(&&*invocation::program(call));
         }
         if !flags.contains(OFlags::DIRECTORY) || !is_refused() {
             return false;
@@ -49,7 +55,7 @@ impl Probes {
     }
 }
 
-/// Whether the caller is a Python that has this folder on its search path, and whose code names no module in it.
+/// Whether the caller is a Python that has this folder on its search path, and whose code could not want more of it.
 fn looks_for_modules(call: &Call<'_>, folder: &Path) -> bool {
     if !invocation::program(call).starts_with("python") {
         return false;
@@ -61,5 +67,6 @@ fn looks_for_modules(call: &Call<'_>, folder: &Path) -> bool {
     let imports = text.lines().filter(is_import).collect::<Vec<_>>().join("\n");
     let is_module = |path: &PathBuf| Some(path.as_path()) != script && (path.extension().is_some() || path.is_dir());
     script.and_then(Path::parent).unwrap_or(&invocation.folder) == folder
+        && !PYTHON_LISTINGS.iter().any(|listing| mentions(&text, listing))
         && !named_in(folder, &imports, &["py", ""]).iter().any(is_module)
 }

@@ -98,7 +98,13 @@ impl<'a> Runtimes<'a> {
         let climbs = name_of(&before) == PACKAGE && before.ancestors().nth(2) == path.parent();
         let is_lookup = name_of(path) == PACKAGE && (process.is_starting || climbs);
         let (path, denial) = is_lookup.then(|| refused(self.view, path, Want::Read))??;
-        (denial == Denial::NotReadable).then(|| {
+        // A script can climb too. Node itself looks only once at each one above the script.
+        let is_above_script =
+            process.invocation.script.iter().any(|script| script.starts_with(path.with_file_name("")));
+        let is_first_look = process.probed.insert(path.clone());
+        let is_nodes =
+            process.is_starting || (is_above_script && is_first_look) || !process.invocation.text().contains(PACKAGE);
+        (is_nodes && denial == Denial::NotReadable).then(|| {
             log(self.view, &path, Want::Read, denial);
             kind_of_package(&path)
         })
