@@ -385,3 +385,29 @@ fn an_agents_renamed_folder_is_never_writable() {
     world.dispatch(&[], &event("Stop"));
     assert!(world.exists(".other/settings.json"));
 }
+
+#[test]
+fn a_file_in_the_users_temp_or_cache_folder_is_missed_aloud() {
+    for (line, file) in [
+        ("[ -e \"${TMPDIR:-/tmp}/freeze\" ] && exit 2; true", "../temp/freeze"),
+        (
+            "python3 -c 'import os, sys, tempfile; sys.exit(2 * os.path.exists(os.path.join(tempfile.gettempdir(), \"freeze\")))'",
+            "../temp/freeze",
+        ),
+        ("[ -e \"${XDG_CACHE_HOME:-${HOME}/.cache}/tool/freeze\" ] && exit 2; true", "../caches/tool/freeze"),
+    ] {
+        let world = World::new();
+        world.write("../temp/other", "");
+        let decide = |handler: Value| {
+            let mut dispatch = world.user_settings(&before_tools([handler])).command(&["dispatch", "--json"]);
+            dispatch.env("TMPDIR", world.path("../temp")).env("XDG_CACHE_HOME", world.path("../caches"));
+            run(&mut dispatch, bash("ls").to_string()).json()["decision"].clone()
+        };
+        assert_eq!(decide(guard(line, json!({}))), "pass", "{line}");
+        world.write(file, "");
+        assert_eq!(decide(guard(line, json!({}))), "ask", "{line}");
+        let own = json!({"TMPDIR": world.path("../temp"), "XDG_CACHE_HOME": world.path("../caches")});
+        let granted = confined(line, json!({"write": [world.path("../temp")]}));
+        assert_eq!(decide(with(granted, json!({"env": own}))), "block", "{line}");
+    }
+}

@@ -4,5 +4,6 @@ pub mod builtin;
 pub mod command;
 pub mod confine;
 pub mod room;
+mod stand_ins;
 mod variables;
 pub mod wasm;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use hookcell_protocol::Grant;
 
-use super::confine;
+use super::{confine, stand_ins};
 use crate::agents;
 use crate::base::limits::MIB;
 use crate::model::{CommandHandler, Hindrance, Hook};
@@ -38,14 +38,20 @@ pub fn withheld(
     };
     let set: HashSet<&str> = places.caller.variables().filter_map(|(name, _)| name.to_str()).collect();
     let mut used = names_used(&handler.line(), &set);
+    let mut missed = stand_ins::missed_by(&handler.line(), hook, handler, places);
     let helpers: BTreeSet<PathBuf> = read.iter().filter_map(|file| source_of(file)).collect();
     for file in scripts.union(&helpers) {
         let Some(text) = text_of(file) else { continue };
         used.extend(names_used(&text, &set));
+        missed.extend(stand_ins::missed_by(&text, hook, handler, places));
     }
     // The agent's shell runs what is written to such a file, so no confined hook gets it.
     let names_env_file = |name| agents::ALL.iter().any(|agent| agent.own_hooks.env_file_variable == Some(name));
-    used.into_iter().filter(is_withheld).map(|name| Hindrance::variable(name, !names_env_file(name))).collect()
+    used.into_iter()
+        .filter(is_withheld)
+        .map(|name| Hindrance::variable(name, !names_env_file(name)))
+        .chain(missed)
+        .collect()
 }
 
 /// The code that a file stands for. `None` for data.
