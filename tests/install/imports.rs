@@ -156,6 +156,22 @@ fn what_cannot_move_is_named_with_its_reason() {
 }
 
 #[test]
+fn keys_that_the_agent_ignores_change_nothing() {
+    let of_claude = json!({"id": "a", "once": true, "asyncRewake": false, "commandWindows": "x.cmd"});
+    let of_codex =
+        json!({"commandWindows": "x.cmd", "additionalContextLimit": 9, "if": "Bash(rm *)", "args": [], "shell": "zsh"});
+    for (agent, file, keys) in [("claude", CLAUDE, of_claude), ("codex", "~/.codex/hooks.json", of_codex)] {
+        let world = World::new();
+        let group = json!({"id": "g", "async": true, "hooks": [with(command("echo heard >&2; exit 2"), keys)]});
+        assert_has(import(&world, agent, file, &json!({"hooks": {"PreToolUse": [group]}})), "Moved 1 hook");
+        assert_eq!(world.outcome(&bash("ls"))["reason"], "heard", "{agent}");
+    }
+    // Where the agent's keys are not known, any may matter.
+    let settings = json!({"hooks": {"BeforeTool": [{"id": "g", "hooks": [command("exit 2")]}]}});
+    assert_has(import(&World::new(), "gemini", "~/.gemini/settings.json", &settings), "nothing like its \"id\"");
+}
+
+#[test]
 fn uninstall_says_which_hook_loses_its_sandbox() {
     let world = World::new();
     import(&world, "claude", CLAUDE, &before_tools([command("true"), command("echo")]));

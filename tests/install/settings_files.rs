@@ -87,12 +87,12 @@ fn import_moves_what_it_can_keep_and_uninstall_moves_it_back() {
         let world = World::new();
         let (guard, prompt) = (command("echo moved >&2; exit 2"), json!({"type": "prompt", "prompt": "p"}));
         let original = json!({"hooks": {
-            "PreToolUse": [{"matcher": "Bash", "hooks": [prompt, with(command("true"), json!({"once": true}))]}, {"matcher": "Bash", "hooks": [guard]}],
+            "PreToolUse": [{"matcher": "Bash", "hooks": [prompt, with(command("true"), json!({"asyncRewake": true}))]}, {"matcher": "Bash", "hooks": [guard]}],
             "SomethingNew": [{"hooks": [command("true")]}],
         }});
         world.write(CLAUDE, format!("{original:#}"));
         let shown = world.run(&["install", "claude", "--import", "--yes"]).success().stdout;
-        for reason in ["of type \"prompt\"", "nothing like its \"once\"", "not called for this event"] {
+        for reason in ["of type \"prompt\"", "nothing like its \"asyncRewake\"", "not called for this event"] {
             assert_has(&shown, reason);
         }
         assert_lacks(world.read(CLAUDE), "moved");

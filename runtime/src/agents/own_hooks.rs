@@ -11,10 +11,22 @@ pub struct OwnHooks {
     pub failure_blocks: bool,
     /// Tools that its `adapt` renames, beside those in `tool_names`.
     pub adapted_tools: &'static [&'static str],
+    /// `None` if it is not known which keys it reads, so that any of them may matter.
+    pub keys: Option<Keys>,
     /// Names the file in which a hook can set variables for the agent's later commands.
     pub env_file_variable: Option<&'static str>,
     /// Only for an agent that runs what is in its settings at once, with no restart and no approval.
     pub live: Option<Live>,
+}
+
+/// Where the keys that an agent acts on differ from hookcell's. Any other key changes nothing that a hook does.
+pub struct Keys {
+    /// It acts on these keys of a handler, and hookcell's settings have nothing like them.
+    pub only_its_own: &'static [&'static str],
+    /// It ignores these keys of a handler, which hookcell would act on.
+    pub ignored: &'static [&'static str],
+    /// The same for a group's.
+    pub ignored_on_group: &'static [&'static str],
 }
 
 pub struct Live {
@@ -51,6 +63,7 @@ impl OwnHooks {
         loose_matchers: false,
         failure_blocks: false,
         adapted_tools: &[],
+        keys: None,
         env_file_variable: None,
         live: None,
     };

@@ -3,6 +3,7 @@
 //! The invariant: what cannot be kept is an [`Obstacle`], and is never dropped in silence. This reads no file and
 //! compiles no regex, so it may run at every event.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use hookcell_protocol::EventKind;
@@ -64,6 +65,7 @@ pub enum Obstacle {
 }
 
 pub fn translate(agent: &Agent, found: &Registered) -> Result<Placed, Obstacle> {
+    let found = &as_read_by(agent, found);
     let (event, group, handler) = (found.event.as_str(), &found.group, &found.handler);
     let kind = agent.events().find(|&kind| agent.event_name(kind) == event);
     let agent_only = agent.agent_only_events().find(|agent_only| agent_only.name == event);
@@ -74,7 +76,7 @@ pub fn translate(agent: &Agent, found: &Registered) -> Result<Placed, Obstacle> 
     if group.is_null() {
         return Err(Obstacle::Misplaced);
     }
-    check_keys(group, handler, is_tool_event)?;
+    check_keys(agent, group, handler, is_tool_event)?;
     let command = handler["command"].as_str().ok_or(Obstacle::Command)?;
     let matcher = group["matcher"].as_str().map(String::from);
     let watches_matcher = agent_only.is_some_and(|agent_only| agent_only.registering == Registering::WatchesMatcher);
@@ -117,12 +119,30 @@ pub fn is_switched_off(handler: &Value, file: &Value) -> bool {
     certain.any(|switch| file.pointer(switch.pointer).is_some_and(|value| switch.is_off(value, handler)))
 }
 
-fn check_keys(group: &Value, handler: &Value, is_tool_event: bool) -> Result<(), Obstacle> {
+/// Without the keys that the agent ignores and hookcell would not: they could keep a guard from being heard.
+pub fn as_read_by<'a>(agent: &Agent, found: &'a Registered) -> Cow<'a, Registered> {
+    let mut read = Cow::Borrowed(found);
+    let Some(known) = &agent.own_hooks.keys else { return read };
+    for key in known.ignored.iter().filter(|key| found.handler.get(key).is_some()) {
+        read.to_mut().handler.as_object_mut().map(|keys| keys.remove(*key));
+    }
+    for key in known.ignored_on_group.iter().filter(|key| found.group.get(key).is_some()) {
+        read.to_mut().group.as_object_mut().map(|keys| keys.remove(*key));
+    }
+    read
+}
+
+fn check_keys(agent: &Agent, group: &Value, handler: &Value, is_tool_event: bool) -> Result<(), Obstacle> {
     if handler["type"] != "command" {
         return Err(Obstacle::Type(handler["type"].clone()));
     }
-    let of_handler = keys(handler).filter(|key| !KEPT.contains(key) && !NOT_COPIED.contains(key));
-    if let Some(key) = of_handler.chain(keys(group).filter(|key| !GROUP_KEYS.contains(key))).next() {
+    let lacked = if let Some(known) = &agent.own_hooks.keys {
+        keys(handler).find(|key| known.only_its_own.contains(key) && handler[key] != false)
+    } else {
+        let of_handler = keys(handler).find(|key| !KEPT.contains(key) && !NOT_COPIED.contains(key));
+        of_handler.or_else(|| keys(group).find(|key| !GROUP_KEYS.contains(key)))
+    };
+    if let Some(key) = lacked {
         return Err(Obstacle::Key(key.to_owned()));
     }
     if handler.get("shell").is_some_and(|shell| shell != "bash") {

@@ -70,6 +70,7 @@ fn declare(
         return Ok(declared);
     }
     for found in registered::handlers(document, &agent.agent.layout.form)?.into_iter().filter(is_on) {
+        let found = agent_handler::as_read_by(agent.agent, &found);
         let command = found.line();
         let placed = match DispatchCommand::parse(&command) {
             None => translate(&found, agent),

@@ -5,7 +5,7 @@ mod hosting;
 mod layout;
 
 use crate::agents::folders::on_this_system;
-use crate::agents::own_hooks::{Live, OwnHooks, Timeouts};
+use crate::agents::own_hooks::{Keys, Live, OwnHooks, Timeouts};
 use crate::agents::{Abilities, Agent, Folders, Habits, Managed, Permissions, ProjectVariable};
 use crate::model::Blocking::{Gate, KeepsWorking};
 use crate::model::event::ContextCap;
@@ -25,6 +25,8 @@ pub static AGENT: Agent = Agent {
     own_hooks: OwnHooks {
         timeouts: Timeouts { default_on_prompt: Some(30), ..Timeouts::USUAL },
         shell: Some("/bin/sh"),
+        // `once` counts only in a skill.
+        keys: Some(Keys { only_its_own: &["asyncRewake"], ignored: &[], ignored_on_group: &["async"] }),
         env_file_variable: Some("CLAUDE_ENV_FILE"),
         live: Some(Live { managed_folders: &["/etc/claude-code", "/Library/Application Support/ClaudeCode"] }),
         ..OwnHooks::USUAL

@@ -6,7 +6,7 @@ mod layout;
 
 use hookcell_protocol::EventKind;
 
-use crate::agents::own_hooks::{OwnHooks, Timeouts};
+use crate::agents::own_hooks::{Keys, OwnHooks, Timeouts};
 use crate::agents::{Abilities, Agent, Folders, Habits, Managed, OutputRewrite, Rewrite};
 use crate::model::event::ContextCap;
 use crate::model::event::patch::{self, Change};
@@ -30,6 +30,8 @@ pub static AGENT: Agent = Agent {
     own_hooks: OwnHooks {
         timeouts: Timeouts { at_session_end: (3, 2.5), ..Timeouts::USUAL },
         adapted_tools: &[patch::TOOL],
+        // `commandWindows` is for another system, and context beyond the usual cap is in a file that the model is shown.
+        keys: Some(Keys { only_its_own: &[], ignored: &["args", "if", "shell"], ignored_on_group: &["async"] }),
         ..OwnHooks::USUAL
     },
     abilities: Abilities { rewrite: Rewrite::CommandWithAllow, output: OutputRewrite::AsBlock, ..Abilities::USUAL },
