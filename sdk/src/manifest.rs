@@ -38,8 +38,8 @@ impl Keys {
         match capability {
             Capability::Read => Request::List(self.read),
             Capability::Write => Request::List(self.write),
-            // What to hide is for the hook's user to say.
-            Capability::Hide => Request::None,
+            // What to hide is for the hook's user to say, and only a command exports.
+            Capability::Hide | Capability::Export => Request::None,
             Capability::Env => Request::List(self.env),
             // Left out when empty, as the first hookcell refuses a manifest with these keys.
             Capability::Net if self.net.is_empty() => Request::None,

@@ -56,10 +56,11 @@ impl FromIterator<Grant> for Capabilities {
     }
 }
 
-/// Every key is present.
+/// Every key is present, but for an empty `export`, which earlier releases refuse.
 impl Serialize for Capabilities {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(Capability::ALL.iter().map(|&key| (key.name(), self.value(key))))
+        let is_written = |key: &&Capability| **key != Capability::Export || self.entries(**key).next().is_some();
+        serializer.collect_map(Capability::ALL.iter().filter(is_written).map(|&key| (key.name(), self.value(key))))
     }
 }
 

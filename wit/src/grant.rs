@@ -28,6 +28,8 @@ pub enum Grant {
     Approve,
     /// It may change a tool's input or output.
     Rewrite,
+    /// A command may set this variable for the agent's later shell commands. A final `*` stands for any ending.
+    Export(String),
 }
 
 impl Grant {
@@ -42,6 +44,7 @@ impl Grant {
             Self::Exec(_) => Capability::Exec,
             Self::Approve => Capability::Approve,
             Self::Rewrite => Capability::Rewrite,
+            Self::Export(_) => Capability::Export,
         }
     }
 
@@ -50,7 +53,7 @@ impl Grant {
         match self {
             Self::Read(place) | Self::Write(place) => Some(place.to_string()),
             Self::Net(host) => Some(host.to_string()),
-            Self::Hide(text) | Self::Env(text) | Self::Exec(text) => Some(text.clone()),
+            Self::Hide(text) | Self::Env(text) | Self::Exec(text) | Self::Export(text) => Some(text.clone()),
             Self::Approve | Self::Rewrite => None,
         }
     }
@@ -96,6 +99,7 @@ capabilities! {
     Rewrite = "rewrite": "Whether the hook may change a tool's input or output.",
     Net = "net": "Hosts to connect to: `host`, `*.host` or `host:port`. Without a port, 80 and 443.",
     Exec = "exec": "Programs that a component may run, by name or by path. Each is confined to the hook's other grants.",
+    Export = "export": "Variables that a command may set for the agent's later shell commands. A name may end in `*`.",
 }
 
 /// What a key holds.
@@ -132,6 +136,12 @@ impl Capability {
                     return Err(GrantError::Program(program));
                 }
                 Ok(Grant::Exec(program))
+            }),
+            Self::Export => Form::List(|name| {
+                let start = name.strip_suffix('*').unwrap_or(&name);
+                let is_name = start.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+                    && start.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+                if is_name { Ok(Grant::Export(name)) } else { Err(GrantError::Variable(name)) }
             }),
             Self::Approve => Form::Flag(Grant::Approve),
             Self::Rewrite => Form::Flag(Grant::Rewrite),

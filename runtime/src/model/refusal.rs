@@ -118,6 +118,7 @@ impl Hindrance {
         let entry = grant.entry().unwrap_or_default();
         let what = match grant {
             Grant::Env(name) => return Some(Self::variable(name, true)),
+            Grant::Export(name) => return Some(Self::export(name)),
             Grant::Rewrite => return Some(Self::rewrite()),
             Grant::Approve | Grant::Hide(_) | Grant::Exec(_) => return None,
             Grant::Read(PathGrant::Path(path)) | Grant::Write(PathGrant::Path(path)) => {
@@ -140,6 +141,11 @@ impl Hindrance {
         }
         let reason = "the agent's shell runs what is written there, so only an unconfined hook can export variables";
         Self::new(&spelled, reason, None, &spelled)
+    }
+
+    pub fn export(name: &str) -> Self {
+        let grant = Some(Grant::Export(name.into()));
+        Self::new(&format!("the export of {name}"), "it is not granted", grant, &format!("${name}"))
     }
 
     /// A path that no grant is offered for.

@@ -80,7 +80,13 @@ pub fn gather(options: &Options) -> Result<Gathered, LoadError> {
 fn reaches_out(grant: &Grant) -> bool {
     match grant {
         Grant::Net(_) | Grant::Exec(_) => true,
-        Grant::Read(_) | Grant::Write(_) | Grant::Hide(_) | Grant::Env(_) | Grant::Approve | Grant::Rewrite => false,
+        Grant::Read(_)
+        | Grant::Write(_)
+        | Grant::Hide(_)
+        | Grant::Env(_)
+        | Grant::Approve
+        | Grant::Rewrite
+        | Grant::Export(_) => false,
     }
 }
 

@@ -68,7 +68,8 @@ impl TryFrom<Capability> for Deniable {
             | Capability::Net
             | Capability::Exec
             | Capability::Approve
-            | Capability::Rewrite => Ok(Self(key)),
+            | Capability::Rewrite
+            | Capability::Export => Ok(Self(key)),
         }
     }
 }

@@ -38,7 +38,13 @@ pub fn entry(hook: &Hook, places: &Places) -> Vec<Diagnostic> {
                 format!("\"exec\" does nothing on a command, which may run {} without it", text::excerpt(program)),
                 "remove it".into(),
             ),
-            Grant::Hide(_) | Grant::Env(_) | Grant::Net(_) | Grant::Exec(_) | Grant::Approve | Grant::Rewrite => {}
+            Grant::Hide(_)
+            | Grant::Env(_)
+            | Grant::Net(_)
+            | Grant::Exec(_)
+            | Grant::Approve
+            | Grant::Rewrite
+            | Grant::Export(_) => {}
         }
     }
     if let Handler::Builtin(handler) = &hook.handler

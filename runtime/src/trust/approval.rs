@@ -142,7 +142,7 @@ fn granted(capabilities: &Capabilities) -> Vec<Value> {
             | Capability::Env
             | Capability::Approve
             | Capability::Rewrite => values.push(capabilities.value(key)),
-            Capability::Net | Capability::Exec => {
+            Capability::Net | Capability::Exec | Capability::Export => {
                 if capabilities.entries(key).next().is_some() {
                     values.push(json!({key.name(): capabilities.value(key)}));
                 }

@@ -170,7 +170,8 @@ fn falls_under(grant: &Grant, denied: Capability) -> bool {
         | Grant::Net(_)
         | Grant::Exec(_)
         | Grant::Approve
-        | Grant::Rewrite => grant.capability() == denied,
+        | Grant::Rewrite
+        | Grant::Export(_) => grant.capability() == denied,
     }
 }
 

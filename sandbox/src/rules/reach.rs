@@ -103,7 +103,8 @@ impl Reach {
                 Grant::Read(place) => reach.add(place, false, event),
                 Grant::Write(place) => reach.add(place, true, event),
                 Grant::Hide(glob) => reach.add_aliases(glob),
-                Grant::Env(_) | Grant::Net(_) | Grant::Exec(_) | Grant::Approve | Grant::Rewrite => {}
+                Grant::Env(_) | Grant::Net(_) | Grant::Exec(_) | Grant::Approve | Grant::Rewrite | Grant::Export(_) => {
+                }
             }
         }
         if !reach.grants.is_empty() && reach.workspace.spelled_start != reach.workspace.root {

@@ -144,7 +144,7 @@ impl Runtime {
 pub(super) fn may_run_changed(hook: &Hook, rules: EventRules) -> bool {
     let is_harmless = |grant: &Grant| match grant {
         Grant::Read(_) | Grant::Write(_) | Grant::Hide(_) => true,
-        Grant::Env(_) | Grant::Net(_) | Grant::Exec(_) | Grant::Approve | Grant::Rewrite => false,
+        Grant::Env(_) | Grant::Net(_) | Grant::Exec(_) | Grant::Approve | Grant::Rewrite | Grant::Export(_) => false,
     };
     !rules.can_block && hook.capabilities().is_some_and(|granted| granted.grants().iter().all(is_harmless))
 }

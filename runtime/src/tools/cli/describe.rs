@@ -111,6 +111,7 @@ pub fn grant(grant: &Grant) -> String {
         Grant::Env(name) => format!("may read the variable {name}"),
         Grant::Net(host) => format!("may connect to {host}, and send it whatever it can read"),
         Grant::Exec(program) => format!("may run {program}, and what that starts, within these same grants"),
+        Grant::Export(name) => format!("may set the variable {name} for the agent's shell commands"),
         Grant::Approve => "may approve tool calls without asking you".into(),
         Grant::Rewrite => "may rewrite tool calls and their results".into(),
     }

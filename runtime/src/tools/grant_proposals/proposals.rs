@@ -59,7 +59,7 @@ fn is_harmless(grant: &Grant) -> bool {
     match grant {
         Grant::Read(PathGrant::Path(_)) | Grant::Write(PathGrant::Path(_)) => false,
         Grant::Read(_) | Grant::Write(_) | Grant::Hide(_) => true,
-        Grant::Env(_) | Grant::Net(_) | Grant::Exec(_) | Grant::Approve | Grant::Rewrite => false,
+        Grant::Env(_) | Grant::Net(_) | Grant::Exec(_) | Grant::Approve | Grant::Rewrite | Grant::Export(_) => false,
     }
 }
 
