@@ -1,9 +1,12 @@
 //! Where a hook runs, as the caller tells it. The sandbox never asks the process for its folder or its variables.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use hookcell_protocol::{Capabilities, Capability};
 
 /// The folders and variables around a call.
 #[derive(Debug, Clone)]
@@ -73,6 +76,15 @@ impl Variables {
     /// Each name with its value.
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         self.0.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
+    }
+
+    /// Those that the `env` capability shows, each once.
+    pub fn shown_by(&self, granted: &Capabilities) -> BTreeMap<&str, &OsStr> {
+        if granted.entries(Capability::Env).next().is_none() {
+            return BTreeMap::new();
+        }
+        let named = self.iter().filter_map(|(name, value)| Some((name.to_str()?, value)));
+        named.filter(|(name, _)| granted.shows_variable(name)).collect()
     }
 
     /// The absolute entries of `PATH`. A relative one would let a project supply a program.

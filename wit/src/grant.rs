@@ -8,6 +8,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::HostGrant;
+use crate::pattern::LEAST_PREFIX;
 
 /// One entry of a hook's `capabilities`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -18,7 +19,7 @@ pub enum Grant {
     Write(PathGrant),
     /// What this glob matches stays invisible inside the other grants.
     Hide(String),
-    /// It may read this environment variable.
+    /// It may read this environment variable, or those that fit this pattern.
     Env(String),
     /// It may connect to this host.
     Net(HostGrant),
@@ -124,8 +125,11 @@ impl Capability {
             }),
             Self::Hide => Form::List(|glob| Ok(Grant::Hide(glob))),
             Self::Env => Form::List(|name| {
-                if name.is_empty() || name.contains(['=', '*', '\0']) {
+                if name.is_empty() || name.contains(['=', '\0']) {
                     return Err(GrantError::Variable(name));
+                }
+                if name.chars().take(LEAST_PREFIX).any(|letter| letter == '*') {
+                    return Err(GrantError::WidePattern(name));
                 }
                 Ok(Grant::Env(name))
             }),
@@ -158,7 +162,7 @@ impl fmt::Display for Capability {
 /// One entry of `read` or `write`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum PathGrant {
-    /// A folder or a file: relative to the project, absolute, or under `~/`.
+    /// A folder or a file: relative to the project, absolute, or under `~/`. Its last name may hold `*`.
     Path(String),
     /// `@touched`: the project's files that the tool call names.
     Touched,
@@ -207,6 +211,8 @@ pub enum GrantError {
     Misplaced(PathGrant, Capability),
     /// The text is not the name of one variable.
     Variable(String),
+    /// The pattern for variables has too short a prefix.
+    WidePattern(String),
     /// The text is not a host.
     Host(String),
     /// `localhost` has no port.
@@ -232,6 +238,7 @@ impl fmt::Display for GrantError {
             Self::LocalhostPort => f.write_str("localhost needs its port, as in localhost:8080"),
             Self::Program(text) => write!(f, "{text:?} is not one program's name or path, without arguments"),
             Self::Variable(name) => write!(f, "{name:?} is not the name of one variable"),
+            Self::WidePattern(name) => write!(f, "{name:?} needs three characters before its *, as in TALLY_*"),
         }
     }
 }

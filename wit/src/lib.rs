@@ -14,6 +14,7 @@ mod host;
 mod manifest;
 pub mod names;
 mod output;
+mod pattern;
 
 pub use action::{Action, ActionKind, NO_PROJECT};
 pub use capabilities::Capabilities;
@@ -23,3 +24,4 @@ pub use grant::{Capability, Form, Grant, GrantError, PathGrant};
 pub use host::HostGrant;
 pub use manifest::Manifest;
 pub use output::{Output, RequestOutput, SpecificOutput, Verdict};
+pub use pattern::NamePattern;

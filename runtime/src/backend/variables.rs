@@ -31,7 +31,7 @@ pub fn withheld(
     places: &Places,
 ) -> Vec<Hindrance> {
     let is_withheld = |name: &&str| {
-        let is_granted = hook.capabilities().is_some_and(|granted| granted.has(&Grant::Env((*name).into())));
+        let is_granted = hook.capabilities().is_some_and(|granted| granted.shows_variable(name));
         let is_given =
             confine::sets(name, hook) || agents::is_exported_variable(name) || handler.env.contains_key(*name);
         !is_granted && !is_given && !SET_BY_SHELLS.contains(name)

@@ -3,21 +3,25 @@
 use std::path::Path;
 
 use guard_common::secret_files::is_secret;
-use hookcell_protocol::Grant;
+use hookcell_protocol::{Capability, Form, Grant, GrantError, NamePattern};
 use serde::{Deserialize, Serialize};
 
 use super::Hindrance;
 use crate::base::text;
 use crate::os::{Places, files};
 
-/// Each entry is a path, a host, a `$VARIABLE`, or one of the words.
+/// Each entry is a path, a host, a `$VARIABLE`, or one of the words. A path and a variable may hold `*`, as in a grant.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "Vec<String>")]
 pub struct Without(Vec<String>);
 
 #[derive(Debug, thiserror::Error)]
-#[error("\"{0}\" is not a path, a host, a $VARIABLE or one of {words}", words = Without::WORDS.join(", "))]
-pub struct UnknownEntry(String);
+pub enum BadEntry {
+    #[error("\"{0}\" is not a path, a host, a $VARIABLE or one of {words}", words = Without::WORDS.join(", "))]
+    Unknown(String),
+    #[error(transparent)]
+    Variable(#[from] GrantError),
+}
 
 impl Without {
     pub const SECRETS: &str = "@secrets";
@@ -57,9 +61,17 @@ impl Without {
         if matches!(grant, Some(Grant::Net(_))) {
             return self.has(Self::NETWORK);
         }
+        if let Some(name) = refusal.path.strip_prefix('$') {
+            let mut patterns = self.0.iter().filter_map(|entry| entry.strip_prefix('$'));
+            return patterns.any(|pattern| Grant::Env(pattern.into()).includes(&Grant::Env(name.into())));
+        }
         let refused = Path::new(&refusal.path);
+        let resolve = |path: &str| files::resolve(&files::absolute(path, &places.root, &places.home));
         self.0.iter().filter(|entry| !entry.starts_with(['@', '$'])).any(|entry| {
-            let covered = files::resolve(&files::absolute(entry, &places.root, &places.home));
+            if let Some((folder, pattern)) = NamePattern::split(entry) {
+                return pattern.covers(&resolve(folder), refused) && !refusal.is_of_secret();
+            }
+            let covered = resolve(entry);
             // As with a grant, a folder does not stand for the secrets in it.
             let spells_secret = || refused == covered || Path::new(entry).ancestors().any(is_secret);
             refused.starts_with(&covered) && (!refusal.is_of_secret() || spells_secret())
@@ -68,13 +80,18 @@ impl Without {
 }
 
 impl TryFrom<Vec<String>> for Without {
-    type Error = UnknownEntry;
+    type Error = BadEntry;
 
-    fn try_from(entries: Vec<String>) -> Result<Self, UnknownEntry> {
+    fn try_from(entries: Vec<String>) -> Result<Self, BadEntry> {
+        if let Form::List(read_variable) = Capability::Env.form() {
+            for name in entries.iter().filter_map(|entry| entry.strip_prefix('$')).filter(|name| name.contains('*')) {
+                read_variable(name.into())?;
+            }
+        }
         let is_unknown =
             |entry: &&String| entry.is_empty() || (entry.starts_with('@') && !Self::WORDS.contains(&entry.as_str()));
         match entries.iter().find(is_unknown) {
-            Some(entry) => Err(UnknownEntry(text::excerpt(entry))),
+            Some(entry) => Err(BadEntry::Unknown(text::excerpt(entry))),
             None => Ok(Self(entries)),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hookcell_protocol::{EventKind, Grant, PathGrant};
+use hookcell_protocol::{EventKind, Grant, NamePattern, PathGrant};
 
 use crate::agents;
 use crate::backend::confine;
@@ -64,10 +64,10 @@ fn path_grant(place: &PathGrant, places: &Places, warn: &mut impl FnMut(String, 
             format!("the grant \"{shown}\" leaves the project, so it gives nothing"),
             "write an absolute or ~/ path".into(),
         );
-    } else if path.contains(['*', '$']) {
+    } else if path.contains('$') || NamePattern::split(path).map_or(path.as_str(), |(folder, _)| folder).contains('*') {
         warn(
             format!("the grant \"{shown}\" is taken literally"),
-            "name a folder or a file; only \"hide\" takes globs".into(),
+            "name a folder or a file; only the last name may hold a *".into(),
         );
     }
 }
@@ -206,7 +206,7 @@ fn command(hook: &Hook, handler: &CommandHandler, places: &Places, warn: &mut im
 }
 
 fn is_withheld(name: &str, hook: &Hook, handler: &CommandHandler, places: &Places) -> bool {
-    hook.capabilities().is_some_and(|granted| !granted.has(&Grant::Env(name.into())))
+    hook.capabilities().is_some_and(|granted| !granted.shows_variable(name))
         && places.caller.variable(name).is_some()
         && !handler.env.contains_key(name)
         && !confine::sets(name, hook)

@@ -18,7 +18,7 @@ use std::process::ExitStatus;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use hookcell_protocol::{Capabilities, Capability, HostGrant};
+use hookcell_protocol::{Capabilities, HostGrant};
 
 use self::environment::environment;
 pub use self::environment::sets;
@@ -134,7 +134,8 @@ pub async fn run(
     stderr: &mut Capture,
 ) -> Result<Option<ExitStatus>, ConfineError> {
     let Confinement { view, folders, granted, effects } = &confinement;
-    let granted_variables: Vec<String> = granted.entries(Capability::Env).collect();
+    let granted_variables: Vec<String> =
+        view.workspace().variables.shown_by(granted).into_keys().map(String::from).collect();
     let own_variables = std::mem::replace(&mut program.variables, environment(&granted_variables, folders, view));
     program.set_all(own_variables);
     let is_trial = *effects == Effects::Discarded;

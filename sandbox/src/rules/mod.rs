@@ -177,7 +177,9 @@ impl PathRules {
         let needs_folder = want == Want::Remove || denial == Denial::SingleFile;
         let granted = if needs_folder { path.parent()? } else { path };
         let stays_secret = self.is_secret(path, &fold(path), Some(&GrantedPath::spelling(granted)));
-        (!stays_secret).then(|| self.grant_of(granted, want))
+        // The hook chooses the name, and as a grant it would stand for others too.
+        let is_pattern = self.workspace().spelling(granted).contains('*');
+        (!stays_secret && !is_pattern).then(|| self.grant_of(granted, want))
     }
 
     /// The grant of `path`, as the settings would best spell it.
@@ -226,7 +228,7 @@ impl PathRules {
     ///
     /// A grant that reaches a secret through a link has not spelled it: `notes -> ~/.ssh` must unlock nothing.
     fn is_secret(&self, path: &Path, folded: &Path, grant: Option<&GrantedPath>) -> bool {
-        let spelled = grant.and_then(|grant| grant.spelled.as_deref()).filter(|_| !self.reach.learns);
+        let spelled = grant.and_then(GrantedPath::exact_spelling).filter(|_| !self.reach.learns);
         let spelled_without_links = match grant {
             Some(grant) if spelled == Some(&grant.path) => spelled,
             _ => None,
@@ -258,7 +260,8 @@ impl PathRules {
             let Some(folder) = self.agent_folder_around(grant).filter(|_| grant.covers(path) || is_on_the_way) else {
                 return false;
             };
-            self.off_limits().is_data(folder, &grant.path, if is_on_the_way { &grant.path } else { path })
+            let opened = if is_on_the_way { &grant.path } else { path };
+            self.off_limits().is_data(folder, grant.widest_around(opened), opened)
                 && !self.is_protected(path, folded, want, Some(folder))
         };
         if self.reach.grants.iter().filter(|grant| grant.writable).any(is_opened_by) {
@@ -354,7 +357,14 @@ impl PathRules {
 impl GrantedPath {
     /// The grant that a user would write to open this very path.
     fn spelling(path: &Path) -> Self {
-        Self { path: path.into(), spelled: Some(path.into()), single_file: false, writable: true }
+        Self::new(path.into(), Some(path.into()), false, true)
+    }
+
+    /// What the grant comes to for a path that it covers. A pattern without a prefix is as wide as its folder.
+    fn widest_around<'a>(&'a self, path: &'a Path) -> &'a Path {
+        let Some((pattern, folder)) = self.pattern.as_ref().zip(self.path.parent()) else { return &self.path };
+        let fitting = path.ancestors().find(|name| name.parent() == Some(folder));
+        fitting.filter(|_| !pattern.as_str().starts_with('*')).unwrap_or(folder)
     }
 
     /// A write grant that does not exist yet needs the folders above it.

@@ -37,9 +37,10 @@ impl OffLimits {
         self.secrets.holds(path) && !self.not_secrets.holds(path)
     }
 
-    /// Whether a grant of `granted` opens `path`. Both lie strictly inside `folder`, an agent's.
+    /// Whether a grant of `granted` opens `path`. Both lie in `folder`, an agent's.
     pub(super) fn is_data(&self, folder: &Path, granted: &Path, path: &Path) -> bool {
-        let is_granted_whole = granted.parent() == Some(folder) && self.partly_obeyed.holds(granted);
+        let is_granted_whole =
+            granted == folder || (granted.parent() == Some(folder) && self.partly_obeyed.holds(granted));
         let is_executable = || path.symlink_metadata().is_ok_and(|found| found.is_file() && found.mode() & 0o111 != 0);
         let names = path.strip_prefix(folder).unwrap_or(path);
         !is_granted_whole

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use hookcell_protocol::{Capabilities, Grant, PathGrant};
+use hookcell_protocol::{Capabilities, Grant, NamePattern, PathGrant};
 
 use super::base::BaseReach;
 use super::{Lazy, OffLimits, git, listed, path_glob};
@@ -60,11 +61,41 @@ pub(crate) struct GrantedPath {
     pub spelled: Option<PathBuf>,
     pub single_file: bool,
     pub writable: bool,
+    /// The last name of `path`, if that stands for all the names that fit it.
+    pub pattern: Option<NamePattern>,
+    fitting: OnceLock<Vec<PathBuf>>,
 }
 
 impl GrantedPath {
+    pub fn new(path: PathBuf, spelled: Option<PathBuf>, single_file: bool, writable: bool) -> Self {
+        Self { path, spelled, single_file, writable, pattern: None, fitting: OnceLock::new() }
+    }
+
     pub fn covers(&self, path: &Path) -> bool {
-        if self.single_file { path == self.path } else { path.starts_with(&self.path) }
+        match self.pattern.as_ref().zip(self.path.parent()) {
+            Some((pattern, folder)) => {
+                pattern.covers(folder, path) && (!self.single_file || path.parent() == Some(folder))
+            }
+            None if self.single_file => path == self.path,
+            None => path.starts_with(&self.path),
+        }
+    }
+
+    /// The spelling that may unlock a secret. A pattern has none.
+    pub fn exact_spelling(&self) -> Option<&Path> {
+        self.spelled.as_deref().filter(|_| self.pattern.is_none())
+    }
+
+    /// Its path or, for a pattern, the names that fit when this is first asked. No link is among those.
+    pub fn places(&self) -> &[PathBuf] {
+        if self.pattern.is_none() {
+            return std::slice::from_ref(&self.path);
+        }
+        self.fitting.get_or_init(|| {
+            let entries = self.path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+            let plain = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
+            plain.map(|entry| entry.path()).filter(|path| self.covers(path)).collect()
+        })
     }
 }
 
@@ -180,7 +211,8 @@ impl Reach {
     /// Grants reading a resolved path, without unlocking any secret.
     fn add_unspelled(&mut self, path: PathBuf) {
         self.crossings.extend(path.ancestors().skip(1).map(PathBuf::from));
-        self.grants.push(GrantedPath { single_file: !path.is_dir(), path, spelled: None, writable: false });
+        let single_file = !path.is_dir();
+        self.grants.push(GrantedPath::new(path, None, single_file, false));
     }
 
     /// Whether `@state` is granted.
@@ -212,18 +244,25 @@ impl Reach {
         if is_relative && workspace.project().is_none() {
             return;
         }
+        // A link that is named as the pattern is must not be followed.
+        let (text, pattern) = NamePattern::split(text).map_or((text, None), |(folder, name)| (folder, Some(name)));
         let given = files::absolute(text, &workspace.root, &workspace.home);
-        let (path, mut steps) = steps_to(&given);
-        let spelled = files::normalize(&given);
+        let (mut path, mut steps) = steps_to(&given);
+        let mut spelled = files::normalize(&given);
         if (is_relative && !workspace.is_in_project(&path)) || is_led_out_of_project(&path, &steps, workspace) {
             // The link stays crossable, so that a refusal names the target.
             return self.crossings.extend(steps.into_iter().filter(|step| workspace.is_in_project(step)));
         }
+        if let Some(pattern) = &pattern {
+            path.push(pattern.as_str());
+            spelled.push(pattern.as_str());
+        }
         steps.retain(|step| *step != path);
         self.crossings.extend(steps);
         // A log that is not there yet must not become a folder, with anything in it.
-        let single_file = path.metadata().map_or(is_log_name(&path), |metadata| !metadata.is_dir());
-        self.grants.push(GrantedPath { path, spelled: Some(spelled), single_file, writable });
+        let found = path.metadata().ok().filter(|_| pattern.is_none());
+        let single_file = found.map_or(is_log_name(&path), |metadata| !metadata.is_dir());
+        self.grants.push(GrantedPath { pattern, ..GrantedPath::new(path, Some(spelled), single_file, writable) });
     }
 
     fn add_touched(&mut self, event: &EventFiles, writable: bool) {
@@ -241,7 +280,7 @@ impl Reach {
         if path.starts_with(within) && !is_special && !is_behind_secret {
             steps.retain(|step| *step != path);
             self.crossings.extend(steps);
-            self.grants.push(GrantedPath { path, spelled: None, single_file: true, writable });
+            self.grants.push(GrantedPath::new(path, None, true, writable));
         }
     }
 }

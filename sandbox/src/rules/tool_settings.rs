@@ -41,7 +41,7 @@ impl PathRules {
 
     /// `~/.gitconfig` may be a link of the user's. A link in the project unlocks nothing.
     fn spells(&self, grant: &GrantedPath, path: &Path) -> bool {
-        let Some(spelled) = grant.spelled.as_deref().filter(|_| grant.path == path) else { return false };
+        let Some(spelled) = grant.exact_spelling().filter(|_| grant.path == path) else { return false };
         spelled == path || (!self.workspace().is_in_project(spelled) && self.format_by_name(spelled).is_some())
     }
 

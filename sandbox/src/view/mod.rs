@@ -178,17 +178,17 @@ impl View {
         if reach.learns {
             return vec![Path::new("/")];
         }
-        let granted = reach.grants.iter().map(|grant| grant.path.as_path());
+        let granted = reach.grants.iter().flat_map(|grant| grant.places()).map(PathBuf::as_path);
         reach.base.iter().flat_map(|base| base.outer_bound()).chain(granted).collect()
     }
 
-    /// The paths that are granted for writing. They need not exist.
+    /// The paths that are granted for writing. They need not exist, and their last names may be patterns.
     pub(crate) fn write_grants(&self) -> impl Iterator<Item = &Path> {
         self.rules.reach.grants.iter().filter(|grant| grant.writable).map(|grant| grant.path.as_path())
     }
 
     pub(crate) fn spells_a_secret(&self) -> bool {
-        let mut spelled = self.rules.reach.grants.iter().filter_map(|grant| grant.spelled.as_deref());
+        let mut spelled = self.rules.reach.grants.iter().filter_map(|grant| grant.exact_spelling());
         spelled.any(|path| self.rules.off_limits().is_secret(path))
     }
 

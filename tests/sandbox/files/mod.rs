@@ -6,6 +6,7 @@ mod hidden;
 mod limits;
 mod links;
 mod never_writable;
+mod patterns;
 mod refusals;
 mod replacing;
 mod temp_folder;

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use hookcell_protocol::{Capabilities, Capability};
+use hookcell_protocol::Capabilities;
 use hookcell_sandbox::{FileError, Hosts, View};
 use wasmtime::component::{ComponentType, Lift, ResourceTable};
 use wasmtime::{CallHook, Store, Trap, UpdateDeadline};
@@ -154,10 +154,9 @@ impl Guest {
             .allow_tcp(false)
             .allow_udp(false)
             .allow_ip_name_lookup(false);
-        for name in hook.capabilities().iter().flat_map(|granted| granted.entries(Capability::Env)) {
-            if let Some(value) = view.workspace().variables.get(&name) {
-                wasi.env(name, value.to_string_lossy());
-            }
+        for (name, value) in hook.capabilities().iter().flat_map(|granted| view.workspace().variables.shown_by(granted))
+        {
+            wasi.env(name, value.to_string_lossy());
         }
         let mut table = ResourceTable::new();
         table.set_max_capacity(HANDLES);

@@ -77,7 +77,10 @@ impl<'a> Shadow<'a> {
 
     fn could_stand_in(&self, path: &Path) -> bool {
         const MOST: usize = 100;
-        let names_a_file = |granted: &Path| granted.is_file() || (!granted.exists() && granted.extension().is_some());
+        let names_a_file = |granted: &Path| {
+            let is_pattern = granted.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'*'));
+            is_pattern || granted.is_file() || (!granted.exists() && granted.extension().is_some())
+        };
         self.stand_ins.len() < MOST
             && self.view.write_grants().any(|granted| granted.parent() == path.parent() && names_a_file(granted))
             && path.symlink_metadata().is_err()

@@ -22,14 +22,15 @@ pub struct FirstGrants<'a>(Vec<(&'a Path, Option<u64>)>);
 
 impl<'a> FirstGrants<'a> {
     pub fn of(view: &'a View) -> Self {
-        Self(view.write_grants().map(|grant| (grant, inode(grant))).collect())
+        let written = view.rules.reach.grants.iter().filter(|grant| grant.writable);
+        Self(written.flat_map(|grant| grant.places()).map(|place| (place.as_path(), inode(place))).collect())
     }
 
     /// Whether only grants that Landlock does not know cover the program.
     fn lose(&self, program: &Path, view: &View) -> bool {
         let changed = self.0.iter().filter(|(grant, first)| inode(grant) != *first);
         let changed: Vec<&Path> = changed.map(|(grant, _)| *grant).collect();
-        if changed.is_empty() {
+        if changed.is_empty() && view.rules.reach.grants.iter().all(|grant| grant.pattern.is_none()) {
             return false;
         }
         let program = files::resolve(program);
