@@ -12,6 +12,7 @@ use crate::base::{Digest, text};
 use crate::model::{Diagnostic, Document, Handler, Hook, Module, Sandbox, Source, jsonc};
 use crate::os::{files, users};
 use crate::settings::capabilities::default_grants;
+use crate::settings::hosted::grants;
 use crate::settings::keys::PolicyKeys;
 use crate::settings::{AuditKeys, Settings, Withheld, file};
 use crate::store::{Stores, fingerprint};
@@ -107,6 +108,7 @@ impl Policies {
             let confines = self.binding(&hook).any(|policy| policy.keys.confine_commands == Some(true));
             if confines && matches!(hook.handler, Handler::Command(_)) {
                 hook.rules.sandbox.get_or_insert_with(|| Sandbox { capabilities: default_grants(), hidden: None });
+                grants::add_state(&mut hook);
             }
             let denied: Vec<Capability> =
                 self.binding(&hook).flat_map(|policy| policy.keys.denied.iter().flatten().map(|key| key.0)).collect();
@@ -153,7 +155,9 @@ fn strip(hook: &mut Hook, capability: Capability) -> bool {
     let Some(sandbox) = &mut hook.rules.sandbox else { return false };
     let granted = sandbox.capabilities.grants();
     let kept: Capabilities = granted.iter().filter(|grant| !falls_under(grant, capability)).cloned().collect();
-    let lost_some = kept.grants().len() < granted.len();
+    // Nobody gave a hosted hook its state, so there is no grant to remove.
+    let was_given = |grant: &Grant| hook.origin.hosted.is_none() || *grant != Grant::Write(PathGrant::State);
+    let lost_some = granted.iter().any(|grant| falls_under(grant, capability) && was_given(grant));
     sandbox.capabilities = kept;
     lost_some
 }
