@@ -126,10 +126,10 @@ class Machine:
         ran = self.start(["/bin/sh", "-c", group["hooks"][0]["command"]], json.dumps(call), cwd, **variables)
         return ran.stdout + ran.stderr
 
-    def drive(self):
+    def drive(self, line="echo $((6 * 7))done"):
         """What the real agent told the model of a shell call."""
         driver = [Path(__file__).with_name("drive-agent"), self.agent, "--prefix", PREFIX, "--trust"]
-        call = ["--home", self.home, "--project", self.project, "--shell", "echo $((6 * 7))done"]
+        call = ["--home", self.home, "--project", self.project, "--shell", line]
         run = json.loads(subprocess.run([*driver, *call], check=True, stdout=subprocess.PIPE).stdout)
         self.assertIsNotNone(run["tool_result"], run)
         return run["tool_result"]

@@ -339,10 +339,11 @@ fn a_marked_grant_that_was_left_out_is_proposed_again() {
 }
 
 #[test]
-fn a_script_that_exports_variables_is_said_to_lose_that() {
+fn a_script_that_exports_a_variable_is_offered_the_grant() {
     let world = World::new();
     world.user_settings(&on("SessionStart", [command("echo export A=1 >>\"${CLAUDE_ENV_FILE:-/dev/null}\"")]));
-    assert_has(confine(&world, "--yes").stdout, "stays refused: $CLAUDE_ENV_FILE");
+    assert_has(confine(&world, "--accept-all").stdout, "may set the variable A");
+    assert_eq!(capabilities(&world, USER, "SessionStart"), json!({"export": ["A"]}));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod confine_command;
 mod confinement;
+mod exports;
 mod files;
 mod hindered;
 mod network;

@@ -8,6 +8,7 @@ pub mod answer;
 pub mod controls;
 pub mod encode;
 pub mod entry;
+mod exportable;
 pub mod extras;
 pub mod file;
 mod folders;
@@ -25,6 +26,7 @@ use hookcell_protocol::EventKind;
 
 use self::answer::Answer;
 use self::controls::Controls;
+pub use self::exportable::is_exportable;
 use self::extras::Extras;
 pub use self::folders::{Folders, Managed};
 use self::hosting::Hosting;

@@ -13,8 +13,10 @@ pub struct OwnHooks {
     pub adapted_tools: &'static [&'static str],
     /// `None` if it is not known which keys it reads, so that any of them may matter.
     pub keys: Option<Keys>,
-    /// Names the file in which a hook can set variables for the agent's later commands.
-    pub env_file_variable: Option<&'static str>,
+    pub env_file: Option<EnvFile>,
+    /// For an agent with `asyncRewake`: the variable and its value in a run that ends with its turn. There it waits
+    /// for such a hook.
+    pub single_turn: Option<(&'static str, &'static str)>,
     /// Only for an agent that runs what is in its settings at once, with no restart and no approval.
     pub live: Option<Live>,
 }
@@ -27,6 +29,16 @@ pub struct Keys {
     pub ignored: &'static [&'static str],
     /// The same for a group's.
     pub ignored_on_group: &'static [&'static str],
+}
+
+/// The file in which a hook can set variables for the agent's later commands.
+pub struct EnvFile {
+    /// It names the file.
+    pub variable: &'static str,
+    /// Those at which hooks get it.
+    pub events: &'static [&'static str],
+    /// The variables that steer the agent, beside those that start with its name. A final `*` stands for any ending.
+    pub steering: &'static [&'static str],
 }
 
 pub struct Live {
@@ -64,7 +76,8 @@ impl OwnHooks {
         failure_blocks: false,
         adapted_tools: &[],
         keys: None,
-        env_file_variable: None,
+        env_file: None,
+        single_turn: None,
         live: None,
     };
 }

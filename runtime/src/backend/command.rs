@@ -9,6 +9,7 @@ use std::process::ExitStatus;
 use hookcell_sandbox::{Heard, Refusals};
 
 use super::confine::{self, ConfineError, Confinement};
+use super::exports::Exports;
 use super::room::{self, Room};
 use super::variables;
 use crate::agents;
@@ -61,14 +62,16 @@ pub async fn run_confined(
     let (mut stdout, mut stderr) = captures();
     let around = StartingPoint::of(hook, handler, places);
     let (mut exit, mut refusals, room) = (Ok(None), Refusals::default(), Room::for_command(hook).await);
+    let mut exports = None;
     for argv in ways_to_start(handler, places, &around) {
         let program = prepare(argv, handler, places, &around, std::iter::empty());
         exit = loop {
             let ran = async {
                 let confinement = confinement()?;
                 refusals = confinement.view.refusals().clone();
-                confine::run(program.clone(), confinement, payload.as_bytes(), hook.timeout, &mut stdout, &mut stderr)
-                    .await
+                let mut program = program.clone();
+                exports = Exports::offer(hook, &mut program, &confinement, places)?;
+                confine::run(program, confinement, payload.as_bytes(), hook.timeout, &mut stdout, &mut stderr).await
             };
             match ran.await {
                 Ok(status) => break Ok(status),
@@ -101,6 +104,7 @@ pub async fn run_confined(
         &heard.own_files_read,
         places,
     ));
+    all.extend(exports.map(|exports| exports.pass_on(hook)).unwrap_or_default());
     let (settled, mut open): (Vec<_>, Vec<_>) = all.into_iter().partition(|one| hook.rules.without.covers(one, places));
     // The first is named, and one that a grant lifts is the most use.
     open.sort_by_key(|one| one.grant.is_none());

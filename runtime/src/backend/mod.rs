@@ -3,6 +3,7 @@
 pub mod builtin;
 pub mod command;
 pub mod confine;
+mod exports;
 pub mod room;
 mod variables;
 pub mod wasm;

@@ -4,9 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use hookcell_protocol::Grant;
-
-use super::confine;
+use super::{confine, exports};
 use crate::agents;
 use crate::base::limits::MIB;
 use crate::model::{CommandHandler, Hindrance, Hook};
@@ -34,7 +32,7 @@ pub fn withheld(
         let is_granted = hook.capabilities().is_some_and(|granted| granted.shows_variable(name));
         let is_given =
             confine::sets(name, hook) || agents::is_exported_variable(name) || handler.env.contains_key(*name);
-        !is_granted && !is_given && !SET_BY_SHELLS.contains(name)
+        !is_granted && !is_given && !SET_BY_SHELLS.contains(name) && exports::variable_for(hook) != Some(name)
     };
     let set: HashSet<&str> = places.caller.variables().filter_map(|(name, _)| name.to_str()).collect();
     let mut used = names_used(&handler.line(), &set);
@@ -46,9 +44,7 @@ pub fn withheld(
         let Some(text) = text_of(file) else { continue };
         used.extend(names_used(&text, &set));
     }
-    // The agent's shell runs what is written to such a file, so no confined hook gets it.
-    let names_env_file = |name| agents::ALL.iter().any(|agent| agent.own_hooks.env_file_variable == Some(name));
-    used.into_iter().filter(is_withheld).map(|name| Hindrance::variable(name, !names_env_file(name))).collect()
+    used.into_iter().filter(is_withheld).map(Hindrance::variable).collect()
 }
 
 /// `None` for a compiled program.

@@ -26,6 +26,8 @@ pub struct Hosted {
     pub command: String,
     /// Its agent would not wait for it. This is known even of a hook that cannot be hosted.
     pub is_async: bool,
+    /// For a hook whose late exit 2 wakes the model: the words to put first, which may be none.
+    pub rewake: Option<String>,
     pub plugin: Option<PluginFolders>,
 }
 

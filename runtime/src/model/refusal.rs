@@ -117,7 +117,7 @@ impl Hindrance {
     pub fn lack_of(grant: &Grant, places: &Places) -> Option<Self> {
         let entry = grant.entry().unwrap_or_default();
         let what = match grant {
-            Grant::Env(name) => return Some(Self::variable(name, true)),
+            Grant::Env(name) => return Some(Self::variable(name)),
             Grant::Export(name) => return Some(Self::export(name)),
             Grant::Rewrite => return Some(Self::rewrite()),
             Grant::Approve | Grant::Hide(_) | Grant::Exec(_) => return None,
@@ -129,18 +129,9 @@ impl Hindrance {
         Some(Self::new(&what, "it is not granted", Some(grant.clone()), &entry))
     }
 
-    pub fn variable(name: &str, can_be_granted: bool) -> Self {
+    pub fn variable(name: &str) -> Self {
         let spelled = format!("${name}");
-        if can_be_granted {
-            return Self::new(
-                &spelled,
-                "it is set, and does not reach a confined command",
-                Some(Grant::Env(name.into())),
-                &spelled,
-            );
-        }
-        let reason = "the agent's shell runs what is written there, so only an unconfined hook can export variables";
-        Self::new(&spelled, reason, None, &spelled)
+        Self::new(&spelled, "it is set, and does not reach a confined command", Some(Grant::Env(name.into())), &spelled)
     }
 
     pub fn export(name: &str) -> Self {

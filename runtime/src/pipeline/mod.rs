@@ -6,6 +6,7 @@ mod agent_only_fields;
 pub mod doubt;
 mod fold;
 mod glob_slips;
+pub mod late;
 pub mod mistakes;
 mod reply;
 mod select;
@@ -49,6 +50,11 @@ pub trait HookRunner: Sync {
     /// How many of `wanted` hooks may run at once while the second value lives. It is at least one.
     fn room_for(&self, wanted: usize) -> (usize, impl Send) {
         (wanted, ())
+    }
+
+    /// Whether the event waits for this hook, though it is `async`.
+    fn waits_for(&self, _hook: &Hook) -> bool {
+        false
     }
 
     /// Starts a valid hook in the background.
@@ -194,7 +200,7 @@ impl<'a, H: HookRunner> Chain<'a, H> {
         let turn = match fault {
             _ if self.blocked || selected.paused => Turn::without_answer(hook, Status::Skipped),
             Some(fault) => Turn::settle(hook, self.event, self.rules(hook), Run::failed(fault), Default::default()),
-            None if selected.background => self.start(hook),
+            None if selected.background && !self.runner.waits_for(hook) => self.start(hook),
             None => return Start::Run(self.files_for(hook)),
         };
         log::debug!("{} {}", hook.name, turn.report.status);

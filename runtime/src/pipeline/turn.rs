@@ -44,7 +44,7 @@ impl Turn {
     pub fn settle(hook: &Hook, event: &Event, rules: EventRules, mut run: Run, took: Duration) -> Self {
         let blocks_on_failure = hook.on_failure == OnFailure::Block && rules.gate;
         take_objection_from_stderr(&mut run, event);
-        let read = read_exit(run.exit, &run.other_stdout, event, blocks_on_failure, &mut run.remarks);
+        let read = read_exit(run.exit, &run.other_stdout, hook, event, blocks_on_failure, &mut run.remarks);
         let log = safe_text(&run.log, TEXT_CHARS);
         let mut turn = Self::without_answer(hook, Status::Ok);
         let mut hindrances = run.hindrances;
@@ -286,13 +286,20 @@ fn take_objection_from_stderr(run: &mut Run, event: &Event) {
 fn read_exit(
     exit: Exit,
     other_stdout: &str,
+    hook: &Hook,
     event: &Event,
     blocks_on_failure: bool,
     remarks: &mut Vec<String>,
 ) -> Result<Reply, Failure> {
     let is_json_read = event.habits.reads_json_on_any_exit;
     match exit {
-        Exit::Proceed(stdout) => reply::read(&stdout, event).map_err(Failure::error),
+        Exit::Proceed(stdout) => {
+            let mut reply = reply::read(&stdout, event).map_err(Failure::error)?;
+            if hook.origin.hosted.is_some() && event.habits.ignores_misplaced_fields {
+                reply::drop_misplaced(&mut reply, &stdout, event);
+            }
+            Ok(reply)
+        }
         Exit::Block(stderr) => match reply::reason_in(other_stdout, event) {
             Some(reason) if !stderr.contains(&reason) && is_json_read => {
                 Ok(Reply::block(format!("{reason}\n{stderr}")))
@@ -337,7 +344,7 @@ fn add_new<T: PartialEq>(items: &mut Vec<T>, more: Vec<T>) {
     }
 }
 
-fn safe_text(said: &str, room: usize) -> Option<String> {
+pub(super) fn safe_text(said: &str, room: usize) -> Option<String> {
     let kept = text::clip(text::plain(said.trim()), room);
     Some(kept.trim().to_owned()).filter(|kept| !kept.is_empty())
 }

@@ -88,13 +88,13 @@ async fn run(runtime: &Runtime, identity: Digest, mut event: Event) {
     let hook = hooks.filter(|hook| hook.background).find(|hook| hook.identity() == identity);
     let selected = pipeline::select(hook, &event).into_iter();
     let selected: Vec<_> = selected.map(Selected::in_foreground).collect();
-    let runner = Runner::without_deadline(runtime, &event);
+    let runner = Runner::detached(runtime, &event);
     let mut outcome = pipeline::run(&selected, &mut event, &runner).await;
     runtime.0.tell_doubts(&mut outcome, &event);
     let record = Record { decision: Decision::Pass, background: true, ..runtime.0.record_of(&event, &outcome) };
     // There is nobody left to tell.
     if selected.iter().any(|selected| selected.hook.agent.is_some()) {
-        let _ = late_answers::save(&event, &outcome, runtime.stores());
+        let _ = late_answers::save(&event, outcome.context, outcome.notices, false, runtime.stores());
     }
     let _ = runtime.0.write_log(record);
 }

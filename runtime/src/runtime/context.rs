@@ -15,16 +15,26 @@ use crate::store::{Stores, late_answers};
 const SUBFOLDER: &str = "context";
 const CUT_MARK: &str = " […]";
 
-/// Adds what imported `async` hooks have said since, if every agent takes context on this event.
+/// Adds what imported `async` hooks have said since, if every agent takes context on this event. What would have woken
+/// the model keeps it from stopping.
 pub fn add_late_answers(outcome: &mut Outcome, event: &Event, hooks: &[Hook], stores: &Stores) {
     let takes_context = event.kind() == Some(EventKind::UserPromptSubmit) || event.is(EventKind::is_after_tool);
-    let may_have_some = || hooks.iter().any(|hook| hook.background && hook.agent.is_some());
-    if !takes_context || outcome.decision != Decision::Pass || !may_have_some() {
+    let may_be_late = |hook: &Hook| hook.agent.is_some() && (hook.background || event.habits.hears_late_answers);
+    let may_wake = |hook: &Hook| hook.origin.hosted.as_ref().is_some_and(|hosted| hosted.rewake.is_some());
+    if outcome.decision != Decision::Pass {
         return;
     }
-    for late in late_answers::take(event, stores) {
-        outcome.context.extend(late.context);
-        outcome.notices.extend(late.notices);
+    if takes_context && hooks.iter().any(may_be_late) {
+        for late in late_answers::take(event, false, stores) {
+            outcome.context.extend(late.context);
+            outcome.notices.extend(late.notices);
+        }
+    } else if event.kind() == Some(EventKind::Stop) && hooks.iter().any(may_wake) {
+        let said: Vec<String> =
+            late_answers::take(event, true, stores).into_iter().flat_map(|late| late.context).collect();
+        if !said.is_empty() {
+            outcome.block(&said.join("\n\n"));
+        }
     }
 }
 

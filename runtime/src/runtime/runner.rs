@@ -9,12 +9,14 @@ use super::cut_short::Deadline;
 use super::hook_roots::HookRoots;
 use super::sandbox::{self, Aim};
 use super::{Purpose, Runtime, background, packages};
+use crate::agents::Agent;
 use crate::backend::{builtin, command};
 use crate::model::Profile;
 use crate::model::event::{Form, Viewpoint};
 use crate::model::{Event, EventRules, Failure, Handler, Hook, Mode, Run};
 use crate::os::Places;
-use crate::pipeline::HookRunner;
+use crate::pipeline::{HookRunner, late};
+use crate::store::late_answers;
 use crate::trust;
 
 /// Well above what one needs, which leaves enough for the rest of the process.
@@ -25,6 +27,8 @@ pub struct Runner<'a> {
     roots: HookRoots<'a>,
     readings: builtin::Readings,
     deadline: Option<Deadline>,
+    /// The event has gone ahead without its hooks.
+    is_detached: bool,
 }
 
 impl<'a> Runner<'a> {
@@ -35,11 +39,32 @@ impl<'a> Runner<'a> {
             roots: HookRoots::of(&runtime.0, event),
             readings: Default::default(),
             deadline: deadline.and_then(|limit| Some(Deadline { moment: started.checked_add(limit)?, limit })),
+            is_detached: false,
         }
     }
 
     pub fn without_deadline(runtime: &'a Runtime, event: &Event) -> Self {
-        Self { runtime, roots: HookRoots::of(&runtime.0, event), readings: Default::default(), deadline: None }
+        Self {
+            runtime,
+            roots: HookRoots::of(&runtime.0, event),
+            readings: Default::default(),
+            deadline: None,
+            is_detached: false,
+        }
+    }
+
+    pub fn detached(runtime: &'a Runtime, event: &Event) -> Self {
+        Self { is_detached: true, ..Self::without_deadline(runtime, event) }
+    }
+
+    /// Keeps for a later event what the hook's agent would not have waited for.
+    fn set_late_answer_aside(&self, hook: &Hook, event: &Event, run: &mut Run) {
+        let Some(words) = late::take(hook, event, run, self.is_detached) else { return };
+        if self.runtime.0.options.purpose.allows_side_effects()
+            && let Err(cause) = late_answers::save(event, words.context, Vec::new(), words.wakes, self.runtime.stores())
+        {
+            run.remarks.push(format!("gave a late answer, which cannot be kept for the model: {cause}"));
+        }
     }
 
     async fn run_backend(&self, hook: &Hook, event: &Event, viewpoint: &Viewpoint) -> Result<Run, Failure> {
@@ -107,7 +132,15 @@ impl HookRunner for Runner<'_> {
             let now = Instant::now();
             Deadline { moment: now + whole.moment.saturating_duration_since(now) / share, ..whole }
         });
-        self.runtime.0.ending.bound(deadline, std::pin::pin!(running)).await
+        let mut run = self.runtime.0.ending.bound(deadline, std::pin::pin!(running)).await;
+        self.set_late_answer_aside(hook, event, &mut run);
+        run
+    }
+
+    fn waits_for(&self, hook: &Hook) -> bool {
+        let Some(hosted) = hook.origin.hosted.as_ref().filter(|hosted| hosted.rewake.is_some()) else { return false };
+        let single_turn = Agent::named(hosted.agent).and_then(|agent| agent.own_hooks.single_turn);
+        single_turn.is_some_and(|(name, value)| self.places().caller.variable(name).is_some_and(|set| set == value))
     }
 
     fn note_objection(&self, reason: &str) {

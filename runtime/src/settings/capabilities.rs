@@ -7,22 +7,38 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde_json::{Map, json};
 
+use crate::agents;
+
 /// What a command that asks for nothing gets when it must be confined.
 pub fn default_grants() -> Capabilities {
     [PathGrant::Path(".".into()), PathGrant::Git, PathGrant::Transcript].into_iter().map(Grant::Read).collect()
 }
 
-/// Capabilities whose globs are valid.
+/// Capabilities whose globs and exports are valid.
 #[derive(Debug, Default, Deserialize)]
 #[serde(try_from = "Capabilities")]
 pub struct CapabilityKeys(pub Capabilities);
 
+#[derive(Debug, thiserror::Error)]
+pub enum BadGrant {
+    #[error(transparent)]
+    Glob(#[from] globset::Error),
+    #[error("{0} can load code or steer an agent, so it cannot be exported")]
+    Export(String),
+}
+
 impl TryFrom<Capabilities> for CapabilityKeys {
-    type Error = globset::Error;
+    type Error = BadGrant;
 
     fn try_from(capabilities: Capabilities) -> Result<Self, Self::Error> {
         for glob in capabilities.entries(Capability::Hide) {
             globset::Glob::new(&glob)?;
+        }
+        for name in capabilities.entries(Capability::Export) {
+            // A pattern is refused if not even an arbitrary name that it covers could be set.
+            if !agents::is_exportable(&name.replace('*', "_X")) {
+                return Err(BadGrant::Export(name));
+            }
         }
         Ok(Self(capabilities))
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Stores;
 use crate::base::Digest;
-use crate::model::{Event, Outcome};
+use crate::model::Event;
 
 const SUBFOLDER: &str = "late";
 const VERSION: u32 = 1;
@@ -16,6 +16,9 @@ pub struct LateAnswer {
     version: u32,
     pub context: Vec<String>,
     pub notices: Vec<String>,
+    /// The model must hear it before it stops.
+    #[serde(default)]
+    wakes: bool,
 }
 
 /// It starts the name of each file for this session, or for this subagent of it.
@@ -24,11 +27,11 @@ fn listener(event: &Event) -> String {
     Digest::of_parts(parts.map(|part| part.unwrap_or_default().as_bytes())).to_string()
 }
 
-pub fn save(event: &Event, outcome: &Outcome, stores: &Stores) -> io::Result<()> {
-    if outcome.context.is_empty() && outcome.notices.is_empty() {
+pub fn save(event: &Event, context: Vec<String>, notices: Vec<String>, wakes: bool, stores: &Stores) -> io::Result<()> {
+    if context.is_empty() && notices.is_empty() {
         return Ok(());
     }
-    let answer = LateAnswer { version: VERSION, context: outcome.context.clone(), notices: outcome.notices.clone() };
+    let answer = LateAnswer { version: VERSION, context, notices, wakes };
     let time = jiff::Timestamp::now().as_microsecond();
     let state = stores.state()?;
     state.prune(SUBFOLDER);
@@ -37,7 +40,7 @@ pub fn save(event: &Event, outcome: &Outcome, stores: &Stores) -> io::Result<()>
 }
 
 /// The oldest first.
-pub fn take(event: &Event, stores: &Stores) -> Vec<LateAnswer> {
+pub fn take(event: &Event, only_waking: bool, stores: &Stores) -> Vec<LateAnswer> {
     let Ok(state) = stores.state() else { return Vec::new() };
     let listener = listener(event);
     let entries = state.dir.read_dir(SUBFOLDER).into_iter().flatten().flatten();
@@ -47,8 +50,9 @@ pub fn take(event: &Event, stores: &Stores) -> Vec<LateAnswer> {
     let take_one = |name: String| {
         let file = format!("{SUBFOLDER}/{name}");
         let answer: LateAnswer = serde_json::from_slice(&state.read(&file).ok()??).ok()?;
+        let is_wanted = answer.version == VERSION && (answer.wakes || !only_waking);
         // Of two events at once, the one that removes the file has it.
-        (answer.version == VERSION && state.dir.remove_file(&file).is_ok()).then_some(answer)
+        (is_wanted && state.dir.remove_file(&file).is_ok()).then_some(answer)
     };
     names.into_iter().filter_map(take_one).collect()
 }

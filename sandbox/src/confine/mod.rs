@@ -8,6 +8,7 @@ mod environment;
 #[cfg_attr(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")), path = "linux/mod.rs")]
 #[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "elsewhere.rs")]
 mod kernel;
+mod outbox;
 mod private_folders;
 mod proxy;
 
@@ -22,6 +23,7 @@ use hookcell_protocol::{Capabilities, HostGrant};
 
 use self::environment::environment;
 pub use self::environment::sets;
+pub use self::outbox::Outbox;
 pub use self::private_folders::PrivateFolders;
 use self::proxy::Proxy;
 use crate::hosts::{authorities, upstream};

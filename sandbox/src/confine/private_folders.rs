@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::os::files;
 use crate::os::scratch::Scratch;
@@ -9,7 +10,7 @@ use crate::os::scratch::Scratch;
 /// The folders in which a program may do as it likes. Their paths have no links.
 pub struct PrivateFolders {
     /// Deleted after the run. It holds the program's `TMPDIR`, and the writes that are discarded.
-    scratch: Scratch,
+    pub(super) scratch: Arc<Scratch>,
     /// The folder behind `@state`.
     pub state: Option<PathBuf>,
     /// The data folder of a hook's plugin.
@@ -21,7 +22,7 @@ impl PrivateFolders {
     pub fn create(temp: &Path) -> io::Result<Self> {
         let create_in = |folder: &Path| Scratch::create_in(&files::resolve(folder));
         let scratch = create_in(temp).or_else(|_| create_in(Path::new("/tmp")))?;
-        Ok(Self { scratch, state: None, plugin_data: None })
+        Ok(Self { scratch: Arc::new(scratch), state: None, plugin_data: None })
     }
 
     /// Gives the program an empty state that does not last.

@@ -19,6 +19,10 @@ pub struct Habits {
     pub reads_json_in_a_string: bool,
     /// It denies a tool call when a hook's output starts like JSON and is no answer.
     pub blocks_on_broken_json: bool,
+    /// It reads each field of an answer in one place, and `hookSpecificOutput` only if that names the event.
+    pub ignores_misplaced_fields: bool,
+    /// A hook goes async by printing `{"async": true}` first, and the model hears of an async hook's exit 2.
+    pub hears_late_answers: bool,
     /// Its names for the fields of a tool's input, where they differ from the usual ones.
     pub field_names: &'static [FieldName],
     /// Its agent-only events, and what more it takes on the usual ones.
@@ -48,6 +52,8 @@ impl Habits {
         reads_json_on_stderr: false,
         reads_json_in_a_string: false,
         blocks_on_broken_json: false,
+        ignores_misplaced_fields: false,
+        hears_late_answers: false,
         field_names: &[],
         events: &[],
         answer_fields: &[],

@@ -4,12 +4,14 @@
 //! read is a failure.
 
 mod object;
+mod placement;
 mod stray_text;
 
 use guard_common::WayPast;
 use hookcell_protocol::{Decision, EventKind};
 use serde_json::{Map, Value};
 
+pub use self::placement::drop_misplaced;
 use self::stray_text::Piece;
 use crate::base::json::{Json, JsonError};
 use crate::base::limits::TEXT_CHARS;

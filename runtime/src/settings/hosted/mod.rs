@@ -5,6 +5,7 @@
 
 pub mod grants;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -70,7 +71,8 @@ fn declare(
         return Ok(declared);
     }
     for found in registered::handlers(document, &agent.agent.layout.form)?.into_iter().filter(is_on) {
-        let found = agent_handler::as_read_by(agent.agent, &found);
+        let mut found = agent_handler::as_read_by(agent.agent, &found);
+        let rewake = take_rewake(&mut found, agent);
         let command = found.line();
         let placed = match DispatchCommand::parse(&command) {
             None => translate(&found, agent),
@@ -85,14 +87,24 @@ fn declare(
         if let Handler::Invalid(invalid) = &hook.handler {
             declared.diagnostics.push(invalid.problem.clone());
         }
-        let is_async =
-            [&found.handler["async"], &found.handler["asyncRewake"], &found.group["async"]].contains(&&json!(true));
+        let is_async = found.handler["async"] == true || found.group["async"] == true;
         let origin = document.path.to_string_lossy().into();
         hook.origin.hosted =
-            Some(Arc::new(Hosted { agent: agent.agent.name, origin, command, is_async, plugin: None }));
+            Some(Arc::new(Hosted { agent: agent.agent.name, origin, command, is_async, rewake, plugin: None }));
         declared.hooks.push(hook);
     }
     Ok(declared)
+}
+
+/// Makes an `async` hook of one that would wake the model, and returns its `rewakeMessage`.
+fn take_rewake(found: &mut Cow<'_, Registered>, agent: &Hosting) -> Option<String> {
+    if agent.agent.own_hooks.single_turn.is_none() || found.handler["asyncRewake"] != true {
+        return None;
+    }
+    let handler = &mut found.to_mut().handler;
+    handler["asyncRewake"] = false.into();
+    handler["async"] = true.into();
+    Some(handler["rewakeMessage"].as_str().unwrap_or_default().to_owned())
 }
 
 fn translate(found: &Registered, agent: &Hosting) -> Result<Placed, Unhosted> {

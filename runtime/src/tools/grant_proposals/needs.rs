@@ -170,10 +170,8 @@ impl Needs {
             self.add(Grant::Env("TMPDIR".into()));
             self.writes.insert(files::resolve(places.caller.temp_folder()), true);
         }
-        let env_files: Vec<&str> = agents::ALL.iter().filter_map(|agent| agent.own_hooks.env_file_variable).collect();
-        for name in env_files.iter().filter(|name| source.contains(**name)) {
-            self.leave_closed(Hindrance::variable(name, false));
-        }
+        let env_files: Vec<&str> =
+            agents::ALL.iter().filter_map(|agent| Some(agent.own_hooks.env_file.as_ref()?.variable)).collect();
         let has_word = |word: &&str| source.split(|c: char| !c.is_alphanumeric() && c != '-').any(|own| own == *word);
         if self.grants.contains(&Grant::Read(PathGrant::Touched)) && FORMATTING.iter().any(has_word) {
             self.add(Grant::Write(PathGrant::Touched));

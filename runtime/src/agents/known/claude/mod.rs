@@ -5,7 +5,7 @@ mod hosting;
 mod layout;
 
 use crate::agents::folders::on_this_system;
-use crate::agents::own_hooks::{Keys, Live, OwnHooks, Timeouts};
+use crate::agents::own_hooks::{EnvFile, Keys, Live, OwnHooks, Timeouts};
 use crate::agents::{Abilities, Agent, Folders, Habits, Managed, Permissions, ProjectVariable};
 use crate::model::Blocking::{Gate, KeepsWorking};
 use crate::model::event::ContextCap;
@@ -17,6 +17,8 @@ pub static AGENT: Agent = Agent {
     project_variable: Some(ProjectVariable { name: "CLAUDE_PROJECT_DIR", is_exported: true, rank: 2 }),
     habits: Habits {
         reads_json_on_any_exit: true,
+        ignores_misplaced_fields: true,
+        hears_late_answers: true,
         events: EVENTS,
         answer_fields: &["suppressOutput", "terminalSequence"],
         context_cap: Some(ContextCap { units: 10_000, units_of: char::len_utf16 }),
@@ -27,7 +29,12 @@ pub static AGENT: Agent = Agent {
         shell: Some("/bin/sh"),
         // `once` counts only in a skill.
         keys: Some(Keys { only_its_own: &["asyncRewake"], ignored: &[], ignored_on_group: &["async"] }),
-        env_file_variable: Some("CLAUDE_ENV_FILE"),
+        env_file: Some(EnvFile {
+            variable: "CLAUDE_ENV_FILE",
+            events: &["SessionStart", "Setup", "CwdChanged", "FileChanged"],
+            steering: &["ANTHROPIC_*", "DISABLE_*", "ENABLE_*", "MAX_*", "USE_BUILTIN_*", "VERTEX_*", "IS_SANDBOX"],
+        }),
+        single_turn: Some(("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")),
         live: Some(Live { managed_folders: &["/etc/claude-code", "/Library/Application Support/ClaudeCode"] }),
         ..OwnHooks::USUAL
     },

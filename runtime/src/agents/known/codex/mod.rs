@@ -23,6 +23,7 @@ pub static AGENT: Agent = Agent {
             AgentEvent::named("PostCompact").matched_on("trigger"),
             AgentEvent::named("Interrupt"),
         ],
+        ignores_misplaced_fields: true,
         // It takes 2,500 tokens, and reckons four bytes for each.
         context_cap: Some(ContextCap { units: 10_000, units_of: char::len_utf8 }),
         ..Habits::NONE
