@@ -8,6 +8,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::HostGrant;
+use crate::pattern::LEAST_PREFIX;
 
 /// One entry of a hook's `capabilities`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -18,7 +19,7 @@ pub enum Grant {
     Write(PathGrant),
     /// What this glob matches stays invisible inside the other grants.
     Hide(String),
-    /// It may read this environment variable.
+    /// It may read this environment variable, or those that fit this pattern.
     Env(String),
     /// It may connect to this host.
     Net(HostGrant),
@@ -28,6 +29,8 @@ pub enum Grant {
     Approve,
     /// It may change a tool's input or output.
     Rewrite,
+    /// A command may set this variable for the agent's later shell commands. A final `*` stands for any ending.
+    Export(String),
 }
 
 impl Grant {
@@ -42,6 +45,7 @@ impl Grant {
             Self::Exec(_) => Capability::Exec,
             Self::Approve => Capability::Approve,
             Self::Rewrite => Capability::Rewrite,
+            Self::Export(_) => Capability::Export,
         }
     }
 
@@ -50,7 +54,7 @@ impl Grant {
         match self {
             Self::Read(place) | Self::Write(place) => Some(place.to_string()),
             Self::Net(host) => Some(host.to_string()),
-            Self::Hide(text) | Self::Env(text) | Self::Exec(text) => Some(text.clone()),
+            Self::Hide(text) | Self::Env(text) | Self::Exec(text) | Self::Export(text) => Some(text.clone()),
             Self::Approve | Self::Rewrite => None,
         }
     }
@@ -96,6 +100,7 @@ capabilities! {
     Rewrite = "rewrite": "Whether the hook may change a tool's input or output.",
     Net = "net": "Hosts to connect to: `host`, `*.host` or `host:port`. Without a port, 80 and 443.",
     Exec = "exec": "Programs that a component may run, by name or by path. Each is confined to the hook's other grants.",
+    Export = "export": "Variables that a command may set for the agent's later shell commands. A name may end in `*`.",
 }
 
 /// What a key holds.
@@ -120,8 +125,11 @@ impl Capability {
             }),
             Self::Hide => Form::List(|glob| Ok(Grant::Hide(glob))),
             Self::Env => Form::List(|name| {
-                if name.is_empty() || name.contains(['=', '*', '\0']) {
+                if name.is_empty() || name.contains(['=', '\0']) {
                     return Err(GrantError::Variable(name));
+                }
+                if name.chars().take(LEAST_PREFIX).any(|letter| letter == '*') {
+                    return Err(GrantError::WidePattern(name));
                 }
                 Ok(Grant::Env(name))
             }),
@@ -132,6 +140,12 @@ impl Capability {
                     return Err(GrantError::Program(program));
                 }
                 Ok(Grant::Exec(program))
+            }),
+            Self::Export => Form::List(|name| {
+                let start = name.strip_suffix('*').unwrap_or(&name);
+                let is_name = start.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+                    && start.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+                if is_name { Ok(Grant::Export(name)) } else { Err(GrantError::Variable(name)) }
             }),
             Self::Approve => Form::Flag(Grant::Approve),
             Self::Rewrite => Form::Flag(Grant::Rewrite),
@@ -148,7 +162,7 @@ impl fmt::Display for Capability {
 /// One entry of `read` or `write`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum PathGrant {
-    /// A folder or a file: relative to the project, absolute, or under `~/`.
+    /// A folder or a file: relative to the project, absolute, or under `~/`. Its last name may hold `*`.
     Path(String),
     /// `@touched`: the project's files that the tool call names.
     Touched,
@@ -197,6 +211,8 @@ pub enum GrantError {
     Misplaced(PathGrant, Capability),
     /// The text is not the name of one variable.
     Variable(String),
+    /// The pattern for variables has too short a prefix.
+    WidePattern(String),
     /// The text is not a host.
     Host(String),
     /// `localhost` has no port.
@@ -222,6 +238,7 @@ impl fmt::Display for GrantError {
             Self::LocalhostPort => f.write_str("localhost needs its port, as in localhost:8080"),
             Self::Program(text) => write!(f, "{text:?} is not one program's name or path, without arguments"),
             Self::Variable(name) => write!(f, "{name:?} is not the name of one variable"),
+            Self::WidePattern(name) => write!(f, "{name:?} needs three characters before its *, as in TALLY_*"),
         }
     }
 }

@@ -8,6 +8,7 @@ mod environment;
 #[cfg_attr(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")), path = "linux/mod.rs")]
 #[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "elsewhere.rs")]
 mod kernel;
+mod outbox;
 mod private_folders;
 mod proxy;
 
@@ -18,10 +19,11 @@ use std::process::ExitStatus;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use hookcell_protocol::{Capabilities, Capability, HostGrant};
+use hookcell_protocol::{Capabilities, HostGrant};
 
 use self::environment::environment;
 pub use self::environment::sets;
+pub use self::outbox::Outbox;
 pub use self::private_folders::PrivateFolders;
 use self::proxy::Proxy;
 use crate::hosts::{authorities, upstream};
@@ -134,7 +136,8 @@ pub async fn run(
     stderr: &mut Capture,
 ) -> Result<Option<ExitStatus>, ConfineError> {
     let Confinement { view, folders, granted, effects } = &confinement;
-    let granted_variables: Vec<String> = granted.entries(Capability::Env).collect();
+    let granted_variables: Vec<String> =
+        view.workspace().variables.shown_by(granted).into_keys().map(String::from).collect();
     let own_variables = std::mem::replace(&mut program.variables, environment(&granted_variables, folders, view));
     program.set_all(own_variables);
     let is_trial = *effects == Effects::Discarded;
