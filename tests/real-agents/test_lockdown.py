@@ -237,16 +237,17 @@ class ClaudeStandIn(Hosting, unittest.TestCase):
     def test_a_name_leaves_a_plugins_data_only_as_a_copy(self):
         """Another of its hooks could swap the name for a link, just as it moves."""
         move = 'python3 -c "import os, sys; os.rename(*sys.argv[1:])"'
-        line = f'cd "$CLAUDE_PLUGIN_DATA"; echo text >a; {move} a b; {move} b "{self.project}/moved"; '
-        line += f'mv b "{self.project}/copied"; exit 2'
+        line = f'cd "$CLAUDE_PLUGIN_DATA"; echo text >a; ln -s a link; {move} link "{self.project}/link"; '
+        line += f'{move} a b; exec 3<b; {move} b "{self.project}/moved"; '
+        line += f'[ /dev/fd/3 -ef "{self.project}/moved" ] || echo "another file" >&2; exit 2'
         write(self.plugin() / "hooks/hooks.json", hooks(line))
         grants = {line: {"capabilities": {"write": ["."]}}}
         write(self.home / ".hookcell/settings.json", {"hosted": {"claude": {"demo@market": grants}}})
         self.lock_down()
         self.trust()
-        self.assertIn("cross-device", self.send())
-        self.assertFalse((self.project / "moved").exists())
-        self.assertEqual((self.project / "copied").read_text(), "text\n")
+        self.assertIn("another file", self.send())
+        self.assertFalse(os.path.lexists(self.project / "link"))
+        self.assertEqual((self.project / "moved").read_text(), "text\n")
 
     def test_a_plugin_gets_its_options_and_runs_only_where_it_is_hookcells_to_run(self):
         self.plugin(pluginConfigs={"demo@market": {"options": {"level": 3}}})
