@@ -197,11 +197,16 @@ fn approvals_of_version_2_hold() {
 /// What the entry of lock-down answers. The account's home comes from a throw-away `/etc`, in a private namespace.
 #[cfg(target_os = "linux")]
 fn under_lockdown(world: &World, event: &Value) -> String {
+    with_own_etc(world, r#""$0" dispatch --lockdown --agent claude --deadline 590"#, &event.to_string())
+}
+
+#[cfg(target_os = "linux")]
+fn with_own_etc(world: &World, command: &str, input: &str) -> String {
     world.write("~/etc/passwd", format!("root:x:0:0::{}:/bin/sh\n", world.home.display()));
-    let line = r#"mount --bind ~/etc /etc && exec "$0" dispatch --lockdown --agent claude --deadline 590"#;
+    let line = format!("mount --bind ~/etc /etc && exec {command}");
     let mut private = world.program("unshare");
-    private.args(["--map-root-user", "--mount", "--propagation", "private", "sh", "-c", line, BINARY]);
-    let ran = run(private.env("CLAUDE_PROJECT_DIR", &world.project), event.to_string());
+    private.args(["--map-root-user", "--mount", "--propagation", "private", "sh", "-c", &line, BINARY]);
+    let ran = run(private.env("CLAUDE_PROJECT_DIR", &world.project), input);
     ran.stdout + &ran.stderr
 }
 
@@ -244,6 +249,15 @@ fn a_plugins_approval_and_the_moved_folders_of_version_1_hold() {
     assert_has(under_lockdown(&world, &call_of("Read")), "kept");
     world.write(&format!("{root}/guard.sh"), "exit 0\n");
     assert_has(under_lockdown(&world, &call_of("Read")), "their scripts have changed");
+
+    // The next approval covers the whole plugin, and ends those of version 1.
+    world.write(&format!("{root}/guard.sh"), GUARD);
+    assert_has(with_own_etc(&world, r#""$0" install claude --lockdown --yes"#, ""), "90-hookcell.json");
+    assert_has(with_own_etc(&world, r#"env CLAUDE_CONFIG_DIR="$HOME/moved" "$0" trust --yes"#, ""), "Approved.");
+    world.write(&format!("{root}/helper.sh"), "");
+    let said = under_lockdown(&world, &call_of("Read"));
+    assert_has(&said, "kept");
+    assert_has(&said, "the last approved version stays in force");
 }
 
 #[test]

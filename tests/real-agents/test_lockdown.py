@@ -101,7 +101,7 @@ class Hosting(Machine):
         granted = json.loads((self.home / ".hookcell/settings.json").read_text())["hosted"][self.agent]
         self.assertEqual(set(granted), {str(self.project_file), "demo@market"})
 
-    def test_a_plugin_needs_approval_again_only_if_its_hooks_or_scripts_change(self):
+    def test_a_plugins_last_approved_version_runs_until_the_next_is_approved(self):
         self.plugin()
         self.lock_down()
         self.assertIn("demo@market are not trusted yet", self.send())
@@ -109,11 +109,14 @@ class Hosting(Machine):
         self.assertIn(f"plugin {CONFINED}", self.send())
         self.plugin("1.10.0")
         self.assertIn(f"plugin {CONFINED}", self.send())
-        self.assertEqual(self.plugin_runs.read_text(), "1.0.01.10.0")
+        self.trust()
+        self.assertIn(f"plugin {CONFINED}", self.send())
+        self.assertEqual(self.plugin_runs.read_text(), "1.0.01.0.01.10.0")
 
         root = self.plugin("2.0.0", name="changed")
         self.assertIn("have changed", self.send())
-        self.assertNotIn("ran", self.send())
+        self.assertNotIn("changed ran", self.send())
+        self.assertIn(f"plugin {CONFINED}", self.send())
         self.assertIn("./scripts/spy.sh", self.trust().partition("Changed since")[2])
         self.assertIn(f"changed {CONFINED}", self.send())
         write(root / "hooks/hooks.json", hooks("echo new >&2; exit 2"))

@@ -10,7 +10,7 @@ use crate::agents::hosting::Hosting;
 use crate::model::{Diagnostic, Handler, Hook, Source, jsonc};
 use crate::settings::{Settings, Withheld, file};
 use crate::store::Stores;
-use crate::trust::hosting::AgentSettings;
+use crate::trust::hosting::{AgentSettings, unconfined};
 use crate::trust::{self, Policies, Projects, Reading};
 
 pub struct Gathered {
@@ -52,6 +52,7 @@ pub fn gather(options: &Options) -> Result<Gathered, LoadError> {
             project_roots.push(project.root().to_owned());
         }
         project_roots.extend(add_hosted_hooks(options, &stores, &mut settings, reading));
+        unconfined::apply(&mut settings, &policies, &stores);
     }
     for path in &options.settings {
         let document = jsonc::read_named(path, &stores.places.caller);

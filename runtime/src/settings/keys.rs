@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::capabilities::{CapabilityKeys, Deniable};
+use super::hosted::grants::PolicyEntries;
 use crate::agents::Agent;
 use crate::base::{Digest, text};
 use crate::model::jsonc::{self, NegativeZero};
@@ -161,6 +162,8 @@ keys! {
         "revokedDigests" => revoked: BTreeSet<Digest> = r#"["<what sha256sum prints>"]"#,
         /// Capabilities that no hook gets but this policy's own.
         "deniedCapabilities" => denied: Vec<Deniable> = r#"["approve", "rewrite"]"#,
+        /// Hosted hooks that run with no sandbox: by agent, then by file or plugin, then by command or `*`.
+        "hosted" => hosted: PolicyEntries = r#"{"claude": {"memory@market": {"*": {"unconfined": true}}}}"#,
         /// `hookcell allow` may let a call past this policy's own hooks.
         "allowExceptions" => allow_exceptions: bool = "true",
         /// What the log keeps, whatever the user's settings say.

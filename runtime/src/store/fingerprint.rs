@@ -56,7 +56,7 @@ fn stamp(metadata: &Metadata) -> String {
 }
 
 /// Whether the file system's clock has ticked since the last change, so that the next one will show.
-fn is_settled(metadata: &Metadata) -> bool {
+pub fn is_settled(metadata: &Metadata) -> bool {
     let nanos = u32::try_from(metadata.ctime_nsec()).unwrap_or(0);
     let changed = Duration::new(u64::try_from(metadata.ctime()).unwrap_or(0), nanos);
     let tick = Duration::from_millis(if nanos == 0 { 3000 } else { 50 });

@@ -16,7 +16,7 @@ use crate::settings::keys::{BuiltinKeys, CommandKeys, CommonKeys, PolicyKeys, Wa
 pub fn settings() -> Schema {
     file("hookcell settings", |generator| {
         let by_name = |inner: Value| json!({"type": "object", "additionalProperties": inner});
-        let entry = json!({"properties": {"capabilities": generator.subschema_for::<CapabilityKeys>()}});
+        let entry = json!({"properties": {"capabilities": generator.subschema_for::<CapabilityKeys>(), grants::UNCONFINED: {"type": "boolean"}}});
         let mut hosted = by_name(by_name(by_name(entry)));
         hosted["description"] = "The grants of hosted hooks: by agent, then by file or plugin, then by command.".into();
         json_schema!({"properties": {"audit": generator.subschema_for::<AuditKeys>(), grants::KEY: hosted}})

@@ -30,12 +30,7 @@ impl Approvals {
     /// The hooks of that copy, ready to run.
     pub(super) fn hooks_of(&self, approval: &Approval, path: &Path) -> io::Result<Vec<Hook>> {
         let mut hooks = self.declared_in(approval, path)?;
-        for (index, hook) in hooks.iter_mut().enumerate() {
-            // This hookcell may accept an entry that the one which showed it did not.
-            if approval.invalid.contains_key(&index) {
-                keep_from_running(hook);
-            }
-        }
+        keep_invalid_from_running(&mut hooks, approval);
         Ok(self.sealed(hooks, approval))
     }
 
@@ -81,6 +76,15 @@ fn may_protect(hook: &Hook) -> bool {
         Some(EventKind::PostToolUse) => !hook.background && hook.lacks(&Grant::Rewrite).is_none(),
         Some(kind) if kind.is_gate() => true,
         _ => agents::ALL.iter().any(is_agents_gate),
+    }
+}
+
+/// This hookcell may accept an entry that the one which showed it did not.
+pub(super) fn keep_invalid_from_running(hooks: &mut [Hook], approval: &Approval) {
+    for (index, hook) in hooks.iter_mut().enumerate() {
+        if approval.invalid.contains_key(&index) {
+            keep_from_running(hook);
+        }
     }
 }
 

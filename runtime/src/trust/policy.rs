@@ -9,7 +9,7 @@ use jsonc_parser::ast::Object;
 
 use super::policy_places::for_policy;
 use crate::base::{Digest, text};
-use crate::model::{Diagnostic, Document, Handler, Hook, Module, Sandbox, Source, jsonc};
+use crate::model::{Diagnostic, Document, Handler, Hook, Hosted, Module, Sandbox, Source, jsonc};
 use crate::os::{files, users};
 use crate::settings::capabilities::default_grants;
 use crate::settings::hosted::grants;
@@ -56,6 +56,19 @@ impl Policies {
 
     pub fn require_sandbox(&self) -> bool {
         self.0.iter().any(|policy| policy.keys.require_sandbox == Some(true))
+    }
+
+    /// The highest policy that speaks of the hook decides.
+    pub fn says_unconfined(&self, hosted: &Hosted) -> bool {
+        self.0.iter().find_map(|policy| policy.keys.hosted.as_ref()?.unconfined(hosted)) == Some(true)
+    }
+
+    /// The key with which a policy keeps every hosted hook from running unconfined.
+    pub fn key_against_unconfined(&self) -> Option<&'static str> {
+        if self.require_sandbox() {
+            return Some("requireSandbox");
+        }
+        self.0.iter().any(|policy| policy.keys.confine_commands == Some(true)).then_some("confineCommands")
     }
 
     /// A policy's hook can be excepted only if that policy says so.

@@ -24,7 +24,7 @@ use crate::store::{Stores, versioned};
 pub(super) const VERSION: u32 = 2;
 pub(super) const LOCK: &str = "trust/lock";
 
-/// The approved states of a repository or of a plugin.
+/// The approved states of a repository.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct ApprovalList {
     /// The most recently approved comes last.

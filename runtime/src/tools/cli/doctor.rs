@@ -135,6 +135,12 @@ async fn own_findings(inventory: &Inventory<'_>) -> Vec<Finding> {
             ));
         }
     }
+    for package in inventory.unconfined_packages() {
+        findings.push((
+            Severity::Warning,
+            format!("the hooks of {package} are set to run unconfined: they are UNSANDBOXED"),
+        ));
+    }
     findings.extend(settings.notices.iter().map(|notice| (Severity::Warning, notice.clone())));
     findings.extend(
         [stores.cache(), stores.state()]

@@ -6,16 +6,17 @@ use std::process::ExitCode;
 use super::scope::Scope;
 use super::terminal::{self, BOLD};
 use super::trust_pins::{self, PinFlags};
-use super::{Result, describe, prepare};
+use super::{Result, describe, prepare, trust_hosted};
 use crate::agents::hosting::Hosting;
 use crate::base::{Digest, text};
 use crate::model::Hook;
 use crate::runtime::{Options, Runtime};
+use crate::settings::Settings;
 use crate::settings::hosted::grants;
 use crate::store::Stores;
 use crate::tools::inventory::Approvable;
-use crate::trust::hosting;
-use crate::trust::{Approval, Approvals, FileProposal, ProjectFolder, Projects, Proposal};
+use crate::trust::hosting::{self, unconfined};
+use crate::trust::{Approval, Approvals, FileProposal, Policies, ProjectFolder, Projects, Proposal};
 
 /// Review the project's hooks, and approve them to run
 #[derive(clap::Args)]
@@ -79,6 +80,10 @@ impl Trust {
                 }
             }
         }
+        if !agents.is_empty() {
+            // Loading ties each `unconfined` that is new to the code that was approved before this.
+            scope.load()?;
+        }
         if let Some(own) = own.filter(|own| !own.is_empty() || hosted.is_empty()) {
             own.approve()?;
         }
@@ -86,6 +91,12 @@ impl Trust {
         writeln!(out, "Approved.")?;
         let runtime = Runtime::load(scope.options().project(&stores.places.root))?;
         prepare::components(&runtime, |hook| hook.origin.source.is_in_project())?;
+        if agents.is_empty() {
+            return Ok(ExitCode::SUCCESS);
+        }
+        let has_person = !self.yes && self.digest.is_none() && std::io::stdin().is_terminal();
+        let policies = Policies::read(&scope.policy, &stores, &mut Settings::default());
+        trust_hosted::settle_unconfined(&mut out, &scope.load()?, &policies, has_person)?;
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -147,6 +158,12 @@ pub(super) fn show_all(out: &mut impl Write, proposal: &Proposal) -> Result<()> 
 pub(super) fn described(hooks: &[Hook], approval: &Approval, stores: &Stores) -> String {
     let mut hooks = hooks.to_vec();
     grants::apply(&mut hooks, stores);
+    let policies = Policies::read(&[], stores, &mut Settings::default());
+    for hook in hooks.iter_mut().filter(|_| policies.key_against_unconfined().is_none()) {
+        if !unconfined::wishes([&*hook], &policies, stores).is_empty() {
+            hook.rules.sandbox = None;
+        }
+    }
     hooks.iter().zip(&approval.files).map(|(hook, files)| describe::hook(hook, files) + "\n").collect()
 }
 

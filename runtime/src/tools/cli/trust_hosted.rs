@@ -2,12 +2,17 @@
 
 use std::io::Write;
 
-use super::terminal::BOLD;
+use super::terminal::{self, BOLD};
 use super::{Result, trust};
 use crate::base::text;
+use crate::runtime::Runtime;
 use crate::store::Stores;
 use crate::tools::inventory::Approvable;
-use crate::trust::hosting::{FolderProposal, PluginProposal};
+use crate::trust::Policies;
+use crate::trust::hosting::{FolderProposal, PluginProposal, unconfined};
+
+/// An update may change thousands of files.
+const CHANGES_NAMED: usize = 40;
 
 impl Approvable {
     pub fn show(&self, out: &mut impl Write, stores: &Stores) -> Result<()> {
@@ -44,14 +49,45 @@ fn show_plugin(out: &mut impl Write, proposal: &PluginProposal, stores: &Stores)
     if proposal.is_approved() {
         return Ok(writeln!(out, " is approved as it is.\n")?);
     }
-    writeln!(out, "\nIn every project, its hooks may also read {:?} and write {:?}.\n", plugin.root, plugin.data)?;
+    if proposal.hosted.hooks.is_empty() {
+        return Ok(writeln!(out, " no longer has hooks, so those that were approved will stop.\n")?);
+    }
+    writeln!(out, "\nThe approval covers all of its files.")?;
+    writeln!(out, "In every project, its hooks may also read {:?} and write {:?}.\n", plugin.root, plugin.data)?;
     write!(out, "{}", trust::described(&proposal.hosted.hooks, &proposal.now, stores))?;
-    let Some(before) = proposal.last_approved() else { return Ok(()) };
-    let old_files: Vec<_> = before.files.iter().flatten().collect();
-    let changed = proposal.now.files.iter().flatten().filter(|file| !old_files.contains(file));
-    let mut changes: Vec<String> = changed.map(|(name, _)| text::visible(name).into()).collect();
-    changes.extend((before.entries != proposal.now.entries).then(|| "its list of hooks".into()));
-    changes.sort();
-    changes.dedup();
+    let Some(changed) = proposal.changes(stores) else { return Ok(()) };
+    let mut changes: Vec<String> = changed.has_other_hooks.then(|| "its list of hooks".into()).into_iter().collect();
+    match &changed.files {
+        Some(files) => {
+            let named = files.iter().take(CHANGES_NAMED);
+            changes.extend(named.map(|file| format!("./{}", text::visible(&file.to_string_lossy()))));
+            let more = files.len().saturating_sub(CHANGES_NAMED);
+            changes.extend((more > 0).then(|| terminal::count(more, "more file")));
+        }
+        None => changes.push("maybe any file, as the approved copy cannot be read".into()),
+    }
     Ok(writeln!(out, "{BOLD}Changed since the last approval:{BOLD:#} {}\n", changes.join(", "))?)
+}
+
+/// Names the packages that run unconfined. If `may_ask`, a person can extend that to the code that is approved now.
+pub fn settle_unconfined(out: &mut impl Write, runtime: &Runtime, policies: &Policies, may_ask: bool) -> Result<()> {
+    for wish in unconfined::wishes(&runtime.settings().hooks, policies, runtime.stores()) {
+        let name = text::visible(&wish.package.origin);
+        if let Some(key) = policies.key_against_unconfined() {
+            terminal::warn(&format!("{name} is set to run unconfined, which the policy refuses ({key})"));
+            continue;
+        }
+        if wish.hooks.iter().any(|hook| hook.rules.sandbox.is_some()) {
+            let question = format!("{name} is set to run unconfined. Let this code do anything that you can?");
+            if !may_ask || !terminal::ask(&question)? {
+                terminal::warn(&format!(
+                    "the new code of {name} runs confined; to let it out, run `hookcell trust` on a terminal, with no flag"
+                ));
+                continue;
+            }
+            unconfined::choose(&wish, runtime.stores())?;
+        }
+        writeln!(out, "{name} runs UNSANDBOXED: it can do anything that you can.")?;
+    }
+    Ok(())
 }

@@ -12,6 +12,8 @@ mod running;
 mod scan;
 mod skills;
 
+use std::collections::BTreeSet;
+
 use hookcell_protocol::EventKind;
 use jiff::Timestamp;
 
@@ -109,6 +111,12 @@ impl<'a> Inventory<'a> {
     pub fn running(&self) -> impl Iterator<Item = &'a Hook> {
         let running = self.hooks.iter().filter(|loaded| matches!(loaded.state, State::Runs));
         running.map(|loaded| loaded.hook).filter(|hook| !matches!(hook.handler, Handler::Invalid(_)))
+    }
+
+    /// The plugins and the projects' files that have been let out of the sandbox.
+    pub fn unconfined_packages(&self) -> BTreeSet<&'a str> {
+        let freed = self.running().filter(|hook| hook.origin.source != Source::User && hook.rules.sandbox.is_none());
+        freed.filter_map(|hook| Some(hook.origin.hosted.as_ref()?.origin.as_str())).collect()
     }
 
     /// Whether a hook can stop a prompt or a tool call. One that only monitors, or that nobody waits for, cannot.

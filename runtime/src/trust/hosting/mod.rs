@@ -1,17 +1,24 @@
 //! Under lock-down, the hooks that hookcell runs in an agent's stead. It reads them where they are.
 //!
-//! The user's own run as they did. A project's or a plugin's run only as they were approved, and confined. None runs twice.
+//! The user's own run as they did. A project's or a plugin's run only as they were approved, and confined unless a person
+//! or a policy chose otherwise. None runs twice.
 
 mod own_folders;
+mod plugin_proposal;
 mod plugins;
 mod repeats;
+mod tree;
+pub mod unconfined;
+mod versions;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 pub use self::own_folders::{FolderProposal, OwnFolders};
-pub use self::plugins::{HostedPlugin, PluginProposal, revoke_plugins};
+pub use self::plugin_proposal::PluginProposal;
+pub use self::plugins::HostedPlugin;
+pub use self::versions::revoke_plugins;
 use super::{Projects, Reading, add_project};
 use crate::agents::file;
 use crate::agents::hosting::{Hosting, Plugin, PluginSearch, PluginState};

@@ -1,24 +1,23 @@
-//! A plugin's hooks, and their approvals.
+//! Which version of a plugin's hooks runs, and from where.
 //!
-//! An approval names the hooks as they are spelled, and their scripts by their path in the plugin. So it outlasts an
-//! update that changes neither, though each version has a folder of its own.
+//! An approval covers all of a plugin's files. Its hooks run in its own folder only while a quick look shows that to be
+//! an approved version. Else they run in the approved copy, so an update neither runs unreviewed nor loses a guard.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::versions::{Record, Shelf, Version};
 use crate::agents::hosting::{Hosting, Plugin};
 use crate::base::{Digest, text};
-use crate::model::{CommandHandler, Diagnostic, Handler, Hook, Package, PluginFolders, Seal, Seals, Source};
+use crate::model::{CommandHandler, Diagnostic, Document, Handler, Hook, Package, PluginFolders, Source};
 use crate::os::files;
 use crate::settings::hosted;
-use crate::settings::{Settings, Withheld, executed_files};
-use crate::store::{Stores, fingerprint, versioned};
+use crate::settings::{Settings, Withheld};
+use crate::store::Stores;
 use crate::trust::approval::{self, Approval};
-use crate::trust::record::{ApprovalList, LOCK, is_damage, read_record};
-
-const VERSION: u32 = 1;
-const FOLDER: &str = "trust/plugins";
+use crate::trust::approved::keep_invalid_from_running;
 
 /// A plugin that is switched on, with the hooks that it declares now.
 pub struct HostedPlugin {
@@ -26,84 +25,154 @@ pub struct HostedPlugin {
     pub plugin: Plugin,
     /// As they are spelled, with the plugin's variables not filled in.
     pub hooks: Vec<Hook>,
-    record: String,
+    /// The files that they stand in.
+    pub(super) documents: Vec<Arc<Document>>,
+    /// One of those cannot be read.
+    pub(super) is_broken: bool,
+    origin: String,
 }
 
 impl HostedPlugin {
-    /// `None` if it has no hooks. A file that cannot be read is noted in `problems`.
+    /// `None` if it has no hooks, and had none approved. A file that cannot be read is noted in `problems`.
     pub fn read(
         agent: &'static Hosting,
         plugin: Plugin,
         stores: &Stores,
         problems: &mut Vec<Diagnostic>,
     ) -> Option<Self> {
-        let mut hooks = Vec::new();
-        for declared in &plugin.hooks {
-            let read = |document| hosted::read(&document, Source::Plugin, agent, stores);
-            match declared.open().and_then(|document| document.map(read).transpose()) {
-                Ok(declared) => hooks.extend(declared.into_iter().flat_map(|declared| declared.hooks)),
-                Err(problem) => problems.push(problem),
-            }
-        }
         // A project can bring a plugin of any name, which must not inherit its namesake's approval or grants.
         let is_in_project = stores.places.project().is_some_and(|project| plugin.root.starts_with(project));
         let origin = if is_in_project { plugin.root.to_string_lossy().into() } else { plugin.id.clone() };
-        let folders = PluginFolders { root: plugin.root.clone(), data: plugin.data.clone() };
-        for hook in &mut hooks {
-            hook.origin.root = Some(plugin.root.clone());
-            let Some(hosted) = &mut hook.origin.hosted else { continue };
-            let hosted = Arc::make_mut(hosted);
-            hosted.origin = origin.clone();
-            hosted.plugin = Some(folders.clone());
+        let opened: Vec<_> = plugin.hooks.iter().filter_map(|declared| declared.open().transpose()).collect();
+        let mut read = Self { agent, plugin, hooks: Vec::new(), documents: Vec::new(), is_broken: false, origin };
+        for document in opened {
+            match document.and_then(|document| Ok((read.declared_in(&document, stores)?, document))) {
+                Ok((hooks, document)) => {
+                    read.hooks.extend(hooks);
+                    read.documents.push(document);
+                }
+                Err(problem) => {
+                    read.is_broken = true;
+                    problems.push(problem);
+                }
+            }
         }
-        let record = format!("{FOLDER}/{}.json", Digest::of_parts([agent.agent.name.as_bytes(), origin.as_bytes()]));
-        (!hooks.is_empty()).then_some(Self { agent, plugin, hooks, record })
+        (!read.hooks.is_empty() || !read.shelf(stores).is_empty()).then_some(read)
     }
 
-    fn approvals(&self, stores: &Stores) -> io::Result<Vec<Approval>> {
-        if files::is_missing(&stores.places.state.join(&self.record))? {
-            return Ok(Vec::new());
+    fn declared_in(&self, document: &Arc<Document>, stores: &Stores) -> Result<Vec<Hook>, Diagnostic> {
+        let mut hooks = hosted::read(document, Source::Plugin, self.agent, stores)?.hooks;
+        for hosted in hooks.iter_mut().filter_map(|hook| hook.origin.hosted.as_mut()) {
+            Arc::make_mut(hosted).origin.clone_from(&self.origin);
         }
-        Ok(read_record::<ApprovalList>(&self.record, VERSION, stores)?.unwrap_or_default().approvals)
+        Ok(hooks)
     }
 
-    /// Adds its hooks as ones that run if they are approved, and else as ones that wait.
+    pub(super) fn shelf<'a>(&self, stores: &'a Stores) -> Shelf<'a> {
+        Shelf::of(self.agent, &self.origin, stores)
+    }
+
+    /// Adds the hooks of an approved version as ones that run, and any others as ones that wait.
     pub fn add_to(self, settings: &mut Settings, stores: &Stores) {
-        let name = text::excerpt(&self.plugin.id);
-        let approvals = self.approvals(stores).unwrap_or_else(|error| {
+        let added = self.shelf(stores).read().and_then(|record| self.add_approved(&record, settings, stores));
+        if let Err(error) = added {
+            let name = text::excerpt(&self.plugin.id);
             let message = format!("cannot read the approvals of the plugin {name}: {error}");
             settings.fault(Diagnostic::about_file(&stores.places.state, message, "run `hookcell trust`"));
-            Vec::new()
-        });
-        let Some(approval) = Approval::find(approvals.iter().rev(), &self.hooks, &stores.at(&self.plugin.root)) else {
-            let state = if approvals.is_empty() { "are not trusted yet" } else { "or their scripts have changed," };
+            self.withhold(settings, &[]);
+        }
+    }
+
+    fn add_approved(&self, record: &Record, settings: &mut Settings, stores: &Stores) -> io::Result<()> {
+        let (root, name) = (&self.plugin.root, text::excerpt(&self.plugin.id));
+        let in_plugin = stores.at(root);
+        let has_these_hooks = |approval| Approval::find([approval], &self.hooks, &in_plugin).is_some();
+        let seen = record.seen_at(root, stores).find(|(version, _)| has_these_hooks(&version.approval));
+        let (hooks, approval, folder) = if let Some((version, is_certain)) = seen {
+            let folder = if is_certain { root.clone() } else { self.shelf(stores).copy_of(version) };
+            (&self.hooks, &version.approval, folder)
+        } else if let Some(last) = record.versions.last() {
+            let kept = self.hooks_of(last, stores)?;
+            settings.notices.push(format!(
+                "The hooks of the plugin {name} or its files have changed, so the last approved version stays in \
+                 force; run `hookcell trust` to review the change"
+            ));
+            self.withhold(settings, &kept);
+            return self.add_running(&kept, &last.approval, &self.shelf(stores).copy_of(last), settings, stores);
+        } else if let Some(approval) = Approval::find(record.approvals.iter().rev(), &self.hooks, &in_plugin) {
+            (&self.hooks, approval, root.clone())
+        } else {
+            let is_new = record.approvals.is_empty();
+            let state = if is_new { "are not trusted yet" } else { "or their scripts have changed," };
             let notice =
                 format!("The hooks of the plugin {name} {state} and do not run; run `hookcell trust` to review them");
             settings.notices.push(notice);
-            let waiting = self.hooks.iter().map(|hook| (self.bound(hook), Withheld::Untrusted));
-            return settings.withheld.extend(waiting);
+            self.withhold(settings, &[]);
+            return Ok(());
         };
+        self.add_running(hooks, approval, &folder, settings, stores)
+    }
+
+    /// What an earlier version declared.
+    fn hooks_of(&self, version: &Version, stores: &Stores) -> io::Result<Vec<Hook>> {
+        let (shelf, mut hooks) = (self.shelf(stores), Vec::new());
+        let copy = shelf.copy_of(version);
+        for (path, text) in shelf.declarations_of(version)? {
+            let declared = self.declared_in(&Document::new(&copy.join(path), text), stores);
+            hooks.extend(declared.map_err(|problem| io::Error::other(problem.to_string()))?);
+        }
+        if hooks.len() != version.approval.files.len() {
+            return Err(io::Error::other("its approved copy no longer loads"));
+        }
+        keep_invalid_from_running(&mut hooks, &version.approval);
+        Ok(hooks)
+    }
+
+    fn add_running(
+        &self,
+        hooks: &[Hook],
+        approval: &Approval,
+        root: &Path,
+        settings: &mut Settings,
+        stores: &Stores,
+    ) -> io::Result<()> {
+        if root != self.plugin.root && !root.is_dir() {
+            return Err(io::Error::other(format!("its approved copy {root:?} is missing")));
+        }
         if !stores.reads_only {
             // A hook that needs the folder fails, and says so.
             let _ = std::fs::create_dir_all(&self.plugin.data);
         }
-        let in_place = |name: &str| files::normalize(&self.plugin.root.join(name)).to_string_lossy().into_owned();
-        for (hook, seals) in self.hooks.iter().zip(&approval.files) {
-            let package = Package::sealed(seals.iter().map(|(name, seal)| (in_place(name), *seal)).collect());
-            settings.hooks.push(Hook { package, ..self.bound(hook) });
+        let in_root = |name: &str| files::normalize(&root.join(name)).to_string_lossy().into_owned();
+        for (hook, seals) in hooks.iter().zip(&approval.files) {
+            let package = Package::sealed(seals.iter().map(|(name, seal)| (in_root(name), *seal)).collect());
+            settings.hooks.push(Hook { package, ..self.bound(hook, root) });
         }
+        Ok(())
     }
 
-    /// The hook as it runs from this version's folder.
-    fn bound(&self, hook: &Hook) -> Hook {
+    /// Lists the hooks that wait. `kept` runs in their place.
+    fn withhold(&self, settings: &mut Settings, kept: &[Hook]) {
+        let in_force: HashSet<String> = kept.iter().map(|hook| approval::meaning(hook).to_string()).collect();
+        let waiting = self.hooks.iter().filter(|hook| !in_force.contains(&approval::meaning(hook).to_string()));
+        settings.withheld.extend(waiting.map(|hook| (self.bound(hook, &self.plugin.root), Withheld::Untrusted)));
+    }
+
+    /// The hook as it runs from this folder.
+    pub(super) fn bound(&self, hook: &Hook, root: &Path) -> Hook {
         let mut hook = Hook { package: Package::default(), ..hook.clone() };
+        hook.origin.root = Some(root.to_owned());
+        if let Some(hosted) = &mut hook.origin.hosted {
+            let folders = PluginFolders { root: root.to_owned(), data: self.plugin.data.clone() };
+            Arc::make_mut(hosted).plugin = Some(folders);
+        }
         if let Handler::Command(handler) = &mut hook.handler {
-            self.fill_in_variables(handler);
+            self.fill_in_variables(handler, root);
         }
         hook
     }
 
-    fn fill_in_variables(&self, handler: &mut CommandHandler) {
+    fn fill_in_variables(&self, handler: &mut CommandHandler, root: &Path) {
         let (names, plugin) = (&self.agent.plugins, &self.plugin);
         let has_shell = handler.args.is_none();
         let mut fill_in = |placeholder: String, value: &str| {
@@ -112,7 +181,7 @@ impl HostedPlugin {
             }
         };
         let mut variables = Vec::new();
-        for (names, folder) in [(names.root_variables, &plugin.root), (names.data_variables, &plugin.data)] {
+        for (names, folder) in [(names.root_variables, root), (names.data_variables, plugin.data.as_path())] {
             let folder = folder.to_string_lossy();
             // A shell would take any other character for its own, so there it reads the variable itself.
             let is_plain = folder.chars().all(|c| c.is_alphanumeric() || "/._-@+".contains(c));
@@ -132,77 +201,13 @@ impl HostedPlugin {
         }
         handler.env.extend(variables);
     }
-
-    /// Reads its scripts, for the user to review.
-    pub fn propose(self, stores: &Stores) -> io::Result<PluginProposal> {
-        let files = self.hooks.iter().map(|hook| self.seal_scripts(hook, stores)).collect::<io::Result<_>>()?;
-        let now = Approval::new(Source::Plugin, &self.hooks, files, approval::entries(&self.hooks));
-        // What is damaged starts afresh, as nothing else could mend it.
-        let earlier = match self.approvals(stores) {
-            Err(error) if is_damage(&error) => Vec::new(),
-            earlier => earlier?,
-        };
-        Ok(PluginProposal { hosted: self, now, earlier })
-    }
-
-    fn seal_scripts(&self, hook: &Hook, stores: &Stores) -> io::Result<Seals> {
-        let mut seals = Seals::new();
-        let Handler::Command(handler) = self.bound(hook).handler else { return Ok(seals) };
-        // The second look finds a script that is reached by way of `cd`, or of a variable with a default.
-        let in_plugin = stores.at(&self.plugin.root);
-        let mut scripts = executed_files(&handler, &stores.places);
-        scripts.extend(executed_files(&handler, &in_plugin.places).into_iter().filter(|script| script.is_file()));
-        for script in scripts {
-            let script = files::normalize(&script);
-            if let Ok(inside) = script.strip_prefix(&self.plugin.root) {
-                seals.insert(format!("./{}", inside.to_string_lossy()), seal_of(&script)?);
-            }
-        }
-        Ok(seals)
-    }
 }
 
-fn seal_of(script: &Path) -> io::Result<Option<Seal>> {
-    match files::open_regular(script) {
-        Ok((file, metadata)) => Ok(Some(Seal::new(fingerprint::digest(&file, &metadata, None)?, &metadata, true))),
-        Err(error) if files::is_absent(&error) => Ok(None),
-        Err(error) => Err(io::Error::new(error.kind(), format!("cannot read {script:?}: {error}"))),
-    }
-}
-
-/// A plugin's hooks and scripts as they are now.
-pub struct PluginProposal {
-    pub hosted: HostedPlugin,
-    pub now: Approval,
-    earlier: Vec<Approval>,
-}
-
-impl PluginProposal {
-    pub fn is_approved(&self) -> bool {
-        self.earlier.iter().any(|approval| approval.id == self.now.id)
-    }
-
-    pub fn last_approved(&self) -> Option<&Approval> {
-        self.earlier.last()
-    }
-
-    pub fn approve(mut self, stores: &Stores) -> io::Result<()> {
-        if self.is_approved() {
-            return Ok(());
-        }
-        let state = stores.state()?;
-        let _lock = state.lock(LOCK)?;
-        self.earlier.push(self.now);
-        versioned::write(state, &self.hosted.record, VERSION, &ApprovalList { approvals: self.earlier })
-    }
-}
-
-/// Forgets the approvals of all plugins, and says whether there were any.
-pub fn revoke_plugins(stores: &Stores) -> io::Result<bool> {
-    let state = stores.state()?;
-    let _lock = state.lock(LOCK)?;
-    match state.dir.remove_dir_all(FOLDER) {
-        Err(error) if files::is_absent(&error) => Ok(false),
-        removed => removed.map(|()| true),
-    }
+/// The digest of all files of the approved version that runs at `root`.
+pub(super) fn files_at(root: &Path, agent: &'static Hosting, origin: &str, stores: &Stores) -> Option<Digest> {
+    let shelf = Shelf::of(agent, origin, stores);
+    let record = shelf.read().ok()?;
+    let of_copy = record.versions.iter().find(|version| shelf.copy_of(version) == root);
+    let in_place = || Some(record.seen_at(root, stores).find(|(_, is_certain)| *is_certain)?.0);
+    of_copy.or_else(in_place).map(|version| version.tree)
 }

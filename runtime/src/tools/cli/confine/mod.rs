@@ -2,6 +2,7 @@
 
 mod choice;
 mod entry;
+mod unconfined;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -41,6 +42,9 @@ pub struct Confine {
     /// Do not try it, and only note that it does its job without this, as a refusal spells it
     #[arg(long, value_name = "ENTRY", requires = "name", conflicts_with_all = ["yes", "accept_all"])]
     without: Vec<String>,
+    /// Run the whole plugin or file of this hook with no sandbox; asks, and only on a terminal
+    #[arg(long, requires = "name", conflicts_with_all = ["yes", "accept_all", "without"])]
+    unconfined: bool,
 }
 
 struct Candidate<'a> {
@@ -52,6 +56,9 @@ struct Candidate<'a> {
 
 impl Confine {
     pub fn run(self, scope: &Scope) -> Result {
+        if let Some(name) = self.name.as_ref().filter(|_| self.unconfined) {
+            return unconfined::run(name, scope);
+        }
         let runtime = scope.load()?;
         if let Some(fault) = runtime.settings().faults.first() {
             return Err(fault.clone().into());

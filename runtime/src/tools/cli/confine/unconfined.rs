@@ -1,0 +1,79 @@
+//! `hookcell confine NAME --unconfined`: a person lets a plugin or a project's file out of the sandbox.
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use serde_json::Value;
+
+use super::super::scope::Scope;
+use super::super::{Result, terminal};
+use crate::base::text;
+use crate::model::{Handler, Hook, Hosted, Source};
+use crate::runtime::Runtime;
+use crate::settings::Settings;
+use crate::settings::hosted::grants::{UNCONFINED, place_of, place_of_package};
+use crate::tools::change::{Change, Lock};
+use crate::tools::edit::Editor;
+use crate::trust::Policies;
+use crate::trust::hosting::unconfined::{self, Wish};
+
+/// `name` is that of a hook, or of its plugin or file.
+pub fn run(name: &str, scope: &Scope) -> Result {
+    if !io::stdin().is_terminal() {
+        return Err("only a person can choose --unconfined, so run this on a terminal".into());
+    }
+    let runtime = scope.load()?;
+    let policies = Policies::read(&scope.policy, runtime.stores(), &mut Settings::default());
+    if let Some(key) = policies.key_against_unconfined() {
+        return Err(format!("the policy lets no hosted hook run unconfined ({key}); ask your administrator").into());
+    }
+    let named: Vec<&Hosted> = commands(&runtime)
+        .filter(|(hook, package)| hook.name == name || package.origin == name)
+        .map(|(_, package)| package)
+        .collect();
+    let Some(&package) = named.first() else {
+        let fix = "`hookcell list` shows the names, and `hookcell trust` approves";
+        return Err(
+            format!("no approved hook of a plugin or of an agent's project file is named {name:?}; {fix}").into()
+        );
+    };
+    if let Some(other) = named.iter().find(|other| other.origin != package.origin) {
+        let (one, other) = (&package.origin, &other.origin);
+        return Err(format!("both {one:?} and {other:?} have a hook named {name:?}; name one of those instead").into());
+    }
+    let question =
+        format!("Run all hooks of {} UNSANDBOXED, so that they can do anything that you can?", package.origin);
+    terminal::confirm(&question, false, "")?;
+    record(package, &runtime)?;
+    let shown = text::visible(&package.origin);
+    writeln!(terminal::stdout(), "{shown} runs UNSANDBOXED in {}, as it is approved now.", package.agent)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Notes that a person has chosen `unconfined` for all hooks of this package. Call it only after a yes on a terminal.
+pub fn record(package: &Hosted, runtime: &Runtime) -> Result<()> {
+    let is_same = |other: &Hosted| other.agent == package.agent && other.origin == package.origin;
+    let hooks = commands(runtime).filter(|(_, other)| is_same(other)).map(|(hook, _)| hook).collect();
+    let (wish, stores) = (Wish { package, hooks }, runtime.stores());
+    unconfined::choose(&wish, stores)?;
+
+    let file = stores.user_file();
+    let lock = Lock::take(&[&file], stores)?;
+    let editor = Editor::open(&file)?;
+    let written = editor.value();
+    // An entry for one command would win over that of the package.
+    let own = wish.hooks.iter().filter_map(|hook| place_of(hook, stores));
+    let own = own.filter(|(_, pointer)| written.pointer(pointer).is_some());
+    for (_, pointer) in own.chain(wish.hooks.first().and_then(|hook| place_of_package(hook, stores))) {
+        editor.set_at(&format!("{pointer}/{UNCONFINED}"), &Value::Bool(true));
+    }
+    let mut change = Change::default();
+    change.push(editor.step());
+    Ok(change.apply(&lock, |_| Ok(()))?)
+}
+
+/// The hosted commands in force that are not the user's own.
+fn commands(runtime: &Runtime) -> impl Iterator<Item = (&Hook, &Hosted)> {
+    let is_others = |hook: &&Hook| matches!(hook.handler, Handler::Command(_)) && hook.origin.source != Source::User;
+    runtime.settings().hooks.iter().filter(is_others).filter_map(|hook| Some((hook, hook.origin.hosted.as_deref()?)))
+}

@@ -1,0 +1,231 @@
+//! All the files of a plugin: their digest, and their copy.
+//!
+//! No link is followed, so a plugin cannot have a file from elsewhere copied to where its hooks may read.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use crate::base::Digest;
+use crate::base::limits::MIB;
+use crate::os::files;
+use crate::store::{Stores, fingerprint};
+
+/// Python would load what is in there instead of the source, so a plugin that has one runs from its copy.
+const BYTECODE: &str = "__pycache__";
+/// What git, Python and the agent keep in a plugin's folder.
+const NO_PART: [&str; 4] = [".git", BYTECODE, ".in_use", ".orphaned_at"];
+
+#[derive(Clone, Copy)]
+struct Size {
+    names: usize,
+    bytes: u64,
+}
+
+/// What a dispatch can afford to look over.
+const SMALL: Size = Size { names: 200, bytes: 8 * MIB as u64 };
+/// Beyond this it is a workspace with its build output, and a copy would fill the disk.
+const LARGEST: Size = Size { names: 500_000, bytes: 4096 * MIB as u64 };
+
+#[derive(PartialEq)]
+enum Entry {
+    Folder,
+    File {
+        digest: Digest,
+        is_executable: bool,
+    },
+    /// Where it leads in the end. A relative path starts at the plugin's folder.
+    Link(PathBuf),
+}
+
+pub struct Tree {
+    entries: BTreeMap<PathBuf, Entry>,
+    /// Whether [`look_over`] can know it again.
+    pub is_small: bool,
+}
+
+/// The names under a folder, with nothing read.
+#[derive(Default)]
+struct Listing {
+    names: BTreeMap<PathBuf, Metadata>,
+    bytes: u64,
+    has_bytecode: bool,
+}
+
+impl Listing {
+    /// `None` if there is more than `most`.
+    fn of(root: &Path, most: Size) -> io::Result<Option<Self>> {
+        let (mut listing, mut folders) = (Self::default(), vec![PathBuf::new()]);
+        while let Some(folder) = folders.pop() {
+            let path = root.join(&folder);
+            for entry in fs::read_dir(&path).map_err(|error| about(&path, &error))? {
+                let entry = entry?;
+                let name = entry.file_name();
+                listing.has_bytecode |= name == BYTECODE;
+                if NO_PART.iter().any(|other| name == *other) {
+                    continue;
+                }
+                let metadata = entry.metadata().map_err(|error| about(&entry.path(), &error))?;
+                if metadata.is_dir() {
+                    folders.push(folder.join(&name));
+                } else if metadata.is_file() {
+                    listing.bytes = listing.bytes.saturating_add(metadata.len());
+                } else if !metadata.is_symlink() {
+                    continue;
+                }
+                listing.names.insert(folder.join(name), metadata);
+                if !listing.fits(most) {
+                    return Ok(None);
+                }
+            }
+        }
+        Ok(Some(listing))
+    }
+
+    fn fits(&self, size: Size) -> bool {
+        self.names.len() <= size.names && self.bytes <= size.bytes
+    }
+
+    /// Changes whenever a name or a file does.
+    fn stamp(&self) -> Digest {
+        let mut numbers = Vec::new();
+        for file in self.names.values() {
+            let changed = if file.is_dir() { [0, 0] } else { [file.ctime(), file.ctime_nsec()] };
+            numbers.extend(file.ino().to_le_bytes());
+            numbers.extend(changed.into_iter().flat_map(i64::to_le_bytes));
+        }
+        Digest::of_parts(self.names.keys().map(|name| bytes_of(name)).chain([&numbers[..]]))
+    }
+}
+
+impl Tree {
+    pub fn read(root: &Path) -> io::Result<Self> {
+        let too_large = || {
+            let (names, gib) = (LARGEST.names, LARGEST.bytes >> 30);
+            io::Error::other(format!("{root:?} holds over {names} files or {gib} GiB; move its build output elsewhere"))
+        };
+        Self::of(root, &Listing::of(root, LARGEST)?.ok_or_else(too_large)?)
+    }
+
+    fn of(root: &Path, listing: &Listing) -> io::Result<Self> {
+        let (root, mut entries) = (files::resolve(root), BTreeMap::new());
+        for (name, metadata) in &listing.names {
+            let path = root.join(name);
+            let entry = if metadata.is_dir() {
+                Entry::Folder
+            } else if metadata.is_symlink() {
+                let target = files::resolve(&path);
+                Entry::Link(target.strip_prefix(&root).unwrap_or(&target).to_owned())
+            } else {
+                let digest = digest_of(&path).map_err(|error| about(&path, &error))?;
+                Entry::File { digest, is_executable: metadata.mode() & 0o100 != 0 }
+            };
+            entries.insert(name.clone(), entry);
+        }
+        Ok(Self { entries, is_small: listing.fits(SMALL) })
+    }
+
+    /// The same on every machine. Approvals hold it, so a change to it would withdraw them all.
+    pub fn digest(&self) -> Digest {
+        Digest::of_parts(self.entries.iter().flat_map(|(name, entry)| {
+            let (kind, content): (&[u8], &[u8]) = match entry {
+                Entry::Folder => (b"folder", b""),
+                Entry::File { digest, is_executable: false } => (b"file", digest.as_bytes()),
+                Entry::File { digest, is_executable: true } => (b"program", digest.as_bytes()),
+                Entry::Link(target) => (b"link", bytes_of(target)),
+            };
+            [bytes_of(name), kind, content]
+        }))
+    }
+
+    /// The files and links that `other` lacks, or has in another form.
+    pub fn not_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a Path> {
+        let differs = |(name, entry): &(&PathBuf, &Entry)| other.entries.get(*name) != Some(entry);
+        self.entries.iter().filter(differs).filter(|(_, entry)| **entry != Entry::Folder).map(|(name, _)| &**name)
+    }
+
+    /// Makes `copy` hold these very files, which are those of `root`. It appears in one step.
+    pub fn copy(&self, root: &Path, copy: &Path) -> io::Result<()> {
+        // An unconfined plugin may have installed packages there.
+        if Self::read(copy).is_ok_and(|there| self.not_in(&there).next().is_none()) {
+            return Ok(());
+        }
+        let folder = copy.parent().unwrap_or(copy);
+        fs::create_dir_all(folder)?;
+        let staged = tempfile::tempdir_in(folder)?;
+        fs::set_permissions(staged.path(), std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        for (name, entry) in &self.entries {
+            let from = root.join(name);
+            copy_entry(entry, name, &from, &staged.path().join(name)).map_err(|error| about(&from, &error))?;
+        }
+        match fs::remove_dir_all(copy) {
+            Err(error) if !files::is_absent(&error) => Err(error),
+            _ => fs::rename(staged.path(), copy),
+        }
+    }
+}
+
+fn copy_entry(entry: &Entry, name: &Path, from: &Path, to: &Path) -> io::Result<()> {
+    match entry {
+        Entry::Folder => fs::create_dir(to),
+        Entry::Link(target) => {
+            let top: PathBuf = name.iter().skip(1).map(|_| "..").collect();
+            std::os::unix::fs::symlink(Path::new(".").join(top).join(target), to)
+        }
+        Entry::File { digest, is_executable } => {
+            let mode = if *is_executable { 0o755 } else { 0o644 };
+            let mut written = fs::File::options().write(true).create_new(true).mode(mode).open(to)?;
+            io::copy(&mut files::open_regular(from)?.0, &mut written)?;
+            if digest_of(to)? != *digest {
+                return Err(io::Error::other("it changed during the review; run `hookcell trust` again"));
+            }
+            Ok(())
+        }
+    }
+}
+
+/// A small plugin as it is now.
+pub struct Look {
+    pub digest: Digest,
+    pub has_bytecode: bool,
+}
+
+/// `None` if the plugin is not small, or cannot be read. Its files are read only once after each change.
+pub fn look_over(root: &Path, stores: &Stores) -> Option<Look> {
+    let listing = Listing::of(root, SMALL).ok()??;
+    let memo = format!("{}/tree-{}", fingerprint::SUBFOLDER, Digest::of(bytes_of(root)));
+    let (cache, stamp) = (stores.cache().ok(), listing.stamp().to_string());
+    let remembered = || String::from_utf8(cache?.read(&memo).ok()??).ok()?.strip_prefix(&stamp)?.parse().ok();
+    let read = || {
+        let is_settled = listing.names.values().all(fingerprint::is_settled);
+        let digest = Tree::of(root, &listing).ok()?.digest();
+        if let Some(cache) = cache.filter(|_| is_settled) {
+            let _ = cache.write(&memo, format!("{stamp}{digest}").as_bytes());
+        }
+        Some(digest)
+    };
+    Some(Look { digest: remembered().or_else(read)?, has_bytecode: listing.has_bytecode })
+}
+
+/// A hint that a large plugin has changed: its folder's path, and the names directly in it.
+pub fn outline(root: &Path) -> Digest {
+    let mut names: Vec<_> = fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+    names.retain(|name| NO_PART.iter().all(|other| name != other));
+    names.sort();
+    Digest::of_parts(names.iter().map(|name| name.as_encoded_bytes()).chain([bytes_of(root)]))
+}
+
+fn digest_of(path: &Path) -> io::Result<Digest> {
+    let (file, metadata) = files::open_regular(path)?;
+    fingerprint::digest(&file, &metadata, None)
+}
+
+fn bytes_of(path: &Path) -> &[u8] {
+    path.as_os_str().as_encoded_bytes()
+}
+
+fn about(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{path:?}: {error}"))
+}
