@@ -38,6 +38,26 @@ class StandInLateAnswers(Machine, unittest.TestCase):
         self.waking("echo FOUND >&2; exit 2")
         self.assertRegex(self.send(CLAUDE_CODE_ENTRYPOINT="sdk-cli"), "deny.*FOUND")
 
+    def test_a_hindered_hook_asks_only_if_it_is_waited_for(self):
+        self.lock_down()
+        peek = f"cat {self.canary} >/dev/null; true"
+        for handler, asks in [(command(peek, asyncRewake=True), True), (command(GOES_ASYNC + peek), False)]:
+            write(self.project_file, hooks(handler))
+            self.trust()
+            answer = self.send(CLAUDE_CODE_ENTRYPOINT="sdk-cli")
+            self.assertIn("was refused", answer)
+            self.assertEqual('"ask"' in answer, asks, answer)
+
+    def test_an_allow_counts_only_where_the_agent_reads_it(self):
+        self.lock_down()
+        write(self.user_file, hooks(says("PreToolUse", permissionDecision="allow")))
+        self.assertIn('"allow"', self.send())
+        for misplaced in [prints({"permissionDecision": "allow"}), says("Stop", permissionDecision="allow")]:
+            write(self.user_file, hooks(misplaced))
+            self.assertEqual(self.send().strip(), "")
+        write(self.user_file, hooks(prints({"permissionDecision": "deny"})))
+        self.assertIn('"deny"', self.send())
+
 
 class ClaudeAnswers(test_hosted.Hosted, test_imports.SameEachWay):
     agent = "claude"

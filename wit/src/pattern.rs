@@ -76,6 +76,7 @@ impl Grant {
         match (self, other) {
             _ if self == other => true,
             (Self::Env(pattern), Self::Env(name)) => fits(pattern, name) && !names_a_credential(name),
+            (Self::Export(pattern), Self::Export(name)) => fits(pattern, name),
             // Only a grant that spells a path inside an agent's folder opens it for writing.
             (Self::Write(PathGrant::Path(all)), Self::Write(PathGrant::Path(path)))
                 if all == "." && path.starts_with('.') && !path.starts_with("./@") =>

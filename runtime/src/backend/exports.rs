@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use hookcell_protocol::Capability;
+use hookcell_protocol::Grant;
 use hookcell_sandbox::confine::{Confinement, Effects, Outbox};
 use rustix::fs::OFlags;
 
@@ -117,8 +117,7 @@ impl Exports {
 }
 
 fn is_granted(name: &str, hook: &Hook) -> bool {
-    let mut grants = hook.capabilities().into_iter().flat_map(|granted| granted.entries(Capability::Export));
-    grants.any(|grant| grant.strip_suffix('*').map_or(grant == name, |start| name.starts_with(start)))
+    hook.capabilities().is_some_and(|granted| granted.includes(&Grant::Export(name.into())))
 }
 
 enum Unread {

@@ -91,6 +91,8 @@ pub struct Run {
     pub scripts: BTreeMap<String, Digest>,
     /// Why a script may not have done what it does on its own.
     pub hindrances: Vec<Hindrance>,
+    /// Whether its agent would not wait for this run, where that differs from what its entry says.
+    pub is_async: Option<bool>,
 }
 
 impl Run {
@@ -111,6 +113,7 @@ impl From<Exit> for Run {
             rule: None,
             scripts: BTreeMap::new(),
             hindrances: Vec::new(),
+            is_async: None,
         }
     }
 }

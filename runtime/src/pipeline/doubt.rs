@@ -20,7 +20,14 @@ pub fn unhosted(hook: &Hook) -> Option<Hindrance> {
 
 impl Turn {
     /// Fits the answer to what hindered the script. `failure` says how it ended, if that has not blocked already.
-    pub(super) fn heed(&mut self, hook: &Hook, rules: EventRules, hindrances: &[Hindrance], failure: Option<String>) {
+    pub(super) fn heed(
+        &mut self,
+        hook: &Hook,
+        rules: EventRules,
+        hindrances: &[Hindrance],
+        failure: Option<String>,
+        is_async: bool,
+    ) {
         if self.reply.decision == Decision::Allow {
             self.reply.decision = Decision::Pass;
             self.reply.reason = None;
@@ -45,7 +52,6 @@ impl Turn {
             said = format!("{said}\nIt {failure}");
         }
 
-        let is_async = hook.background || hook.origin.hosted.as_ref().is_some_and(|hosted| hosted.is_async);
         let counts = !open.is_empty() && !is_async;
         let decision = match hook.on_failure {
             OnFailure::Block if counts && rules.gate => Decision::Block,

@@ -50,11 +50,13 @@ pub fn take(hook: &Hook, event: &Event, run: &mut Run, is_detached: bool) -> Opt
         Exit::Failed(_) => {
             if after_marker(&run.other_stdout).is_some() {
                 run.other_stdout.clear();
+                run.is_async = Some(true);
             }
             return None;
         }
     }
     run.exit = Exit::Proceed(String::new());
+    run.is_async = Some(true);
     Some(words)
 }
 

@@ -77,7 +77,8 @@ impl Turn {
         if hindrances.is_empty() {
             turn.reply.remarks.extend(failed);
         } else {
-            turn.heed(hook, rules, &hindrances, failed);
+            let is_async = hook.background || hook.origin.hosted.as_ref().is_some_and(|hosted| hosted.is_async);
+            turn.heed(hook, rules, &hindrances, failed, run.is_async.unwrap_or(is_async));
         }
         turn.reply.remarks.extend(run.remarks);
 

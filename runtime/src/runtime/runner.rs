@@ -133,6 +133,9 @@ impl HookRunner for Runner<'_> {
             Deadline { moment: now + whole.moment.saturating_duration_since(now) / share, ..whole }
         });
         let mut run = self.runtime.0.ending.bound(deadline, std::pin::pin!(running)).await;
+        if !self.is_detached && self.waits_for(hook) {
+            run.is_async = Some(false);
+        }
         self.set_late_answer_aside(hook, event, &mut run);
         run
     }
