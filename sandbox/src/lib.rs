@@ -12,7 +12,7 @@
 //!
 //! - reads and writes only what is granted, wherever links and `..` lead. A command also gets the system's programs
 //!   and its private folders;
-//! - reads no secret that its grant does not spell, and changes no never-writable name;
+//! - reads no secret that its grant does not spell, but for what is [`PartlyShown`], and changes no never-writable name;
 //! - connects only to granted hosts, and by a name to a private address only if that is granted too;
 //! - as a command, runs with every bound in place or not at all, and leaves no process behind.
 //!
@@ -50,6 +50,6 @@ mod workspace;
 
 pub use hosts::{Carries, Hosts, Link, NetError};
 pub use refusal::{Denial, Feature, FileError, Heard, NetDenial, Refusal, Refusals, Wanted};
-pub use rules::{EventFiles, Lazy, OffLimits, PathRules, Reach, Scripts, Want, is_log_name, path_glob};
+pub use rules::{EventFiles, Lazy, OffLimits, PartlyShown, PathRules, Reach, Scripts, Want, is_log_name, path_glob};
 pub use view::{Listed, Listing, OpenFile, OpenMode, Opened, View};
 pub use workspace::{Variables, Workspace};

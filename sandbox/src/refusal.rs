@@ -222,13 +222,13 @@ pub enum Denial {
     NeverWritable,
     #[error("it is granted as a single file, so it cannot be removed or become a folder")]
     SingleFile,
-    #[error("a hook cannot create links")]
+    #[error("a hook cannot create this link")]
     Link,
     #[error("it is not a regular file")]
     NotRegular,
     #[error("it has several hard links, so it cannot be changed in place")]
     HardLinked,
-    #[error("a folder can be renamed only inside the hook's own folders; `mv` can copy it")]
+    #[error("this folder cannot be renamed to there, or holds a link or a guarded name; `mv` can copy it")]
     FolderMove,
     #[error("a hook cannot exchange two names in one step")]
     Exchange,

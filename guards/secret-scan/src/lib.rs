@@ -48,6 +48,11 @@ guard_common::rules! {
 /// The id of the rule that [`redact`] applies.
 pub const OUTPUT_RULE: &str = IN_OUTPUT.id;
 
+/// Whether the text holds a key, a token or a password.
+pub fn holds_secret(text: &str) -> bool {
+    scan::findings(text.as_bytes()).next().is_some()
+}
+
 /// A longer list would not help anyone to fix the text.
 const MOST_FINDINGS: usize = 10;
 

@@ -21,6 +21,17 @@ pub struct Folders {
     pub obeyed: &'static [&'static str],
     /// The files that it takes instructions from in any folder, beside `AGENTS.md`.
     pub instructions: &'static [&'static str],
+    pub shown: Option<Shown>,
+}
+
+/// What a confined command may read of the agent's secret JSON settings.
+pub struct Shown {
+    /// In the user's folder.
+    pub user_file: &'static str,
+    /// In a project's.
+    pub project_file: &'static str,
+    /// None of these holds a command line, a variable or an address.
+    pub keys: &'static [&'static str],
 }
 
 /// An administrator's settings.
@@ -54,6 +65,7 @@ impl Folders {
             hook_paths: &[],
             obeyed: &[],
             instructions: &[],
+            shown: None,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use guard_common::secret_files::{NOT_SECRETS, SECRETS};
 use hookcell_protocol::names::NameList;
-use hookcell_sandbox::OffLimits;
+use hookcell_sandbox::{OffLimits, PartlyShown};
 
 use crate::agents;
 use crate::os::Places;
@@ -57,6 +57,7 @@ pub fn of(places: &Places) -> OffLimits {
         not_secrets: NameList::new(NOT_SECRETS),
         // The user's own settings of an agent hold its API keys.
         secret_paths: user_folders.iter().map(|folder| folder.join("settings.json")).collect(),
+        partly_shown: partly_shown(places),
         never_writable: NameList::new(&never_writable()),
         never_writable_paths: user_folders,
         agent_folders: agent_folders(),
@@ -64,6 +65,18 @@ pub fn of(places: &Places) -> OffLimits {
         partly_obeyed: NameList::new(&["hooks"]),
         code: NameList::new(&CODE),
     }
+}
+
+fn partly_shown(places: &Places) -> Vec<PartlyShown> {
+    let mut files = Vec::new();
+    for agent in agents::ALL {
+        let Some(shown) = &agent.folders.shown else { continue };
+        let of_project = agent.project_folder(places).map(|folder| folder.join(shown.project_file));
+        for path in of_project.into_iter().chain([agent.user_folder(places).join(shown.user_file)]) {
+            files.push(PartlyShown { path, keys: shown.keys, holds_secret: secret_scan::holds_secret });
+        }
+    }
+    files
 }
 
 fn never_writable() -> Vec<&'static str> {
@@ -116,7 +129,8 @@ mod tests {
         let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/security.md")).unwrap();
         let hidden_or_fixed = [&SECRETS[..], NOT_SECRETS, &never_writable()].concat();
         assert!(hidden_or_fixed.len() > 50);
-        for entry in [&hidden_or_fixed, OBEYED, &CODE].concat() {
+        let shown = agents::ALL.iter().filter_map(|agent| agent.folders.shown.as_ref()).flat_map(|shown| shown.keys);
+        for entry in [&hidden_or_fixed, OBEYED, &CODE].concat().iter().chain(shown) {
             assert!(manual.contains(&format!("`{entry}`")), "the manual lacks {entry}");
         }
     }

@@ -18,17 +18,18 @@ const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 const PUBLIC: [&str; 4] = ["LANG", "LANGUAGE", "TZ", "HOSTNAME"];
 /// A cache that is shared with unconfined programs would be a way to plant code, so each gets a private one.
 const CACHES: [(&str, &str); 6] = [
-    ("XDG_CACHE_HOME", ".cache"),
-    ("UV_CACHE_DIR", ".cache/uv"),
+    ("XDG_CACHE_HOME", "."),
+    ("UV_CACHE_DIR", "uv"),
     // uv takes a lock there, beside the user's passwords.
-    ("UV_CREDENTIALS_DIR", ".cache/uv-credentials"),
-    ("npm_config_cache", ".cache/npm"),
-    ("RUFF_CACHE_DIR", ".cache/ruff"),
-    ("MYPY_CACHE_DIR", ".cache/mypy"),
+    ("UV_CREDENTIALS_DIR", "uv-credentials"),
+    ("npm_config_cache", "npm"),
+    ("RUFF_CACHE_DIR", "ruff"),
+    ("MYPY_CACHE_DIR", "mypy"),
 ];
-const FIXED: [(&str, &str); 3] = [
-    // Moving Python's cache instead would make it compile its whole library at each start.
-    ("PYTHONDONTWRITEBYTECODE", "1"),
+/// These pay only where they last: with a new folder, Python would compile its whole library at each start.
+const COMPILED: [(&str, &str); 2] = [("PYTHONPYCACHEPREFIX", "python"), ("NODE_COMPILE_CACHE", "node")];
+const NO_BYTECODE: &str = "PYTHONDONTWRITEBYTECODE";
+const FIXED: [(&str, &str); 2] = [
     // Or `git status` would try to refresh the index.
     ("GIT_OPTIONAL_LOCKS", "0"),
     ("npm_config_update_notifier", "false"),
@@ -48,7 +49,7 @@ pub fn environment(granted: &[String], folders: &PrivateFolders, view: &View) ->
     let callers_temp = workspace.variables.temp_folder();
     let keeps_callers_temp = granted.iter().any(|name| name == "TMPDIR")
         && view.write_grants().any(|folder| folder == files::resolve(callers_temp));
-    set("TMPDIR", if keeps_callers_temp { callers_temp } else { folders.temp() }.as_os_str());
+    set("TMPDIR", if keeps_callers_temp { callers_temp } else { folders.programs_temp() }.as_os_str());
     // zsh keeps its here-documents there.
     set("TMPPREFIX", folders.temp().join("zsh").as_os_str());
     if refused(view, &workspace.home.join(".zshenv")).is_some() {
@@ -59,8 +60,13 @@ pub fn environment(granted: &[String], folders: &PrivateFolders, view: &View) ->
         // Python's dotenv would see that `.env` is there, and crash when it does not open.
         set(DOTENV_SWITCH, OsStr::new("1"));
     }
-    for (name, cache) in CACHES {
-        set(name, folders.state.as_deref().unwrap_or(folders.temp()).join(cache).as_os_str());
+    let caches = folders.lasting_cache().map_or_else(|| folders.temp().join(".cache"), PathBuf::from);
+    let compiled = COMPILED.iter().filter(|_| folders.lasting_cache().is_some());
+    for (name, cache) in CACHES.iter().chain(compiled) {
+        set(name, files::normalize(&caches.join(cache)).as_os_str());
+    }
+    if folders.lasting_cache().is_none() {
+        set(NO_BYTECODE, OsStr::new("1"));
     }
     for (name, value) in FIXED {
         set(name, OsStr::new(value));
@@ -99,12 +105,12 @@ pub fn tell_java(program: &mut Program) -> Option<String> {
 
 /// Whether confinement gives a hook this variable without an `env` grant.
 pub fn sets(name: &str, granted: &Capabilities) -> bool {
-    ["PATH", "HOME", "TMPDIR", "PWD"].contains(&name)
+    ["PATH", "HOME", "TMPDIR", "PWD", NO_BYTECODE].contains(&name)
         || is_public(name)
         // The command's own proxy stands in for the user's, and authorities matter only with a host to reach.
         || upstream::VARIABLES.iter().any(|proxy| name.eq_ignore_ascii_case(proxy))
         || authorities::VARIABLES.contains(&name)
-        || CACHES.iter().chain(&FIXED).any(|(known, _)| *known == name)
+        || CACHES.iter().chain(&COMPILED).chain(&FIXED).any(|(known, _)| *known == name)
         || (name == STATE_VARIABLE && granted.has(&Grant::Write(PathGrant::State)))
 }
 

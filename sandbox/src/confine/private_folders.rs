@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::os::files;
+use crate::os::lasting::Lasting;
 use crate::os::scratch::Scratch;
 
 /// The folders in which a program may do as it likes. Their paths have no links.
 pub struct PrivateFolders {
-    /// Deleted after the run. It holds the program's `TMPDIR`, and the writes that are discarded.
+    /// Deleted after the run. It holds the writes that are discarded and, unless they last, the temp files and caches.
     pub(super) scratch: Arc<Scratch>,
+    lasting: Option<Lasting>,
     /// The folder behind `@state`.
     pub state: Option<PathBuf>,
     /// The data folder of a hook's plugin.
@@ -22,7 +24,7 @@ impl PrivateFolders {
     pub fn create(temp: &Path) -> io::Result<Self> {
         let create_in = |folder: &Path| Scratch::create_in(&files::resolve(folder));
         let scratch = create_in(temp).or_else(|_| create_in(Path::new("/tmp")))?;
-        Ok(Self { scratch: Arc::new(scratch), state: None, plugin_data: None })
+        Ok(Self { scratch: Arc::new(scratch), lasting: None, state: None, plugin_data: None })
     }
 
     /// Gives the program an empty state that does not last.
@@ -30,17 +32,41 @@ impl PrivateFolders {
         std::fs::create_dir(self.state.insert(self.scratch.path().join(".state")))
     }
 
+    /// Makes `TMPDIR` and the caches last, below `all`. The caches are for this `version` alone. What is old is pruned.
+    pub fn keep_temp_in(&mut self, all: &Path, owner: &str, version: &str) -> io::Result<()> {
+        self.lasting = Some(Lasting::open(&files::resolve(all), owner, version)?);
+        Ok(())
+    }
+
+    /// What `TMPDIR` names.
+    pub(crate) fn programs_temp(&self) -> &Path {
+        self.lasting.as_ref().map_or(self.temp(), |lasting| &lasting.temp)
+    }
+
+    pub(crate) fn lasting_cache(&self) -> Option<&Path> {
+        self.lasting.as_ref().map(|lasting| lasting.cache.as_path())
+    }
+
+    /// Whether a move leaves a folder in which another hook could swap or add to what moves. Those who share the
+    /// state share the lasting folders too.
+    pub(crate) fn leaves_shared(&self, from: &Path, to: &Path) -> bool {
+        let is_with_state = |path: &Path| self.with_state().any(|folder| path.starts_with(folder));
+        let is_plugins = |path: &Path| self.plugin_data.as_ref().is_some_and(|folder| path.starts_with(folder));
+        (is_with_state(from) && !is_with_state(to)) || (is_plugins(from) && !is_plugins(to))
+    }
+
+    /// This run's alone.
     pub(crate) fn temp(&self) -> &Path {
         self.scratch.path()
     }
 
-    /// Those in which other hooks may be working at the same time.
-    pub(crate) fn shared(&self) -> impl Iterator<Item = &Path> {
-        self.state.iter().chain(&self.plugin_data).map(PathBuf::as_path)
+    fn with_state(&self) -> impl Iterator<Item = &Path> {
+        let lasting = self.lasting.iter().flat_map(|lasting| [&lasting.temp, &lasting.cache]);
+        self.state.iter().chain(lasting).map(PathBuf::as_path)
     }
 
     /// Each of them.
     pub fn all(&self) -> Vec<PathBuf> {
-        self.shared().chain([self.temp()]).map(PathBuf::from).collect()
+        self.with_state().chain(self.plugin_data.as_deref()).chain([self.temp()]).map(PathBuf::from).collect()
     }
 }

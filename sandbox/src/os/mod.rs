@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod git;
+pub(crate) mod lasting;
 pub mod process;
 pub(crate) mod scratch;
 pub mod spawn;

@@ -39,6 +39,12 @@ pub const TOOLCHAINS: &[&str] = &[
     ".tool-versions", ".python-version", ".nvmrc",
 ];
 
+/// One of these, beside a `bin` on `PATH`, marks an installation of conda's, Python's, Node's, Ruby's or Java's.
+const INSTALLATION_MARKS: &[&str] =
+    &["conda-meta", "pyvenv.cfg", "bin/python3-config", "include/node", "lib/ruby", "lib/jvm.cfg"];
+/// What is read of it. Anything else there may be the user's.
+const INSTALLATION_PARTS: &[&str] = &["bin", "lib", "lib64", "libexec", "share", "ssl", "conf", "pyvenv.cfg"];
+
 /// Every path here has its links resolved.
 pub struct BaseReach {
     /// The temp folder, and the state folder if there is one. No rule applies inside them.
@@ -108,7 +114,30 @@ fn toolchains(workspace: &Workspace) -> Vec<PathBuf> {
     found.retain(|path| !workspace.is_in_project(path) && path.exists());
     let mut toolchains: Vec<PathBuf> = found.iter().map(|path| files::resolve(path)).collect();
     toolchains.retain(|toolchain| !workspace.home.starts_with(toolchain));
+    let prefixes = workspace.variables.program_folders().filter(|folder| folder.ends_with("bin"));
+    for prefix in prefixes.filter_map(|folder| folder.parent().map(PathBuf::from)) {
+        let is_listed = |folder: &Path| prefix.starts_with(folder);
+        if !toolchains.iter().any(|known| is_listed(known)) && !MIXED_FOLDERS.iter().any(|top| is_listed(top.as_ref()))
+        {
+            toolchains.extend(installation(&prefix, workspace));
+        }
+    }
     toolchains
+}
+
+/// The parts of an installation that no list names. A part that is a link could lead anywhere.
+fn installation(prefix: &Path, workspace: &Workspace) -> Vec<PathBuf> {
+    if BaseReach::is_system(prefix) || !INSTALLATION_MARKS.iter().any(|mark| prefix.join(mark).exists()) {
+        return Vec::new();
+    }
+    let mut is_projects = false;
+    let prefix = files::resolve_noting(prefix, |step, _| is_projects |= workspace.is_in_project(step));
+    // `~/.local/share` is where programs keep the user's data.
+    if is_projects || workspace.home.starts_with(&prefix) || prefix.ends_with(".local") {
+        return Vec::new();
+    }
+    let parts = INSTALLATION_PARTS.iter().map(|part| prefix.join(part));
+    parts.filter(|part| part.symlink_metadata().is_ok_and(|found| !found.is_symlink())).collect()
 }
 
 /// Whether any user of the machine could read it.
@@ -135,7 +164,15 @@ mod tests {
     #[test]
     fn the_manual_publishes_the_folders() {
         let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/confinement.md")).unwrap();
-        for entry in [super::PROGRAM_FOLDERS, super::MIXED_FOLDERS, super::TOOLCHAINS].concat() {
+        for entry in [
+            super::PROGRAM_FOLDERS,
+            super::MIXED_FOLDERS,
+            super::TOOLCHAINS,
+            super::INSTALLATION_MARKS,
+            super::INSTALLATION_PARTS,
+        ]
+        .concat()
+        {
             assert!(manual.contains(&format!("`{entry}`")), "the manual lacks {entry}");
         }
     }

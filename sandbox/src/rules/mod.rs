@@ -6,6 +6,7 @@ mod base;
 mod credentials;
 mod git;
 mod listed;
+mod moves;
 mod off_limits;
 pub mod path_glob;
 mod reach;
@@ -20,8 +21,9 @@ use hookcell_protocol::names::fold;
 use hookcell_protocol::{Grant, PathGrant};
 
 pub(crate) use self::base::TEMP_PREFIX;
+pub(crate) use self::credentials::Format;
 use self::listed::ListedName;
-pub use self::off_limits::{Lazy, OffLimits};
+pub use self::off_limits::{Lazy, OffLimits, PartlyShown};
 use self::path_glob::PathGlobs;
 use self::reach::GrantedPath;
 pub(crate) use self::reach::STATE;

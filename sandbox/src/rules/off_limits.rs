@@ -17,6 +17,8 @@ pub struct OffLimits {
     pub not_secrets: NameList<'static>,
     /// Absolute paths that are secrets whatever their names.
     pub secret_paths: Vec<PathBuf>,
+    /// The secrets of which a command reads a part without any grant.
+    pub partly_shown: Vec<PartlyShown>,
     /// Whoever writes one of these runs code outside the sandbox.
     pub never_writable: NameList<'static>,
     /// Absolute paths that are never writable whatever their names.
@@ -29,6 +31,16 @@ pub struct OffLimits {
     pub partly_obeyed: NameList<'static>,
     /// No data, at any depth in an agent's folder. Nor is an executable file.
     pub code: NameList<'static>,
+}
+
+/// A secret file of JSON settings.
+pub struct PartlyShown {
+    /// Absolute.
+    pub path: PathBuf,
+    /// The top-level keys that are known to be harmless.
+    pub keys: &'static [&'static str],
+    /// Whether a text under one of those must be left out all the same.
+    pub holds_secret: fn(&str) -> bool,
 }
 
 impl OffLimits {

@@ -2,6 +2,7 @@
 
 mod budget;
 mod cleaned;
+mod excerpt;
 mod open_file;
 mod replace;
 mod staged;
@@ -21,6 +22,7 @@ use rustix::io::Errno;
 
 pub(crate) use self::budget::Descriptors;
 use self::budget::{Budget, Slot};
+pub(crate) use self::excerpt::Excerpt;
 pub use self::open_file::OpenFile;
 pub(crate) use self::usage::Usage;
 pub(crate) use self::walk::{Found, Last};

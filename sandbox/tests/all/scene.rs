@@ -60,6 +60,7 @@ impl Scene {
             secrets: NameList::new(&["*.secret", "vault", "tool/login"]),
             not_secrets: NameList::new(&["sample.secret"]),
             secret_paths: vec![secret],
+            partly_shown: Vec::new(),
             never_writable: NameList::new(&[".robot", "startup"]),
             never_writable_paths: vec![fixed],
             agent_folders: NameList::new(&[".robot"]),

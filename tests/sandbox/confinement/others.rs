@@ -44,7 +44,10 @@ fn folders_cannot_be_stacked_deeper_than_a_path_reaches() {
         &[
             ("os.chdir(TMP); os.makedirs('x/y/z'); os.mkdir('a'); os.rename('x', 'a/x')", "ok"),
             (stacking, "ENAMETOOLONG"),
-            ("os.chdir(os.environ['HOOKCELL_STATE_DIR']); os.mkdir('a'); os.rename('a', TMP + '/c')", "EXDEV"),
+            (
+                "os.chdir(os.environ['HOOKCELL_STATE_DIR']); os.mkdir('a'); os.rename('a', os.environ['TMPPREFIX'])",
+                "EXDEV",
+            ),
             (stacking, "ENAMETOOLONG"),
         ],
     );

@@ -105,9 +105,10 @@ fn two_scripts_share_their_state() {
     let world = World::new();
     let state = || json!({"write": ["@state"]});
     let counts = confined("cd $HOOKCELL_STATE_DIR; (flock 9; echo x >>calls) 9>lock", state());
-    let reads = || telling("wc -l <$HOOKCELL_STATE_DIR/calls; echo ${UV_CACHE_DIR#$HOOKCELL_STATE_DIR}", state());
+    let reads =
+        || telling("wc -l <$HOOKCELL_STATE_DIR/calls; echo ${UV_CACHE_DIR#*/hookcell/hook-temp/1/*/*/}", state());
     world.user_settings(&before_tools([counts, reads()]));
-    assert_eq!([(); 2].map(|()| world.outcome(&bash("ls"))["reason"].clone()), ["1\n/.cache/uv", "2\n/.cache/uv"]);
+    assert_eq!([(); 2].map(|()| world.outcome(&bash("ls"))["reason"].clone()), ["1\ncache/uv", "2\ncache/uv"]);
     world.write("other.json", before_tools([reads()]).to_string());
     assert_has(&world.outcome_with(&["--settings", "other.json"], &bash("ls"))["reason"], "No such file");
 

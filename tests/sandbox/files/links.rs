@@ -28,9 +28,10 @@ fn links_work_only_where_their_target_is_granted(kind: Kind) {
         [["read", "modules/pkg/a"], "store/pkg/a"], [["read", "modules/absolute"], "store/pkg/a"],
         [["read", "modules/pkg/../../top"], DENIED], [["write", "modules/dangling", "x"], DENIED],
         [["read", "modules/loop"], "error: FilesystemLoop"], [["read-link", "modules/pkg"], "../store/pkg"],
-        [["symlink", "../top", "modules/new"], "error: Other", DENIED], [["link", "store/pkg/a", "modules/new"], DENIED],
-        [["rename", "modules/out", "modules/moved"], DENIED], [["rename", "store/pkg", "store/moved"], DENIED, "error: CrossesDevices"],
-        [["remove", "modules/out"], "ok"],
+        [["symlink", "../top", "modules/new"], "error: Other", DENIED], [["link", "store/pkg/a", "new"], DENIED],
+        [["link", "store/pkg/a", "modules/hard"], DENIED, "ok"],
+        [["rename", "modules/out", "modules/moved"], DENIED], [["rename", "modules", "store/moved"], DENIED, "error: CrossesDevices"],
+        [["remove", "modules/out"], "ok"], [["rename", "store/pkg", "store/moved"], DENIED, "ok"],
     ]));
     assert_eq!(refused[0]["path"], json!(world.top.join("outside/a")));
     assert!(!world.exists("../outside/new") && !world.exists("modules/new") && world.exists("../outside/a"));

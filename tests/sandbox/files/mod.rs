@@ -10,6 +10,7 @@ mod patterns;
 mod refusals;
 mod replacing;
 mod temp_folder;
+mod usual;
 
 use crate::support::*;
 

@@ -1,5 +1,7 @@
 //! Puts together what one call of a hook may see: a component's view of the disk, or a program's confinement.
 
+mod lasting;
+
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -81,7 +83,9 @@ impl Loaded {
             // A plugin's file moves with each update, and its state must stay.
             let owner =
                 hook.origin.hosted.as_ref().map_or(hook.origin.location.file(), |hosted| hosted.origin.as_ref());
-            folders.state = Some(hook_state::path(self.stores_of(hook), owner, module).map_err(no_state)?);
+            let state = hook_state::path(self.stores_of(hook), owner, module).map_err(no_state)?;
+            lasting::keep_temp(&mut folders, &state, hook, self.stores_of(hook)).map_err(no_state)?;
+            folders.state = Some(state);
         } else if reach.has_state() {
             folders.use_scratch_state().map_err(no_state)?;
         }

@@ -8,6 +8,7 @@
 
 mod execute;
 mod names;
+mod settings;
 
 use std::fs::File;
 use std::io::Read;
@@ -94,6 +95,8 @@ impl<'a> Files<'a> {
         }
         let file = if flags.intersects(OFlags::ACCMODE | OFlags::CREATE | OFlags::TRUNC) {
             self.open_to_change(call, path, flags, mode)?
+        } else if let Some(excerpt) = self.open_excerpt(call, path, flags) {
+            return excerpt;
         } else {
             let path = self.place(path, Want::Read, false)?;
             if self.probes.is_one(call, &path, flags, self.view) {
@@ -160,6 +163,10 @@ impl<'a> Files<'a> {
         let creates = self.require_file_or_folder(&found)?.is_none() && flags.contains(OFlags::CREATE);
         let mut mode = Mode::from_raw_mode(mode & 0o777);
         if creates {
+            // Python's `os.open` asks for this by default, and an executable file would not open there again.
+            if mode.bits() == 0o777 && self.view.rules.takes_only_data(&found.path) {
+                mode = Mode::from_raw_mode(0o666);
+            }
             mode &= !umask(call)?;
             self.charge_creation(&found.path)?;
         } else if !flags.contains(OFlags::TRUNC) {
@@ -250,6 +257,9 @@ impl<'a> Files<'a> {
 
     /// The path to act on. A write that is discarded first gets its folders, and a copy of the file.
     fn place(&mut self, path: &Path, want: Want, is_new: bool) -> Result<PathBuf> {
+        if let Some(own) = self.own_shared_memory(path) {
+            return Ok(own);
+        }
         let Some(diverted) = self.shadow.divert(path, want, is_new)? else { return Ok(path.to_owned()) };
         if want.changes() && diverted.to.symlink_metadata().is_err() {
             let is_folder = diverted.original.is_dir();
@@ -266,6 +276,14 @@ impl<'a> Files<'a> {
             }
         }
         Ok(diverted.to)
+    }
+
+    /// Semaphores, and Python's memory for its workers, are kept in the run's temp folder. Any other name in
+    /// `/dev/shm`, and any that is there already, may be meant for other processes, and so is refused aloud.
+    fn own_shared_memory(&self, path: &Path) -> Option<PathBuf> {
+        let name = path.as_os_str().to_str()?.strip_prefix("/dev/shm/").filter(|name| !name.contains('/'))?;
+        let is_own = ["sem.", "pym-", "psm_"].iter().any(|start| name.starts_with(start)) && fs::lstat(path).is_err();
+        is_own.then(|| self.folders.temp().join(format!(".shm-{name}")))
     }
 
     fn copy(&self, from: &Path, to: &Path) -> Result<()> {

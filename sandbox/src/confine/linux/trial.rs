@@ -63,6 +63,7 @@ fn nothing_off_limits() -> OffLimits {
         secrets: none(),
         not_secrets: none(),
         secret_paths: Vec::new(),
+        partly_shown: Vec::new(),
         never_writable: none(),
         never_writable_paths: Vec::new(),
         agent_folders: none(),

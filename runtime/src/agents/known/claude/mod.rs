@@ -4,7 +4,7 @@ mod controls;
 mod hosting;
 mod layout;
 
-use crate::agents::folders::on_this_system;
+use crate::agents::folders::{Shown, on_this_system};
 use crate::agents::own_hooks::{EnvFile, Keys, Live, OwnHooks, Timeouts};
 use crate::agents::{Abilities, Agent, Folders, Habits, Managed, Permissions, ProjectVariable};
 use crate::model::Blocking::{Gate, KeepsWorking};
@@ -54,10 +54,18 @@ pub static AGENT: Agent = Agent {
         hook_paths: &[".claude.json"],
         obeyed: &[".claude.json", ".mcp.json"],
         instructions: &["CLAUDE.md"],
+        shown: Some(Shown { user_file: "settings.json", project_file: "settings.local.json", keys: HARMLESS_KEYS }),
         ..Folders::at(".claude", ".claude")
     },
     ..Agent::USUAL
 };
+
+#[rustfmt::skip]
+const HARMLESS_KEYS: &[&str] = &[
+    "$schema", "enabledPlugins", "permissions", "model", "effortLevel", "alwaysThinkingEnabled", "outputStyle", "language",
+    "theme", "attribution", "includeCoAuthoredBy", "cleanupPeriodDays", "plansDirectory", "respectGitignore",
+    "disableAllHooks", "enableAllProjectMcpServers", "enabledMcpjsonServers", "disabledMcpjsonServers",
+];
 
 const EVENTS: &[AgentEvent] = &[
     AgentEvent::named("SessionStart").with_fields(&[

@@ -1,0 +1,40 @@
+//! When a hard link or a folder's rename leads nowhere. Both give files names under which nobody opened them.
+
+use std::path::Path;
+
+use hookcell_protocol::names::fold;
+
+use super::{PathRules, Want};
+
+impl PathRules {
+    /// Whether the path lies in an agent's folder, where a grant opens only data.
+    pub(crate) fn takes_only_data(&self, path: &Path) -> bool {
+        !self.reach.is_private(path) && self.is_protected(path, &fold(path), Want::Write, None)
+    }
+
+    /// Whether the name is why some hook would not see the file, or not whole. A second name would outlast its grant.
+    pub(crate) fn is_guarded_by_name(&self, path: &Path) -> bool {
+        self.is_secret(path, &fold(path), None) || self.format_with_credentials(path).is_some()
+    }
+
+    /// Whether a folder may go from one name to the other, given that each name in it may.
+    ///
+    /// Another hook can add a name as it moves. So whatever could be added at `from` must be as harmless at `to`.
+    pub(crate) fn may_move_folder(&self, from: &Path, to: &Path) -> bool {
+        let is_plain = |folder: &Path| {
+            [Want::Remove, Want::Replace, Want::MakeFolder].into_iter().all(|want| self.check(folder, want).is_ok())
+                && !self.is_guarded_by_name(folder)
+                && !self.decides_names_below(folder)
+        };
+        is_plain(from) && is_plain(to) && (self.takes_only_data(from) || !self.takes_only_data(to))
+    }
+
+    /// As `.config` does for `.config/git`, and any folder above the project.
+    fn decides_names_below(&self, folder: &Path) -> bool {
+        let (off_limits, workspace, folded) = (self.off_limits(), self.workspace(), fold(folder));
+        let mut paired = off_limits.secrets.in_folders().chain(off_limits.never_writable.in_folders());
+        paired.any(|(first, _)| folded.ends_with(first))
+            || self.secrets().iter().any(|secret| secret.target.starts_with(&folded))
+            || [&workspace.root, &workspace.home, &workspace.state].iter().any(|own| fold(own).starts_with(&folded))
+    }
+}
