@@ -27,7 +27,8 @@ const CACHES: [(&str, &str); 6] = [
     ("MYPY_CACHE_DIR", "mypy"),
 ];
 /// These pay only where they last: with a new folder, Python would compile its whole library at each start.
-const COMPILED: [(&str, &str); 2] = [("PYTHONPYCACHEPREFIX", "python"), ("NODE_COMPILE_CACHE", "node")];
+const COMPILED: [(&str, &str); 2] = [("PYTHONPYCACHEPREFIX", BYTECODE), ("NODE_COMPILE_CACHE", "node")];
+const BYTECODE: &str = "python";
 const NO_BYTECODE: &str = "PYTHONDONTWRITEBYTECODE";
 const FIXED: [(&str, &str); 2] = [
     // Or `git status` would try to refresh the index.
@@ -75,6 +76,13 @@ pub fn environment(granted: &[String], folders: &PrivateFolders, view: &View) ->
         set(STATE_VARIABLE, state.as_os_str());
     }
     variables
+}
+
+/// The module that a file in Python's lasting cache was compiled from. The cache repeats the module's whole path.
+pub fn source_of_bytecode(path: &Path, folders: &PrivateFolders) -> Option<PathBuf> {
+    let inside = path.strip_prefix(folders.lasting_cache()?).ok()?.strip_prefix(BYTECODE).ok()?;
+    let (module, _) = inside.file_name()?.to_str()?.split_once('.')?;
+    Some(files::resolve(&Path::new("/").join(inside).with_file_name(format!("{module}.py"))))
 }
 
 /// A `.env` that Python's dotenv could find, above a script or the working folder, and that may not be read.

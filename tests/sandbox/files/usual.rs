@@ -107,6 +107,21 @@ fn with_state_the_temp_folder_lasts_and_cached_code_is_kept_apart() {
 }
 
 #[test]
+fn a_variable_that_a_cached_module_reads_is_still_heard() {
+    let world = World::new();
+    world.write("hooks/main.py", "import helper");
+    world.write("hooks/helper.py", "import os; os.environ.get('STAGE')");
+    world.user_settings(&before_tools([confined("python3 hooks/main.py", json!({"write": ["@state"]}))]));
+    for _ in 0..2 {
+        let mut dispatch = world.command(&["dispatch", "--json"]);
+        assert_has(
+            run(dispatch.env("PATH", "/usr/bin:/bin").env("STAGE", "1"), bash("ls").to_string()).stdout,
+            "$STAGE",
+        );
+    }
+}
+
+#[test]
 fn old_temp_files_and_caches_are_pruned_without_following_links() {
     let world = world_with(Kind::Command, &["kept/a"]);
     let line = "cd $TMPDIR; echo $TMPDIR $XDG_CACHE_HOME; test -e new && exit 2

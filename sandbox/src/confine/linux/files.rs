@@ -25,7 +25,7 @@ use super::invocation::{Invocation, mentions, name_of};
 use super::probes::Probes;
 use super::shadow::Shadow;
 use super::special::{self, Special};
-use crate::confine::{Confinement, PrivateFolders};
+use crate::confine::{Confinement, PrivateFolders, environment};
 use crate::limits;
 use crate::os::files;
 use crate::view::{Found, Last, Usage};
@@ -345,7 +345,8 @@ impl<'a> Files<'a> {
         if self.checked_kind(&file, path)?.is_dir() {
             return Ok(file);
         }
-        self.view.note_read(path);
+        // With its bytecode at hand, Python does not open a module.
+        self.view.note_read(environment::source_of_bytecode(path, self.folders).as_deref().unwrap_or(path));
         let file = File::from(file);
         let Some(copy) = self.view.cleaned_copy(&file, path)? else { return Ok(file.into()) };
         let refusal = self.view.credentials_refusal(path, Want::Read);
