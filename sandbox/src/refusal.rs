@@ -1,6 +1,6 @@
 //! What a hook was refused, why, and what would allow it. One call has one [`Refusals`], in which all of them are noted.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -118,6 +118,8 @@ pub struct Heard {
     pub wanted: Vec<Wanted>,
     /// The connections and look-ups that it lacked a grant for.
     pub wanted_network: Vec<Refusal>,
+    /// In a run with a layer: the paths that it looked for, that only the layer has if any, and that it has no grant for.
+    pub missing: BTreeSet<PathBuf>,
     is_wanted: HashSet<(PathBuf, Want)>,
     is_hindering: HashSet<Refusal>,
     is_own_file: HashSet<PathBuf>,
@@ -160,6 +162,13 @@ impl Refusals {
         let mut heard = self.heard();
         if heard.own_files_read.len() < MOST_WANTED && heard.is_own_file.insert(path.to_owned()) {
             heard.own_files_read.push(path.to_owned());
+        }
+    }
+
+    pub(crate) fn note_missing(&self, path: &std::path::Path) {
+        let missing = &mut self.heard().missing;
+        if missing.len() < MOST_WANTED {
+            missing.insert(path.to_owned());
         }
     }
 

@@ -48,7 +48,7 @@ impl Exports {
     ) -> io::Result<Option<Self>> {
         let Some(variable) = variable_for(hook) else { return Ok(None) };
         let target = match (confinement.effects, places.caller.path_variable(variable)) {
-            (Effects::Discarded, _) => None,
+            (Effects::Discarded | Effects::Layered, _) => None,
             (Effects::Lasting, Some(file)) => Some(file.to_owned()),
             (Effects::Lasting, None) => return Ok(None),
         };

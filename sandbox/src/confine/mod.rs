@@ -9,6 +9,7 @@ mod environment;
 #[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "elsewhere.rs")]
 mod kernel;
 mod outbox;
+mod layer;
 mod private_folders;
 mod proxy;
 
@@ -24,6 +25,7 @@ use hookcell_protocol::{Capabilities, HostGrant};
 use self::environment::environment;
 pub use self::environment::sets;
 pub use self::outbox::Outbox;
+pub use self::layer::Layer;
 pub use self::private_folders::PrivateFolders;
 use self::proxy::Proxy;
 use crate::hosts::{authorities, upstream};
@@ -51,6 +53,9 @@ pub enum Effects {
     /// Writes are judged and noted as usual, but land in the temp folder, whether or not they are granted. No host
     /// can be reached.
     Discarded,
+    /// Likewise, but they land in the layer that [`PrivateFolders::use_layer`] was given, and the granted hosts can be
+    /// reached.
+    Layered,
 }
 
 /// What `connect` may reach. The default is nothing.
@@ -140,9 +145,9 @@ pub async fn run(
         view.workspace().variables.shown_by(granted).into_keys().map(String::from).collect();
     let own_variables = std::mem::replace(&mut program.variables, environment(&granted_variables, folders, view));
     program.set_all(own_variables);
-    let is_trial = *effects == Effects::Discarded;
+    let is_trial = *effects != Effects::Lasting;
     let nothing = Capabilities::default();
-    let hosts = Hosts::of(if is_trial { &nothing } else { granted }, view.refusals());
+    let hosts = Hosts::of(if *effects == Effects::Discarded { &nothing } else { granted }, view.refusals());
     let hosts = hosts.on_network(&view.workspace().variables);
     let _certificates =
         if hosts.grants_nothing() { Vec::new() } else { authorities::pass_on(&mut program, view, folders.temp())? };

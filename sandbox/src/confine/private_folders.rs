@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::Layer;
 use crate::os::files;
 use crate::os::lasting::Lasting;
 use crate::os::scratch::Scratch;
@@ -17,6 +18,8 @@ pub struct PrivateFolders {
     pub state: Option<PathBuf>,
     /// The data folder of a hook's plugin.
     pub plugin_data: Option<PathBuf>,
+    /// Takes the writes that do not last, where several runs share them.
+    pub(crate) layer: Option<PathBuf>,
 }
 
 impl PrivateFolders {
@@ -24,7 +27,7 @@ impl PrivateFolders {
     pub fn create(temp: &Path) -> io::Result<Self> {
         let create_in = |folder: &Path| Scratch::create_in(&files::resolve(folder));
         let scratch = create_in(temp).or_else(|_| create_in(Path::new("/tmp")))?;
-        Ok(Self { scratch: Arc::new(scratch), lasting: None, state: None, plugin_data: None })
+        Ok(Self { scratch: Arc::new(scratch), lasting: None, state: None, plugin_data: None, layer: None })
     }
 
     /// Gives the program an empty state that does not last.
@@ -36,6 +39,13 @@ impl PrivateFolders {
     pub fn keep_temp_in(&mut self, all: &Path, owner: &str, version: &str) -> io::Result<()> {
         self.lasting = Some(Lasting::open(&files::resolve(all), owner, version)?);
         Ok(())
+    }
+
+    /// Has the layer take the program's writes, and stand in for its state and its plugin's data.
+    pub fn use_layer(&mut self, layer: &Layer) {
+        self.layer = Some(layer.writes());
+        self.state = Some(layer.state());
+        self.plugin_data = Some(layer.plugin_data());
     }
 
     /// What `TMPDIR` names.
@@ -62,7 +72,7 @@ impl PrivateFolders {
 
     fn with_state(&self) -> impl Iterator<Item = &Path> {
         let lasting = self.lasting.iter().flat_map(|lasting| [&lasting.temp, &lasting.cache]);
-        self.state.iter().chain(lasting).map(PathBuf::as_path)
+        self.state.iter().chain(lasting).chain(&self.layer).map(PathBuf::as_path)
     }
 
     /// Each of them.

@@ -30,8 +30,10 @@ pub struct Reach {
     pub(crate) own_folders: Vec<PathBuf>,
     /// The file that `@transcript` would grant, as the event spells it.
     pub(crate) transcript: Option<PathBuf>,
-    /// A read that lacks its grant is noted, and then allowed.
+    /// No grant unlocks a secret.
     pub(crate) learns: bool,
+    /// A read that lacks its grant is noted, and then allowed.
+    pub(crate) reads_freely: bool,
 }
 
 /// The files that the event names, as absolute paths. Their links are not resolved.
@@ -128,6 +130,7 @@ impl Reach {
             own_folders: Vec::new(),
             transcript: event.transcript.clone(),
             learns: false,
+            reads_freely: false,
         };
         for grant in granted.grants() {
             match grant {
@@ -206,6 +209,11 @@ impl Reach {
     /// For a run that finds out what a hook needs. Not even a spelled secret can be read in it.
     pub fn learn(&mut self) {
         self.learns = true;
+    }
+
+    /// Lets it read all but secrets, and notes each read that lacks its grant. Such a run must reach no host.
+    pub fn read_freely(&mut self) {
+        self.reads_freely = true;
     }
 
     /// Grants reading a resolved path, without unlocking any secret.

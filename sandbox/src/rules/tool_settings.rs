@@ -62,7 +62,7 @@ impl PathRules {
 
     /// Git's settings may include a file of any name. Only a hook that uses a grant pays for finding those.
     fn format_by_use(&self, path: &Path) -> Option<Format> {
-        if !self.reach.learns && !self.reach.grants.iter().any(|grant| grant.covers(path)) {
+        if !self.reach.reads_freely && !self.reach.grants.iter().any(|grant| grant.covers(path)) {
             return None;
         }
         let used = self.git_files.get_or_init(|| git::Files::of(self.workspace()));

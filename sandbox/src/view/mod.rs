@@ -136,7 +136,7 @@ impl View {
         }
         self.refusals().note(refusal);
         match denial {
-            Denial::NotReadable if self.rules.reach.learns => Ok(()),
+            Denial::NotReadable if self.rules.reach.reads_freely => Ok(()),
             _ if denial.hides() && !want.changes() => Err(FileError::Invisible),
             _ => Err(self.budget.error_for(denial)),
         }
@@ -181,7 +181,7 @@ impl View {
     /// All that could be read lies in these, so the kernel may refuse the rest.
     pub(crate) fn readable_bound(&self) -> Vec<&Path> {
         let reach = &self.rules.reach;
-        if reach.learns {
+        if reach.reads_freely {
             return vec![Path::new("/")];
         }
         let granted = reach.grants.iter().flat_map(|grant| grant.places()).map(PathBuf::as_path);

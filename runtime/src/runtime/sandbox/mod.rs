@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use hookcell_protocol::{Capabilities, Capability, Grant};
-use hookcell_sandbox::confine::{Confinement, Effects, PrivateFolders};
+use hookcell_protocol::{Capability, Grant};
+use hookcell_sandbox::confine::{Confinement, Effects, Layer, PrivateFolders};
 use hookcell_sandbox::{PathRules, Scripts, View};
 
 use super::hook_roots::HookRoots;
@@ -24,15 +24,15 @@ use crate::os::process::GRACE;
 use crate::store::{Stores, hook_state};
 
 /// Why a program is confined.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(crate) enum Aim<'a> {
     /// To run under the hook's capabilities.
     Enforce,
     /// The same, for this program that a component runs.
     Exec(&'a Path),
-    /// To find out which it needs. Ordinary reads are noted and allowed, and writes noted and discarded. There are no
-    /// secrets, granted variables or network, and the state starts empty.
-    Learn,
+    /// To find out which it needs. Writes are noted, and land in the layer. There are no secrets or granted variables.
+    /// It reads freely or reaches its granted hosts, never both.
+    Learn(&'a Layer),
 }
 
 impl Loaded {
@@ -71,7 +71,7 @@ impl Loaded {
         aim: Aim<'_>,
     ) -> io::Result<Confinement> {
         let (sandbox, places) = (hook.rules.sandbox.clone().unwrap_or_default(), &stores.places);
-        let is_real = aim != Aim::Learn && self.options.purpose.allows_side_effects();
+        let is_real = !matches!(aim, Aim::Learn(_)) && self.options.purpose.allows_side_effects();
         let mut reach = grants::reach(&sandbox.capabilities, event, stores);
         if hook.origin.source == Source::Policy {
             reach.use_system_network(&sandbox.capabilities);
@@ -105,18 +105,26 @@ impl Loaded {
             let may_write = is_real && !hook.rules.denied.contains(&Capability::Write);
             folders.plugin_data = may_write.then(|| files::resolve(&plugin.data));
         }
+        if let Aim::Learn(layer) = aim {
+            folders.use_layer(layer);
+        }
         reach.add_base(folders.all(), &scripts);
         let mut granted = sandbox.capabilities;
-        if aim == Aim::Learn {
+        let mut effects = if is_real { Effects::Lasting } else { Effects::Discarded };
+        if let Aim::Learn(_) = aim {
+            granted = granted.grants().iter().filter(|grant| matches!(grant, Grant::Net(_))).cloned().collect();
             reach.learn();
-            granted = Capabilities::default();
+            if granted.grants().is_empty() {
+                reach.read_freely();
+            }
+            effects = Effects::Layered;
         }
 
         let own_files = if reach.writes_files() || !is_real { self.own_files_from(stores) } else { Arc::default() };
         // A program that is told to stop may still clear up.
         let deadline = Instant::now() + hook.timeout + 2 * GRACE;
         let view = View::new(PathRules::new(reach, sandbox.hidden, own_files, deadline), None);
-        Ok(Confinement { view, folders, granted, effects: if is_real { Effects::Lasting } else { Effects::Discarded } })
+        Ok(Confinement { view, folders, granted, effects })
     }
 }
 
@@ -132,15 +140,28 @@ impl Runtime {
 
     /// Tries a command hook on an event, to learn what it lacks beyond the capabilities that it has, if any. Neither
     /// its matcher nor its approval is asked, and nothing is logged.
-    pub(crate) async fn learn(&self, hook: &Hook, handler: &CommandHandler, mut event: Event) -> Confined {
+    pub(crate) async fn learn(&self, hook: &Hook, handler: &CommandHandler, mut event: Event, layer: &Layer) -> Confined {
         let roots = HookRoots::of(&self.0, &event);
         let stores = roots.stores_of(hook);
         event.describe(&stores.places);
-        let confinement = || self.0.confinement_for(hook, &event, stores, Aim::Learn);
+        let confinement = || self.0.confinement_for(hook, &event, stores, Aim::Learn(layer));
         let viewpoint = Viewpoint { project: stores.places.project().map(Into::into), ..Viewpoint::default() };
         let payload = event.payload(&viewpoint, Form::Whole, &stores.places);
-        command::run_confined(hook, handler, &stores.places, &payload.json, confinement).await
+        let handler = with_data_in(layer, hook, handler);
+        command::run_confined(hook, &handler, &stores.places, &payload.json, confinement).await
     }
+}
+
+/// The handler with the layer's folder in place of its plugin's data.
+fn with_data_in(layer: &Layer, hook: &Hook, handler: &CommandHandler) -> CommandHandler {
+    let mut handler = handler.clone();
+    let Some(plugin) = hook.origin.hosted.as_ref().and_then(|hosted| hosted.plugin.as_ref()) else { return handler };
+    let (real, stand_in) = (plugin.data.to_string_lossy(), layer.plugin_data());
+    let words = std::iter::once(&mut handler.command).chain(handler.args.iter_mut().flatten());
+    for word in words.chain(handler.env.values_mut()) {
+        *word = word.replace(&*real, &stand_in.to_string_lossy());
+    }
+    handler
 }
 
 /// Whether a hook whose approved script has changed may go on running: it can then neither stop anything, nor take

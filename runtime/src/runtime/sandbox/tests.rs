@@ -54,7 +54,8 @@ async fn learning_allows_ordinary_reads_and_leaves_no_trace() {
     let granted = json!({"read": [".env"], "write": ["kept", "@state"], "env": ["TOKEN"]});
     let scene = Scene::new(&format!("{}; true", line.replace("$PORT", &port)), granted);
     let Handler::Command(handler) = &scene.hook().handler else { panic!() };
-    let learnt = scene.runtime.learn(scene.hook(), handler, stop()).await;
+    let layer = Layer::create(Path::new("/tmp")).unwrap();
+    let learnt = scene.runtime.learn(scene.hook(), handler, stop(), &layer).await;
 
     assert!(matches!(&learnt.run.exit, Exit::Proceed(said) if said == "text\nnew\nolder\n"), "{:?}", learnt.run);
     let grants: Vec<String> =
@@ -68,4 +69,32 @@ async fn learning_allows_ordinary_reads_and_leaves_no_trace() {
     assert_eq!(left, [".env", "a", "kept"]);
     assert_eq!(fs::read_to_string(scene.project.join("kept")).unwrap(), "old");
     assert!(!scene.runtime.stores().places.state.join("hook-state").exists());
+}
+
+async fn said(scene: &Scene, layer: &Layer) -> String {
+    let Handler::Command(handler) = &scene.hook().handler else { panic!() };
+    match scene.runtime.learn(scene.hook(), handler, stop(), layer).await.run.exit {
+        Exit::Proceed(said) => said,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[tokio::test]
+async fn runs_that_share_a_layer_see_each_others_files() {
+    let line = "if [ -d .own ]; then stat -c %s .own/n; /usr/bin/test -w .own/n && realpath --relative-to . .own/n; fi
+                mkdir -p .own; echo 1 >>.own/n";
+    let (scene, layer) = (Scene::new(line, json!({})), Layer::create(Path::new("/tmp")).unwrap());
+    assert_eq!(said(&scene, &layer).await, "");
+    assert_eq!(said(&scene, &layer).await, "2\n.own/n\n");
+    assert!(!scene.project.join(".own").exists());
+}
+
+#[tokio::test]
+async fn a_run_that_can_reach_a_host_reads_only_its_grants_and_no_secret() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    let line = format!("cat a kept .env; echo new >kept; : </dev/tcp/127.0.0.1/{port} && echo ' connected'");
+    let scene = Scene::new(&line, json!({"read": ["a", ".env"], "net": [format!("127.0.0.1:{port}")]}));
+    assert_eq!(said(&scene, &Layer::create(Path::new("/tmp")).unwrap()).await, "text connected\n");
+    assert_eq!(fs::read_to_string(scene.project.join("kept")).unwrap(), "old");
 }

@@ -75,6 +75,15 @@ impl<'a> Files<'a> {
         self.shadow.finish();
     }
 
+    pub fn has_layer(&self) -> bool {
+        self.shadow.is_shared()
+    }
+
+    /// What stands for the path in this run, if that is not the path itself.
+    pub fn in_layer(&mut self, path: &Path) -> Option<PathBuf> {
+        Some(self.shadow.divert(path, Want::Cross, false).ok()??.to).filter(|to| to.exists())
+    }
+
     pub fn open(&mut self, call: &Call<'_>, path: &Path, flags: OFlags, mode: u32) -> Result<Answer> {
         let file = match special::open(call, path, flags)? {
             Special::Opened(file) => Ok(file),
@@ -267,7 +276,11 @@ impl<'a> Files<'a> {
             let missing: Vec<&Path> = above.take_while(|folder| !folder.exists()).collect();
             for folder in missing.into_iter().rev() {
                 let found = self.find(folder, Last::Itself, Want::MakeFolder)?;
-                fs::mkdirat(&found.folder, &found.name, Mode::RWXU)?;
+                match fs::mkdirat(&found.folder, &found.name, Mode::RWXU) {
+                    // Another run may share the layer.
+                    Ok(()) | Err(Errno::EXIST) => {}
+                    Err(errno) => return Err(errno),
+                }
             }
             if diverted.original.is_file() && self.view.check(&diverted.original, Want::Read).is_ok() {
                 self.copy(&diverted.original, &diverted.to)?;

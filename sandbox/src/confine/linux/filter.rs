@@ -108,7 +108,12 @@ mod machine {
 
 pub use machine::{ARCHITECTURE as NATIVE, RENAMEAT, SETRLIMIT};
 
-pub static FILTER: LazyLock<Vec<sock_filter>> = LazyLock::new(|| {
+pub static FILTER: LazyLock<Vec<sock_filter>> = LazyLock::new(|| assemble(&[]));
+/// For a run whose writes land in a layer.
+pub static LAYERED_FILTER: LazyLock<Vec<sock_filter>> = LazyLock::new(|| assemble(super::looks::CALLS));
+
+/// The calls in `also_asked` always wait for the supervisor.
+fn assemble(also_asked: &[c_long]) -> Vec<sock_filter> {
     let mut code = Assembler::default();
     let (allow, ask) = (code.finish_with(SECCOMP_RET_ALLOW), code.finish_with(SECCOMP_RET_USER_NOTIF));
     let [unknown, unsupported, no_terminal, invalid] =
@@ -170,10 +175,11 @@ pub static FILTER: LazyLock<Vec<sock_filter>> = LazyLock::new(|| {
     rule(&[SYS_fcntl], code.if_among(argument(1), FCNTLS, allow, ask));
     rule(&[SYS_ioctl], code.switch(argument(1), ioctls, ask));
 
+    calls.retain(|(number, _)| !also_asked.contains(&c_long::from(*number)));
     let by_number = code.switch(NUMBER, calls, ask);
     code.switch(ARCHITECTURE, vec![(NATIVE, by_number)], ask);
     code.0.into_iter().rev().collect()
-});
+}
 
 fn cases(values: &[c_int], then: Label) -> Vec<(u32, Label)> {
     values.iter().map(|value| (value.cast_unsigned(), then)).collect()

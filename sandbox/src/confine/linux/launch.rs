@@ -15,10 +15,10 @@ use rustix::process::{Pid, geteuid, getpid};
 use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, gettid, set_capabilities};
 
 use super::bounds::Domain;
-use super::filter::FILTER;
+use super::filter::{FILTER, LAYERED_FILTER};
 use super::sys::{self, Listener};
 use super::{diagnosis, processes};
-use crate::confine::{ConfineError, Confinement, Unavailable};
+use crate::confine::{ConfineError, Confinement, Effects, Unavailable};
 use crate::os::spawn::{Pipes, Program};
 
 /// What the launcher needs.
@@ -49,14 +49,16 @@ pub fn launch(launch: Launch, confinement: &Confinement) -> Result<(Listener, La
     let is_foreign = confinement.view.root().metadata().is_ok_and(|root| root.uid() != geteuid().as_raw());
     let kept = if is_foreign { CapabilitySet::DAC_OVERRIDE } else { CapabilitySet::empty() };
 
+    let filter = if confinement.effects == Effects::Layered { &LAYERED_FILTER } else { &FILTER };
+
     let streams = Arc::new(streams);
     let done = Arc::new(rustix::event::eventfd(0, EventfdFlags::CLOEXEC).map_err(io::Error::from)?);
     let lent = (Arc::clone(&streams), Arc::clone(&done));
     let ((handover, handed), (report, started)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
     let thread = thread::Builder::new().name("hookcell-launcher".into()).spawn(move || {
-        LazyLock::force(&FILTER);
+        let filter = LazyLock::force(filter);
         let Ok(domain) = domain.recv() else { return };
-        let listener = domain.and_then(|domain| restrict(domain, kept));
+        let listener = domain.and_then(|domain| restrict(domain, kept, filter));
         let is_restricted = listener.is_ok();
         if handover.send(listener.map(|listener| (listener, gettid()))).is_err() || !is_restricted {
             return;
@@ -98,12 +100,12 @@ impl Launcher {
 }
 
 /// With `no_new_privs`, which Landlock sets, not even root gets a capability back from a program that it starts.
-fn restrict(domain: Domain, kept: CapabilitySet) -> Result<Listener, ConfineError> {
+fn restrict(domain: Domain, kept: CapabilitySet, filter: &[libc::sock_filter]) -> Result<Listener, ConfineError> {
     let kept = kept & capabilities(None).map_err(io::Error::from)?.effective;
     let sets = CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() };
     set_capabilities(None, sets).map_err(io::Error::from)?;
     domain.enter()?;
-    Listener::install(&FILTER).map_err(|errno| {
+    Listener::install(filter).map_err(|errno| {
         let blamed = if errno == Errno::BUSY { Unavailable::Nested } else { Unavailable::Filter(errno.into()) };
         diagnosis::explain(&io::Error::from(errno), blamed)
     })
@@ -131,6 +133,6 @@ fn check_access() -> Result<(), ConfineError> {
 pub fn try_restricting() -> Result<(), ConfineError> {
     let domain = Domain::for_program(&[])?;
     check_access()?;
-    let trial = thread::Builder::new().spawn(|| restrict(domain, CapabilitySet::empty()).map(drop))?;
+    let trial = thread::Builder::new().spawn(|| restrict(domain, CapabilitySet::empty(), &FILTER).map(drop))?;
     trial.join().unwrap_or_else(|_| Err(io::Error::other("the trial crashed").into()))
 }

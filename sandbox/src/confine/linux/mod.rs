@@ -11,6 +11,7 @@
 //! | `launch` | Sets those up in order, and starts the program; `trial` tries it beforehand, and `diagnosis` says why it failed |
 //! | `supervisor` | Reads each waiting `call`, and hands it to one of the next |
 //! | `files` | Makes file calls on the program's behalf; `special` is `/dev` and `/proc`, `shadow` is writes that do not last, `probes` is refusals that matter to nobody |
+//! | `looks` | Shows `stat` the layer, in a run that has one |
 //! | `network` | Makes its connections |
 //! | `processes` | Its signals and process groups, and their end |
 //! | `withheld` | Hears the calls that nobody makes for it |
@@ -30,6 +31,7 @@ mod filter;
 mod harmless;
 mod invocation;
 mod launch;
+mod looks;
 mod network;
 mod probes;
 mod processes;

@@ -1,4 +1,5 @@
-//! Writes that do not last. They land at the same path below a folder in the program's own temp folder.
+//! Writes that do not last. They land at the same path below a folder in the program's own temp folder, or in
+//! the layer that it shares with other runs.
 //!
 //! This only picks another path. That one is then judged and used like any other, so nothing here can widen a grant.
 
@@ -11,7 +12,7 @@ use crate::{Denial, FileError, View, Want};
 pub struct Shadow<'a> {
     view: &'a View,
     top: PathBuf,
-    takes_all_writes: bool,
+    effects: Effects,
     /// New names beside a file that is granted by itself. `sed -i` writes one, and renames it over the file.
     stand_ins: Vec<PathBuf>,
 }
@@ -20,14 +21,18 @@ impl<'a> Shadow<'a> {
     pub fn new(confinement: &'a Confinement) -> Self {
         Self {
             view: &confinement.view,
-            top: confinement.folders.temp().join(".discarded"),
-            takes_all_writes: confinement.effects == Effects::Discarded,
+            top: confinement.folders.layer.clone().unwrap_or_else(|| confinement.folders.temp().join(".discarded")),
+            effects: confinement.effects,
             stand_ins: Vec::new(),
         }
     }
 
     pub fn takes_all_writes(&self) -> bool {
-        self.takes_all_writes
+        self.effects != Effects::Lasting
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.effects == Effects::Layered
     }
 
     fn of(&self, path: &Path) -> PathBuf {
@@ -36,7 +41,7 @@ impl<'a> Shadow<'a> {
 
     /// Where the call should act, if not at `given`. `is_new` says that it fails if the name is taken.
     pub fn divert(&mut self, given: &Path, want: Want, is_new: bool) -> Result<Option<Diverted>, FileError> {
-        if !self.takes_all_writes && !is_new && self.stand_ins.is_empty() {
+        if !self.takes_all_writes() && !is_new && self.stand_ins.is_empty() {
             return Ok(None);
         }
         let mut original = files::resolve(given);
@@ -48,10 +53,11 @@ impl<'a> Shadow<'a> {
             return Ok(None);
         }
         let shadow = self.of(&original);
-        let is_diverted = if self.takes_all_writes && want.changes() {
+        let is_diverted = if self.takes_all_writes() && want.changes() {
             self.note_write(&original, want)?;
             true
-        } else if self.takes_all_writes {
+        } else if self.takes_all_writes() {
+            self.note_if_missing(&original);
             shadow.is_file() || (shadow.is_dir() && !original.exists())
         } else if is_new && self.could_stand_in(&original) {
             self.stand_ins.push(original.clone());
@@ -72,6 +78,14 @@ impl<'a> Shadow<'a> {
             // An agent's folder may be missing on the way to a data path.
             Err(FileError::Refused(Denial::NeverWritable)) if want == Want::MakeFolder => Ok(()),
             verdict => verdict,
+        }
+    }
+
+    /// What a program looks for in vain, it would use if it were there.
+    fn note_if_missing(&self, path: &Path) {
+        let is_users = path.starts_with(self.view.root()) || path.starts_with(&self.view.workspace().home);
+        if self.is_shared() && is_users && !path.exists() && self.view.check(path, Want::Read) == Err(Denial::NotReadable) {
+            self.view.refusals().note_missing(path);
         }
     }
 

@@ -22,7 +22,7 @@ use super::network::Connections;
 use super::processes::Processes;
 use super::runtimes::Runtimes;
 use super::sys::Listener;
-use super::{filter, special, withheld};
+use super::{filter, looks, special, withheld};
 use crate::confine::{ConfineError, Confinement, Network};
 use crate::os::process::{GRACE, ProcessGroup};
 use crate::view::Last;
@@ -175,6 +175,11 @@ impl Supervisor<'_> {
     /// The numbers are the places of a call's arguments.
     fn handle(&mut self, call: &Call<'_>) -> Result<Answer, Errno> {
         let files = &mut self.files;
+        if files.has_layer()
+            && let Some(answer) = looks::answer(call, files)
+        {
+            return answer;
+        }
         let leaving = |path| leaving(self.view, &self.written, path);
         let at = |folder: usize, path: usize| call.path(call.int(folder), path);
         let flags = |index| OFlags::from_bits_retain(call.int(index).cast_unsigned());

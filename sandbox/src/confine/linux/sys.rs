@@ -98,6 +98,39 @@ pub fn read_memory(process: Pid, address: u64, buffer: &mut [u8]) -> Result<(), 
     if checked(length as i64)? == buffer.len() as i64 { Ok(()) } else { Err(Errno::FAULT) }
 }
 
+/// Puts `bytes` into the memory of a process. Landlock lets the supervisor reach only its own program's.
+pub fn write_memory(process: Pid, address: u64, bytes: &[u8]) -> Result<(), Errno> {
+    let ours = libc::iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
+    let theirs = libc::iovec { iov_base: address as *mut libc::c_void, iov_len: bytes.len() };
+    // SAFETY: the kernel only reads `bytes`, and checks the other address itself.
+    let length = unsafe { libc::process_vm_writev(process.as_raw_pid(), &raw const ours, 1, &raw const theirs, 1, 0) };
+    if checked(length as i64)? == bytes.len() as i64 { Ok(()) } else { Err(Errno::FAULT) }
+}
+
+/// Which call describes a file, with its arguments.
+#[derive(Clone, Copy)]
+pub enum Description {
+    Stat { flags: i32 },
+    Statx { flags: i32, mask: i32 },
+}
+
+/// The kernel's answer about an absolute path, as the bytes that it would give a program.
+pub fn describe(path: &std::path::Path, kind: Description) -> Result<Vec<u8>, Errno> {
+    const STATX_BYTES: usize = 256;
+    let path = std::ffi::CString::new(path.as_os_str().as_encoded_bytes()).map_err(|_| Errno::INVAL)?;
+    let size = if matches!(kind, Description::Stat { .. }) { size_of::<libc::stat>() } else { STATX_BYTES };
+    let mut bytes = vec![0_u8; size];
+    let (folder, name, answer) = (libc::AT_FDCWD, path.as_ptr(), bytes.as_mut_ptr());
+    // SAFETY: the path ends in a zero, and `bytes` has the size of the structure that each call fills.
+    checked(unsafe {
+        match kind {
+            Description::Stat { flags } => libc::syscall(libc::SYS_newfstatat, folder, name, answer, flags),
+            Description::Statx { flags, mask } => libc::syscall(libc::SYS_statx, folder, name, flags, mask, answer),
+        }
+    })?;
+    Ok(bytes)
+}
+
 /// `None` for a session that began outside this PID namespace, or with the kernel. rustix takes every session to have an id.
 pub fn session_of(process: Pid) -> Result<Option<Pid>, Errno> {
     // SAFETY: the call takes and returns a plain number.
