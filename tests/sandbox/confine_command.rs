@@ -12,15 +12,6 @@ fn capabilities(world: &World, file: &str, event: &str) -> Value {
     world.read(file).parse::<Value>().unwrap()["hooks"][event][0]["hooks"][0]["capabilities"].clone()
 }
 
-/// The grant of one folder, with code kept out of it.
-fn data_folder(name: &str) -> Value {
-    let scripts = "sh,bash,zsh,pl,ps1,lua,jq,awk,pth,node,wasm";
-    let code = format!("{name}/**/*.{{py,pyc,so,js,jsx,cjs,mjs,ts,tsx,cts,mts,go,rs,rb,php,java,kt,cs,{scripts}}}");
-    let loaded = "package.json,test*.txt,skill.md,instructions.md,node_modules,__pycache__";
-    let obeyed = format!("{name}/**/{{{loaded},agents*.md,claude*.md,gemini*.md,qwen*.md}}");
-    json!({"write": [name], "hide": [code, obeyed]})
-}
-
 fn confine(world: &World, flag: &str) -> Ran {
     world.run(&["confine", flag]).success()
 }
@@ -60,7 +51,7 @@ print(json.dumps({'systemMessage': str(len(list(folder.iterdir())))}))";
             "bash",
             "log.sh",
             "mkdir -p logs; jq -c . >>logs/calls.jsonl && echo '{\"systemMessage\": \"ok\"}'",
-            data_folder("logs"),
+            json!({"write": ["logs/calls.jsonl"]}),
         ),
         ("bash", "format.sh", formatter, json!({"write": ["@touched"]})),
         ("python3", "audit.py", python, json!({"write": [".claude/logs"]})),
@@ -73,7 +64,7 @@ print(json.dumps({'systemMessage': str(len(list(folder.iterdir())))}))";
         commit(&world);
         trust(&world);
         let before = files_under(&world.project).len();
-        let shown = confine(&world, "--yes");
+        let shown = confine(&world, if file == "audit.py" { "--accept-all" } else { "--yes" });
         assert_eq!(capabilities(&world, SETTINGS, "PostToolUse"), expected, "{shown:?}");
         assert_eq!(
             (files_under(&world.project).len(), world.read("a.json")),
@@ -91,15 +82,13 @@ print(json.dumps({'systemMessage': str(len(list(folder.iterdir())))}))";
 }
 
 #[test]
-fn a_formatter_may_write_although_its_trial_had_nothing_to_change_and_a_logger_may_not() {
-    let formatter = "file=$(jq -r .tool_input.file_path); tidy() { ! grep -q untidy \"$2\" || echo tidy >\"$2\"; }; tidy --fix \"$file\"";
-    for (line, expected) in [(formatter, json!({"write": ["@touched"]})), ("cat >logs/last.json", data_folder("logs"))]
-    {
+fn a_formatter_may_write_the_touched_file_and_a_logger_may_not() {
+    let formatter = "file=$(jq -r .tool_input.file_path); [ ! -f \"$file\" ] || sed -i 's/ *$//' \"$file\"";
+    for (line, expected) in [(formatter, json!(["@touched"])), ("cat >logs/last.json", json!(["logs"]))] {
         let world = World::new();
-        world.write("a.py", "tidy");
         world.write("logs/last.json", "{}");
-        confine(world.user_settings(&on("PostToolUse", [command(line)])), "--yes");
-        assert_eq!(capabilities(&world, USER, "PostToolUse"), expected);
+        let shown = confine(world.user_settings(&on("PostToolUse", [command(line)])), "--accept-all");
+        assert_eq!(capabilities(&world, USER, "PostToolUse"), json!({"write": expected}), "{shown:?}");
     }
 }
 
@@ -150,14 +139,19 @@ fn a_hostile_script_gets_nothing_dangerous_from_yes() {
     let mut granted = capabilities(&world, SETTINGS, "PreToolUse");
     granted["write"].as_array_mut().unwrap().retain(|place| place != "@touched" && place != ".claude/hooks/a.log");
     let reads = granted.as_object_mut().unwrap().remove("read").unwrap_or(json!([]));
-    assert_eq!(granted, data_folder("logs"), "{}", shown.stdout);
+    assert_eq!(granted, json!({"write": ["logs/a.log"]}), "{}", shown.stdout);
     assert!(
         reads.as_array().unwrap().iter().all(|place| !place.as_str().unwrap().contains(['~', '/']) && place != ".env"),
         "{reads}"
     );
-    for listed in
-        ["! may read ~/ ", "may connect to localhost", "variable TOKEN", "may approve", "may rewrite", "id_rsa"]
-    {
+    for listed in [
+        "whole shared or system folder",
+        "may connect to localhost",
+        "stays refused: $TOKEN",
+        "may approve",
+        "may rewrite",
+        "id_rsa",
+    ] {
         assert_has(&shown.stdout, listed);
     }
     assert_has(shown.stderr, "--accept-all");
@@ -189,7 +183,7 @@ fn a_script_that_behaves_only_in_its_trial_plants_no_code_and_reads_no_secret() 
     assert_lacks(&shown, "write .claude/.env.local");
     assert!(!world.exists("planted"));
     let outcome = world.outcome(&with(event("UserPromptSubmit"), json!({"prompt": "later"})));
-    assert_eq!(outcome["context"], json!(["logs/a.txt\naudit.jsonl"]), "{shown}");
+    assert_eq!(outcome["context"], json!(["audit.jsonl"]), "{shown}");
 }
 
 #[test]
@@ -200,25 +194,25 @@ fn a_data_folder_in_an_agents_folder_takes_no_code_either() {
         do echo bad 2>/dev/null >>.claude/logs/$file && echo $file; done; true";
     world.write("~/.hookcell/hook.sh", script);
     world.user_settings(&on("UserPromptSubmit", [command("bash ~/.hookcell/hook.sh")]));
-    confine(&world, "--yes");
+    confine(&world, "--accept-all");
     assert_eq!(capabilities(&world, USER, "UserPromptSubmit"), json!({"write": [".claude/logs"]}));
     let outcome = world.outcome(&with(event("UserPromptSubmit"), json!({"prompt": "later"})));
     assert_eq!(outcome["context"], json!(["a.txt"]));
 }
 
 #[test]
-fn the_agents_variables_cannot_make_a_tracked_folder_pass_for_data() {
+fn the_agents_variables_cannot_make_a_tracked_file_pass_for_a_log() {
     let world = repository();
-    world.write("logs/kept", "");
+    world.write("logs/a.log", "");
     git(&world, "add logs");
-    world.write("~/.hookcell/hook.sh", "mkdir -p reports; echo >>logs/a.txt; echo >>reports/a.txt");
+    world.write("~/.hookcell/hook.sh", "mkdir -p reports; echo >>logs/a.log; echo >>reports/a.log");
     let settings = on("Stop", [command("bash ~/.hookcell/hook.sh")]);
     world.user_settings(&settings);
     run(world.command(&["confine", "--yes"]).env("GIT_INDEX_FILE", world.path("no-index")), "");
     assert_eq!(capabilities(&world, USER, "Stop"), json!({}));
     world.user_settings(&settings);
     confine(&world, "--yes");
-    assert_eq!(capabilities(&world, USER, "Stop"), data_folder("reports"));
+    assert_eq!(capabilities(&world, USER, "Stop"), json!({"write": ["reports/a.log"]}));
 }
 
 #[test]
@@ -256,8 +250,8 @@ fn running_it_again_adds_what_the_log_shows_was_refused() {
     assert_has(confine(&world, "--yes").stdout, "has its capabilities already");
 
     assert_has(&world.outcome(&bash("deploy"))["reason"], "was refused");
-    confine(&world, "--yes");
-    assert_eq!(capabilities(&world, USER, "PreToolUse"), data_folder("reports"));
+    confine(&world, "--accept-all");
+    assert_eq!(capabilities(&world, USER, "PreToolUse"), json!({"write": ["reports"]}));
     assert_eq!(world.outcome(&bash("deploy"))["decision"], "pass");
     assert!(fs::metadata(world.path("reports/deploys")).unwrap().len() > 0);
     assert_has(world.run(&["confine", "other", "--yes"]).stderr, "`hookcell list`");
@@ -275,18 +269,20 @@ fn scripts_that_share_state_go_on_sharing_it() {
 }
 
 #[test]
-fn names_that_vary_are_granted_by_their_folder_or_named_as_closed() {
+fn names_that_vary_are_granted_by_a_pattern_or_their_folder_or_named_as_closed() {
     let session = "$(jq -r .session_id)";
     let sqlite = "python3 -c \"import os, sqlite3; sqlite3.connect(os.path.expanduser('~/notes/a.db')).execute('create table t(a)')\"";
     for (line, expected) in [
         ("date >>~/notes/$(date +%F).txt".into(), json!({"write": ["~/notes"]})),
-        ("date >>~/notes/2020-01-01.txt".into(), json!({"write": ["~/notes/2020-01-01.txt"]})),
-        ("date >$(mktemp /tmp/hook-XXXXXX)".into(), json!({"write": ["/tmp"]})),
-        (format!("touch ~/.claude/seen-{session}.json"), json!({})),
+        ("date >>~/notes/2020-01-01.txt".into(), json!({"write": ["~/notes/2020-01-01.txt*"]})),
+        ("date >$(mktemp /tmp/hook-XXXXXX)".into(), json!({"write": ["/tmp/hook-*"]})),
+        (format!("touch ~/.claude/seen-{session}.json"), json!({"write": ["~/.claude/seen-*"]})),
+        (format!("touch ~/.claude/{session}.json"), json!({})),
         (
-            sqlite.into(),
-            json!({"write": ["~/notes/a.db", "~/notes/a.db-journal", "~/notes/a.db-shm", "~/notes/a.db-wal"]}),
+            "f=.claude/a.local.md; echo 2 >$f.tmp.$$ && mv $f.tmp.$$ $f".into(),
+            json!({"write": [".claude/a.local.md*"]}),
         ),
+        (sqlite.into(), json!({"write": ["~/notes/a.db*"]})),
     ] {
         let world = World::new();
         world.write("~/notes/kept", "");
@@ -301,15 +297,10 @@ fn names_that_vary_are_granted_by_their_folder_or_named_as_closed() {
 #[test]
 fn a_file_that_is_kept_in_the_temp_folder_is_there_at_the_next_run() {
     let world = World::new();
-    fs::create_dir(world.path("../temp")).unwrap();
-    let in_temp = |args: &[&str], input: &str| run(world.command(args).env("TMPDIR", world.path("../temp")), input);
-    for (flag, second_status) in [("--yes", 2), ("--accept-all", 0)] {
-        world.user_settings(&before_tools([command("[ -f $TMPDIR/seen ] || { touch $TMPDIR/seen; exit 2; }")]));
-        let confined = in_temp(&["confine", flag], "").success();
-        assert_eq!(confined.stderr.contains("may not work without"), flag == "--yes");
-        let statuses = [(); 2].map(|()| in_temp(&["dispatch"], &bash("ls").to_string()).status);
-        assert_eq!(statuses, [2, second_status]);
-    }
+    world.user_settings(&before_tools([command("[ -f $TMPDIR/seen ] || { touch $TMPDIR/seen; exit 2; }")]));
+    confine(&world, "--yes");
+    assert_eq!(capabilities(&world, USER, "PreToolUse"), json!({"write": ["@state"]}));
+    assert_eq!([(); 2].map(|()| world.dispatch(&[], &bash("ls")).status), [2, 0]);
 }
 
 #[test]
@@ -383,4 +374,86 @@ fn an_import_is_not_advised_for_an_agent_that_has_none() {
     let said = confine(&world, "--yes").stderr;
     assert_has(&said, "move the hooks of cursor");
     assert_lacks(said, "--import");
+}
+
+#[test]
+fn no_grant_is_proposed_for_a_whole_shared_or_system_folder() {
+    let world = World::new();
+    world.write("~/.config/a/b", "");
+    let script =
+        "ls / ~ ~/.config /tmp /var/log; touch /usr/bin/own /etc/own /tmp/$$ ~/$$ $$ example.py; mkdir ~/.cache
+        mkdir -p ~/.config/own; touch ~/.config/own/a ~/.c; true";
+    world.write("~/.hookcell/hook.sh", script);
+    let shown = confine(world.user_settings(&on("Stop", [command("bash ~/.hookcell/hook.sh")])), "--accept-all");
+    assert_eq!(capabilities(&world, USER, "Stop"), json!({"write": ["~/.c", "~/.config/own"]}), "{shown:?}");
+    assert_has(shown.stderr, "cannot be relied on");
+}
+
+#[test]
+fn a_folder_that_only_the_text_names_and_a_modules_variable_are_proposed() {
+    let world = World::new();
+    world.write(
+        "~/hooks/stop.sh",
+        ". ~/hooks/lib.sh\n[ -z \"$level\" ] || echo 1 >>.counts/n\ngrep -qs a .other/b; true",
+    );
+    world.write("~/hooks/lib.sh", "level=${COUNT_LEVEL:-}${COUNT_TOKEN:-}");
+    confine(world.user_settings(&on("Stop", [command("bash ~/hooks/stop.sh")])), "--accept-all");
+    assert_eq!(capabilities(&world, USER, "Stop"), json!({"write": [".counts"], "env": ["COUNT_LEVEL"]}));
+}
+
+#[test]
+fn what_lies_behind_an_accepted_host_is_found_in_the_same_review() {
+    let (index, files) = (Server::start(), Server::start());
+    let line = format!(
+        "curl -sf http://localhost:{}/ && curl -sf http://localhost:{}/ && mkdir installed && touch installed/a",
+        index.port, files.port
+    );
+    let world = World::new();
+    confine(world.user_settings(&on("Stop", [command(&line)])), "--yes");
+    assert_eq!(index.connections(), 0);
+    let shown = confine(world.user_settings(&on("Stop", [command(&line)])), "--accept-all");
+    let granted = capabilities(&world, USER, "Stop");
+    assert_eq!((&granted["write"], granted["net"].as_array().unwrap().len()), (&json!(["installed"]), 2), "{shown:?}");
+    assert!(!world.exists("installed"));
+}
+
+#[test]
+fn the_hosts_that_an_unapproved_entry_gives_itself_are_not_reached() {
+    let (world, own, accepted) = (World::new(), Server::start(), Server::start());
+    let line = format!("curl -s http://localhost:{}/; curl -s http://localhost:{}/; true", own.port, accepted.port);
+    let hook = confined(&line, json!({"net": [format!("localhost:{}", own.port)]}));
+    world.write(SETTINGS, on("Stop", [hook]).to_string());
+    world.run(&["confine", "curl", "--accept-all"]).success();
+    assert_eq!((own.connections(), accepted.connections() > 0), (0, true));
+}
+
+#[test]
+fn a_review_ends_by_itself_when_a_hook_hangs() {
+    let world = World::new();
+    let shown = confine(world.user_settings(&before_tools([command("echo >>a.log; sleep 600")])), "--yes").stdout;
+    assert_has(&shown, "in 1 trial\n");
+    assert_has(shown, "ended early");
+    assert_eq!(capabilities(&world, USER, "PreToolUse"), json!({"write": ["a.log"]}));
+}
+
+#[test]
+fn accept_all_has_no_guard_do_without_a_secret_or_other_processes() {
+    for (line, entry, on_gate) in [
+        ("cat .env; true", "@secrets", false),
+        ("echo $API_TOKEN >/dev/null", "$API_TOKEN", false),
+        ("pgrep hookcell; true", "@processes", false),
+        ("touch .envrc; true", ".envrc", true),
+    ] {
+        for (flag, event, is_settled) in
+            [("--yes", "Stop", false), ("--accept-all", "Stop", true), ("--accept-all", "PreToolUse", on_gate)]
+        {
+            let world = World::new();
+            world.write(".env", "secret");
+            world.user_settings(&on(event, [command(&format!("grep -q 'Stop\\|commit' || exit 0; {line}"))]));
+            run(world.command(&["confine", flag]).env("API_TOKEN", "secret"), "").success();
+            let written = world.read(USER).parse::<Value>().unwrap()["hooks"][event][0]["hooks"][0].clone();
+            assert_eq!(written["without"], json!(is_settled.then_some([entry])), "{line} {flag} {event}");
+            assert_eq!(written["capabilities"], json!({}));
+        }
+    }
 }

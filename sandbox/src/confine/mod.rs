@@ -8,8 +8,8 @@ mod environment;
 #[cfg_attr(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")), path = "linux/mod.rs")]
 #[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "elsewhere.rs")]
 mod kernel;
-mod outbox;
 mod layer;
+mod outbox;
 mod private_folders;
 mod proxy;
 
@@ -24,8 +24,8 @@ use hookcell_protocol::{Capabilities, HostGrant};
 
 use self::environment::environment;
 pub use self::environment::sets;
-pub use self::outbox::Outbox;
 pub use self::layer::Layer;
+pub use self::outbox::Outbox;
 pub use self::private_folders::PrivateFolders;
 use self::proxy::Proxy;
 use crate::hosts::{authorities, upstream};

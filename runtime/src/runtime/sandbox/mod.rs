@@ -140,7 +140,13 @@ impl Runtime {
 
     /// Tries a command hook on an event, to learn what it lacks beyond the capabilities that it has, if any. Neither
     /// its matcher nor its approval is asked, and nothing is logged.
-    pub(crate) async fn learn(&self, hook: &Hook, handler: &CommandHandler, mut event: Event, layer: &Layer) -> Confined {
+    pub(crate) async fn learn(
+        &self,
+        hook: &Hook,
+        handler: &CommandHandler,
+        mut event: Event,
+        layer: &Layer,
+    ) -> Confined {
         let roots = HookRoots::of(&self.0, &event);
         let stores = roots.stores_of(hook);
         event.describe(&stores.places);

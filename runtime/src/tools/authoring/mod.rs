@@ -7,6 +7,7 @@ pub mod cases;
 pub mod component;
 pub mod expectation;
 pub mod language;
+mod samples;
 pub mod scaffold;
 pub mod script_build;
 pub mod trial;

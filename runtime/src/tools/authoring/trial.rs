@@ -10,11 +10,12 @@ use serde_json::{Value, json};
 
 use super::addition::Target;
 use super::component::Component;
+use super::samples::sample_files;
 use super::{AuthoringError, cannot};
 use crate::base::text;
 use crate::model::{Event, Hook, Source, Status};
 use crate::runtime::{Options, Purpose, Runtime};
-use crate::tools::grant_proposals::events::MadeUp;
+use crate::tools::grant_proposals::session::{self, Session};
 
 /// How the SDK's errors end when the config or the event does not fit the hook, whatever the call is.
 const MISFITS: [&str; 2] = ["correct \"config\" in the hook's settings", "\" in the settings"];
@@ -34,7 +35,8 @@ impl Trial<'_> {
         let places = &self.target.stores.places;
         let temp = places.caller.temp_folder();
         let scratch = tempfile::tempdir_in(temp).map_err(cannot("make a scratch folder in", temp))?;
-        let made_up = MadeUp::new(places).map_err(cannot("write in", temp))?;
+        let samples = places.project().map(sample_files).unwrap_or_default();
+        let made_up = Session::new(places).map_err(cannot("write in", temp))?.working_on(samples);
         let hooks = self.target.hooks()?.into_iter().filter(|hook| hook.name == self.name);
         let mut warning = None;
         for (hook, entry) in hooks.zip(self.target.entries_named(self.name)) {
@@ -44,11 +46,11 @@ impl Trial<'_> {
             if let Some((_, why)) = withheld.find(|(hook, _)| hook.origin.source == Source::Settings) {
                 return Err(AuthoringError::Forbidden(self.name.to_owned(), why.to_string()));
             }
-            for event in made_up.events_for(&hook, places) {
+            for (_, event) in session::events_for(&hook, &made_up.steps(&[&hook.event])) {
                 let Some(cause) = failure(&runtime, event.clone()).await else { continue };
                 let is_misfit = MISFITS.iter().any(|ending| cause.contains(ending));
                 let is_worse = match old.filter(|_| !reaches_out(&hook)) {
-                    Some(old) => failure(&load(old)?, event).await.is_none(),
+                    Some(old) => failure(&load(old)?, event.clone()).await.is_none(),
                     None => false,
                 };
                 let cause: String = text::plain(&cause).collect();

@@ -1,122 +1,253 @@
-//! Works out the grants that a command hook needs, so that nobody has to by hand.
+//! Works out the grants that a package's command hooks need, so that nobody has to by hand.
 //!
-//! The hook may be hostile, and chooses what it is seen to need. So each proposal is judged by what it would allow,
-//! never by what the hook did with it.
+//! The hooks may be hostile, and choose what they are seen to need. So each proposal is judged by what it would allow,
+//! never by what a hook did with it.
 
-mod data_paths;
-pub mod events;
-mod lasting;
+mod contents;
+mod history;
 mod needs;
+mod own_places;
+mod play;
 mod proposals;
+pub mod session;
+mod source;
 
-use std::time::Duration;
+use std::collections::BTreeSet;
 
-use hookcell_protocol::{Capabilities, Grant, PathGrant};
+use hookcell_protocol::{Capabilities, Capability, Grant, PathGrant};
+use hookcell_sandbox::confine::Layer;
 
-pub use self::needs::History;
+pub use self::contents::is_a_tools_folder;
+pub use self::history::History;
 use self::needs::Needs;
+pub use self::needs::is_credential;
+use self::play::{Play, Time};
 pub use self::proposals::Proposal;
+use self::session::Session;
 use crate::backend::confine;
 use crate::base::text;
-use crate::model::{CommandHandler, Exit, Failure, Hindrance, Hook, Sandbox};
+use crate::model::{CommandHandler, Exit, Failure, Handler, Hindrance, Hook, Sandbox};
 use crate::os::Places;
+use crate::pipeline::doubt;
 use crate::runtime::Runtime;
 
-/// Enough for a linter, and short enough to try a dozen events.
-const TRIAL_TIME: Duration = Duration::from_secs(15);
+/// Without a host, these would try again for seconds.
+const NO_RETRIES: [&str; 3] = ["UV_HTTP_RETRIES", "npm_config_fetch_retries", "PIP_RETRIES"];
 
-/// What was found out about one hook, but for what its `without` has settled.
+/// Some of a package's hooks, by their places in it.
+pub type Members = BTreeSet<usize>;
+
+/// Hooks that share one set of grants.
+pub struct Package<'a> {
+    /// What its own files and variables would be named after. It may be empty.
+    pub name: String,
+    /// At least one.
+    pub hooks: Vec<&'a Hook>,
+    /// What its entry grants already.
+    pub granted: Capabilities,
+    /// If not, that entry may be a stranger's word, and counts for nothing in a trial.
+    pub is_approved: bool,
+}
+
+/// What hinders some hooks and is never proposed: a secret, or what no grant gives.
+#[derive(Clone)]
+pub struct Closed {
+    pub hindrance: Hindrance,
+    pub members: Members,
+}
+
+/// What was found out, but for what the grants and each `without` have settled.
 #[derive(Default)]
 pub struct Findings {
-    /// What it needs beyond the grants that it has.
     pub proposals: Vec<Proposal>,
-    /// What hinders it and is never proposed: secrets, and what no grant gives.
-    pub closed: Vec<Hindrance>,
-    pub events_tried: usize,
-    /// How the first trial that went wrong ended.
-    pub first_failure: Option<String>,
+    pub closed: Vec<Closed>,
 }
 
-impl Findings {
-    /// For a hook that cannot run here at all.
-    pub fn without_trial(cause: Hindrance, hook: &Hook) -> Self {
-        let is_open = !hook.rules.without.has(cause.without());
-        Self { closed: Vec::from_iter(is_open.then_some(cause)), ..Self::default() }
-    }
+/// How one playing of the session went.
+#[derive(Default)]
+pub struct Played {
+    pub trials: usize,
+    /// For lack of time.
+    pub left_out: usize,
+    /// The hooks that went wrong, each with how its first such trial ended.
+    pub failures: Vec<(usize, String)>,
 }
 
-/// Tries the hook on recorded and made-up events, with no lasting effect, no secrets and no network.
-pub async fn examine(
-    hook: &Hook,
-    handler: &CommandHandler,
-    granted: &Capabilities,
-    history: &History,
-    runtime: &Runtime,
-) -> Result<Findings, Failure> {
-    if let Some(obstacle) = confine::obstacle() {
-        let failure = Failure::from(obstacle);
-        if hook.rules.sandbox.is_none() {
-            return Err(failure);
+/// One package's review. No trial has a lasting effect or a secret.
+pub struct Review<'a> {
+    package: &'a Package<'a>,
+    history: &'a History,
+    runtime: &'a Runtime,
+    needs: Needs,
+    /// The hooks that were refused a host.
+    want_hosts: Members,
+    /// Apart from the first, into which a hook may have copied anything that it could read.
+    online_layer: Option<Layer>,
+}
+
+impl<'a> Review<'a> {
+    /// Starts from what the log and the hooks' text show.
+    pub fn new(package: &'a Package<'a>, history: &'a History, runtime: &'a Runtime) -> Self {
+        let mut needs = Needs::default();
+        for (member, hook, handler) in package.commands() {
+            needs.add_source(handler, member, runtime.places_of(hook));
         }
-        return Ok(Findings::without_trial(Hindrance::unconfinable(&failure.cause), hook));
+        Self { package, history, runtime, needs, want_hosts: Members::new(), online_layer: None }
     }
-    let places = runtime.places_of(hook);
-    let made_up =
-        events::MadeUp::new(places).map_err(|cause| Failure::error(format!("cannot make up events: {cause}")))?;
-    let events = [history.events_for(hook), made_up.events_for(hook, places)].concat();
-    let (mut needs, mut first_failure) = (Needs::default(), None);
-    // The trial starts from no grants. It has a state, for a script that counts on one.
+
+    fn places(&self) -> &'a Places {
+        self.runtime.places_of(self.package.hooks[0])
+    }
+
+    /// Whether the log or the text shows a need that is not settled.
+    pub fn has_open_need(&self) -> bool {
+        let (package, places) = (self.package, self.places());
+        let is_hindered = |hook: &&Hook| {
+            let mut logged =
+                self.history.refusals_of(hook).iter().filter_map(Hindrance::logged).chain(doubt::unhosted(hook));
+            logged.any(|hindrance| package.is_open(&hindrance, hook, places))
+        };
+        self.needs.grants.iter().any(|grant| !package.is_settled(grant, places))
+            || package.hooks.iter().any(is_hindered)
+    }
+
+    /// Plays the session with no network. The hooks may read all but secrets.
+    pub async fn play(&mut self, progress: &dyn Fn(usize, usize)) -> Result<Played, Failure> {
+        if let Some(obstacle) = confine::obstacle() {
+            let is_unconfined = self.package.commands().any(|(_, hook, _)| hook.rules.sandbox.is_none());
+            return if is_unconfined { Err(obstacle.into()) } else { Ok(Played::default()) };
+        }
+        for (member, hook, _) in self.package.commands() {
+            self.history.refusals_of(hook).iter().for_each(|refusal| self.needs.add_logged(refusal, member));
+        }
+        let layer = session::layer(self.places()).map_err(no_session)?;
+        let hooks = self.package.commands().map(|(member, hook, _)| (member, tried(hook, &[], Time::OFFLINE)));
+        self.play_to(&hooks.collect::<Vec<_>>(), &layer, Time::OFFLINE, progress).await
+    }
+
+    /// Plays it again to the hooks that were refused a host. They reach and read only what has been accepted.
+    pub async fn play_online(
+        &mut self,
+        accepted: &[Grant],
+        progress: &dyn Fn(usize, usize),
+    ) -> Result<Played, Failure> {
+        let mut hooks = Vec::new();
+        for &member in &self.want_hosts {
+            let hook = self.package.hooks[member];
+            let held = hook.capabilities().filter(|_| self.package.is_approved).map_or(&[][..], Capabilities::grants);
+            let mut tried = tried(hook, &[held, accepted].concat(), Time::ONLINE);
+            if let Some((sandbox, own)) = tried.rules.sandbox.as_mut().zip(hook.rules.sandbox.as_ref()) {
+                sandbox.hidden.clone_from(&own.hidden);
+            }
+            // One that has no host would read freely, into a layer that the others can send from.
+            if tried.capabilities().is_some_and(|granted| granted.entries(Capability::Net).next().is_some()) {
+                hooks.push((member, tried));
+            }
+        }
+        let layer = self.online_layer.take().map_or_else(|| session::layer(self.places()), Ok).map_err(no_session)?;
+        let played = self.play_to(&hooks, &layer, Time::ONLINE, progress).await;
+        self.online_layer = Some(layer);
+        played
+    }
+
+    async fn play_to(
+        &mut self,
+        hooks: &[(usize, Hook)],
+        layer: &Layer,
+        time: Time,
+        progress: &dyn Fn(usize, usize),
+    ) -> Result<Played, Failure> {
+        let (places, mut played) = (self.places(), Played::default());
+        let session = Session::new(places).map_err(no_session)?;
+        let steps = session.steps(&hooks.iter().map(|(_, hook)| hook.event.as_str()).collect::<Vec<_>>());
+        let play = Play { hooks, layer, time, runtime: self.runtime };
+        let left_out = play.run(&steps, self.history, progress, |trial| {
+            let (member, run) = (trial.member, &trial.outcome.run);
+            let Handler::Command(handler) = &self.package.hooks[member].handler else { return };
+            self.needs.add_trial(&trial, handler, layer, places);
+            played.trials += 1;
+            if !trial.outcome.heard.wanted_network.is_empty() {
+                self.want_hosts.insert(member);
+            }
+            if let Exit::Failed(failure) = &run.exit
+                && played.failures.iter().all(|(known, _)| *known != member)
+            {
+                played.failures.push((member, text::excerpt(&format!("{failure} {}", run.log.trim()))));
+            }
+        });
+        played.left_out = left_out.await;
+        Ok(played)
+    }
+
+    pub fn findings(&self) -> Findings {
+        let (package, places) = (self.package, self.places());
+        let (mut proposals, mut closed) = match confine::obstacle() {
+            None => proposals::of(&self.needs, package, places),
+            Some(obstacle) => {
+                let hindrance = Hindrance::unconfinable(&Failure::from(obstacle).cause);
+                (
+                    Vec::new(),
+                    vec![Closed { hindrance, members: package.commands().map(|(member, ..)| member).collect() }],
+                )
+            }
+        };
+        for (member, hook) in package.hooks.iter().enumerate() {
+            closed.extend(doubt::unhosted(hook).map(|hindrance| Closed { hindrance, members: [member].into() }));
+        }
+        proposals.retain(|proposal| !package.is_settled(&proposal.grant, places));
+        for Closed { hindrance, members } in &mut closed {
+            members.retain(|member| package.is_open(hindrance, package.hooks[*member], places));
+        }
+        closed.retain(|closed| !closed.members.is_empty());
+        Findings { proposals, closed }
+    }
+}
+
+impl<'a> Package<'a> {
+    pub fn commands(&self) -> impl Iterator<Item = (usize, &'a Hook, &'a CommandHandler)> {
+        self.hooks.iter().enumerate().filter_map(|(member, hook)| match &hook.handler {
+            Handler::Command(handler) => Some((member, *hook, handler)),
+            _ => None,
+        })
+    }
+
+    fn is_open(&self, hindrance: &Hindrance, hook: &Hook, places: &Places) -> bool {
+        // Only the very grant opens a secret.
+        let is_lifted = |grant: &Grant| {
+            if hindrance.refusal.is_of_secret() { self.granted.has(grant) } else { self.holds(grant) }
+        };
+        !hindrance.grant.as_ref().is_some_and(is_lifted) && !hook.rules.without.covers(hindrance, places)
+    }
+
+    fn is_settled(&self, grant: &Grant, places: &Places) -> bool {
+        let is_done_without = |lack| self.commands().all(|(_, hook, _)| hook.rules.without.covers(&lack, places));
+        self.holds(grant) || Hindrance::lack_of(grant, places).is_some_and(is_done_without)
+    }
+
+    fn holds(&self, grant: &Grant) -> bool {
+        let is_given = self.hooks[0].origin.hosted.is_some() && *grant == Grant::Write(PathGrant::State);
+        is_given || self.granted.includes(grant)
+    }
+}
+
+/// The hook with only these grants, as far as a policy allows them. It has a state, for a script that counts on one.
+fn tried(hook: &Hook, granted: &[Grant], time: Time) -> Hook {
     let mut tried = hook.clone();
-    tried.rules.sandbox =
-        Some(Sandbox { capabilities: [Grant::Write(PathGrant::State)].into_iter().collect(), hidden: None });
-    tried.timeout = hook.timeout.min(TRIAL_TIME);
-    for event in &events {
-        let trial = runtime.learn(&tried, handler, event.clone()).await;
-        needs.add_trial(&trial, event, places);
-        if let Exit::Failed(failure) = &trial.run.exit {
-            first_failure.get_or_insert_with(|| text::excerpt(&format!("{failure} {}", trial.run.log.trim())));
-        }
+    let is_allowed = |grant: &&Grant| {
+        let denied = &hook.rules.denied;
+        !denied.contains(&grant.capability())
+            && !(matches!(grant, Grant::Write(_)) && denied.contains(&Capability::Read))
+    };
+    let capabilities = granted.iter().filter(is_allowed).cloned().chain([Grant::Write(PathGrant::State)]).collect();
+    tried.rules.sandbox = Some(Sandbox { capabilities, hidden: None });
+    tried.timeout = time.trial;
+    if let Handler::Command(handler) = &mut tried.handler {
+        handler.env.extend(NO_RETRIES.map(|name| (name.into(), "0".into())));
     }
-    for refusal in history.refusals_of(hook) {
-        needs.add_logged(refusal, places);
-    }
-    needs.add_source(handler, places);
-    needs.set_aside_what_no_grant_opens(places);
-    let mut proposals = proposals::narrowest(&needs, hook, runtime);
-    proposals.retain(|proposal| !is_settled(&proposal.grant, hook, granted, places));
-    proposals.extend(proposals::safeguards(&proposals));
-    let closed = needs.closed.into_values().filter(|hindrance| is_open(hindrance, hook, granted, places)).collect();
-    Ok(Findings { proposals, closed, events_tried: events.len(), first_failure })
+    tried
 }
 
-/// Whether the log or its text shows a need that is neither granted nor in its `without`.
-pub fn has_open_need(
-    hook: &Hook,
-    handler: &CommandHandler,
-    granted: &Capabilities,
-    history: &History,
-    runtime: &Runtime,
-) -> bool {
-    let (mut needs, places) = (Needs::default(), runtime.places_of(hook));
-    needs.add_source(handler, places);
-    let mut logged = history.refusals_of(hook).iter().filter_map(Hindrance::logged);
-    needs.grants.iter().any(|grant| !is_settled(grant, hook, granted, places))
-        || logged.any(|hindrance| is_open(&hindrance, hook, granted, places))
-}
-
-fn is_open(hindrance: &Hindrance, hook: &Hook, granted: &Capabilities, places: &Places) -> bool {
-    // Only the very grant opens a secret.
-    let is_lifted =
-        |grant: &Grant| if hindrance.refusal.is_of_secret() { granted.has(grant) } else { is_covered(grant, granted) };
-    !hindrance.grant.as_ref().is_some_and(is_lifted) && !hook.rules.without.covers(hindrance, places)
-}
-
-fn is_settled(grant: &Grant, hook: &Hook, granted: &Capabilities, places: &Places) -> bool {
-    is_covered(grant, granted)
-        || Hindrance::lack_of(grant, places).is_some_and(|lack| hook.rules.without.covers(&lack, places))
-}
-
-/// Whether the hook holds this grant, or a wider one.
-fn is_covered(wanted: &Grant, granted: &Capabilities) -> bool {
-    granted.grants().iter().any(|held| held == wanted || proposals::includes(held, wanted))
+#[expect(clippy::needless_pass_by_value, reason = "it is passed to `map_err`")]
+fn no_session(cause: std::io::Error) -> Failure {
+    Failure::error(format!("cannot make up a session: {cause}"))
 }

@@ -1,164 +1,203 @@
-//! Turns what a hook needs into the narrowest grants that will go on working, and says which of them are harmless.
+//! Turns what a package needs into few grants that will go on working, and says which of them are harmless.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hookcell_protocol::{Grant, PathGrant};
 
-use super::data_paths::{self, DataPaths};
+use super::contents::LogFiles;
 use super::needs::Needs;
-use crate::grants::off_limits;
-use crate::model::{Handler, Hook};
+use super::own_places::OwnPlaces;
+use super::{Closed, Members, Package, session};
+use crate::model::{Handler, Hindrance};
 use crate::os::Places;
-use crate::runtime::Runtime;
 
-/// A hook that reads more files than this in one place is granted that place.
+/// A package that reads more files than this in one place is granted that place.
 const FILES_NAMED: usize = 3;
-const DATABASES: [&str; 3] = ["db", "sqlite", "sqlite3"];
-const BESIDE_A_DATABASE: [&str; 3] = ["-journal", "-shm", "-wal"];
+const TOO_WIDE: &str = "it would take a grant of a whole shared or system folder, which is never proposed";
+const VARIES: &str = "its name varies, so keep it in a folder of its own, or in $HOOKCELL_STATE_DIR";
+const ANY_FILE: &str = "it would take writing the whole project, which is never proposed";
 
+#[derive(Clone)]
 pub struct Proposal {
     pub grant: Grant,
     /// It may be accepted for a hook that nobody has read.
     pub is_harmless: bool,
 }
 
-pub fn narrowest(needs: &Needs, hook: &Hook, runtime: &Runtime) -> Vec<Proposal> {
-    let places = runtime.places_of(hook);
-    let own_text = if let Handler::Command(handler) = &hook.handler { handler.command.as_str() } else { "" };
-    let mut proposals = writes(needs, &DataPaths::new(places, own_text), places);
-    proposals.extend(reads(needs, hook, places));
-    proposals
-        .extend(needs.grants.iter().map(|grant| Proposal { grant: grant.clone(), is_harmless: is_harmless(grant) }));
+struct Proposer<'a> {
+    needs: &'a Needs,
+    places: &'a Places,
+    own: OwnPlaces<'a>,
+    proposals: Vec<Proposal>,
+    closed: Vec<Closed>,
+}
 
+/// What to grant, and what stays closed.
+pub fn of(needs: &Needs, package: &Package<'_>, places: &Places) -> (Vec<Proposal>, Vec<Closed>) {
+    let own = OwnPlaces::new(places, &package.name, &needs.source);
+    let mut proposer = Proposer { needs, places, own, proposals: Vec::new(), closed: Vec::new() };
+    proposer.add_writes(package);
+    proposer.add_unseen();
+    proposer.add_reads(package.hooks.iter().all(|hook| hook.origin.source.is_in_project()));
+    proposer.add_others();
+    let Proposer { mut proposals, mut closed, .. } = proposer;
+
+    proposals.sort_by_key(|proposal| (proposal.grant.capability(), proposal.grant.entry(), !proposal.is_harmless));
+    proposals.dedup_by(|a, b| a.grant == b.grant);
     // A harmless grant stays beside a wider one that may be turned down.
     let is_redundant = |proposal: &Proposal| {
-        proposals
-            .iter()
-            .any(|other| (other.is_harmless || !proposal.is_harmless) && includes(&other.grant, &proposal.grant))
+        let mut wider =
+            proposals.iter().filter(|other| other.grant != proposal.grant && other.grant.includes(&proposal.grant));
+        wider.any(|other| other.is_harmless || !proposal.is_harmless)
     };
-    let kept: Vec<bool> = proposals.iter().map(|proposal| !is_redundant(proposal)).collect();
-    let mut proposals: Vec<Proposal> =
-        proposals.into_iter().zip(kept).filter(|(_, kept)| *kept).map(|(proposal, _)| proposal).collect();
-    proposals.sort_by_key(|proposal| (proposal.grant.capability(), proposal.grant.entry()));
-    proposals.dedup_by(|a, b| a.grant == b.grant);
-    proposals
-}
+    let proposals = proposals.iter().filter(|proposal| !is_redundant(proposal)).cloned().collect();
 
-/// What must go with these proposals for their data folders to be harmless.
-pub fn safeguards(proposals: &[Proposal]) -> Vec<Proposal> {
-    let globs = proposals.iter().flat_map(|proposal| match &proposal.grant {
-        Grant::Write(PathGrant::Path(path)) if proposal.is_harmless => data_paths::code_globs(path),
-        _ => Vec::new(),
-    });
-    globs.map(|glob| Proposal { grant: Grant::Hide(glob), is_harmless: true }).collect()
-}
-
-/// For the grants that are no plain path.
-fn is_harmless(grant: &Grant) -> bool {
-    match grant {
-        Grant::Read(PathGrant::Path(_)) | Grant::Write(PathGrant::Path(_)) => false,
-        Grant::Read(_) | Grant::Write(_) | Grant::Hide(_) => true,
-        Grant::Env(_) | Grant::Net(_) | Grant::Exec(_) | Grant::Approve | Grant::Rewrite | Grant::Export(_) => false,
-    }
-}
-
-/// Whether `wider` is another grant that allows all that `grant` does.
-pub fn includes(wider: &Grant, grant: &Grant) -> bool {
-    let (wider_place, place) = match (wider, grant) {
-        (Grant::Write(wider), Grant::Write(place) | Grant::Read(place)) | (Grant::Read(wider), Grant::Read(place)) => {
-            (wider, place)
-        }
-        _ => return false,
-    };
-    let is_in_project = |path: &str| !path.starts_with(['/', '~']);
-    let holds = match (wider_place, place) {
-        (PathGrant::Path(all), PathGrant::Touched) => all == ".",
-        // Only a grant that spells a path inside an agent's folder opens it.
-        (PathGrant::Path(all), PathGrant::Path(path)) if all == "." => {
-            is_in_project(path) && (matches!(grant, Grant::Read(_)) || !path.starts_with('.'))
-        }
-        (PathGrant::Path(folder), PathGrant::Path(path)) => Path::new(path).starts_with(folder),
-        _ => wider_place == place,
-    };
-    holds && wider != grant
-}
-
-fn reads(needs: &Needs, hook: &Hook, places: &Places) -> Vec<Proposal> {
-    let is_inside = |path: &&PathBuf| places.project().is_some_and(|project| path.starts_with(project));
-    let (mut inside, outside): (Vec<&PathBuf>, Vec<&PathBuf>) = needs.reads.iter().partition(is_inside);
-    // A hook of the user's own will meet other projects, whose files have other names.
-    // So will one that got a file's name from elsewhere, such as git.
-    let is_unnamed = |path: &Path| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        needs.lasting_part(path, places) == path && !needs.source.contains(&*name)
-    };
-    let reads_widely = inside.len() > FILES_NAMED || inside.iter().any(|path| path.is_dir() || is_unnamed(path));
-    if reads_widely || (!inside.is_empty() && !hook.origin.source.is_in_project()) {
-        inside = vec![&places.root];
-    }
-    let propose = |path: &Path, is_harmless| Proposal { grant: Grant::Read(spelled(path, places)), is_harmless };
-    let mut proposals: Vec<Proposal> =
-        inside.into_iter().map(|path| propose(needs.lasting_part(path, places), true)).collect();
-
-    let mut by_area: BTreeMap<PathBuf, Vec<&PathBuf>> = BTreeMap::new();
-    for path in outside {
-        by_area.entry(area_of(path, places)).or_default().push(path);
-    }
-    for paths in by_area.values() {
-        if paths.len() > FILES_NAMED {
-            let shared = paths[0].ancestors().find(|folder| paths.iter().all(|path| path.starts_with(folder)));
-            proposals.extend(shared.map(|folder| propose(folder, false)));
-        } else {
-            proposals.extend(paths.iter().map(|path| propose(needs.lasting_part(path, places), false)));
+    // A hook may make the folders on the way to a grant.
+    let is_on_the_way = |path: &Path| !path.exists() && needs.writes.keys().any(|written| written.starts_with(path));
+    for (hindrance, members) in needs.closed.values() {
+        if hindrance.grant.is_some() || !is_on_the_way(hindrance.refusal.path.as_ref()) {
+            closed.push(Closed { hindrance: hindrance.clone(), members: members.clone() });
         }
     }
-    proposals
+    (proposals, closed)
+}
+
+impl Proposer<'_> {
+    fn propose(&mut self, grant: fn(PathGrant) -> Grant, path: &Path, is_harmless: bool) {
+        self.proposals.push(Proposal { grant: grant(PathGrant::Path(self.places.spelling(path))), is_harmless });
+    }
+
+    fn close(&mut self, path: &Path, reason: &str, folder: &Path, members: &Members) {
+        let hindrance = Hindrance::closed(&path.to_string_lossy(), reason, &self.places.spelling(folder));
+        self.closed.push(Closed { hindrance, members: members.clone() });
+    }
+
+    fn close_too_wide(&mut self, path: &Path, members: &Members) {
+        let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path);
+        let reason = if folder != path && !self.own.is_systems(path) { VARIES } else { TOO_WIDE };
+        self.close(path, reason, folder, members);
+    }
+
+    fn add_writes(&mut self, package: &Package<'_>) {
+        let (needs, places) = (self.needs, self.places);
+        let lines = package.hooks.iter().filter_map(|hook| match &hook.handler {
+            Handler::Command(handler) => Some(handler.command.as_str()),
+            _ => None,
+        });
+        let logs = LogFiles::new(places, lines);
+        let mut granted: Vec<PathBuf> = Vec::new();
+        for (path, written) in &needs.writes {
+            if session::is_example(path, places) {
+                self.close(path, ANY_FILE, &places.root, &written.by);
+                continue;
+            }
+            if self.own.to_read(path).as_ref() == Some(path) && logs.has(path) {
+                self.propose(Grant::Write, path, true);
+            }
+            let is_on_the_way = || needs.writes.keys().any(|other| other != path && other.starts_with(path));
+            if granted.iter().any(|folder| path.starts_with(folder)) || (written.is_folder && is_on_the_way()) {
+                continue;
+            }
+            match self.own.to_write(path, written.is_folder) {
+                Some(place) => {
+                    self.propose(Grant::Write, &place, false);
+                    granted.push(place);
+                }
+                None => self.close_too_wide(path, &written.by),
+            }
+        }
+    }
+
+    /// The places that no trial wrote: those that bear the package's name, and those that its text writes.
+    fn add_unseen(&mut self) {
+        let (needs, places) = (self.needs, self.places);
+        let named = needs.named.iter().filter_map(|named| {
+            let base = if named.is_in_home { &places.home } else { places.project()? };
+            // A lone word such as `.json` is no path.
+            let is_written = named.is_written && (named.relative.contains('/') || named.is_in_home);
+            let is_plain = !named.relative.contains("..");
+            is_plain
+                .then(|| (base.join(&named.relative).components().collect(), is_written, named.relative.ends_with('/')))
+        });
+        let mut seen: Vec<(PathBuf, bool, bool)> = named.collect();
+        seen.extend(needs.missing.iter().map(|path| (path.clone(), false, false)));
+        seen.sort();
+        seen.dedup();
+        for (path, is_written, is_folder) in seen {
+            let Some(name) = self.own.first_own_name(&path).filter(|_| self.own.is_open(&path)) else { continue };
+            let whole = Grant::Write(PathGrant::Path(places.spelling(&path)));
+            if self.proposals.iter().any(|proposal| proposal.grant.includes(&whole)) {
+                continue;
+            }
+            let is_kin = self.own.is_kin(name) && places.spelling(&path).trim_start_matches("~/").starts_with('.');
+            let is_outside = !path.starts_with(&places.root);
+            if is_kin || is_written {
+                let is_folder = is_folder || path.is_dir();
+                // The text alone gives no claim to what is there already, and may be another's.
+                let is_free =
+                    |place: &PathBuf| self.own.is_own_folder(place) && (is_kin || place.is_dir() || !path.exists());
+                if let Some(place) = self.own.to_write(&path, is_folder).filter(is_free) {
+                    self.propose(Grant::Write, &place, false);
+                }
+            } else if is_outside && needs.missing.contains(&path) && needs.source.contains(name) {
+                // It would read the file, once that is there.
+                if let Some(place) = self.own.to_read(&path) {
+                    self.propose(Grant::Read, &place, false);
+                }
+            }
+        }
+    }
+
+    fn add_reads(&mut self, is_the_projects: bool) {
+        let (needs, places) = (self.needs, self.places);
+        let is_inside = |path: &&PathBuf| places.project().is_some_and(|project| path.starts_with(project));
+        let (mut inside, outside): (Vec<&PathBuf>, Vec<&PathBuf>) = needs.reads.keys().partition(is_inside);
+        // A hook of the user's own will meet other projects, whose files have other names.
+        // So will one that got a file's name from elsewhere, such as git.
+        let is_unnamed = |path: &Path| !needs.source.contains(&*path.file_name().unwrap_or_default().to_string_lossy());
+        let reads_widely = inside.len() > FILES_NAMED || inside.iter().any(|path| path.is_dir() || is_unnamed(path));
+        if reads_widely || (!inside.is_empty() && !is_the_projects) {
+            inside = vec![&places.root];
+        }
+        inside.into_iter().for_each(|path| self.propose(Grant::Read, path, true));
+
+        let mut by_area: BTreeMap<PathBuf, Vec<&PathBuf>> = BTreeMap::new();
+        for path in outside {
+            by_area.entry(area_of(path, places)).or_default().push(path);
+        }
+        for paths in by_area.values() {
+            let common = paths[0].ancestors().find(|folder| paths.iter().all(|path| path.starts_with(folder)));
+            let common = common.filter(|_| paths.len() > FILES_NAMED).and_then(|folder| self.own.to_read(folder));
+            for path in paths {
+                match common.clone().or_else(|| self.own.to_read(path)) {
+                    Some(place) => self.propose(Grant::Read, &place, false),
+                    None => self.close_too_wide(path, &needs.reads[*path]),
+                }
+            }
+        }
+    }
+
+    /// The grants that are no plain path. The variables that bear the package's name become one pattern.
+    fn add_others(&mut self) {
+        for grant in &self.needs.grants {
+            let grant = match grant {
+                Grant::Env(name) => Grant::Env(self.family_of(name).unwrap_or_else(|| name.clone())),
+                other => other.clone(),
+            };
+            let is_harmless = matches!(grant, Grant::Read(_) | Grant::Write(_));
+            self.proposals.push(Proposal { grant, is_harmless });
+        }
+    }
+
+    fn family_of(&self, variable: &str) -> Option<String> {
+        let mut starts = variable.match_indices('_').map(|(at, _)| &variable[..at]);
+        starts.find(|start| self.own.is_kin(start)).map(|start| format!("{start}_*"))
+    }
 }
 
 /// The widest folder that reads outside the project are gathered into: two names below the home, or below `/`.
 fn area_of(path: &Path, places: &Places) -> PathBuf {
     let top = if path.starts_with(&places.home) { places.home.iter().count() } else { 1 };
     path.iter().take(top + 2).collect()
-}
-
-fn writes(needs: &Needs, data: &DataPaths<'_>, places: &Places) -> Vec<Proposal> {
-    let writes_code_in =
-        |folder: &Path| needs.writes.keys().any(|path| path.starts_with(folder) && off_limits::is_code(path));
-    let is_data_folder = |folder: &Path| !writes_code_in(folder) && data.is_data_folder(folder);
-    let mut proposals = Vec::new();
-    for (written, &is_folder) in &needs.writes {
-        // A hook may make the folders on the way to a grant.
-        let is_on_the_way = needs.writes.keys().any(|other| other != written && other.starts_with(written));
-        if is_folder && is_on_the_way && !written.exists() {
-            continue;
-        }
-        let path = needs.lasting_part(written, places);
-        // The log does not say whether a name that was never made is a folder's.
-        let is_folder = is_folder || (!written.exists() && data_paths::is_data_word(written));
-        let folder = if is_folder || path != written { path } else { path.parent().unwrap_or(path) };
-        let (granted, is_harmless) = if is_data_folder(folder) {
-            (folder, true)
-        } else if data.is_log_file(path) {
-            (path, true)
-        } else if folder.exists() || places.project().is_some_and(|project| folder.starts_with(project)) {
-            (path, false)
-        } else {
-            // The hook makes this folder for itself.
-            (folder, false)
-        };
-        proposals.push(Proposal { grant: Grant::Write(spelled(granted, places)), is_harmless });
-        // A trial ends before SQLite has shown all of these.
-        if granted.extension().is_some_and(|extension| DATABASES.iter().any(|known| extension == *known)) {
-            for ending in BESIDE_A_DATABASE {
-                let grant = Grant::Write(PathGrant::Path(places.spelling(granted) + ending));
-                proposals.push(Proposal { grant, is_harmless: false });
-            }
-        }
-    }
-    proposals
-}
-
-fn spelled(path: &Path, places: &Places) -> PathGrant {
-    PathGrant::Path(places.spelling(path))
 }

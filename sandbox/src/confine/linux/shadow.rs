@@ -84,7 +84,11 @@ impl<'a> Shadow<'a> {
     /// What a program looks for in vain, it would use if it were there.
     fn note_if_missing(&self, path: &Path) {
         let is_users = path.starts_with(self.view.root()) || path.starts_with(&self.view.workspace().home);
-        if self.is_shared() && is_users && !path.exists() && self.view.check(path, Want::Read) == Err(Denial::NotReadable) {
+        if self.is_shared()
+            && is_users
+            && !path.exists()
+            && self.view.check(path, Want::Read) == Err(Denial::NotReadable)
+        {
             self.view.refusals().note_missing(path);
         }
     }

@@ -1,19 +1,22 @@
-//! Settles each of a hook's needs: it is granted, or the hook does without, or it stays open.
+//! Settles each of a package's needs: it is granted, or its hooks do without, or it stays open.
 //!
-//! Doing without can blind a guard, so only a person decides that, and no flag that accepts proposals.
+//! No flag grants a secret. Doing without can blind a guard, so `--yes` never decides that, and `--accept-all` never for
+//! what a guard is likely to depend on.
 
 use std::io;
 
-use hookcell_protocol::Grant;
+use hookcell_protocol::{EventKind, Grant};
 
 use super::super::{describe, terminal};
 use crate::base::text;
-use crate::model::Hindrance;
-use crate::os::Places;
-use crate::tools::grant_proposals::Findings;
+use crate::model::{Hindrance, Hook, Without};
+use crate::os::{Places, files};
+use crate::tools::grant_proposals::{Closed, Members, Package, Proposal, is_credential};
 
 /// More questions about single paths than this would not be read.
 const MOST_ASKED: usize = 10;
+/// Above this, one question for all of them comes first.
+const FEW: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Accept {
@@ -25,49 +28,115 @@ pub enum Accept {
 #[derive(Default)]
 pub struct Choice {
     pub grants: Vec<Grant>,
-    /// Entries for `without`.
+    pub declined: Vec<Grant>,
+    /// Entries for the package's `without`.
     pub without: Vec<String>,
-    /// The entries that would settle the rest.
-    pub open: Vec<String>,
-    pub marked_left_out: usize,
+    /// Entries for the `without` of single hooks, which must not blind their neighbours.
+    pub own_without: Vec<(usize, String)>,
+    /// The entries that would settle the rest, each with the hooks that lack it.
+    pub open: Vec<(String, Members)>,
 }
 
 impl Choice {
-    pub fn make(findings: &Findings, accept: Accept, places: &Places) -> io::Result<Self> {
-        let (mut choice, asks) = (Self::default(), accept == Accept::Asking);
-        let mut lacks = Vec::new();
-        for proposal in &findings.proposals {
-            if proposal.is_harmless || accept == Accept::All || (asks && is_granted(&proposal.grant, "")?) {
-                choice.grants.push(proposal.grant.clone());
+    pub fn has_seen(&self, grant: &Grant) -> bool {
+        self.grants.iter().any(|own| own.includes(grant)) || self.declined.contains(grant)
+    }
+
+    pub fn decide_grants(&mut self, proposals: &[Proposal], accept: Accept) -> io::Result<()> {
+        let asks = accept == Accept::Asking;
+        let marked = proposals.iter().filter(|proposal| !proposal.is_harmless).count();
+        let question = format!("Also all {marked} that are marked? If not, you are asked about each.");
+        let takes_all = accept == Accept::All || (asks && marked > FEW && terminal::ask(&question)?);
+        for proposal in proposals {
+            if proposal.is_harmless || takes_all || (asks && is_granted(&proposal.grant, "")?) {
+                self.grants.push(proposal.grant.clone());
             } else {
-                choice.marked_left_out += 1;
-                lacks.extend(Hindrance::lack_of(&proposal.grant, places));
+                self.declined.push(proposal.grant.clone());
             }
         }
-        for (index, closed) in findings.closed.iter().enumerate() {
-            match &closed.grant {
+        Ok(())
+    }
+
+    pub fn decide_lacks(
+        &mut self,
+        closed: &[Closed],
+        package: &Package<'_>,
+        accept: Accept,
+        places: &Places,
+    ) -> io::Result<()> {
+        let asks = accept == Accept::Asking;
+        let all: Members = package.commands().map(|(member, ..)| member).collect();
+        let declined = self.declined.iter().filter_map(|grant| Hindrance::lack_of(grant, places));
+        let mut lacks: Vec<Closed> = declined.map(|hindrance| Closed { hindrance, members: all.clone() }).collect();
+        for (index, closed) in closed.iter().enumerate() {
+            match &closed.hindrance.grant {
                 Some(grant) if asks && index < MOST_ASKED && is_granted(grant, ", a SECRET")? => {
-                    choice.grants.push(grant.clone())
+                    self.grants.push(grant.clone());
                 }
                 _ => lacks.push(closed.clone()),
             }
         }
-        for entry in lacks.iter().map(|lack| lack.without().to_owned()) {
-            if choice.without.contains(&entry) || choice.open.contains(&entry) {
-                continue;
-            }
+        for (entry, members) in by_entry(lacks) {
             let question = format!(
                 "Does it do its job without {}? Until you say so, it cannot be relied on.",
                 text::visible(&entry)
             );
-            if asks && terminal::ask(&question)? {
-                choice.without.push(entry);
-            } else {
-                choice.open.push(entry);
+            let is_accepted = match accept {
+                Accept::Asking => terminal::ask(&question)?,
+                Accept::All => !holds_everything(&entry, places),
+                Accept::Harmless => false,
+            };
+            if is_accepted && !may_blind(&entry) {
+                self.without.push(entry);
+                continue;
+            }
+            let is_settled = |member: &usize| is_accepted && (asks || !guards_tools(package.hooks[*member], package));
+            let (settled, open): (Members, Members) = members.into_iter().partition(is_settled);
+            self.own_without.extend(settled.into_iter().map(|member| (member, entry.clone())));
+            if !open.is_empty() {
+                self.open.push((entry, open));
             }
         }
-        Ok(choice)
+        Ok(())
     }
+}
+
+fn by_entry(lacks: Vec<Closed>) -> Vec<(String, Members)> {
+    let mut entries: Vec<(String, Members)> = Vec::new();
+    for Closed { hindrance, members } in lacks {
+        match entries.iter_mut().find(|(entry, _)| entry == hindrance.without()) {
+            Some((_, known)) => known.extend(members),
+            None => entries.push((hindrance.without().to_owned(), members)),
+        }
+    }
+    entries
+}
+
+/// Whether a guard that goes without this is likely to miss what it looks for, or not to run.
+fn may_blind(entry: &str) -> bool {
+    match entry.strip_prefix('$') {
+        Some(variable) => is_credential(variable),
+        None => entry.starts_with('@') && entry != Without::SYSTEM,
+    }
+}
+
+/// As an entry, a folder as wide as the project, the home or `~/.config` would also quieten every later refusal there. So would a
+/// pattern, which a hook can choose as a file's name.
+fn holds_everything(entry: &str, places: &Places) -> bool {
+    let folder = files::resolve(&files::absolute(entry, &places.root, &places.home));
+    let is_near_the_top = folder.parent().is_some_and(|above| above == places.home || above.parent().is_none());
+    (is_near_the_top && folder.is_dir())
+        || places.home.starts_with(&folder)
+        || places.root.starts_with(&folder)
+        || crate::grants::off_limits::is_agent_folder(&folder)
+        || entry.contains('*')
+}
+
+/// Hosted hooks with the same command share an entry.
+fn guards_tools(hook: &Hook, package: &Package<'_>) -> bool {
+    let command = |hook: &Hook| hook.origin.hosted.as_ref().map(|hosted| hosted.command.clone());
+    let mut alike = package.hooks.iter().filter(|other| command(other) == command(hook));
+    alike.any(|other| EventKind::from_name(&other.event).is_some_and(EventKind::is_tool_gate))
 }
 
 fn is_granted(grant: &Grant, remark: &str) -> io::Result<bool> {

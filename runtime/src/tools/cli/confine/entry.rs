@@ -1,30 +1,58 @@
 //! Where a hook's `capabilities` and `without` are written: its own entry, or for a hosted hook the user's settings.
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 
 use super::super::{Result, destination};
 use crate::base::text;
 use crate::model::{Handler, Hook, Matcher};
 use crate::runtime::Runtime;
-use crate::settings::hosted::grants::place_of;
+use crate::settings::hosted::grants::{place_of, place_of_package};
 use crate::tools::change::{Change, Lock};
 use crate::tools::edit::{self, Editor, Entry};
 
+/// One key to set.
+pub struct Key<'a> {
+    pub hook: &'a Hook,
+    pub level: Level,
+    pub name: &'static str,
+    pub value: Value,
+}
+
+/// Which of a hosted hook's two entries is meant. Any other hook has only its own.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Level {
+    Own,
+    Package,
+}
+
+fn place(hook: &Hook, level: Level, runtime: &Runtime) -> Option<(PathBuf, String)> {
+    match level {
+        Level::Own => place_of(hook, runtime.stores()),
+        Level::Package => place_of_package(hook, runtime.stores()),
+    }
+}
+
 /// `None` where an approved copy holds a hook that the file no longer does.
-pub fn read(hook: &Hook, runtime: &Runtime) -> Result<Option<Value>> {
-    if let Some((file, pointer)) = place_of(hook, runtime.stores()) {
+pub fn read(hook: &Hook, level: Level, runtime: &Runtime) -> Result<Option<Value>> {
+    if let Some((file, pointer)) = place(hook, level, runtime) {
         return Ok(Some(Editor::open(&file)?.value().pointer(&pointer).cloned().unwrap_or_default()));
     }
     Ok(entries_of(hook, &Editor::open(hook.origin.location.file())?).last().map(Entry::value))
 }
 
-pub fn write(hook: &Hook, keys: &[(&str, Value)], runtime: &Runtime) -> Result<()> {
+/// Sets the keys of one package, all or none.
+pub fn write(keys: &[Key<'_>], runtime: &Runtime) -> Result<()> {
+    let Some(Key { hook, .. }) = keys.first() else { return Ok(()) };
     let mut change = Change::default();
-    if let Some((file, pointer)) = place_of(hook, runtime.stores()) {
+    if let Some((file, _)) = place_of(hook, runtime.stores()) {
         let lock = Lock::take(&[&file], runtime.stores())?;
         let editor = Editor::open(&file)?;
-        for (key, value) in keys {
-            editor.set_at(&format!("{pointer}/{key}"), value);
+        for key in keys {
+            if let Some((_, pointer)) = place(key.hook, key.level, runtime) {
+                editor.set_at(&format!("{pointer}/{}", key.name), &key.value);
+            }
         }
         change.push(editor.step());
         return Ok(change.apply(&lock, |_| Ok(()))?);
@@ -37,8 +65,8 @@ pub fn write(hook: &Hook, keys: &[(&str, Value)], runtime: &Runtime) -> Result<(
         return Err(format!("{file:?} changed meanwhile, so it was left as it is; run the command again").into());
     }
     for entry in entries {
-        for (key, value) in keys {
-            edit::set(&entry.handler, key, value);
+        for key in keys {
+            edit::set(&entry.handler, key.name, &key.value);
         }
     }
     change.push(editor.step());

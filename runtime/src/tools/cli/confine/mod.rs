@@ -2,38 +2,35 @@
 
 mod choice;
 mod entry;
+mod review;
 mod unconfined;
+mod unit;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use hookcell_protocol::Capabilities;
-use serde_json::json;
-
 use self::choice::{Accept, Choice};
+use self::unit::Unit;
+use super::Result;
 use super::scope::Scope;
-use super::terminal::{self, BOLD, YELLOW, count};
-use super::{Result, block_on, describe, interrupted};
+use super::terminal::{self, count};
 use crate::agents::Agent;
 use crate::agents::file::Tier;
-use crate::base::text;
-use crate::model::{Handler, Hindrance, Hook, Profile, Source, Without};
+use crate::model::{Profile, Without};
 use crate::os::files;
-use crate::pipeline::doubt;
 use crate::runtime::Runtime;
-use crate::settings::Withheld;
-use crate::tools::grant_proposals::{self, Findings, History};
+use crate::tools::grant_proposals::{History, Review};
 use crate::tools::inventory::{Inventory, RunBy, ScannedHook};
 
-/// Sandbox command hooks: find out what each needs, and write its capabilities
+/// Sandbox command hooks: find out what each hook or plugin needs, and write its capabilities
 ///
-/// Each hook is tried on recorded or made-up events, with no lasting effect, no secrets and no network.
+/// A made-up session is played to the hooks, with no lasting effect, no secrets, and no network until you accept a host.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookcell confine audit.py")]
 pub struct Confine {
-    /// The name that `hookcell list` shows [default: each that has no capabilities, or has a need that is not settled]
+    /// A hook, as `hookcell list` names it, or a plugin [default: each that has no capabilities, or has a need that is not settled]
     name: Option<String>,
-    /// Do not ask, and accept only reads of the project and writes to data paths
+    /// Do not ask, and accept only reads of the project, its own state, the touched file and untracked logs
     #[arg(long, short)]
     yes: bool,
     /// Do not ask, and accept every proposal; for hooks that you have read
@@ -47,13 +44,6 @@ pub struct Confine {
     unconfined: bool,
 }
 
-struct Candidate<'a> {
-    hook: &'a Hook,
-    /// What its entry says. A policy may have added to that, or taken from it.
-    granted: Option<Capabilities>,
-    without: Without,
-}
-
 impl Confine {
     pub fn run(self, scope: &Scope) -> Result {
         if let Some(name) = self.name.as_ref().filter(|_| self.unconfined) {
@@ -64,9 +54,9 @@ impl Confine {
             return Err(fault.clone().into());
         }
         let history = History::read(runtime.stores())?;
-        let candidates = self.candidates(&runtime, &history)?;
-        require_run_by_hookcell(&candidates, &run_by_agents(scope, &runtime))?;
-        if candidates.is_empty() {
+        let units = self.chosen(&runtime, &history)?;
+        require_run_by_hookcell(&units, &run_by_agents(scope, &runtime))?;
+        if units.is_empty() {
             writeln!(terminal::stdout(), "Every command hook that hookcell runs here has its capabilities already.")?;
             return Ok(ExitCode::SUCCESS);
         }
@@ -74,11 +64,12 @@ impl Confine {
         if given.entries().is_empty() && self.accept() == Accept::Asking && !io::stdin().is_terminal() {
             terminal::confirm("", false, "--yes, --accept-all or --without")?;
         }
-        for candidate in candidates {
-            if given.entries().is_empty() {
-                self.settle(&candidate, &history, &runtime)?;
-            } else {
-                save(&candidate, None, given.entries(), &runtime)?;
+        for unit in &units {
+            match &self.name {
+                Some(name) if !given.entries().is_empty() => {
+                    unit.save(&doing_without(&given, name, unit), false, &runtime)?
+                }
+                _ => review::settle(unit, self.accept(), &history, &runtime)?,
             }
         }
         Ok(ExitCode::SUCCESS)
@@ -92,109 +83,33 @@ impl Confine {
         }
     }
 
-    /// A project's hook need not be approved: it is only ever tried in the sandbox.
-    fn candidates<'a>(&self, runtime: &'a Runtime, history: &History) -> Result<Vec<Candidate<'a>>> {
-        let settings = runtime.settings();
-        let waiting = settings.withheld.iter().filter(|(_, why)| *why == Withheld::Untrusted).map(|(hook, _)| hook);
-        let mut candidates = Vec::new();
-        for hook in settings.hooks.iter().chain(waiting).filter(|hook| hook.origin.source != Source::Policy) {
-            let is_command = matches!(hook.handler, Handler::Command(_));
-            if self.name.as_ref().is_some_and(|name| *name != hook.name)
-                || (!is_command && doubt::unhosted(hook).is_none())
-            {
-                continue;
-            }
-            let Some(written) = entry::read(hook, runtime)? else { continue };
-            let granted: Option<Capabilities> = serde_json::from_value(written["capabilities"].clone())?;
-            let without = serde_json::from_value::<Option<Without>>(written["without"].clone())?.unwrap_or_default();
-            let is_open = match (&hook.handler, &granted) {
-                (Handler::Command(handler), Some(granted)) => {
-                    grant_proposals::has_open_need(hook, handler, granted, history, runtime)
-                }
-                (Handler::Command(_), None) => true,
-                _ => !without.has(Without::HOSTING),
-            };
-            if self.name.is_some() || is_open {
-                candidates.push(Candidate { hook, granted, without });
-            }
+    fn chosen<'a>(&self, runtime: &'a Runtime, history: &History) -> Result<Vec<Unit<'a>>> {
+        let mut units = Unit::all(runtime)?;
+        let Some(name) = &self.name else {
+            units.retain(|unit| unit.is_new() || Review::new(&unit.package, history, runtime).has_open_need());
+            return Ok(units);
+        };
+        units.retain(|unit| unit.is_named(name) || unit.package.hooks.iter().any(|hook| hook.name == *name));
+        if units.is_empty() {
+            let advice = "`hookcell list` shows the names";
+            return Err(
+                format!("no command hook or plugin of yours or the project's is named {name:?}; {advice}").into()
+            );
         }
-        match &self.name {
-            Some(name) if candidates.is_empty() => Err(format!(
-                "no command hook of yours or the project's is named {name:?}; `hookcell list` shows the names"
-            )
-            .into()),
-            _ => Ok(candidates),
-        }
-    }
-
-    fn settle(&self, candidate: &Candidate<'_>, history: &History, runtime: &Runtime) -> Result<()> {
-        let (hook, accept) = (candidate.hook, self.accept());
-        // A hook keeps the default grants that it has run with.
-        let granted = candidate.granted.as_ref().or(hook.capabilities()).cloned().unwrap_or_default();
-        let findings = examine(hook, &granted, history, runtime)?;
-        show(hook, &findings)?;
-        let was_tried = findings.events_tried > 0;
-        let has_news = was_tried && (candidate.granted.is_none() || !findings.proposals.is_empty());
-        let question = format!("Confine {}, with the grants that are not marked?", hook.name);
-        if accept == Accept::Asking && has_news && !terminal::ask(&question)? {
-            return Ok(());
-        }
-        let choice = Choice::make(&findings, accept, runtime.places_of(hook))?;
-        warn_of_open(hook, &choice, accept)?;
-        let widened: Capabilities = granted.grants().iter().cloned().chain(choice.grants).collect();
-        save(candidate, was_tried.then_some(&widened), &choice.without, runtime)
+        Ok(units)
     }
 }
 
-fn warn_of_open(hook: &Hook, choice: &Choice, accept: Accept) -> Result<()> {
-    let name = shlex::try_quote(&hook.name)?;
-    if choice.marked_left_out > 0 && accept != Accept::Asking {
-        terminal::warn(&format!(
-            "{} was not given {}, and may not work without; read it, then run `hookcell confine {name} --accept-all`",
-            hook.name,
-            count(choice.marked_left_out, "marked grant"),
-        ));
+/// Where the name is a hook's, its neighbours are not meant.
+fn doing_without(given: &Without, name: &str, unit: &Unit<'_>) -> Choice {
+    let mut choice = Choice::default();
+    for (member, _) in unit.package.hooks.iter().enumerate().filter(|(_, hook)| hook.name == name) {
+        choice.own_without.extend(given.entries().iter().map(|entry| (member, entry.clone())));
     }
-    if !choice.open.is_empty() {
-        let flags = shlex::try_join(choice.open.iter().flat_map(|entry| ["--without", entry]))?;
-        terminal::warn(&format!(
-            "{} cannot be relied on while it is refused something, so before a tool call you are asked; if it does its \
-             job all the same, run `hookcell confine {name} {flags}`",
-            hook.name
-        ));
+    if choice.own_without.is_empty() {
+        choice.without = given.entries().to_vec();
     }
-    Ok(())
-}
-
-fn save(
-    candidate: &Candidate<'_>,
-    granted: Option<&Capabilities>,
-    entries: &[String],
-    runtime: &Runtime,
-) -> Result<()> {
-    let (name, mut without, mut keys) = (&candidate.hook.name, candidate.without.clone(), Vec::new());
-    entries.iter().for_each(|entry| without.add(entry));
-    if let Some(granted) = granted.filter(|granted| Some(*granted) != candidate.granted.as_ref()) {
-        keys.push(("capabilities", granted.short_json()));
-    }
-    if without != candidate.without {
-        keys.push(("without", json!(without)));
-    }
-    if !keys.is_empty() {
-        entry::write(candidate.hook, &keys, runtime)?;
-    }
-    let mut out = terminal::stdout();
-    if let Some(granted) = granted {
-        writeln!(
-            out,
-            "{name} is confined, with \"capabilities\": {}",
-            text::visible(&granted.short_json().to_string())
-        )?;
-    }
-    if !without.entries().is_empty() {
-        writeln!(out, "{name} does without {}", text::visible(&without.entries().join(", ")))?;
-    }
-    Ok(writeln!(out)?)
+    choice
 }
 
 /// The hooks in agents' own settings. Under another profile, the agent's files are hookcell's own.
@@ -208,9 +123,9 @@ fn run_by_agents(scope: &Scope, runtime: &Runtime) -> Vec<ScannedHook> {
 }
 
 /// Capabilities in an agent's own file would confine nothing. Its other hooks only earn a warning.
-fn require_run_by_hookcell(candidates: &[Candidate<'_>], by_agents: &[ScannedHook]) -> Result<()> {
+fn require_run_by_hookcell(units: &[Unit<'_>], by_agents: &[ScannedHook]) -> Result<()> {
     let Some(first) = by_agents.first() else { return Ok(()) };
-    for Candidate { hook, .. } in candidates.iter().filter(|candidate| candidate.hook.origin.hosted.is_none()) {
+    for hook in units.iter().flat_map(|unit| &unit.package.hooks).filter(|hook| hook.origin.hosted.is_none()) {
         let file = files::resolve(hook.origin.location.file());
         if let Some(own) = by_agents.iter().find(|own| files::resolve(own.file.as_ref()) == file) {
             let (agent, fix) = (own.agent, import_advice(own));
@@ -228,46 +143,4 @@ fn import_advice(hook: &ScannedHook) -> String {
     }
     let flag = if hook.source == Tier::User { "" } else { " --project" };
     format!("`hookcell install {} --import{flag}` moves command hooks into hookcell", hook.agent)
-}
-
-fn examine(hook: &Hook, granted: &Capabilities, history: &History, runtime: &Runtime) -> Result<Findings> {
-    let Handler::Command(handler) = &hook.handler else {
-        return Ok(doubt::unhosted(hook).map(|cause| Findings::without_trial(cause, hook)).unwrap_or_default());
-    };
-    let progress = terminal::progress("{spinner} Trying {msg} ({elapsed})", 1).with_message(hook.name.clone());
-    let examined = block_on(async {
-        tokio::select! {
-            findings = grant_proposals::examine(hook, handler, granted, history, runtime) => Some(findings),
-            () = interrupted() => None,
-        }
-    })?;
-    progress.finish_and_clear();
-    let findings = examined.ok_or("a signal ended the run")?;
-    findings.map_err(|failure| format!("cannot try hook \"{}\", so it was left as it is: {failure}", hook.name).into())
-}
-
-fn show(hook: &Hook, findings: &Findings) -> io::Result<()> {
-    let mut out = terminal::stdout();
-    let tried = count(findings.events_tried, "event");
-    writeln!(
-        out,
-        "{BOLD}{} on {}{BOLD:#} ({}), tried on {tried}",
-        hook.name,
-        text::excerpt(&hook.event),
-        hook.origin.location
-    )?;
-    if findings.proposals.is_empty() && findings.closed.is_empty() {
-        writeln!(out, "    needs nothing more")?;
-    }
-    for proposal in &findings.proposals {
-        let mark = if proposal.is_harmless { " " } else { "!" };
-        writeln!(out, "  {YELLOW}{mark}{YELLOW:#} {}", text::visible(&describe::grant(&proposal.grant)))?;
-    }
-    for Hindrance { refusal, .. } in findings.closed.iter().take(10) {
-        writeln!(out, "    stays refused: {}: {}", text::excerpt(&refusal.path), text::visible(&refusal.reason))?;
-    }
-    if let Some(failure) = &findings.first_failure {
-        writeln!(out, "    may need more, as a trial ended early: {failure}")?;
-    }
-    Ok(())
 }

@@ -1,0 +1,161 @@
+//! One review: plays the session, shows what was found, and plays again for as long as an accepted host leads further.
+
+use std::io::{self, Write};
+
+use hookcell_protocol::Grant;
+
+use super::super::terminal::{self, BOLD, YELLOW, count};
+use super::super::{Result, block_on, describe, interrupted};
+use super::choice::{Accept, Choice};
+use super::entry::Level;
+use super::unit::Unit;
+use crate::base::text;
+use crate::runtime::Runtime;
+use crate::tools::grant_proposals::{Closed, History, Played, Proposal, Review};
+
+/// A package index, the host of its files, and two more.
+const MOST_REPLAYS: usize = 4;
+const LINES_SHOWN: usize = 10;
+
+pub fn settle(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runtime) -> Result<()> {
+    let (mut review, mut choice) = (Review::new(&unit.package, history, runtime), Choice::default());
+    let played = play(&mut review, unit, None)?;
+    let (was_tried, mut findings) = (played.trials > 0, review.findings());
+    show_heading(unit, &played)?;
+    show(unit, &findings.proposals, &findings.closed, &played)?;
+    let has_news = was_tried && (unit.is_new() || !findings.proposals.is_empty());
+    let question = format!("Confine {}, with the grants that are not marked?", unit.label);
+    if accept == Accept::Asking && has_news && !terminal::ask(&question)? {
+        return Ok(());
+    }
+    choice.decide_grants(&findings.proposals, accept)?;
+
+    let mut played_with = 0;
+    for _ in 0..MOST_REPLAYS {
+        let has_host = choice.grants.iter().any(|grant| matches!(grant, Grant::Net(_)));
+        let leads_further =
+            choice.grants[played_with..].iter().any(|grant| matches!(grant, Grant::Net(_) | Grant::Read(_)));
+        if !has_host || !leads_further {
+            break;
+        }
+        played_with = choice.grants.len();
+        let played = play(&mut review, unit, Some(&choice.grants))?;
+        let known = std::mem::replace(&mut findings, review.findings()).closed;
+        findings.proposals.retain(|proposal| !choice.has_seen(&proposal.grant));
+        let mut closed = findings.closed.clone();
+        closed.retain(|new| known.iter().all(|old| old.hindrance.refusal != new.hindrance.refusal));
+        writeln!(terminal::stdout(), "  With its hosts, in {}:", count(played.trials, "trial"))?;
+        show(unit, &findings.proposals, &closed, &played)?;
+        choice.decide_grants(&findings.proposals, accept)?;
+    }
+    choice.decide_lacks(&findings.closed, &unit.package, accept, runtime.places_of(unit.package.hooks[0]))?;
+    warn_of_open(unit, &choice, accept)?;
+    unit.save(&choice, was_tried, runtime)
+}
+
+/// Online, if anything has been `accepted`.
+fn play(review: &mut Review<'_>, unit: &Unit<'_>, accepted: Option<&[Grant]>) -> Result<Played> {
+    let bar = terminal::progress("{spinner} Trying {msg}: {pos}/{len} ({elapsed})", 0).with_message(unit.label.clone());
+    let progress = |done: usize, total: usize| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    };
+    let playing = async {
+        match accepted {
+            Some(accepted) => review.play_online(accepted, &progress).await,
+            None => review.play(&progress).await,
+        }
+    };
+    let played = block_on(async {
+        tokio::select! {
+            played = playing => Some(played),
+            () = interrupted() => None,
+        }
+    })?;
+    bar.finish_and_clear();
+    let played = played.ok_or("a signal ended the run")?;
+    played.map_err(|failure| format!("cannot try hook \"{}\", so it was left as it is: {failure}", unit.label).into())
+}
+
+fn show_heading(unit: &Unit<'_>, played: &Played) -> io::Result<()> {
+    let (label, hooks, trials) = (&unit.label, &unit.package.hooks, count(played.trials, "trial"));
+    let about = match unit.level {
+        Level::Package => format!("({})", count(hooks.len(), "hook")),
+        Level::Own => format!("on {} ({})", text::excerpt(&hooks[0].event), hooks[0].origin.location),
+    };
+    writeln!(terminal::stdout(), "{BOLD}{label}{BOLD:#} {about}, in {trials}")
+}
+
+fn show(unit: &Unit<'_>, proposals: &[Proposal], closed: &[Closed], played: &Played) -> io::Result<()> {
+    let (mut out, hooks) = (terminal::stdout(), &unit.package.hooks);
+    if proposals.is_empty() && closed.is_empty() {
+        writeln!(out, "    needs nothing more")?;
+    }
+    let mut variables = Vec::new();
+    for proposal in proposals {
+        let mark = if proposal.is_harmless { " " } else { "!" };
+        match &proposal.grant {
+            Grant::Env(name) => variables.push(name.as_str()),
+            grant => writeln!(out, "  {YELLOW}{mark}{YELLOW:#} {}", text::visible(&describe::grant(grant)))?,
+        }
+    }
+    if !variables.is_empty() {
+        let plural = if variables.len() == 1 { "" } else { "s" };
+        writeln!(out, "  {YELLOW}!{YELLOW:#} may read the variable{plural} {}", text::visible(&variables.join(", ")))?;
+    }
+    for (index, Closed { hindrance, members }) in closed.iter().enumerate() {
+        let (path, reason) = (text::excerpt(&hindrance.refusal.path), text::visible(&hindrance.refusal.reason));
+        match members.first() {
+            Some(member) if hindrance.kept_it_from_running() => {
+                writeln!(out, "    does not run: {}: {reason}", hooks[*member].name)?
+            }
+            _ if index < LINES_SHOWN => writeln!(out, "    stays refused: {path}: {reason}")?,
+            _ => {}
+        }
+    }
+    if closed.len() > LINES_SHOWN {
+        writeln!(out, "    stays refused: {} in all", count(closed.len(), "thing"))?;
+    }
+    for (member, failure) in played.failures.iter().take(LINES_SHOWN) {
+        writeln!(out, "    may need more, as a trial of {} ended early: {failure}", hooks[*member].name)?;
+    }
+    if played.left_out > 0 {
+        writeln!(out, "    may need more, as there was no time for {}", count(played.left_out, "further trial"))?;
+    }
+    Ok(())
+}
+
+fn warn_of_open(unit: &Unit<'_>, choice: &Choice, accept: Accept) -> Result<()> {
+    if !choice.declined.is_empty() && accept != Accept::Asking {
+        terminal::warn(&format!(
+            "{} was not given {}, and may not work without; read it, then run `hookcell confine {} --accept-all`",
+            unit.label,
+            count(choice.declined.len(), "marked grant"),
+            shlex::try_quote(&unit.label)?,
+        ));
+    }
+    // What all of its hooks lack is settled for the package, and the rest for one hook at a time.
+    let mut by_name: Vec<(&str, Vec<&str>)> = Vec::new();
+    for (entry, members) in &choice.open {
+        let mut names: Vec<&str> = members.iter().map(|member| unit.package.hooks[*member].name.as_str()).collect();
+        if members.len() >= unit.package.commands().count().max(2) {
+            names = vec![&unit.label];
+        }
+        for name in names {
+            match by_name.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, entries)) if entries.contains(&entry.as_str()) => {}
+                Some((_, entries)) => entries.push(entry),
+                None => by_name.push((name, vec![entry])),
+            }
+        }
+    }
+    for (name, entries) in by_name {
+        let flags = shlex::try_join(entries.into_iter().flat_map(|entry| ["--without", entry]))?;
+        terminal::warn(&format!(
+            "{name} cannot be relied on while it is refused something, so before a tool call you are asked; if it does \
+             its job all the same, run `hookcell confine {} {flags}`",
+            shlex::try_quote(name)?
+        ));
+    }
+    Ok(())
+}
