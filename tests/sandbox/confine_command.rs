@@ -282,7 +282,7 @@ fn names_that_vary_are_granted_by_a_pattern_or_their_folder_or_named_as_closed()
             "f=.claude/a.local.md; echo 2 >$f.tmp.$$ && mv $f.tmp.$$ $f".into(),
             json!({"write": [".claude/a.local.md*"]}),
         ),
-        (sqlite.into(), json!({"write": ["~/notes/a.db*"]})),
+        (sqlite.into(), json!({"read": ["~/notes"], "write": ["~/notes/a.db*"]})),
     ] {
         let world = World::new();
         world.write("~/notes/kept", "");

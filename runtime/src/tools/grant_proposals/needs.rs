@@ -128,7 +128,11 @@ impl Needs {
 
     pub fn add_logged(&mut self, refusal: &Refusal, member: usize) {
         match refusal.suggested_grant() {
-            Some(grant) if !refusal.is_of_secret() => self.add_refused(grant, refusal.path.as_ref(), false, member),
+            Some(grant) if !refusal.is_of_secret() => {
+                // The log does not say whether a name that was never made is a folder's.
+                let path = Path::new(&refusal.path);
+                self.add_refused(grant, path, !path.exists() && path.extension().is_none(), member);
+            }
             _ => Hindrance::logged(refusal).into_iter().for_each(|hindrance| self.leave_closed(hindrance, member)),
         }
     }

@@ -140,13 +140,18 @@ impl Proposer<'_> {
                 if let Some(place) = self.own.to_write(&path, is_folder).filter(is_free) {
                     self.propose(Grant::Write, &place, false);
                 }
-            } else if is_outside && needs.missing.contains(&path) && needs.source.contains(name) {
+            } else if is_outside && needs.missing.contains(&path) && self.names_the_file(&path) {
                 // It would read the file, once that is there.
                 if let Some(place) = self.own.to_read(&path) {
                     self.propose(Grant::Read, &place, false);
                 }
             }
         }
+    }
+
+    fn names_the_file(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        path.extension().is_some() && self.needs.source.contains(&*name)
     }
 
     fn add_reads(&mut self, is_the_projects: bool) {

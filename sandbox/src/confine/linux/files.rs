@@ -202,6 +202,10 @@ impl<'a> Files<'a> {
     }
 
     pub fn make_folder(&mut self, call: &Call<'_>, path: &Path, mode: u32) -> Result<Answer> {
+        // `mkdir -p` opens a folder that it has made, but changes into one that was there, which fails in the layer.
+        if self.has_layer() && self.in_layer(path).is_some_and(|to| to.is_dir() && self.view.is_private(&to)) {
+            return Ok(Answer::Done);
+        }
         if fs::lstat(path).is_ok() {
             return Err(Errno::EXIST);
         }
