@@ -20,15 +20,18 @@ class ReviewStandIn(Machine, unittest.TestCase):
     def test_hooks_see_each_others_files_and_share_one_entry(self):
         entries = self.review(
             "--accept-all",
-            SessionStart=['echo on >~/.claude/mode; echo 1 >"$CLAUDE_PLUGIN_DATA/runs"'],
-            Stop=['[ -f ~/.claude/mode ] && [ -f "$CLAUDE_PLUGIN_DATA/runs" ] || exit 0; mkdir out; rm ~/.claude/mode'],
+            SessionStart=['echo on >~/.claude/level; echo 1 >"$CLAUDE_PLUGIN_DATA/runs"'],
+            Stop=[
+                '[ -f ~/.claude/level ] && [ -f "$CLAUDE_PLUGIN_DATA/runs" ] || exit 0; mkdir out; rm ~/.claude/level'
+            ],
             PreToolUse=[f"echo ${{DEMO_WORD_{number}:-}} >/dev/null" for number in range(28)],
         )
         granted = entries["*"]["capabilities"]
         self.assertEqual(list(entries), ["*"])
-        self.assertEqual((granted["write"], granted["env"]), (["out", "~/.claude/mode*"], ["DEMO_*"]))
+        self.assertEqual(granted.get("write"), ["out", "~/.claude/level*"], self.shown)
+        self.assertEqual(granted["env"], ["DEMO_*"])
         self.assertIn("(30 hooks)", self.shown)
-        self.assertFalse((self.home / ".claude/mode").exists() or self.plugin_runs.exists())
+        self.assertFalse((self.home / ".claude/level").exists() or self.plugin_runs.exists())
         self.assertEqual(self.send("SessionStart") + self.send("Stop"), "")
         self.assertTrue((self.project / "out").exists())
         self.assertIn("has its capabilities already", self.hookcell("confine", "--yes"))

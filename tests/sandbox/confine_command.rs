@@ -405,7 +405,7 @@ fn a_folder_that_only_the_text_names_and_a_modules_variable_are_proposed() {
 fn what_lies_behind_an_accepted_host_is_found_in_the_same_review() {
     let (index, files) = (Server::start(), Server::start());
     let line = format!(
-        "curl -sf http://localhost:{}/ && curl -sf http://localhost:{}/ && mkdir installed && touch installed/a",
+        "curl -sf http://localhost:{}/ && curl -sf http://localhost:{}/ && touch $HOOKCELL_STATE_DIR/a && mkdir out",
         index.port, files.port
     );
     let world = World::new();
@@ -413,8 +413,12 @@ fn what_lies_behind_an_accepted_host_is_found_in_the_same_review() {
     assert_eq!(index.connections(), 0);
     let shown = confine(world.user_settings(&on("Stop", [command(&line)])), "--accept-all");
     let granted = capabilities(&world, USER, "Stop");
-    assert_eq!((&granted["write"], granted["net"].as_array().unwrap().len()), (&json!(["installed"]), 2), "{shown:?}");
-    assert!(!world.exists("installed"));
+    assert_eq!(
+        (&granted["write"], granted["net"].as_array().unwrap().len()),
+        (&json!(["@state", "out"]), 2),
+        "{shown:?}"
+    );
+    assert!(!world.exists("out"));
 }
 
 #[test]

@@ -15,7 +15,6 @@ mod source;
 use std::collections::BTreeSet;
 
 use hookcell_protocol::{Capabilities, Capability, Grant, PathGrant};
-use hookcell_sandbox::confine::Layer;
 
 pub use self::contents::is_a_tools_folder;
 pub use self::history::History;
@@ -81,8 +80,6 @@ pub struct Review<'a> {
     needs: Needs,
     /// The hooks that were refused a host.
     want_hosts: Members,
-    /// Apart from the first, into which a hook may have copied anything that it could read.
-    online_layer: Option<Layer>,
 }
 
 impl<'a> Review<'a> {
@@ -92,7 +89,7 @@ impl<'a> Review<'a> {
         for (member, hook, handler) in package.commands() {
             needs.add_source(handler, member, runtime.places_of(hook));
         }
-        Self { package, history, runtime, needs, want_hosts: Members::new(), online_layer: None }
+        Self { package, history, runtime, needs, want_hosts: Members::new() }
     }
 
     fn places(&self) -> &'a Places {
@@ -120,9 +117,8 @@ impl<'a> Review<'a> {
         for (member, hook, _) in self.package.commands() {
             self.history.refusals_of(hook).iter().for_each(|refusal| self.needs.add_logged(refusal, member));
         }
-        let layer = session::layer(self.places()).map_err(no_session)?;
         let hooks = self.package.commands().map(|(member, hook, _)| (member, tried(hook, &[], Time::OFFLINE)));
-        self.play_to(&hooks.collect::<Vec<_>>(), &layer, Time::OFFLINE, progress).await
+        self.play_to(&hooks.collect::<Vec<_>>(), Time::OFFLINE, progress).await
     }
 
     /// Plays it again to the hooks that were refused a host. They reach and read only what has been accepted.
@@ -144,20 +140,18 @@ impl<'a> Review<'a> {
                 hooks.push((member, tried));
             }
         }
-        let layer = self.online_layer.take().map_or_else(|| session::layer(self.places()), Ok).map_err(no_session)?;
-        let played = self.play_to(&hooks, &layer, Time::ONLINE, progress).await;
-        self.online_layer = Some(layer);
-        played
+        self.play_to(&hooks, Time::ONLINE, progress).await
     }
 
     async fn play_to(
         &mut self,
         hooks: &[(usize, Hook)],
-        layer: &Layer,
         time: Time,
         progress: &dyn Fn(usize, usize),
     ) -> Result<Played, Failure> {
         let (places, mut played) = (self.places(), Played::default());
+        // A new one each time, as a hook may have copied into the last whatever it could read.
+        let layer = &session::layer(places).map_err(no_session)?;
         let session = Session::new(places).map_err(no_session)?;
         let steps = session.steps(&hooks.iter().map(|(_, hook)| hook.event.as_str()).collect::<Vec<_>>());
         let play = Play { hooks, layer, time, runtime: self.runtime };

@@ -55,6 +55,12 @@ impl<'a> OwnPlaces<'a> {
         has_whole_name || (first.len() >= SHORTEST_STEM && (has_first_word || first == initials))
     }
 
+    /// The same for the first own name of a path. A file that shares only a word is more likely the user's settings for it.
+    pub fn is_named_after_it(&self, name: &str) -> bool {
+        let name = name.trim_start_matches('.');
+        self.is_kin(name) && (!name.contains('.') || name.to_lowercase().replace('_', "-").starts_with(&self.name))
+    }
+
     /// Whether the folder holds the files of many programs.
     pub fn is_shared(&self, folder: &Path) -> bool {
         let Places { home, root, caller, .. } = self.places;

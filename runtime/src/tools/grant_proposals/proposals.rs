@@ -130,7 +130,8 @@ impl Proposer<'_> {
             if self.proposals.iter().any(|proposal| proposal.grant.includes(&whole)) {
                 continue;
             }
-            let is_kin = self.own.is_kin(name) && places.spelling(&path).trim_start_matches("~/").starts_with('.');
+            let is_kin =
+                self.own.is_named_after_it(name) && places.spelling(&path).trim_start_matches("~/").starts_with('.');
             let is_outside = !path.starts_with(&places.root);
             if is_kin || is_written {
                 let is_folder = is_folder || path.is_dir();

@@ -155,7 +155,7 @@ mod tests {
         for (text, expected) in [
             ("! grep -qs WORD \"$t\" || echo 1 >>.foo/n", ".foo/n"),
             ("mkdir -p \"$HOME/.foo/state\"", "~/.foo/state"),
-            ("F=\".claude/foo.local.md\"\nmv \"$T\" \"$F\"", ".claude/foo.local.md"),
+            ("F=\".foo/a.local.md\"\nmv \"$T\" \"$F\"", ".foo/a.local.md"),
             ("const dir = path.join(os.homedir(), '.foo', 'runs');\nfs.mkdirSync(dir)", "~/.foo/runs"),
             ("state = Path.home() / \".foo\" / \"s.json\"\nstate.write_text(x)", "~/.foo/s.json"),
             ("with open('.foo/n', 'a') as file:", ".foo/n"),
