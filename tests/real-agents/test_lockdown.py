@@ -240,7 +240,7 @@ class ClaudeStandIn(Hosting, unittest.TestCase):
     def test_a_name_leaves_a_plugins_data_only_as_a_copy(self):
         """Another of its hooks could swap the name for a link, just as it moves."""
         move = 'python3 -c "import os, sys; os.rename(*sys.argv[1:])"'
-        line = f'cd "$CLAUDE_PLUGIN_DATA"; echo text >a; {move} a b; {move} b "{self.project}/moved"; '
+        line = f'cd "$CLAUDE_PLUGIN_DATA"; echo text >a; {move} a b; ln b c; ln -s b l; {move} l "{self.project}/moved"; '
         line += f'mv b "{self.project}/copied"; exit 2'
         write(self.plugin() / "hooks/hooks.json", hooks(line))
         grants = {line: {"capabilities": {"write": ["."]}}}
@@ -248,8 +248,21 @@ class ClaudeStandIn(Hosting, unittest.TestCase):
         self.lock_down()
         self.trust()
         self.assertIn("cross-device", self.send())
-        self.assertFalse((self.project / "moved").exists())
+        self.assertFalse(os.path.lexists(self.project / "moved"))
+        self.assertEqual((self.project / "copied").stat().st_nlink, 1)
         self.assertEqual((self.project / "copied").read_text(), "text\n")
+
+    def test_a_plugins_cached_code_lasts_until_it_is_updated(self):
+        plugin, count = self.plugin(), 'echo >>"$XDG_CACHE_HOME/n"'
+        line = f'{count}; echo "calls $(wc -l <"$XDG_CACHE_HOME/n")" >&2; exit 2'
+        write(plugin / "hooks/hooks.json", hooks(line))
+        self.lock_down()
+        self.trust()
+        self.assertIn("calls 1", self.send())
+        self.assertIn("calls 2", self.send())
+        (plugin / "helper.py").write_text("updated")
+        self.trust()
+        self.assertIn("calls 1", self.send())
 
     def test_a_plugin_gets_its_options_and_runs_only_where_it_is_hookcells_to_run(self):
         self.plugin(pluginConfigs={"demo@market": {"options": {"level": 3}}})

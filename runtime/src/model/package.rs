@@ -13,6 +13,8 @@ use crate::base::Digest;
 pub struct Package {
     /// What its approval names. `None` for the user's hook, a policy's, or one that still waits.
     pub approved: Option<Seals>,
+    /// The approval of its whole plugin, which all of that plugin's hooks have in common.
+    pub version: Option<Digest>,
     /// Filled in when a command's scripts are first needed.
     pub scripts: OnceLock<ScriptsAt>,
 }
@@ -27,7 +29,7 @@ pub struct ScriptsAt {
 
 impl Package {
     pub fn sealed(seals: Seals) -> Self {
-        Self { approved: Some(seals), scripts: OnceLock::new() }
+        Self { approved: Some(seals), version: None, scripts: OnceLock::new() }
     }
 }
 

@@ -18,14 +18,13 @@ const DIGITS: usize = 16;
 /// The temp folder goes with the `state`. Cached code runs with the grants of whoever loads it, so it is also kept
 /// apart for each set of grants, and for each version of the package.
 pub(super) fn keep_temp(folders: &mut PrivateFolders, state: &Path, hook: &Hook, stores: &Stores) -> io::Result<()> {
-    let files = match &hook.package.approved {
-        Some(seals) => serde_json::to_vec(seals)?,
-        None => serde_json::to_vec(&packages::script_digests(hook, stores))?,
+    let files = match (&hook.package.version, &hook.package.approved) {
+        (Some(version), _) => serde_json::to_vec(version)?,
+        (None, Some(seals)) => serde_json::to_vec(seals)?,
+        (None, None) => serde_json::to_vec(&packages::script_digests(hook, stores))?,
     };
-    let plugin = hook.origin.hosted.as_ref().and_then(|hosted| hosted.plugin.as_ref());
-    let plugin = plugin.map(|plugin| plugin.root.as_os_str().as_encoded_bytes()).unwrap_or_default();
     let grants = serde_json::to_vec(&hook.capabilities())?;
-    let version = Digest::of_parts([&files[..], plugin, &grants[..]]).to_string();
+    let version = Digest::of_parts([&files[..], &grants[..]]).to_string();
     let owner = state.file_name().unwrap_or_default().to_string_lossy();
     folders.keep_temp_in(&stores.state()?.path.join(SUBFOLDER), &owner[..DIGITS], &version[..DIGITS])
 }

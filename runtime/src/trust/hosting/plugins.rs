@@ -146,6 +146,7 @@ impl HostedPlugin {
         let in_root = |name: &str| files::normalize(&root.join(name)).to_string_lossy().into_owned();
         for (hook, seals) in hooks.iter().zip(&approval.files) {
             let package = Package::sealed(seals.iter().map(|(name, seal)| (in_root(name), *seal)).collect());
+            let package = Package { version: Some(approval.id), ..package };
             settings.hooks.push(Hook { package, ..self.bound(hook, root) });
         }
         Ok(())
