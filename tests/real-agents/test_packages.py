@@ -59,6 +59,17 @@ class GrantsStandIn(Packages, unittest.TestCase):
         self.set_entries(star, origin="other@market")
         self.assertNotIn("CANARY", self.send())
 
+    def test_on_a_terminal_trust_goes_on_to_the_review_of_what_it_approved(self):
+        write(self.project_file, hooks("true"))
+        self.lock_down()
+        self.trust()
+        write(self.plugin() / "hooks/hooks.json", hooks("cat ~/diary.txt >&2; exit 2"))
+        review = self.on_terminal("trust", answers=["y"] * 8).partition("Approved.")[2]
+        self.assertIn("diary.txt", review)
+        self.assertNotIn(str(self.project_file), review)
+        self.assertIn("CANARY", self.send())
+        self.assertEqual(self.on_terminal("trust", answers=[]).partition("Approved.")[2].strip(), "")
+
     def test_the_hooks_of_a_package_share_a_state_whatever_their_grants(self):
         note = hooks('echo noted >"$HOOKCELL_STATE_DIR/note"', event="SessionStart")["hooks"]
         tell = 'echo "{}[$(cat "$HOOKCELL_STATE_DIR/note")]" >&2; exit 2'

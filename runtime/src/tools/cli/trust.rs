@@ -87,6 +87,7 @@ impl Trust {
         if let Some(own) = own.filter(|own| !own.is_empty() || hosted.is_empty()) {
             own.approve()?;
         }
+        let approved = hosted.changed_packages();
         hosted.approve(&stores)?;
         writeln!(out, "Approved.")?;
         let runtime = Runtime::load(scope.options().project(&stores.places.root))?;
@@ -97,6 +98,9 @@ impl Trust {
         let has_person = !self.yes && self.digest.is_none() && std::io::stdin().is_terminal();
         let policies = Policies::read(&scope.policy, &stores, &mut Settings::default());
         trust_hosted::settle_unconfined(&mut out, &scope.load()?, &policies, has_person)?;
+        if has_person {
+            trust_hosted::review(&approved, scope)?;
+        }
         Ok(ExitCode::SUCCESS)
     }
 }

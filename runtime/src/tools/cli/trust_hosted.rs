@@ -1,13 +1,18 @@
 //! The part of `hookcell trust` that is about locked-down agents: the project's hooks in their files, and their plugins.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
+use clap::{Args, FromArgMatches};
+
+use super::confine::Confine;
+use super::scope::Scope;
 use super::terminal::{self, BOLD};
 use super::{Result, trust};
 use crate::base::text;
 use crate::runtime::Runtime;
 use crate::store::Stores;
-use crate::tools::inventory::Approvable;
+use crate::tools::inventory::{Approvable, Inventory};
 use crate::trust::Policies;
 use crate::trust::hosting::{FolderProposal, PluginProposal, unconfined};
 
@@ -67,6 +72,20 @@ fn show_plugin(out: &mut impl Write, proposal: &PluginProposal, stores: &Stores)
         None => changes.push("maybe any file, as the approved copy cannot be read".into()),
     }
     Ok(writeln!(out, "{BOLD}Changed since the last approval:{BOLD:#} {}\n", changes.join(", "))?)
+}
+
+/// Goes on to `hookcell confine` for each of these packages that is confined. The approval stands whatever comes of it.
+pub fn review(packages: &BTreeSet<String>, scope: &Scope) -> Result<()> {
+    let runtime = scope.load()?;
+    let unconfined = Inventory::of(&runtime).unconfined_packages();
+    for package in packages.iter().filter(|package| !unconfined.contains(package.as_str())) {
+        let words =
+            Confine::augment_args(clap::Command::new("confine")).try_get_matches_from(["confine", "--", package])?;
+        if let Err(error) = Confine::from_arg_matches(&words)?.run(scope) {
+            return Err(format!("the hooks are approved, but {error}; to go on, run `hookcell confine`").into());
+        }
+    }
+    Ok(())
 }
 
 /// Names the packages that run unconfined. If `may_ask`, a person can extend that to the code that is approved now.

@@ -1,5 +1,7 @@
 //! The hosted hooks that need the user's approval, as their files are now: a project's, and the plugins'.
 
+use std::collections::BTreeSet;
+
 use crate::agents::hosting::Hosting;
 use crate::base::Digest;
 use crate::store::Stores;
@@ -53,6 +55,14 @@ impl Approvable {
         self.projects.iter().flat_map(|proposal| &proposal.files).all(FileProposal::is_unchanged)
             && self.plugins.iter().all(PluginProposal::is_approved)
             && self.folders.is_none()
+    }
+
+    /// The plugins and files whose hooks are not approved as they are, as `hosted` names them.
+    pub fn changed_packages(&self) -> BTreeSet<String> {
+        let files = self.projects.iter().flat_map(|proposal| &proposal.files).filter(|file| !file.is_unchanged());
+        let of_files = files.flat_map(|file| &file.now).flat_map(|(_, hooks)| hooks);
+        let of_plugins = self.plugins.iter().filter(|plugin| !plugin.is_approved()).flat_map(|new| &new.hosted.hooks);
+        of_files.chain(of_plugins).filter_map(|hook| Some(hook.origin.hosted.as_ref()?.origin.clone())).collect()
     }
 
     /// The digest of hookcell's own settings, extended by all that is hosted.
