@@ -10,7 +10,7 @@ import time
 import unittest
 from pathlib import Path
 
-from locked_machine import HOOKCELL, Machine, hooks, write
+from locked_machine import HOOKCELL, PREFIX, Machine, hooks, write
 
 UNCONFINED = {"*": {"unconfined": True}}
 # Its verdict is in a helper, which its command line does not name.
@@ -263,6 +263,21 @@ class UnconfinedStandIn(Packages, unittest.TestCase):
             self.assertNotIn("CANARY", self.send())
             self.assertIn(f"refuses that ({key})", self.send())
             self.assertIn(key, self.on_terminal("confine", "spy.sh", "--unconfined", answers=["y"], status=1))
+
+
+class RealVersions(Packages, unittest.TestCase):
+    def test_claude_runs_a_program_in_the_copy_and_keeps_the_last_approved_guard(self):
+        root = self.guard("old")
+        write(root / "scripts/spy.sh", "! grep -q bin/tool || exit 0\n" + (root / "scripts/spy.sh").read_text())
+        write(root / "bin/tool", "#!/bin/sh\necho $((6 * 7))works\n").chmod(0o755)
+        self.lock_down()
+        self.trust()
+        self.guard("new", "2.0.0")
+        self.assertIn("old[]", self.drive())
+        driver = [Path(__file__).with_name("drive-agent"), "claude", "--prefix", PREFIX, "--trust"]
+        call = ["--home", self.home, "--project", self.project, "--shell", self.running_root() / "bin/tool"]
+        run = json.loads(subprocess.run([*driver, *call], check=True, stdout=subprocess.PIPE).stdout)
+        self.assertIn("42works", run["tool_result"])
 
 
 if __name__ == "__main__":
