@@ -1,6 +1,6 @@
 //! What a hook was refused, why, and what would allow it. One call has one [`Refusals`], in which all of them are noted.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -118,6 +118,8 @@ pub struct Heard {
     pub wanted: Vec<Wanted>,
     /// The connections and look-ups that it lacked a grant for.
     pub wanted_network: Vec<Refusal>,
+    /// In a run with a layer: the paths that it looked for, that only the layer has if any, and that it has no grant for.
+    pub missing: BTreeSet<PathBuf>,
     is_wanted: HashSet<(PathBuf, Want)>,
     is_hindering: HashSet<Refusal>,
     is_own_file: HashSet<PathBuf>,
@@ -160,6 +162,13 @@ impl Refusals {
         let mut heard = self.heard();
         if heard.own_files_read.len() < MOST_WANTED && heard.is_own_file.insert(path.to_owned()) {
             heard.own_files_read.push(path.to_owned());
+        }
+    }
+
+    pub(crate) fn note_missing(&self, path: &std::path::Path) {
+        let missing = &mut self.heard().missing;
+        if missing.len() < MOST_WANTED {
+            missing.insert(path.to_owned());
         }
     }
 
@@ -222,13 +231,13 @@ pub enum Denial {
     NeverWritable,
     #[error("it is granted as a single file, so it cannot be removed or become a folder")]
     SingleFile,
-    #[error("a hook cannot create links")]
+    #[error("a hook cannot create this link")]
     Link,
     #[error("it is not a regular file")]
     NotRegular,
     #[error("it has several hard links, so it cannot be changed in place")]
     HardLinked,
-    #[error("a folder can be renamed only inside the hook's own folders; `mv` can copy it")]
+    #[error("this folder cannot be renamed to there, or holds a link or a guarded name; `mv` can copy it")]
     FolderMove,
     #[error("a hook cannot exchange two names in one step")]
     Exchange,

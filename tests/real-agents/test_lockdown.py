@@ -101,7 +101,7 @@ class Hosting(Machine):
         granted = json.loads((self.home / ".hookcell/settings.json").read_text())["hosted"][self.agent]
         self.assertEqual(set(granted), {str(self.project_file), "demo@market"})
 
-    def test_a_plugin_needs_approval_again_only_if_its_hooks_or_scripts_change(self):
+    def test_a_plugins_last_approved_version_runs_until_the_next_is_approved(self):
         self.plugin()
         self.lock_down()
         self.assertIn("demo@market are not trusted yet", self.send())
@@ -109,11 +109,14 @@ class Hosting(Machine):
         self.assertIn(f"plugin {CONFINED}", self.send())
         self.plugin("1.10.0")
         self.assertIn(f"plugin {CONFINED}", self.send())
-        self.assertEqual(self.plugin_runs.read_text(), "1.0.01.10.0")
+        self.trust()
+        self.assertIn(f"plugin {CONFINED}", self.send())
+        self.assertEqual(self.plugin_runs.read_text(), "1.0.01.0.01.10.0")
 
         root = self.plugin("2.0.0", name="changed")
         self.assertIn("have changed", self.send())
-        self.assertNotIn("ran", self.send())
+        self.assertNotIn("changed ran", self.send())
+        self.assertIn(f"plugin {CONFINED}", self.send())
         self.assertIn("./scripts/spy.sh", self.trust().partition("Changed since")[2])
         self.assertIn(f"changed {CONFINED}", self.send())
         write(root / "hooks/hooks.json", hooks("echo new >&2; exit 2"))
@@ -237,17 +240,29 @@ class ClaudeStandIn(Hosting, unittest.TestCase):
     def test_a_name_leaves_a_plugins_data_only_as_a_copy(self):
         """Another of its hooks could swap the name for a link, just as it moves."""
         move = 'python3 -c "import os, sys; os.rename(*sys.argv[1:])"'
-        line = f'cd "$CLAUDE_PLUGIN_DATA"; echo text >a; ln -s a link; {move} link "{self.project}/link"; '
-        line += f'{move} a b; exec 3<b; {move} b "{self.project}/moved"; '
-        line += f'[ /dev/fd/3 -ef "{self.project}/moved" ] || echo "another file" >&2; exit 2'
+        line = f'cd "$CLAUDE_PLUGIN_DATA"; echo text >a; {move} a b; ln b c; ln -s b l; {move} l "{self.project}/moved"; '
+        line += f'mv b "{self.project}/copied"; exit 2'
         write(self.plugin() / "hooks/hooks.json", hooks(line))
         grants = {line: {"capabilities": {"write": ["."]}}}
         write(self.home / ".hookcell/settings.json", {"hosted": {"claude": {"demo@market": grants}}})
         self.lock_down()
         self.trust()
-        self.assertIn("another file", self.send())
-        self.assertFalse(os.path.lexists(self.project / "link"))
-        self.assertEqual((self.project / "moved").read_text(), "text\n")
+        self.assertIn("cross-device", self.send())
+        self.assertFalse(os.path.lexists(self.project / "moved"))
+        self.assertEqual((self.project / "copied").stat().st_nlink, 1)
+        self.assertEqual((self.project / "copied").read_text(), "text\n")
+
+    def test_a_plugins_cached_code_lasts_until_it_is_updated(self):
+        plugin, count = self.plugin(), 'echo >>"$XDG_CACHE_HOME/n"'
+        line = f'{count}; echo "calls $(wc -l <"$XDG_CACHE_HOME/n")" >&2; exit 2'
+        write(plugin / "hooks/hooks.json", hooks(line))
+        self.lock_down()
+        self.trust()
+        self.assertIn("calls 1", self.send())
+        self.assertIn("calls 2", self.send())
+        (plugin / "helper.py").write_text("updated")
+        self.trust()
+        self.assertIn("calls 1", self.send())
 
     def test_a_plugin_gets_its_options_and_runs_only_where_it_is_hookcells_to_run(self):
         self.plugin(pluginConfigs={"demo@market": {"options": {"level": 3}}})

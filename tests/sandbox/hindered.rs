@@ -406,6 +406,8 @@ fn a_file_in_the_users_temp_or_cache_folder_is_missed_aloud() {
         assert_eq!(decide(guard(line, json!({}))), "pass", "{line}");
         world.write(file, "");
         assert_eq!(decide(guard(line, json!({}))), "ask", "{line}");
+        let scratch = "echo a >$TMPDIR/freeze; grep -q b $TMPDIR/freeze && exit 2; true";
+        assert_eq!(decide(guard(scratch, json!({}))), "pass");
         let own = json!({"TMPDIR": world.path("../temp"), "XDG_CACHE_HOME": world.path("../caches")});
         let granted = confined(line, json!({"write": [world.path("../temp")]}));
         assert_eq!(decide(with(granted, json!({"env": own}))), "block", "{line}");

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use hookcell_protocol::Capability;
+use hookcell_protocol::Grant;
 use hookcell_sandbox::confine::{Confinement, Effects, Outbox};
 use rustix::fs::OFlags;
 
@@ -48,7 +48,7 @@ impl Exports {
     ) -> io::Result<Option<Self>> {
         let Some(variable) = variable_for(hook) else { return Ok(None) };
         let target = match (confinement.effects, places.caller.path_variable(variable)) {
-            (Effects::Discarded, _) => None,
+            (Effects::Discarded | Effects::Layered, _) => None,
             (Effects::Lasting, Some(file)) => Some(file.to_owned()),
             (Effects::Lasting, None) => return Ok(None),
         };
@@ -117,8 +117,7 @@ impl Exports {
 }
 
 fn is_granted(name: &str, hook: &Hook) -> bool {
-    let mut grants = hook.capabilities().into_iter().flat_map(|granted| granted.entries(Capability::Export));
-    grants.any(|grant| grant.strip_suffix('*').map_or(grant == name, |start| name.starts_with(start)))
+    hook.capabilities().is_some_and(|granted| granted.includes(&Grant::Export(name.into())))
 }
 
 enum Unread {

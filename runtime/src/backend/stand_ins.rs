@@ -1,6 +1,7 @@
 //! A confined script has private folders for its temp files and caches. What it looks for there is not refused, but
 //! missing. So a name that its text joins to such a folder hinders it, if the user's own folder has that name.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use hookcell_protocol::{Grant, PathGrant};
@@ -13,18 +14,31 @@ const FOLDERS: [(&str, &[&str]); 2] =
     [("TMPDIR", &["TMPDIR", "gettempdir(", "tmpdir("]), ("XDG_CACHE_HOME", &["XDG_CACHE_HOME"])];
 
 pub fn missed_by(code: &str, hook: &Hook, handler: &CommandHandler, places: &Places) -> Vec<Hindrance> {
-    let mut missed = Vec::new();
+    let (mut missed, mut seen) = (Vec::new(), BTreeSet::new());
     for (variable, marks) in FOLDERS {
         for (at, mark) in marks.iter().flat_map(|mark| code.match_indices(mark)) {
             let Some(name) = name_after(&code[at + mark.len()..]) else { continue };
             let path = users_folder(variable, places).join(name);
-            if path.exists() && !handler.env.contains_key(variable) && !has_users_folder(variable, hook, places) {
+            // What a script makes before it looks is its own scratch, whatever else has that name.
+            let is_looked_for = seen.insert(path.clone()) && !is_being_made(&code[..at]);
+            if is_looked_for
+                && path.exists()
+                && !handler.env.contains_key(variable)
+                && !has_users_folder(variable, hook, places)
+            {
                 let reason = format!("its ${variable} is a private folder, unless the handler's \"env\" sets that");
                 missed.push(Hindrance::closed(&path.to_string_lossy(), &reason, &places.spelling(&path)));
             }
         }
     }
     missed
+}
+
+/// Whether the shell command that leads up to a path writes it anew.
+fn is_being_made(before: &str) -> bool {
+    let command = before.rsplit(['\n', ';', '&', '|', '(']).next().unwrap_or_default().trim_start();
+    let lead = command.trim_end_matches(['$', '{', '"', ' ']);
+    (lead.ends_with('>') && !lead.ends_with(">>")) || lead == "mkdir -p" || (command.starts_with("cp ") && lead != "cp")
 }
 
 /// The `a` of `:-/tmp}/a`, `"/a` or `), 'a')`.

@@ -8,6 +8,7 @@
 
 mod execute;
 mod names;
+mod settings;
 
 use std::fs::File;
 use std::io::Read;
@@ -24,7 +25,7 @@ use super::invocation::{Invocation, mentions, name_of};
 use super::probes::Probes;
 use super::shadow::Shadow;
 use super::special::{self, Special};
-use crate::confine::{Confinement, PrivateFolders};
+use crate::confine::{Confinement, PrivateFolders, environment};
 use crate::limits;
 use crate::os::files;
 use crate::view::{Found, Last, Usage};
@@ -74,6 +75,15 @@ impl<'a> Files<'a> {
         self.shadow.finish();
     }
 
+    pub fn has_layer(&self) -> bool {
+        self.shadow.is_shared()
+    }
+
+    /// What stands for the path in this run, if that is not the path itself.
+    pub fn in_layer(&mut self, path: &Path) -> Option<PathBuf> {
+        Some(self.shadow.divert(path, Want::Cross, false).ok()??.to).filter(|to| to.exists())
+    }
+
     pub fn open(&mut self, call: &Call<'_>, path: &Path, flags: OFlags, mode: u32) -> Result<Answer> {
         let file = match special::open(call, path, flags)? {
             Special::Opened(file) => Ok(file),
@@ -94,6 +104,8 @@ impl<'a> Files<'a> {
         }
         let file = if flags.intersects(OFlags::ACCMODE | OFlags::CREATE | OFlags::TRUNC) {
             self.open_to_change(call, path, flags, mode)?
+        } else if let Some(excerpt) = self.open_excerpt(call, path, flags) {
+            return excerpt;
         } else {
             let path = self.place(path, Want::Read, false)?;
             if self.probes.is_one(call, &path, flags, self.view) {
@@ -160,6 +172,10 @@ impl<'a> Files<'a> {
         let creates = self.require_file_or_folder(&found)?.is_none() && flags.contains(OFlags::CREATE);
         let mut mode = Mode::from_raw_mode(mode & 0o777);
         if creates {
+            // Python's `os.open` asks for this by default, and an executable file would not open there again.
+            if mode.bits() == 0o777 && self.view.rules.takes_only_data(&found.path) {
+                mode = Mode::from_raw_mode(0o666);
+            }
             mode &= !umask(call)?;
             self.charge_creation(&found.path)?;
         } else if !flags.contains(OFlags::TRUNC) {
@@ -186,6 +202,10 @@ impl<'a> Files<'a> {
     }
 
     pub fn make_folder(&mut self, call: &Call<'_>, path: &Path, mode: u32) -> Result<Answer> {
+        // `mkdir -p` opens a folder that it has made, but changes into one that was there, which fails in the layer.
+        if self.has_layer() && self.in_layer(path).is_some_and(|to| to.is_dir() && self.view.is_private(&to)) {
+            return Ok(Answer::Done);
+        }
         if fs::lstat(path).is_ok() {
             return Err(Errno::EXIST);
         }
@@ -250,6 +270,9 @@ impl<'a> Files<'a> {
 
     /// The path to act on. A write that is discarded first gets its folders, and a copy of the file.
     fn place(&mut self, path: &Path, want: Want, is_new: bool) -> Result<PathBuf> {
+        if let Some(own) = self.own_shared_memory(path) {
+            return Ok(own);
+        }
         let Some(diverted) = self.shadow.divert(path, want, is_new)? else { return Ok(path.to_owned()) };
         if want.changes() && diverted.to.symlink_metadata().is_err() {
             let is_folder = diverted.original.is_dir();
@@ -257,7 +280,11 @@ impl<'a> Files<'a> {
             let missing: Vec<&Path> = above.take_while(|folder| !folder.exists()).collect();
             for folder in missing.into_iter().rev() {
                 let found = self.find(folder, Last::Itself, Want::MakeFolder)?;
-                fs::mkdirat(&found.folder, &found.name, Mode::RWXU)?;
+                match fs::mkdirat(&found.folder, &found.name, Mode::RWXU) {
+                    // Another run may share the layer.
+                    Ok(()) | Err(Errno::EXIST) => {}
+                    Err(errno) => return Err(errno),
+                }
             }
             if diverted.original.is_file() && self.view.check(&diverted.original, Want::Read).is_ok() {
                 self.copy(&diverted.original, &diverted.to)?;
@@ -266,6 +293,14 @@ impl<'a> Files<'a> {
             }
         }
         Ok(diverted.to)
+    }
+
+    /// Semaphores, and Python's memory for its workers, are kept in the run's temp folder. Any other name in
+    /// `/dev/shm`, and any that is there already, may be meant for other processes, and so is refused aloud.
+    fn own_shared_memory(&self, path: &Path) -> Option<PathBuf> {
+        let name = path.as_os_str().to_str()?.strip_prefix("/dev/shm/").filter(|name| !name.contains('/'))?;
+        let is_own = ["sem.", "pym-", "psm_"].iter().any(|start| name.starts_with(start)) && fs::lstat(path).is_err();
+        is_own.then(|| self.folders.temp().join(format!(".shm-{name}")))
     }
 
     fn copy(&self, from: &Path, to: &Path) -> Result<()> {
@@ -327,7 +362,8 @@ impl<'a> Files<'a> {
         if self.checked_kind(&file, path)?.is_dir() {
             return Ok(file);
         }
-        self.view.note_read(path);
+        // With its bytecode at hand, Python does not open a module.
+        self.view.note_read(environment::source_of_bytecode(path, self.folders).as_deref().unwrap_or(path));
         let file = File::from(file);
         let Some(copy) = self.view.cleaned_copy(&file, path)? else { return Ok(file.into()) };
         let refusal = self.view.credentials_refusal(path, Want::Read);
