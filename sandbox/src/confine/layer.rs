@@ -8,6 +8,7 @@ use crate::os::scratch::Scratch;
 
 const WRITES: &str = "writes";
 const STATE: &str = "state";
+const TEMP: &str = "temp";
 const PLUGIN_DATA: &str = "data";
 
 /// A throw-away layer over the disk. It is deleted when it is dropped.
@@ -18,7 +19,7 @@ impl Layer {
     pub fn create(temp: &Path) -> io::Result<Self> {
         let create_in = |folder: &Path| Scratch::create_in(&files::resolve(folder));
         let scratch = create_in(temp).or_else(|_| create_in(Path::new("/tmp")))?;
-        for name in [WRITES, STATE, PLUGIN_DATA] {
+        for name in [WRITES, STATE, TEMP, PLUGIN_DATA] {
             fs::create_dir(scratch.path().join(name))?;
         }
         Ok(Self(scratch))
@@ -37,6 +38,10 @@ impl Layer {
     /// Stands in for a plugin's data folder.
     pub fn plugin_data(&self) -> PathBuf {
         self.0.path().join(PLUGIN_DATA)
+    }
+
+    pub(super) fn temp(&self) -> PathBuf {
+        self.0.path().join(TEMP)
     }
 
     pub(super) fn writes(&self) -> PathBuf {

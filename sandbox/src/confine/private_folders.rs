@@ -20,6 +20,8 @@ pub struct PrivateFolders {
     pub plugin_data: Option<PathBuf>,
     /// Takes the writes that do not last, where several runs share them.
     pub(crate) layer: Option<PathBuf>,
+    /// The `TMPDIR` of those runs.
+    layer_temp: Option<PathBuf>,
 }
 
 impl PrivateFolders {
@@ -27,7 +29,14 @@ impl PrivateFolders {
     pub fn create(temp: &Path) -> io::Result<Self> {
         let create_in = |folder: &Path| Scratch::create_in(&files::resolve(folder));
         let scratch = create_in(temp).or_else(|_| create_in(Path::new("/tmp")))?;
-        Ok(Self { scratch: Arc::new(scratch), lasting: None, state: None, plugin_data: None, layer: None })
+        Ok(Self {
+            scratch: Arc::new(scratch),
+            lasting: None,
+            state: None,
+            plugin_data: None,
+            layer: None,
+            layer_temp: None,
+        })
     }
 
     /// Gives the program an empty state that does not last.
@@ -41,16 +50,18 @@ impl PrivateFolders {
         Ok(())
     }
 
-    /// Has the layer take the program's writes, and stand in for its state and its plugin's data.
+    /// Has the layer take the program's writes, and stand in for its temp folder, its state and its plugin's data.
     pub fn use_layer(&mut self, layer: &Layer) {
         self.layer = Some(layer.writes());
+        self.layer_temp = Some(layer.temp());
         self.state = Some(layer.state());
         self.plugin_data = Some(layer.plugin_data());
     }
 
     /// What `TMPDIR` names.
     pub(crate) fn programs_temp(&self) -> &Path {
-        self.lasting.as_ref().map_or(self.temp(), |lasting| &lasting.temp)
+        let lasting = self.lasting.as_ref().map(|lasting| &lasting.temp);
+        lasting.or(self.layer_temp.as_ref()).map_or(self.temp(), PathBuf::as_path)
     }
 
     pub(crate) fn lasting_cache(&self) -> Option<&Path> {
@@ -72,7 +83,7 @@ impl PrivateFolders {
 
     fn with_state(&self) -> impl Iterator<Item = &Path> {
         let lasting = self.lasting.iter().flat_map(|lasting| [&lasting.temp, &lasting.cache]);
-        self.state.iter().chain(lasting).chain(&self.layer).map(PathBuf::as_path)
+        self.state.iter().chain(lasting).chain(&self.layer).chain(&self.layer_temp).map(PathBuf::as_path)
     }
 
     /// Each of them.

@@ -81,8 +81,8 @@ async fn said(scene: &Scene, layer: &Layer) -> String {
 
 #[tokio::test]
 async fn runs_that_share_a_layer_see_each_others_files() {
-    let line = "if [ -d .own ]; then stat -c %s .own/n; /usr/bin/test -w .own/n && realpath --relative-to . .own/n; fi
-                mkdir -p .own/a/b && echo 1 >>.own/n";
+    let line = "if [ -d .own -a -f $TMPDIR/seen ]; then stat -c %s .own/n; /usr/bin/test -w .own/n && realpath --relative-to . .own/n; fi
+                touch $TMPDIR/seen; mkdir -p .own/a/b && echo 1 >>.own/n";
     let (scene, layer) = (Scene::new(line, json!({})), Layer::create(Path::new("/tmp")).unwrap());
     assert_eq!(said(&scene, &layer).await, "");
     assert_eq!(said(&scene, &layer).await, "2\n.own/n\n");
