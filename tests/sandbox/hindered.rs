@@ -108,7 +108,7 @@ fn a_guard_gets_the_machines_name() {
     let world = World::new();
     world.user_settings(&before_tools([guard("printenv HOSTNAME | grep -q ^prod-1 && exit 2; true", json!({}))]));
     for (name, expected) in [("prod-1", "block"), ("laptop", "pass")] {
-        let ran = run(world.command(&["dispatch", "--json"]).env("HOSTNAME", name), &bash("ls").to_string());
+        let ran = run(world.command(&["dispatch", "--json"]).env("HOSTNAME", name), bash("ls").to_string());
         assert_eq!(ran.json()["decision"], expected);
     }
 }
