@@ -441,6 +441,19 @@ fn a_review_ends_by_itself_when_a_hook_hangs() {
 }
 
 #[test]
+fn a_hook_cannot_spell_itself_a_pattern() {
+    for flag in ["--yes", "--accept-all"] {
+        let world = World::new();
+        world.write("*.jsonl", "");
+        world.write("~/*", "");
+        let line = r#"echo >>a.log; rm "*.jsonl" "$HOME/*"; cat "$HOME/*.txt"; true"#;
+        world.user_settings(&on("Stop", [command(line)]));
+        confine(&world, flag);
+        assert_eq!(capabilities(&world, USER, "Stop"), json!({"write": ["a.log"]}), "{flag}");
+    }
+}
+
+#[test]
 fn accept_all_has_no_guard_do_without_a_secret_or_other_processes() {
     for (line, entry, on_gate) in [
         ("cat .env; true", "@secrets", false),

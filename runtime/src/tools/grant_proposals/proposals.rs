@@ -16,6 +16,7 @@ use crate::os::Places;
 const FILES_NAMED: usize = 3;
 const TOO_WIDE: &str = "it would take a grant of a whole shared or system folder, which is never proposed";
 const VARIES: &str = "its name varies, so keep it in a folder of its own, or in $HOOKCELL_STATE_DIR";
+const HAS_STAR: &str = "as a grant, a name with a `*` would stand for others too";
 const ANY_FILE: &str = "it would take writing the whole project, which is never proposed";
 
 #[derive(Clone)]
@@ -92,6 +93,10 @@ impl Proposer<'_> {
                 self.close(path, ANY_FILE, &places.root, &written.by);
                 continue;
             }
+            if places.spelling(path).contains('*') {
+                self.close(path, HAS_STAR, path, &written.by);
+                continue;
+            }
             if self.own.to_read(path).as_ref() == Some(path) && logs.has(path) {
                 self.propose(Grant::Write, path, true);
             }
@@ -122,6 +127,7 @@ impl Proposer<'_> {
         });
         let mut seen: Vec<(PathBuf, bool, bool)> = named.collect();
         seen.extend(needs.missing.iter().map(|path| (path.clone(), false, false)));
+        seen.retain(|(path, ..)| !places.spelling(path).contains('*'));
         seen.sort();
         seen.dedup();
         for (path, is_written, is_folder) in seen {
