@@ -116,11 +116,11 @@ class Machine:
         path = LOCKDOWN_FILES[self.agent]
         return (tomllib if path.suffix == ".toml" else json).loads(path.read_text())["hooks"]
 
-    def send(self, event="PreToolUse", cwd=None, **variables):
+    def send(self, event="PreToolUse", cwd=None, line="ls", **variables):
         """Stands in for the agent: runs the managed entry for a shell call, and returns all that it answered."""
         [group] = self.managed_entries()[event]
         cwd = cwd or self.project
-        call = {"hook_event_name": event, "cwd": str(cwd), "tool_name": "Bash", "tool_input": {"command": "ls"}}
+        call = {"hook_event_name": event, "cwd": str(cwd), "tool_name": "Bash", "tool_input": {"command": line}}
         if self.agent == "claude":
             variables["CLAUDE_PROJECT_DIR"] = cwd
         ran = self.start(["/bin/sh", "-c", group["hooks"][0]["command"]], json.dumps(call), cwd, **variables)

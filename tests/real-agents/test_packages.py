@@ -143,6 +143,28 @@ class VersionsStandIn(Packages, unittest.TestCase):
         self.assertIn("CANARY", self.send("UserPromptSubmit"))
         self.assertEqual((copy / "lib/helper").read_text(), "word=old")
 
+    def test_the_model_is_asked_before_it_changes_the_copy(self):
+        write(self.plugin() / "hooks/hooks.json", hooks("true"))
+        self.trust()
+        [copy] = self.home.glob(".claude/plugins/approved-by-hookcell/*/*")
+        for line in [f"echo x >{copy}/share/version", f"cd {copy} && touch json.py", "rm -r ~/.claude/plugins/appr*"]:
+            self.assertIn('"ask"', self.send(line=line), line)
+        for line in [f"cat {copy}/share/version", f"python3 {copy}/tool.py", "touch ~/.claude/plugins/data/note"]:
+            self.assertEqual(self.send(line=line), "", line)
+
+    def test_no_code_hides_under_a_name_that_is_no_part_of_the_plugin(self):
+        root = self.guard("old")
+        (root / "lib/helper").unlink()
+        (root / "lib/helper").symlink_to(write(root / "lib/.in_use", "word=old"))
+        self.trust()
+        write(root / "lib/.in_use", "word=new")
+        self.assertIn("old[]", self.send())
+        for place in [".in_use/helper", ".git/helper"]:
+            (root / "lib/helper").unlink()
+            (root / "lib/helper").symlink_to(write(root / place, "word=new"))
+            self.assertIn("no approval covers", self.trust())
+            self.assertIn("old[]", self.send())
+
     def test_a_large_plugin_runs_from_its_copy_and_what_it_installs_needs_approval(self):
         root = self.guard("old", filler=300)
         self.trust()

@@ -7,9 +7,11 @@ use std::sync::LazyLock;
 use hookcell_shell::{Effects, FileEffect, Location, Target, Word};
 use wildmatch::WildMatch;
 
+use crate::agents::hosting::Hosting;
 use crate::agents::{self, Agent, Managed};
 use crate::os::files::{self, Resolver};
 use crate::runtime::Loaded;
+use crate::trust::hosting::{COPIES, copies_of};
 
 /// What agents call the files in their folders that register hooks, switch them off or set variables.
 static CONTROL_FILES: LazyLock<Vec<&str>> = LazyLock::new(|| {
@@ -73,7 +75,8 @@ impl<'a> OwnFiles<'a> {
         self.watched().iter().any(is_changed)
     }
 
-    /// Whether `path` is in a `.hookcell` or is an agent's settings file, in this project or any other.
+    /// Whether `path` is in a `.hookcell` or an approved plugin's copy, or is an agent's settings file, in this project
+    /// or any other.
     fn has_watched_name(&self, path: &Path) -> bool {
         let mut names = path.strip_prefix(&self.loaded.stores.places.root).unwrap_or(path).iter();
         let aims_at_own_folder = names.any(|name| {
@@ -85,7 +88,8 @@ impl<'a> OwnFiles<'a> {
             .filter(|name| path.ends_with(name))
             .any(|name| path.parent().is_some_and(|folder| folders_with(name).any(|holder| folder.ends_with(holder))));
         let is_in_hook_path = hook_paths().any(|hooks| path.ancestors().any(|part| part.ends_with(hooks)));
-        aims_at_own_folder || is_agent_settings || is_in_hook_path || is_plugins_hooks(path)
+        let is_in_copy = path.iter().any(|name| name == COPIES);
+        aims_at_own_folder || is_in_copy || is_agent_settings || is_in_hook_path || is_plugins_hooks(path)
     }
 
     fn watched(&self) -> &[(PathBuf, Location)] {
@@ -97,6 +101,7 @@ impl<'a> OwnFiles<'a> {
                 for folder in [agent.user_folder(places)].into_iter().chain(agent.project_folder(places)) {
                     paths.extend(agent.control_files().map(|name| folder.join(name)));
                 }
+                paths.extend(Hosting::of(agent.name).map(|hosting| copies_of(hosting, &self.loaded.stores)));
                 for path in agent.folders.hook_paths.iter().map(Path::new) {
                     paths.push(match path.strip_prefix(agent.folders.user) {
                         Ok(inside) => agent.user_folder(places).join(inside),

@@ -18,7 +18,7 @@ use serde_json::Value;
 pub use self::own_folders::{FolderProposal, OwnFolders};
 pub use self::plugin_proposal::PluginProposal;
 pub use self::plugins::HostedPlugin;
-pub use self::versions::revoke_plugins;
+pub use self::versions::{COPIES, copies_of, revoke_plugins};
 use super::{Projects, Reading, add_project};
 use crate::agents::file;
 use crate::agents::hosting::{Hosting, Plugin, PluginSearch, PluginState};

@@ -15,8 +15,10 @@ use crate::store::{Stores, fingerprint};
 
 /// Python would load what is in there instead of the source, so a plugin that has one runs from its copy.
 const BYTECODE: &str = "__pycache__";
-/// What git, Python and the agent keep in a plugin's folder.
-const NO_PART: [&str; 4] = [".git", BYTECODE, ".in_use", ".orphaned_at"];
+/// What git and Python keep in any of a plugin's folders.
+const TOOLS_OWN: [&str; 2] = [".git", BYTECODE];
+/// What the agent keeps at its top.
+const AGENTS_OWN: [&str; 2] = [".in_use", ".orphaned_at"];
 
 #[derive(Clone, Copy)]
 struct Size {
@@ -64,7 +66,7 @@ impl Listing {
                 let entry = entry?;
                 let name = entry.file_name();
                 listing.has_bytecode |= name == BYTECODE;
-                if NO_PART.iter().any(|other| name == *other) {
+                if !is_part(&folder.join(&name)) {
                     continue;
                 }
                 let metadata = entry.metadata().map_err(|error| about(&entry.path(), &error))?;
@@ -117,6 +119,10 @@ impl Tree {
                 Entry::Folder
             } else if metadata.is_symlink() {
                 let target = files::resolve(&path);
+                if target.strip_prefix(&root).is_ok_and(|inside| !is_part(inside)) {
+                    let cause = format!("{path:?} leads to {target:?}, which no approval covers; move that file");
+                    return Err(io::Error::other(cause));
+                }
                 Entry::Link(target.strip_prefix(&root).unwrap_or(&target).to_owned())
             } else {
                 let digest = digest_of(&path).map_err(|error| about(&path, &error))?;
@@ -212,9 +218,15 @@ pub fn look_over(root: &Path, stores: &Stores) -> Option<Look> {
 /// A hint that a large plugin has changed: its folder's path, and the names directly in it.
 pub fn outline(root: &Path) -> Digest {
     let mut names: Vec<_> = fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
-    names.retain(|name| NO_PART.iter().all(|other| name != other));
+    names.retain(|name| is_part(name.as_ref()));
     names.sort();
     Digest::of_parts(names.iter().map(|name| name.as_encoded_bytes()).chain([bytes_of(root)]))
+}
+
+/// Whether an approval covers this path from the plugin's folder.
+fn is_part(inside: &Path) -> bool {
+    !AGENTS_OWN.iter().any(|own| inside.starts_with(own))
+        && !inside.iter().any(|name| TOOLS_OWN.iter().any(|own| name == *own))
 }
 
 fn digest_of(path: &Path) -> io::Result<Digest> {

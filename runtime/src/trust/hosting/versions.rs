@@ -21,7 +21,8 @@ use crate::trust::record::{LOCK, is_damage, read_record};
 
 const VERSION: u32 = 2;
 const FOLDER: &str = "trust/plugins";
-const COPIES: &str = "approved-by-hookcell";
+/// The folder of all copies, in an agent's `plugins`.
+pub const COPIES: &str = "approved-by-hookcell";
 /// Projects may each have another version installed, but every copy takes room.
 const KEPT: usize = 3;
 
@@ -160,7 +161,7 @@ pub fn revoke_plugins(stores: &Stores) -> io::Result<bool> {
     Ok(true)
 }
 
-fn copies_of(agent: &Hosting, stores: &Stores) -> PathBuf {
+pub fn copies_of(agent: &Hosting, stores: &Stores) -> PathBuf {
     agent.agent.user_folder(&stores.places).join("plugins").join(COPIES)
 }
 
