@@ -30,8 +30,10 @@ pub struct Shown {
     pub user_file: &'static str,
     /// In a project's.
     pub project_file: &'static str,
-    /// None of these holds a command line, a variable or an address.
+    /// None of these holds a variable, an address, or a command that the agent runs.
     pub keys: &'static [&'static str],
+    /// The JSON pointer of the rules that it records when the user allows a call for good.
+    pub recorded: &'static str,
 }
 
 /// An administrator's settings.

@@ -73,10 +73,26 @@ fn partly_shown(places: &Places) -> Vec<PartlyShown> {
         let Some(shown) = &agent.folders.shown else { continue };
         let of_project = agent.project_folder(places).map(|folder| folder.join(shown.project_file));
         for path in of_project.into_iter().chain([agent.user_folder(places).join(shown.user_file)]) {
-            files.push(PartlyShown { path, keys: shown.keys, holds_secret: secret_scan::holds_secret });
+            files.push(PartlyShown {
+                path,
+                keys: shown.keys,
+                holds_secret: secret_scan::holds_secret,
+                recorded: shown.recorded,
+                is_plain: is_plain_rule,
+            });
         }
     }
     files
+}
+
+/// Whether a rule names at most a program and two subcommands, as `Bash(npm run test:*)` does. No scan would know the
+/// password in `Bash(mysql -pWORD)`.
+fn is_plain_rule(rule: &str) -> bool {
+    let is_subcommand = |word: &str| {
+        !word.starts_with('-') && word.chars().all(|letter| letter.is_ascii_lowercase() || "-:*)".contains(letter))
+    };
+    let words: Vec<&str> = rule.split_whitespace().collect();
+    words.len() <= 3 && !rule.contains('=') && words.into_iter().skip(1).all(is_subcommand)
 }
 
 fn never_writable() -> Vec<&'static str> {

@@ -133,7 +133,8 @@ fn installation(prefix: &Path, workspace: &Workspace) -> Vec<PathBuf> {
     let mut is_projects = false;
     let prefix = files::resolve_noting(prefix, |step, _| is_projects |= workspace.is_in_project(step));
     // `~/.local/share` is where programs keep the user's data.
-    if is_projects || workspace.home.starts_with(&prefix) || prefix.ends_with(".local") {
+    let is_local = prefix.ends_with(".local") || prefix == files::resolve(&workspace.home.join(".local"));
+    if is_projects || is_local || workspace.home.starts_with(&prefix) {
         return Vec::new();
     }
     let parts = INSTALLATION_PARTS.iter().map(|part| prefix.join(part));

@@ -41,6 +41,10 @@ pub struct PartlyShown {
     pub keys: &'static [&'static str],
     /// Whether a text under one of those must be left out all the same.
     pub holds_secret: fn(&str) -> bool,
+    /// The JSON pointer of a list in which command lines are recorded as they were run.
+    pub recorded: &'static str,
+    /// Whether an entry of that list is too plain to hold a password. No other is shown.
+    pub is_plain: fn(&str) -> bool,
 }
 
 impl OffLimits {

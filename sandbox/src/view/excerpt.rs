@@ -43,6 +43,9 @@ impl View {
             |text: &str| !(file.holds_secret)(text) && Format::Urls.clean(text.as_bytes()) == text.as_bytes();
         let mut cleaned = Value::Object(kept.clone());
         keep_harmless(&mut cleaned, &is_harmless);
+        if let Some(Value::Array(recorded)) = cleaned.pointer_mut(file.recorded) {
+            recorded.retain(|entry| entry.as_str().is_some_and(file.is_plain));
+        }
         Some(Excerpt {
             text: format!("{cleaned:#}\n"),
             shown: file.keys,

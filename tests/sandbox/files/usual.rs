@@ -180,6 +180,31 @@ fn the_agents_settings_show_their_harmless_keys_only() {
 }
 
 #[test]
+fn the_agents_settings_show_no_recorded_password() {
+    let world = World::new();
+    let plain = ["Bash(npm run test:*)", "Bash(git *)", "Read(//tmp/**)", "WebSearch"];
+    #[rustfmt::skip]
+    let recorded = [
+        "Bash(PGPASSWORD=word psql:*)", "Bash(curl -u me:word example.com)", "Bash(mysql -pword:*)", "Bash(login me W0rd)",
+    ];
+    let settings = |allowed: &[&str]| json!({"permissions": {"allow": allowed, "deny": ["Bash(rm -rf *)"]}});
+    world.write(".claude/settings.local.json", settings(&[plain, recorded].concat()).to_string());
+    let (copy, _) = said(&world, "cat .claude/settings.local.json", json!({}));
+    assert_eq!(serde_json::from_str::<Value>(&copy).unwrap(), settings(&plain));
+}
+
+#[test]
+fn a_linked_local_folder_is_no_installation() {
+    let world = world_with(Kind::Command, &["~/disk/bin/a", "~/disk/include/node/a", "~/disk/share/a"]);
+    let search = format!("{}/disk/bin:/usr/bin:/bin", world.home.display());
+    let read = || said_with(&world, "cat ~/disk/share/a", json!({}), &search);
+    assert_eq!(read(), unhindered("~/disk/share/a"));
+    drop(fs::remove_dir_all(world.path("~/.local")));
+    world.symlink("~/.local", world.path("~/disk"));
+    assert_eq!(read(), (String::new(), true));
+}
+
+#[test]
 fn an_installation_on_the_path_runs_and_shows_nothing_beside_it() {
     #[rustfmt::skip]
     let world = world_with(Kind::Command, &[
