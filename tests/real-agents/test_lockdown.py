@@ -34,6 +34,13 @@ class Hosting(Machine):
         self.assertEqual(self.counted(), ["CANARY", "hookcells"])
         self.assertEqual(self.user_file.read_text(), before)
 
+    def test_a_hosted_hook_gets_no_field_of_hookcells(self):
+        keys = self.counter("$(jq -c keys)")
+        write(self.user_file, hooks(keys))
+        self.lock_down()
+        self.send()
+        self.assertEqual(self.counted(), ['["cwd","hook_event_name","tool_input","tool_name"]'])
+
     def test_only_a_call_of_hookcell_is_left_out(self):
         look_alike = self.counter("hookcell dispatch")
         write(self.user_file, hooks(look_alike, "hookcell dispatch"))
@@ -240,8 +247,8 @@ class ClaudeStandIn(Hosting, unittest.TestCase):
     def test_a_name_leaves_a_plugins_data_only_as_a_copy(self):
         """Another of its hooks could swap the name for a link, just as it moves."""
         move = 'python3 -c "import os, sys; os.rename(*sys.argv[1:])"'
-        line = f'cd "$CLAUDE_PLUGIN_DATA"; echo text >a; {move} a b; ln b c; ln -s b l; {move} l "{self.project}/moved"; '
-        line += f'mv b "{self.project}/copied"; exit 2'
+        line = f'cd "$CLAUDE_PLUGIN_DATA"; echo text >a; {move} a b; ln b c; ln -s b l; '
+        line += f'{move} l "{self.project}/moved"; mv b "{self.project}/copied"; exit 2'
         write(self.plugin() / "hooks/hooks.json", hooks(line))
         grants = {line: {"capabilities": {"write": ["."]}}}
         write(self.home / ".hookcell/settings.json", {"hosted": {"claude": {"demo@market": grants}}})

@@ -14,7 +14,9 @@ from locked_machine import HOOKCELL, PREFIX, Machine, hooks, write
 
 UNCONFINED = {"*": {"unconfined": True}}
 # Its verdict is in a helper, which its command line does not name.
-GUARD = '. "$CLAUDE_PLUGIN_ROOT/lib/$(echo helper)"; echo "$word[$(cat ~/diary.txt)] in <$CLAUDE_PLUGIN_ROOT>" >&2; exit 2'
+GUARD = (
+    '. "$CLAUDE_PLUGIN_ROOT/lib/$(echo helper)"; echo "$word[$(cat ~/diary.txt)] in <$CLAUDE_PLUGIN_ROOT>" >&2; exit 2'
+)
 
 
 class Packages(Machine):

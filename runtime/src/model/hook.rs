@@ -44,6 +44,14 @@ pub struct Rules {
     pub without: Without,
 }
 
+impl Rules {
+    /// Whether a policy keeps this grant from the hook. Writing includes reading.
+    pub fn denies(&self, grant: &Grant) -> bool {
+        self.denied.contains(&grant.capability())
+            || (matches!(grant, Grant::Write(_)) && self.denied.contains(&Capability::Read))
+    }
+}
+
 #[derive(Debug, Clone)]
 pub enum Handler {
     Command(CommandHandler),

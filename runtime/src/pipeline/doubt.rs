@@ -2,7 +2,7 @@
 //!
 //! The invariant: on a tool gate its silence lets no call pass unasked, unless its entry or a policy has said so.
 
-use hookcell_protocol::{Capability, Decision, Grant};
+use hookcell_protocol::Decision;
 
 use super::turn::{Turn, about};
 use crate::base::{Digest, text};
@@ -72,10 +72,7 @@ impl Turn {
 }
 
 fn is_denied(hindrance: &Hindrance, hook: &Hook) -> bool {
-    let Some(grant) = &hindrance.grant else { return false };
-    let denied = &hook.rules.denied;
-    // Writing includes reading.
-    denied.contains(&grant.capability()) || (matches!(grant, Grant::Write(_)) && denied.contains(&Capability::Read))
+    hindrance.grant.as_ref().is_some_and(|grant| hook.rules.denies(grant))
 }
 
 /// The cause, and the one command that settles it. It continues the sentence `hook "x" ...`.

@@ -242,6 +242,7 @@ impl<'a, H: HookRunner> Chain<'a, H> {
             project,
             other_projects: places.other_roots.clone(),
             file,
+            is_hosted: selected.hook.origin.hosted.is_some(),
         };
         let run = self.runner.run(hook, self.event, &viewpoint).await;
         let mut turn = Turn::settle(hook, self.event, self.rules(hook), run, started.elapsed());

@@ -21,6 +21,8 @@ pub struct Viewpoint {
     pub other_projects: Vec<PathBuf>,
     /// Which file of a patch is in `file_path`.
     pub file: usize,
+    /// A hosted hook was written for its agent's event, and may log or compare it, so it gets no field of hookcell's.
+    pub is_hosted: bool,
 }
 
 /// A shorter text is not worth setting apart.
@@ -109,7 +111,7 @@ fn write(event: &Event, links: Option<&Json>, viewpoint: &Viewpoint, apart: Opti
     let mut out = String::with_capacity(size + 1024);
     let mut object = ObjectWriter::begin(&mut out);
     event.fields.write(&mut object, |object, name, value| match (name, call) {
-        ("project_dir" | "other_project_dirs", _) | ("action" | links::FIELD, Some(_)) => {}
+        ("project_dir" | "other_project_dirs", _) | ("action" | links::FIELD, Some(_)) if !viewpoint.is_hosted => {}
         ("tool_name", Some(_)) if value.escaped().is_some() => {
             object.value(name, viewpoint.tool_name.as_deref().or(event.usual_tool_name()));
         }
@@ -119,6 +121,10 @@ fn write(event: &Event, links: Option<&Json>, viewpoint: &Viewpoint, apart: Opti
         ("tool_input", _) if let Some(apart) = apart => write_input_without(object.key(name), value, apart.field),
         _ => object.entry(name, value),
     });
+    if viewpoint.is_hosted {
+        object.end();
+        return out;
+    }
     object.value("project_dir", viewpoint.project.as_deref().map(Path::to_string_lossy));
     if let Some(call) = call {
         write_action(object.key("action"), call, if apart.is_some() { Raw::NULL } else { event.input() });

@@ -151,7 +151,11 @@ impl Runtime {
         let stores = roots.stores_of(hook);
         event.describe(&stores.places);
         let confinement = || self.0.confinement_for(hook, &event, stores, Aim::Learn(layer));
-        let viewpoint = Viewpoint { project: stores.places.project().map(Into::into), ..Viewpoint::default() };
+        let viewpoint = Viewpoint {
+            project: stores.places.project().map(Into::into),
+            is_hosted: hook.origin.hosted.is_some(),
+            ..Viewpoint::default()
+        };
         let payload = event.payload(&viewpoint, Form::Whole, &stores.places);
         let handler = with_data_in(layer, hook, handler);
         command::run_confined(hook, &handler, &stores.places, &payload.json, confinement).await

@@ -227,11 +227,7 @@ impl<'a> Package<'a> {
 /// The hook with only these grants, as far as a policy allows them. It has a state, for a script that counts on one.
 fn tried(hook: &Hook, granted: &[Grant], time: Time) -> Hook {
     let mut tried = hook.clone();
-    let is_allowed = |grant: &&Grant| {
-        let denied = &hook.rules.denied;
-        !denied.contains(&grant.capability())
-            && !(matches!(grant, Grant::Write(_)) && denied.contains(&Capability::Read))
-    };
+    let is_allowed = |grant: &&Grant| !hook.rules.denies(grant);
     let capabilities = granted.iter().filter(is_allowed).cloned().chain([Grant::Write(PathGrant::State)]).collect();
     tried.rules.sandbox = Some(Sandbox { capabilities, hidden: None });
     tried.timeout = time.trial;
