@@ -39,6 +39,16 @@ fn assert_untouched(world: &World) {
 }
 
 #[test]
+fn nothing_is_written_under_an_agent_that_has_no_such_file() {
+    let world = copying("export T_A=1", json!(["T_A"]));
+    let mut dispatch = world.command(&["dispatch", "--agent", "codex"]);
+    run(dispatch.env("CLAUDE_ENV_FILE", world.path(AGENTS_FILE)), event("SessionStart").to_string());
+    assert_untouched(&world);
+    start(&world);
+    assert_eq!(in_agents_shell(&world, "echo $T_A"), "1\n");
+}
+
+#[test]
 fn granted_names_reach_the_agents_shell_as_literals() {
     let lines = r#"# a comment
 export T_A=1 T_B="two words"

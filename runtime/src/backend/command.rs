@@ -51,8 +51,10 @@ pub async fn run(hook: &Hook, handler: &CommandHandler, places: &Places, payload
     conclude(hook, handler, places, exit, &stdout, &stderr)
 }
 
+/// `agent` is the one that called, if that is known.
 pub async fn run_confined(
     hook: &Hook,
+    agent: Option<&str>,
     handler: &CommandHandler,
     places: &Places,
     payload: &str,
@@ -70,7 +72,7 @@ pub async fn run_confined(
                 let confinement = confinement()?;
                 refusals = confinement.view.refusals().clone();
                 let mut program = program.clone();
-                exports = Exports::offer(hook, &mut program, &confinement, places)?;
+                exports = Exports::offer(hook, agent, &mut program, &confinement, places)?;
                 confine::run(program, confinement, payload.as_bytes(), hook.timeout, &mut stdout, &mut stderr).await
             };
             match ran.await {

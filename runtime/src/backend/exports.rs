@@ -42,11 +42,16 @@ impl Exports {
     /// Gives the program a private file, where its agent would give it one.
     pub fn offer(
         hook: &Hook,
+        agent: Option<&str>,
         program: &mut Program,
         confinement: &Confinement,
         places: &Places,
     ) -> io::Result<Option<Self>> {
         let Some(variable) = variable_for(hook) else { return Ok(None) };
+        // Under an agent that has no such file, a project's `.env` may have set the variable.
+        if agent.and_then(agents::Agent::named).is_some_and(|agent| agent.own_hooks.env_file.is_none()) {
+            return Ok(None);
+        }
         let target = match (confinement.effects, places.caller.path_variable(variable)) {
             (Effects::Discarded | Effects::Layered, _) => None,
             (Effects::Lasting, Some(file)) => Some(file.to_owned()),

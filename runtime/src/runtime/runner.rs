@@ -83,8 +83,11 @@ impl<'a> Runner<'a> {
                     return Ok(Box::pin(command::run(hook, handler, &stores.places, payload)).await);
                 }
                 let confinement = || loaded.confinement_for(hook, event, stores, Aim::Enforce);
+                let agent = loaded.options.agent.as_deref();
                 let mut run =
-                    Box::pin(command::run_confined(hook, handler, &stores.places, payload, confinement)).await.run;
+                    Box::pin(command::run_confined(hook, agent, handler, &stores.places, payload, confinement))
+                        .await
+                        .run;
                 if changed.is_some() {
                     let remark = "ran in its sandbox, though its script has changed; review it with `hookcell trust`";
                     run.remarks.push(remark.into());

@@ -158,7 +158,7 @@ impl Runtime {
         };
         let payload = event.payload(&viewpoint, Form::Whole, &stores.places);
         let handler = with_data_in(layer, hook, handler);
-        command::run_confined(hook, &handler, &stores.places, &payload.json, confinement).await
+        command::run_confined(hook, None, &handler, &stores.places, &payload.json, confinement).await
     }
 }
 
