@@ -123,6 +123,9 @@ pub fn run() {
 
 /// The other binary gets projects of its own, as it may store things in another format.
 fn compare_with(other: &Path, ours: &[Row], theirs: &[Row]) {
+    // How the page cache holds a binary changes its start by a fifth, so both are copied now.
+    install();
+    let other = &install_as("other", other);
     let mut jobs: Vec<_> = ours.iter().map(row_job).collect();
     for Row { project, .. } in theirs {
         for folder in [".local", ".cache"] {

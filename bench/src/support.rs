@@ -25,14 +25,18 @@ pub fn installed(name: &str) -> PathBuf {
     built("installed").join(name)
 }
 
-/// Writes each copy at one go. The page cache then holds it in large pieces, which the kernel maps fastest.
 pub fn install() {
+    install_as("hookcell", &measured());
+    install_as("native", &built("native"));
+}
+
+/// Writes the copy at one go. The page cache then holds it in large pieces, which the kernel maps fastest.
+pub fn install_as(name: &str, original: &Path) -> PathBuf {
     fs::create_dir_all(built("installed")).unwrap();
-    for (name, original) in [("hookcell", measured()), ("native", built("native"))] {
-        let _ = fs::remove_file(installed(name));
-        fs::write(installed(name), fs::read(original).unwrap()).unwrap();
-        fs::set_permissions(installed(name), fs::Permissions::from_mode(0o755)).unwrap();
-    }
+    let _ = fs::remove_file(installed(name));
+    fs::write(installed(name), fs::read(original).unwrap()).unwrap();
+    fs::set_permissions(installed(name), fs::Permissions::from_mode(0o755)).unwrap();
+    installed(name)
 }
 
 /// Drops the copies from the page cache. Their next start reads them in small pieces, as after a reboot.
