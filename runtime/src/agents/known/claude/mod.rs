@@ -54,7 +54,12 @@ pub static AGENT: Agent = Agent {
         hook_paths: &[".claude.json"],
         obeyed: &[".claude.json", ".mcp.json"],
         instructions: &["CLAUDE.md"],
-        shown: Some(Shown { user_file: "settings.json", project_file: "settings.local.json", keys: HARMLESS_KEYS, recorded: "/permissions/allow" }),
+        shown: Some(Shown {
+            user_file: "settings.json",
+            project_file: "settings.local.json",
+            keys: HARMLESS_KEYS,
+            recorded: "/permissions/allow",
+        }),
         ..Folders::at(".claude", ".claude")
     },
     ..Agent::USUAL
