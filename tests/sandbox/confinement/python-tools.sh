@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A `uv run --script` hook and a ruff hook answer as before after `hookcell confine --yes`.
+# A `uv run --script` hook and a ruff hook answer as before after `hookcell confine --accept-all`.
 # The arguments are the binary, and a folder that holds uv and ruff.
 set -euo pipefail
 
@@ -40,6 +40,6 @@ check() {
 }
 
 check Unconfined
-in_scratch confine --yes
+in_scratch confine --accept-all
 jq -e '.hooks.PostToolUse[0].hooks | all(has("capabilities"))' "$scratch/home/.hookcell/settings.json" >/dev/null
 check Confined
