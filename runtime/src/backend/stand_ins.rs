@@ -34,8 +34,12 @@ pub fn missed_by(code: &str, hook: &Hook, handler: &CommandHandler, places: &Pla
     missed
 }
 
-/// Whether the shell command that leads up to a path writes it anew.
+/// Whether the shell command or the call that leads up to a path writes it anew.
 fn is_being_made(before: &str) -> bool {
+    let statement = before.rsplit(['\n', ';', '&', '|']).next().unwrap_or_default();
+    if ["writeFile", "mkdtemp", "mktemp", "makedirs", "mkdirSync"].iter().any(|call| statement.contains(call)) {
+        return true;
+    }
     let command = before.rsplit(['\n', ';', '&', '|', '(']).next().unwrap_or_default().trim_start();
     let lead = command.trim_end_matches(['$', '{', '"', ' ']);
     (lead.ends_with('>') && !lead.ends_with(">>")) || lead == "mkdir -p" || (command.starts_with("cp ") && lead != "cp")

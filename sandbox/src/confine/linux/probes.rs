@@ -23,7 +23,7 @@ pub struct Probes {
     /// On the way to a grant. `mkdir -p` opens each to step into it.
     made: Vec<PathBuf>,
     /// Python looks for modules in its script's folder, or its working folder, once. A second look is the script's own.
-    last_python: Option<Pid>,
+    last_runtime: Option<Pid>,
 }
 
 impl Probes {
@@ -36,7 +36,7 @@ impl Probes {
         if path.as_os_str().as_bytes().ends_with(b"/.") {
             // GNU tools open `.` to find their way back. To list it, they would pass one of these.
             let is_handle = !flags.intersects(OFlags::DIRECTORY | OFlags::NOCTTY);
-            return is_handle && is_refused() && KEEP_THEIR_PLACE.contains(&&*invocation::program(call));
+            return is_handle && is_refused() && self.keeps_its_place(call);
         }
         if !flags.contains(OFlags::DIRECTORY) || !is_refused() {
             return false;
@@ -44,13 +44,20 @@ impl Probes {
         if self.made.iter().any(|made| made == path) {
             return true;
         }
-        looks_for_modules(call, path) && self.note_python(call.thread)
+        looks_for_modules(call, path) && self.note_look(call.thread)
     }
 
-    /// Says whether this is that Python's first look.
-    fn note_python(&mut self, thread: Pid) -> bool {
-        let is_first_look = self.last_python != Some(thread);
-        self.last_python = Some(thread);
+    fn keeps_its_place(&mut self, call: &Call<'_>) -> bool {
+        let program = invocation::program(call);
+        // Java does so once as it starts, on its way into its `hsperfdata` folder.
+        let makes_perf_data = program == "java" && !Invocation::of(call).has("-XX:-UsePerfData");
+        KEEP_THEIR_PLACE.contains(&&*program) || (makes_perf_data && self.note_look(call.thread))
+    }
+
+    /// Says whether this is that runtime's first look.
+    fn note_look(&mut self, thread: Pid) -> bool {
+        let is_first_look = self.last_runtime != Some(thread);
+        self.last_runtime = Some(thread);
         is_first_look
     }
 }
