@@ -58,6 +58,10 @@ pub fn interrupted() -> impl Future<Output = ()> {
 /// How long after a deadline the usual path may take to stop its hooks and say which of them were late.
 const GRACE: Duration = Duration::from_millis(500);
 
+/// The grace is waited out in steps, so that a suspension uses up only one, and answers are still collected after it.
+pub const GRACE_STEPS: u32 = 10;
+pub const GRACE_STEP: Duration = GRACE.checked_div(GRACE_STEPS).expect("there are steps");
+
 /// When to stop waiting for a dispatch that has not noticed its own deadline.
 pub fn last_moment(started: Instant, deadline: Duration) -> Option<Instant> {
     started.checked_add(deadline)?.checked_add(GRACE)

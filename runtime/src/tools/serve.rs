@@ -163,28 +163,24 @@ fn read_requests(mut input: impl BufRead, mut runtime: Runtime, server: &Arc<Ser
     }
 }
 
-const GRACE_STEPS: u32 = 10;
-
 impl Server {
     /// The outcome as JSON. The deadline counts from `arrived`, and covers the wait for a slot.
     async fn answer(&self, runtime: Runtime, event: Event, arrived: Instant) -> String {
         let limit = runtime.deadline();
-        let outcome = match limit.and_then(|limit| Some((limit, executor::last_moment(arrived, limit)?))) {
+        let outcome = match limit.filter(|&limit| executor::last_moment(arrived, limit).is_some()) {
             None => {
                 let _slot = self.slots.acquire().await;
                 Box::pin(runtime.dispatch_since(arrived, event)).await
             }
-            Some((limit, last_moment)) => {
+            Some(limit) => {
                 // Past the deadline no hook starts, so no slot is needed to say so.
                 let _slot = tokio::time::timeout_at((arrived + limit).into(), self.slots.acquire()).await;
                 let (hooks, sent) = (runtime.clone(), event.clone());
                 let mut dispatch = self.workers.spawn(async move { hooks.dispatch_since(arrived, sent).await });
                 let mut finished = tokio::time::timeout_at((arrived + limit).into(), &mut dispatch).await;
-                // A suspension uses up only one step, so the hooks' answers are still collected after it.
-                for _ in 0..GRACE_STEPS {
+                for _ in 0..executor::GRACE_STEPS {
                     if finished.is_err() {
-                        finished =
-                            tokio::time::timeout((last_moment - (arrived + limit)) / GRACE_STEPS, &mut dispatch).await;
+                        finished = tokio::time::timeout(executor::GRACE_STEP, &mut dispatch).await;
                     }
                 }
                 dispatch.abort();

@@ -5,7 +5,7 @@ use std::os::fd::AsFd;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use hookcell_protocol::Decision;
 
@@ -55,28 +55,20 @@ impl Dispatch {
         // An entry that was installed without this flag takes exit 1 for a crash, and would block the call.
         let notice_status = self.notice_status.unwrap_or(u8::from(deadline.is_none()));
         let exchange = Arc::new(Exchange::new(self.agent, scope.profile, started));
-        if let Some((limit, last_moment)) =
-            deadline.and_then(|limit| Some((limit, executor::last_moment(started, limit)?)))
-        {
+        if let Some(limit) = deadline.filter(|&limit| executor::last_moment(started, limit).is_some()) {
             let moment = started + limit;
             let exchange = Arc::clone(&exchange);
             // Without this thread, the hooks are still held to the deadline.
             let _ = executor::at(moment, move || {
-                sleep_while_running(last_moment - moment);
+                for _ in 0..executor::GRACE_STEPS {
+                    std::thread::sleep(executor::GRACE_STEP);
+                }
                 std::process::exit(conclude(exchange.give_up(&runtime::overdue(limit)), as_json, notice_status).into());
             });
         }
         let hosted_agents = self.agent.iter().filter(|_| self.lockdown).map(|agent| agent.name.into()).collect();
         let options = Options { deadline, hosted_agents, ..scope.options_for(self.agent) };
         ExitCode::from(conclude(exchange.answer(io::stdin().lock(), options), as_json, notice_status))
-    }
-}
-
-/// Sleeps in steps, so that a suspension uses up only one: the hooks' answers must still be collected after it.
-fn sleep_while_running(time: Duration) {
-    const STEPS: u32 = 10;
-    for _ in 0..STEPS {
-        std::thread::sleep(time / STEPS);
     }
 }
 
