@@ -1,8 +1,9 @@
 //! A confined script has private folders for its temp files and caches. What it looks for there is not refused, but
 //! missing. So a name that its text joins to such a folder hinders it, if the user's own folder has that name.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hookcell_protocol::{Grant, PathGrant};
 
@@ -16,15 +17,17 @@ const FOLDERS: [(&str, &[&str]); 2] =
 pub fn missed_by(code: &str, hook: &Hook, handler: &CommandHandler, places: &Places) -> Vec<Hindrance> {
     let (mut missed, mut seen) = (Vec::new(), BTreeSet::new());
     for (variable, marks) in FOLDERS {
+        // Most scripts name neither folder, and resolving one takes system calls.
+        let folder = LazyCell::new(|| users_folder(variable, places));
         for (at, mark) in marks.iter().flat_map(|mark| code.match_indices(mark)) {
             let Some(name) = name_after(&code[at + mark.len()..]) else { continue };
-            let path = users_folder(variable, places).join(name);
+            let path = folder.join(name);
             // What a script makes before it looks is its own scratch, whatever else has that name.
             let is_looked_for = seen.insert(path.clone()) && !is_being_made(&code[..at]);
             if is_looked_for
                 && path.exists()
                 && !handler.env.contains_key(variable)
-                && !has_users_folder(variable, hook, places)
+                && !has_users_folder(variable, &folder, hook, places)
             {
                 let reason = format!("its ${variable} is a private folder, unless the handler's \"env\" sets that");
                 missed.push(Hindrance::closed(&path.to_string_lossy(), &reason, &places.spelling(&path)));
@@ -78,11 +81,11 @@ fn users_folder(variable: &str, places: &Places) -> PathBuf {
 }
 
 /// The variable's grant and a write grant of the folder give a hook the user's temp folder.
-fn has_users_folder(variable: &str, hook: &Hook, places: &Places) -> bool {
+fn has_users_folder(variable: &str, folder: &Path, hook: &Hook, places: &Places) -> bool {
     let Some(granted) = hook.capabilities().filter(|_| variable == "TMPDIR") else { return false };
     let is_of_folder = |grant: &Grant| {
         let Grant::Write(PathGrant::Path(path)) = grant else { return false };
-        files::resolve(&files::absolute(path, &places.root, &places.home)) == users_folder(variable, places)
+        files::resolve(&files::absolute(path, &places.root, &places.home)) == folder
     };
     granted.has(&Grant::Env(variable.into())) && granted.grants().iter().any(is_of_folder)
 }

@@ -35,11 +35,10 @@ pub fn withheld(
         !is_granted && !is_given && !SET_BY_SHELLS.contains(name) && exports::variable_for(hook) != Some(name)
     };
     let set: HashSet<&str> = places.caller.variables().filter_map(|(name, _)| name.to_str()).collect();
-    let mut used = names_used(&handler.line(), &set);
-    let mut missed = stand_ins::missed_by(&handler.line(), hook, handler, places);
+    let (mut used, mut missed) = (BTreeSet::new(), Vec::new());
     let helpers: BTreeSet<PathBuf> = read.iter().filter_map(|file| source_of(file)).collect();
-    for file in scripts.union(&helpers) {
-        let Some(text) = text_of(file) else { continue };
+    let texts = scripts.union(&helpers).filter_map(|file| text_of(file));
+    for text in std::iter::once(handler.line()).chain(texts) {
         used.extend(names_used(&text, &set));
         missed.extend(stand_ins::missed_by(&text, hook, handler, places));
     }
