@@ -14,6 +14,10 @@ use super::{AuthoringError, cannot, check_name};
 use crate::base::{limits, text};
 use crate::os::files;
 
+/// Gives `Math.random` new numbers in each call, before any of the hook's modules can keep the old function.
+const JAVASCRIPT_ENTRY: [(&str, &str); 2] =
+    [("entry.js", r#"import "./random.js"; export * from "../hook.js";"#), ("random.js", include_str!("random.js"))];
+
 pub struct ScriptProject {
     /// Absolute.
     folder: PathBuf,
@@ -53,7 +57,12 @@ impl ScriptProject {
         let install = ["install", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
         self.run(Command::new("npm").args(install), NEEDS)?;
         let mut tool = Command::new(self.folder.join("node_modules/.bin/componentize-qjs"));
-        tool.args(["--sync", "--wit", "hook.wit", "--world", "hook", "--js", "hook.js", "--output"]);
+        let entry = tempfile::tempdir_in(&self.folder).map_err(cannot("write in", &self.folder))?;
+        for (name, code) in JAVASCRIPT_ENTRY {
+            std::fs::write(entry.path().join(name), code).map_err(cannot("write in", entry.path()))?;
+        }
+        tool.args(["--sync", "--wit", "hook.wit", "--world", "hook", "--js"]);
+        tool.arg(entry.path().join("entry.js")).arg("--output");
         self.componentize(tool, NEEDS, output)
     }
 
