@@ -79,6 +79,35 @@ fn only_a_gate_is_blocked_for_being_unreadable() {
 }
 
 #[test]
+fn a_result_past_a_limit_is_withheld_if_it_has_a_redactor() {
+    let world = World::new();
+    let redactor = json!({"type": "builtin", "name": "secret-scan", "onFailure": "block"});
+    let long = format!("\"{}\"", "x".repeat(33 * MIB));
+    let deep = format!("{}{}", "[".repeat(200), "]".repeat(200));
+    let answer = |agent, name, more: &str| {
+        let result = format!(r#"{{"stdout":"hunter2","more":{more},"stderr":"","interrupted":false}}"#);
+        let event = format!(r#"{{"tool_response":{result},"tool_name":"Bash","hook_event_name":"{name}"}}"#);
+        let ran = run(&mut world.command(&["dispatch", "--agent", agent]), event);
+        ran.stdout + &ran.stderr
+    };
+    world.user_settings(&on("PostToolUse", [with(redactor.clone(), json!({"if": "Bash(cat *)"}))]));
+    for more in [&long, &deep] {
+        let answer: Value = answer("claude", "PostToolUse", more).parse().unwrap();
+        let result = &answer["hookSpecificOutput"]["updatedToolOutput"];
+        assert_has(&result["stdout"], "could not check this result");
+        assert_eq!((&result["stderr"], &result["interrupted"]), (&json!(""), &json!(false)));
+        assert_has(&answer["systemMessage"], "hookcell: the event");
+    }
+    assert_has(answer("codex", "PostToolUse", &deep), "could not check this result");
+    assert_has(answer("gemini", "AfterTool", &deep), "could not check this result");
+    assert_eq!(answer("claude", "PostToolUse", "[]"), "");
+
+    world.user_settings(&on("PostToolUse", [with(redactor, json!({"mode": "monitor"})), command("touch ran")]));
+    assert_lacks(answer("claude", "PostToolUse", &deep), "withheld");
+    assert!(!world.path("ran").exists());
+}
+
+#[test]
 fn a_signal_blocks_a_prompt_whose_guard_asks_for_that() {
     let world = World::new();
     for (name, on_failure, decision) in

@@ -109,6 +109,13 @@ impl Hook {
         self.is_lenient && is_on_tool_gate && matches!(self.handler, Handler::Command(_))
     }
 
+    /// Whether a tool's result must not reach the model unless this hook has checked it.
+    pub fn is_redactor(&self) -> bool {
+        let is_sandboxed = self.capabilities().is_some() || matches!(self.handler, Handler::Builtin(_));
+        let is_after_tool = self.event == EventKind::PostToolUse.name();
+        is_after_tool && is_sandboxed && self.on_failure == OnFailure::Block && self.lacks(&Grant::Rewrite).is_none()
+    }
+
     pub fn kind(&self) -> &str {
         match &self.handler {
             Handler::Command(_) => "command",

@@ -190,7 +190,9 @@ impl<'a, H: HookRunner> Chain<'a, H> {
     fn begin(&self, selected: &Selected<'a>) -> Start {
         let hook = selected.hook;
         let mut fault = selected.fault.clone();
-        if !self.condition_holds(hook, None) {
+        if selected.is_blind {
+            fault = Some(Failure::error("hookcell cannot read the event"));
+        } else if !self.condition_holds(hook, None) {
             let names = self.event.matcher_names();
             let Some(meant) = mistakes::in_condition(hook).into_iter().find(|mistake| mistake.may_mean(&names)) else {
                 return Start::NotMeant;

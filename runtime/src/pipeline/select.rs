@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::mistakes;
+use super::{mistakes, turn};
+use crate::base::json::Json;
 use crate::base::text;
 use crate::model::{
     Event, EventRules, Failure, FailureKind, Handler, Hook, HookKey, Match, Mode, OnFailure, Origin, Profile, Source,
@@ -19,6 +20,8 @@ pub struct Selected<'a> {
     pub paused: bool,
     /// It runs, but cannot stop this call.
     pub excepted: bool,
+    /// Only the event's outline could be read, so it fails instead of running, whatever its `if`.
+    pub is_blind: bool,
 }
 
 impl<'a> Selected<'a> {
@@ -40,6 +43,12 @@ impl<'a> Selected<'a> {
     pub fn is_required(&self, event: &Event, profile: Profile) -> bool {
         let counts = !self.background && self.hook.mode == Mode::Enforce;
         counts && self.hook.on_failure == OnFailure::Block && EventRules::for_hook(self.hook, event, profile).gate
+    }
+
+    /// What replaces the tool's result if this hook's answer cannot be had.
+    pub fn result_without_answer(&self) -> Option<Json> {
+        let counts = !self.background && self.hook.mode == Mode::Enforce;
+        (counts && self.hook.is_redactor()).then(|| turn::unchecked_result(self.hook))
     }
 }
 
@@ -102,5 +111,5 @@ fn select_one<'a>(hook: &'a Hook, event: &Event, names: &[&str]) -> Option<Selec
         let message = format!("it is listed under \"{}\"", text::excerpt(&hook.event));
         fault = mistake(message, &format!("write \"{}\"", event.name()));
     }
-    Some(Selected { hook, alias, fault, background: hook.background, paused: false, excepted: false })
+    Some(Selected { hook, alias, fault, background: hook.background, paused: false, excepted: false, is_blind: false })
 }

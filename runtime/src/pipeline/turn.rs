@@ -68,7 +68,8 @@ impl Turn {
                 let refusal = refusal.map(|first| format!("refused {first}"));
                 let details: Vec<&str> = log.iter().chain(&refusal).map(String::as_str).collect();
                 failed = turn.fail(hook, rules, &failure, &details.join("\n"));
-                turn.withhold_unchecked_result(hook, event);
+                // A result cannot be blocked, so it is replaced.
+                turn.reply.updated_output = hook.is_redactor().then(|| unchecked_result(hook));
             }
         }
         add_new(&mut run.refused, hindrances.iter().take(REFUSALS).map(|one| one.refusal.clone()).collect());
@@ -172,16 +173,6 @@ impl Turn {
             return None;
         }
         Some(said)
-    }
-
-    /// A result cannot be blocked. So a redactor that must not fail open has it replaced.
-    fn withhold_unchecked_result(&mut self, hook: &Hook, event: &Event) {
-        let is_sandboxed = hook.capabilities().is_some() || matches!(hook.handler, Handler::Builtin(_));
-        let is_redactor = is_sandboxed && hook.lacks(&Grant::Rewrite).is_none();
-        if is_redactor && hook.on_failure == OnFailure::Block && event.kind() == Some(EventKind::PostToolUse) {
-            let note = about(&hook.name, "could not check this result, so it is withheld. The tool itself has run.");
-            self.reply.updated_output = Some(Json::of(note));
-        }
     }
 
     /// An answer can leave a sandbox as surely as a file can. A script that loses its rewrite is hindered.
@@ -330,6 +321,11 @@ fn read_exit(
             None => Err(failure),
         },
     }
+}
+
+/// What the model gets in place of a result that this redactor has not checked.
+pub fn unchecked_result(redactor: &Hook) -> Json {
+    Json::of(about(&redactor.name, "could not check this result, so it is withheld. The tool itself has run."))
 }
 
 /// A sentence about a hook, safe to show.

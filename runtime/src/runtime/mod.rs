@@ -155,7 +155,10 @@ impl Runtime {
         let selected = pipeline::select(&self.0.settings.hooks, event);
         let is_guarded = selected.iter().any(|hook| hook.is_required(event, self.profile()));
         let rules = EventRules::of(event, self.profile());
-        Outcome::of_trouble(EventRules { tool_gate: rules.tool_gate || is_guarded, ..rules }, message)
+        let mut outcome =
+            Outcome::of_trouble(EventRules { tool_gate: rules.tool_gate || is_guarded, ..rules }, message);
+        outcome.rewrites.output = selected.iter().find_map(Selected::result_without_answer);
+        outcome
     }
 
     /// An event that was stored, for a replay or an `async` hook, is still that agent's.

@@ -1,7 +1,8 @@
 //! The whole answer of a process that is started for one event. Whatever goes wrong, a tool call is blocked with a
-//! message, a prompt is blocked if one of its guards asks for that, and nothing else is.
+//! message, a prompt is blocked if one of its guards asks for that, and nothing else is. A result that a redactor
+//! could not check is withheld.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
@@ -19,11 +20,12 @@ use crate::agents::encode::Asked;
 use crate::base::Digest;
 use crate::base::json::Json;
 use crate::base::limits::{MESSAGE_BYTES, MIB};
-use crate::model::event::{self, NameFinder};
+use crate::model::event::{self, NameFinder, Outline};
 use crate::model::{Event, EventError, EventRules, Handler, Hook, Outcome, Profile};
 use crate::os::executor;
+use crate::pipeline::Selected;
 
-/// How much more of an event that is too long is searched for its name.
+/// How much more of an event that is too long is searched for its name and its outline.
 const SEARCHED_BYTES: u64 = 256 * MIB as u64;
 
 pub struct Answered {
@@ -63,6 +65,10 @@ pub struct Exchange {
     is_read: AtomicBool,
     /// Whether a hook was selected whose failure blocks the event.
     is_guarded: AtomicBool,
+    /// Why only the outline of a tool's result was read.
+    outlined: OnceLock<EventError>,
+    /// What replaces the tool's result if no answer can be had.
+    unchecked_result: OnceLock<(Json, Asked)>,
     /// Never dropped: the process is about to exit, which frees everything at once.
     runtime: OnceLock<ManuallyDrop<Runtime>>,
 }
@@ -78,6 +84,8 @@ impl Exchange {
             name: OnceLock::new(),
             is_read: false.into(),
             is_guarded: false.into(),
+            outlined: OnceLock::new(),
+            unchecked_result: OnceLock::new(),
             runtime: OnceLock::new(),
         }
     }
@@ -89,6 +97,11 @@ impl Exchange {
             self.entry?.borrowers().map(|(agent, _)| agent).find(|agent| agent.renamed_event(name).is_some())
         };
         self.sender.get().copied().or_else(by_name).or(self.entry)
+    }
+
+    fn kind(&self) -> Option<EventKind> {
+        let name = self.name.get()?;
+        self.agent().map_or(EventKind::from_name(name), |agent| agent.event_kind(name))
     }
 
     pub fn answer(&self, input: impl Read, options: Options) -> Answered {
@@ -107,7 +120,7 @@ impl Exchange {
             outcome.block(message);
             return Answered { answer: Answer::of(&outcome, ""), outcome };
         };
-        let kind = self.agent().map_or(EventKind::from_name(name), |agent| agent.event_kind(name));
+        let kind = self.kind();
         let rules = EventRules::of_kind(kind, self.profile);
         // There is no telling which guards an unread prompt would have met.
         let is_unread_gate = rules.gate && !self.is_read.load(Ordering::Relaxed);
@@ -118,6 +131,10 @@ impl Exchange {
             outcome.block(message);
         } else {
             outcome.notice(message);
+        }
+        if let Some((result, asked)) = self.unchecked_result.get() {
+            outcome.rewrites.output = Some(result.clone());
+            return self.encode(outcome, asked, name);
         }
         // An agent that takes the usual answers obeys exit 2 on the other gates.
         let has_own_words = self.agent().is_some_and(|agent| agent.translation.reword.is_some());
@@ -137,6 +154,7 @@ impl Exchange {
         let dispatch = |event, options| {
             let mut outcome = self.load_and_dispatch(event, options)?;
             notice.iter().for_each(|notice| outcome.notice(notice));
+            self.outlined.get().iter().for_each(|cause| outcome.notice(&format!("hookcell: {cause}")));
             Ok::<_, Trouble>(outcome)
         };
         let Some((entry, agent)) = self.entry.zip(self.agent()) else {
@@ -176,20 +194,40 @@ impl Exchange {
         Answered { outcome, answer }
     }
 
-    /// The event as it was sent, and as hooks see it.
-    fn read_event(&self, input: impl Read, options: &Options) -> Result<(Json, Event), Trouble> {
+    fn read_message(&self, input: impl Read) -> Result<Json, Trouble> {
         let mut input = NameNoting { input, finder: NameFinder::default(), name: &self.name };
         let mut bytes = Vec::with_capacity(4096);
         input.by_ref().take(MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        let mut outline = Outline::default();
         if bytes.len() > MESSAGE_BYTES {
-            let is_gate = self.name.get().and_then(|name| EventKind::from_name(name)).is_some_and(EventKind::is_gate);
             // Reading on finds a late name, and spares the agent a broken pipe for an event that goes ahead.
-            if !is_gate {
-                let _ = io::copy(&mut input.take(SEARCHED_BYTES), &mut io::sink());
+            if !self.kind().is_some_and(EventKind::is_gate) {
+                let _ = io::copy(&mut bytes.chain(input.take(SEARCHED_BYTES)), &mut outline);
             }
-            return Err(EventError::TooLarge.into());
+            return self.make_do_with(outline, EventError::TooLarge);
         }
-        let mut sent = event::parse_message(bytes.into())?;
+        let mut text = match event::message_text(bytes.into()) {
+            Ok(text) => text.into(),
+            Err(cause) => return self.make_do_with(outline, cause),
+        };
+        Json::take_from(&mut text).or_else(|cause| {
+            outline.write_all(text.as_bytes())?;
+            self.make_do_with(outline, cause.into())
+        })
+    }
+
+    /// A result that cannot be read still goes to its hooks, all of which fail, so that a redactor withholds it.
+    fn make_do_with(&self, outline: Outline, cause: EventError) -> Result<Json, Trouble> {
+        let Some(name) = self.name.get().filter(|_| self.kind() == Some(EventKind::PostToolUse)) else {
+            return Err(cause.into());
+        };
+        let _ = self.outlined.set(cause);
+        Ok(outline.finish().unwrap_or_else(|| Json::of(serde_json::json!({"hook_event_name": name}))))
+    }
+
+    /// The event as it was sent, and as hooks see it.
+    fn read_event(&self, input: impl Read, options: &Options) -> Result<(Json, Event), Trouble> {
+        let mut sent = self.read_message(input)?;
         if let Some((entry, caller)) = self.entry.zip(options.caller.as_ref()) {
             let sender = self.sender.get_or_init(|| entry.sender(sent.raw(), caller));
             sent = (sender.translation.complete)(sent.raw()).unwrap_or(sent);
@@ -222,7 +260,13 @@ impl Exchange {
 
     fn dispatch(&self, runtime: Runtime, mut event: Event) -> Result<Outcome, Trouble> {
         let runtime = self.runtime.get_or_init(|| ManuallyDrop::new(runtime));
-        let selected = runtime.select(&mut event);
+        let mut selected = runtime.select(&mut event);
+        if self.outlined.get().is_some() {
+            selected.iter_mut().for_each(|hook| hook.is_blind = true);
+        }
+        if let Some(result) = selected.iter().find_map(Selected::result_without_answer) {
+            self.unchecked_result.get_or_init(|| (result, Asked::from(&event)));
+        }
         self.is_guarded.store(selected.iter().any(|hook| hook.is_required(&event, self.profile)), Ordering::Relaxed);
         // Built-in guards seldom wait for anything, and then no executor is made.
         let is_builtin = |hook: &Hook| matches!(hook.handler, Handler::Builtin(_)) && !hook.background;

@@ -36,13 +36,19 @@ pub struct Json {
 impl Json {
     /// Accepts half a surrogate pair as U+FFFD. The text is copied at most once, and not if it is owned and compact.
     pub fn parse<'a>(text: impl Into<Cow<'a, str>>) -> Result<Self, JsonError> {
-        let text = text.into();
-        if let Err(error) = serde_json::from_str::<IgnoredAny>(&text) {
-            return Err(if reaches_nesting_limit(&text) { JsonError::TooDeep } else { error.into() });
+        Self::take_from(&mut text.into())
+    }
+
+    /// Like [`Self::parse`], but text that is refused stays with the caller.
+    pub fn take_from(text: &mut Cow<'_, str>) -> Result<Self, JsonError> {
+        if let Err(error) = serde_json::from_str::<IgnoredAny>(text) {
+            return Err(if reaches_nesting_limit(text) { JsonError::TooDeep } else { error.into() });
         }
         Ok(match compact::compact(text.trim())? {
             Cow::Owned(compacted) => Self::assembled(compacted),
-            Cow::Borrowed(trimmed) => Self { range: range_in(&text, trimmed), text: Arc::new(text.into_owned()) },
+            Cow::Borrowed(trimmed) => {
+                Self { range: range_in(text, trimmed), text: Arc::new(std::mem::take(text).into_owned()) }
+            }
         })
     }
 

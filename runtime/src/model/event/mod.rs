@@ -7,6 +7,7 @@ mod fields;
 mod habits;
 mod links;
 mod name_finder;
+mod outline;
 pub(crate) mod patch;
 mod payload;
 mod spelling;
@@ -27,6 +28,7 @@ pub use self::error::EventError;
 use self::fields::Fields;
 pub(crate) use self::habits::{ContextCap, Habits};
 pub(crate) use self::name_finder::NameFinder;
+pub(crate) use self::outline::Outline;
 use self::payload::Payloads;
 pub(crate) use self::payload::{Form, Payload, Viewpoint};
 use super::AgentEvent;
@@ -272,6 +274,10 @@ impl From<JsonError> for EventError {
 
 /// Reads one message within the limits for an event. Owned bytes that are UTF-8 are not copied.
 pub(crate) fn parse_message(bytes: Cow<'_, [u8]>) -> Result<Json, EventError> {
+    Ok(Json::parse(message_text(bytes)?)?)
+}
+
+pub(crate) fn message_text(bytes: Cow<'_, [u8]>) -> Result<String, EventError> {
     let length = bytes.len();
     if length > limits::MESSAGE_BYTES {
         return Err(EventError::TooLarge);
@@ -287,7 +293,7 @@ pub(crate) fn parse_message(bytes: Cow<'_, [u8]>) -> Result<Json, EventError> {
     if text.trim_start().is_empty() {
         return Err(EventError::Empty);
     }
-    Ok(Json::parse(text)?)
+    Ok(text)
 }
 
 fn is_deeper_than(value: &Value, levels: usize) -> bool {
