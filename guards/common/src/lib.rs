@@ -19,5 +19,5 @@ pub use facts::{Arguments, Facts, Tool, effects_in_component, effects_of, site_o
 pub use folders::{is_agents_own, is_in_cache, is_vital_to_git, names_git_folder};
 pub use look::{FileKind, Look, NoLook};
 #[cfg(not(target_family = "wasm"))]
-pub use native::NativeLook;
+pub use native::{NativeLook, can_enter, size_of_file};
 pub use rules::{Allowance, ConfigError, Level, Levels, Objection, Rule, WayPast};

@@ -22,21 +22,55 @@ pub enum FileKind {
 
 /// A view of the machine that changes nothing. `None` means that it cannot tell.
 pub trait Look {
+    /// Whether there is a disk to look at. If there is, a look that fails is a reason to ask.
+    fn has_files(&self) -> bool {
+        true
+    }
+
     /// What is at `path`.
     fn kind_of(&self, path: &Location) -> Option<FileKind>;
 
-    /// The names in `folder`.
+    /// The names in `folder`. One that is not UTF-8 has U+FFFD in it, and nothing more can be told about it.
     fn names_in(&self, folder: &Location) -> Option<Vec<String>>;
 
     /// What a git subcommand that only reads prints in `folder`, if it succeeds. No program that the repository names
     /// is run.
     fn git(&self, folder: &Location, args: &[&str]) -> Option<String>;
+
+    /// The names of the folders in `folder`, and those of all else, links included.
+    fn folders_and_files_in(&self, _folder: &Location) -> Option<(Vec<String>, Vec<String>)> {
+        None
+    }
+
+    /// The contents of a regular file of at most 4 MiB. Links are followed.
+    fn read(&self, _file: &Location) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// The last 4 MiB of a regular file.
+    fn read_end(&self, _file: &Location) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// The size of a regular file. It is one system call, so it may serve as a rule's cheap test.
+    fn size_of(&self, _file: &Location) -> Option<u64> {
+        None
+    }
+
+    /// Whether `cd` into `folder` certainly works. It is as cheap as [`Self::size_of`].
+    fn can_enter(&self, _folder: &Location) -> bool {
+        false
+    }
 }
 
 /// The view of a component, which has no files.
 pub struct NoLook;
 
 impl Look for NoLook {
+    fn has_files(&self) -> bool {
+        false
+    }
+
     fn kind_of(&self, _: &Location) -> Option<FileKind> {
         None
     }

@@ -6,8 +6,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::io::{ErrorKind, Read};
-use std::os::unix::fs::PermissionsExt;
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -19,7 +19,7 @@ use hookcell_sdk::shell::{Location, Site};
 use crate::{FileKind, Look};
 
 /// The subcommands that change nothing. `config` is let through only with `--get`.
-const READING: &[&str] = &["ls-files", "diff-index", "rev-list", "rev-parse"];
+const READING: &[&str] = &["ls-files", "diff-index", "rev-list", "rev-parse", "cat-file", "diff-tree"];
 
 const SETTINGS: &[&str] = &["core.fsmonitor=", "core.hooksPath=/dev/null", "core.untrackedCache=false"];
 
@@ -30,6 +30,7 @@ const KEPT_VARIABLES: &[&str] = &["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"
 const REDIRECTING_VARIABLES: &[&str] = &["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
 
 const MAX_OUTPUT: u64 = 16 << 20;
+const MAX_READ: u64 = 4 << 20;
 const MAX_NAMES: usize = 100_000;
 
 /// Looks at this machine until a deadline. Making one does no I/O.
@@ -64,6 +65,19 @@ impl NativeLook {
         self.deadline.checked_duration_since(Instant::now())
     }
 
+    /// The path to ask the system about. A name that was not UTF-8 would lead to another file, or to none.
+    fn path_of(&self, location: &Location) -> Option<String> {
+        self.time_left()?;
+        Some(location.absolute()).filter(|path| !path.contains(char::REPLACEMENT_CHARACTER))
+    }
+
+    /// A regular file and its size. Nothing else is opened, and a pipe that takes its place meanwhile is not waited for.
+    fn open(&self, file: &Location) -> Option<(fs::File, u64)> {
+        let size = size_of_file(file)?;
+        let opened = fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(self.path_of(file)?).ok()?;
+        Some((opened, size))
+    }
+
     fn program(&self, folder: &Path) -> Option<PathBuf> {
         let folders = std::env::split_paths(self.variables.get(OsStr::new("PATH"))?).filter(|path| path.is_absolute());
         let mut programs = folders.filter_map(|path| path.join("git").canonicalize().ok());
@@ -74,13 +88,16 @@ impl NativeLook {
 
     /// Git's exit code and output.
     fn run(&self, folder: &Location, settings: &[String], args: &[&str]) -> Option<(i32, String)> {
-        self.time_left()?;
-        let folder = PathBuf::from(folder.absolute());
+        let folder = PathBuf::from(self.path_of(folder)?);
         let mut command = Command::new(self.program(&folder)?);
         command.current_dir(&folder).env_clear();
         command.envs(self.variables.iter().filter(|(name, _)| KEPT_VARIABLES.iter().any(|kept| name == kept)));
         // No protocol is allowed, so a partial clone cannot start a helper to fetch an object.
         command.envs([("GIT_ALLOW_PROTOCOL", "none"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_OPTIONAL_LOCKS", "0")]);
+        // Git would pass over a broken repository, and answer for one further up.
+        if let Some(above) = folder.parent().filter(|_| folder.join(".git").symlink_metadata().is_ok()) {
+            command.env("GIT_CEILING_DIRECTORIES", above);
+        }
         command.arg("--no-pager");
         for setting in SETTINGS.iter().copied().chain(settings.iter().map(String::as_str)) {
             command.args(["-c", setting]);
@@ -91,10 +108,10 @@ impl NativeLook {
         let stdout = child.stdout.take();
         // If the thread cannot start, the sender is dropped and the wait below ends at once.
         let _ = thread::Builder::new().spawn(move || {
-            let mut output = String::new();
-            let read = stdout.map(|stdout| stdout.take(MAX_OUTPUT).read_to_string(&mut output));
+            let mut output = Vec::new();
+            let read = stdout.map(|stdout| stdout.take(MAX_OUTPUT).read_to_end(&mut output));
             if matches!(read, Some(Ok(length)) if (length as u64) < MAX_OUTPUT) {
-                let _ = sender.send(output);
+                let _ = sender.send(String::from_utf8_lossy(&output).into_owned());
             }
         });
         let output = receiver.recv_timeout(self.time_left().unwrap_or_default()).ok();
@@ -125,10 +142,25 @@ impl NativeLook {
     }
 }
 
+/// [`Look::size_of`] on this machine.
+pub fn size_of_file(file: &Location) -> Option<u64> {
+    fs::metadata(file.absolute()).ok().filter(fs::Metadata::is_file).map(|found| found.len())
+}
+
+/// [`Look::can_enter`] on this machine.
+pub fn can_enter(folder: &Location) -> bool {
+    // Looking up `.` needs the same right as `cd`.
+    fs::metadata(folder.absolute() + "/.").is_ok()
+}
+
+fn read_up_to_limit(file: fs::File) -> Option<Vec<u8>> {
+    let mut contents = Vec::new();
+    file.take(MAX_READ).read_to_end(&mut contents).ok().map(|_| contents)
+}
+
 impl Look for NativeLook {
     fn kind_of(&self, path: &Location) -> Option<FileKind> {
-        self.time_left()?;
-        match fs::symlink_metadata(path.absolute()) {
+        match fs::symlink_metadata(self.path_of(path)?) {
             Ok(found) if found.is_dir() => Some(FileKind::Folder),
             Ok(found) if found.is_file() => Some(FileKind::File {
                 is_empty: found.len() == 0,
@@ -143,12 +175,41 @@ impl Look for NativeLook {
     }
 
     fn names_in(&self, folder: &Location) -> Option<Vec<String>> {
-        self.time_left()?;
-        let entries = fs::read_dir(folder.absolute()).ok()?.take(MAX_NAMES);
-        let mut names: Vec<String> =
-            entries.map(|entry| entry.ok()?.file_name().into_string().ok()).collect::<Option<_>>()?;
+        let (mut names, files) = self.folders_and_files_in(folder)?;
+        names.extend(files);
         names.sort();
-        (names.len() < MAX_NAMES).then_some(names)
+        Some(names)
+    }
+
+    fn folders_and_files_in(&self, folder: &Location) -> Option<(Vec<String>, Vec<String>)> {
+        let (mut folders, mut files) = (Vec::new(), Vec::new());
+        for entry in fs::read_dir(self.path_of(folder)?).ok()?.take(MAX_NAMES) {
+            let entry = entry.ok()?;
+            let names = if entry.file_type().ok()?.is_dir() { &mut folders } else { &mut files };
+            names.push(entry.file_name().to_string_lossy().into_owned());
+        }
+        folders.sort();
+        files.sort();
+        (folders.len() + files.len() < MAX_NAMES).then_some((folders, files))
+    }
+
+    fn read(&self, file: &Location) -> Option<Vec<u8>> {
+        let (opened, _) = self.open(file).filter(|(_, size)| *size <= MAX_READ)?;
+        read_up_to_limit(opened)
+    }
+
+    fn read_end(&self, file: &Location) -> Option<Vec<u8>> {
+        let (mut opened, size) = self.open(file)?;
+        opened.seek(SeekFrom::Start(size.saturating_sub(MAX_READ))).ok()?;
+        read_up_to_limit(opened)
+    }
+
+    fn size_of(&self, file: &Location) -> Option<u64> {
+        size_of_file(file)
+    }
+
+    fn can_enter(&self, folder: &Location) -> bool {
+        can_enter(folder)
     }
 
     fn git(&self, folder: &Location, args: &[&str]) -> Option<String> {

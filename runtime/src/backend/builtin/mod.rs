@@ -1,7 +1,8 @@
 //! Runs the guards that are compiled in. They read the same payload as their components.
 //!
-//! The invariant: the dispatch's own thread does only a little bounded work, and never waits for the disk or for git.
-//! A large event, and a guard that wants to look at the machine, go to a thread that can be left behind.
+//! The invariant: the dispatch's own thread does only a little bounded work. It looks up paths that the call names, as
+//! it does to find their links, but reads no file or folder and never waits for git. A large event, and a guard that
+//! wants to see more, go to a thread that can be left behind.
 
 mod guards;
 mod reading;
@@ -82,7 +83,7 @@ fn crash() -> Failure {
     Failure::error("it crashed").with_fix("please report this bug")
 }
 
-/// Tells nothing, and notes that it was asked.
+/// Answers the cheap tests. Of any other look, it only notes that it is wanted.
 #[derive(Default)]
 struct DeferredLook {
     is_wanted: Cell<bool>,
@@ -106,6 +107,26 @@ impl Look for DeferredLook {
 
     fn git(&self, _: &Location, _: &[&str]) -> Option<String> {
         self.note()
+    }
+
+    fn folders_and_files_in(&self, _: &Location) -> Option<(Vec<String>, Vec<String>)> {
+        self.note()
+    }
+
+    fn read(&self, _: &Location) -> Option<Vec<u8>> {
+        self.note()
+    }
+
+    fn read_end(&self, _: &Location) -> Option<Vec<u8>> {
+        self.note()
+    }
+
+    fn size_of(&self, file: &Location) -> Option<u64> {
+        guard_common::size_of_file(file)
+    }
+
+    fn can_enter(&self, folder: &Location) -> bool {
+        guard_common::can_enter(folder)
     }
 }
 
