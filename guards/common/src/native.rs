@@ -19,7 +19,7 @@ use hookcell_sdk::shell::{Location, Site};
 use crate::{FileKind, Look};
 
 /// The subcommands that change nothing. `config` is let through only with `--get`.
-const READING: &[&str] = &["ls-files", "diff-index", "rev-list", "rev-parse", "cat-file", "diff-tree"];
+const READING: &[&str] = &["ls-files", "diff-index", "rev-list", "rev-parse", "cat-file", "diff-tree", "check-ignore"];
 
 const SETTINGS: &[&str] = &["core.fsmonitor=", "core.hooksPath=/dev/null", "core.untrackedCache=false"];
 
