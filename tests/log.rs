@@ -42,6 +42,7 @@ fn a_record_says_what_was_blocked_by_which_hook_and_what_it_tried() {
     let expected = json!({
         "version": 1, "id": null, "time": null, "host": null, "user": null, "agent": "claude", "session": "one", "project": world.project,
         "event": "PreToolUse", "tool": "Bash", "decision": "block", "hooks": [hook], "call": null,
+        "hookcell": env!("CARGO_PKG_VERSION"), "policy": null,
     });
     assert_eq!(all[0], expected);
     assert_eq!(fs::metadata(world.path(CURRENT)).unwrap().mode() & 0o077, 0);

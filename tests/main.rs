@@ -7,6 +7,7 @@ mod authoring;
 mod components;
 mod dispatch;
 mod embedding;
+mod fleet;
 mod guards;
 mod install;
 mod layers;

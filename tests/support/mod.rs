@@ -2,6 +2,7 @@
 
 pub mod approving;
 mod guests;
+pub mod machine;
 mod sandboxed;
 pub mod servers;
 mod world;

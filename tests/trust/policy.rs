@@ -110,6 +110,16 @@ fn require_sandbox_leaves_only_the_policys_own_commands() {
 }
 
 #[test]
+fn require_sandbox_keeps_confined_commands() {
+    let world = World::new();
+    world.user_settings(&before_tools([confined("! grep -q rm || exit 2", json!({}))]));
+    for (line, decision) in [("rm", "block"), ("ls", "pass")] {
+        assert_eq!(under(&world, &json!({"requireSandbox": true}), &[], &bash(line))["decision"], decision);
+    }
+    assert_lacks(world.run(&["list", "--policy", "../policy.json"]).stdout, "OFF");
+}
+
+#[test]
 fn a_revoked_component_runs_neither_from_the_cache_nor_from_an_approved_copy() {
     let world = World::new();
     let digest = sha256(&guest("deny-words"));

@@ -2,6 +2,7 @@
 
 pub mod reader;
 pub mod record;
+pub mod syslog;
 mod writer;
 
 pub use writer::Log;
@@ -17,6 +18,7 @@ const FILES: u64 = 16;
 #[derive(Debug, Clone, Copy)]
 pub struct Audit {
     pub record: bool,
+    pub syslog: bool,
     /// The size at which the current file is set aside. That deletes nothing, so any settings may lower it.
     file_bytes: u64,
     /// `Some` if a policy has an `audit`, with its `maxMb` if it has one.
@@ -29,6 +31,7 @@ impl Audit {
         let keys = policy.unwrap_or(user);
         Self {
             record: keys.record.unwrap_or(false),
+            syslog: keys.syslog.unwrap_or(false),
             file_bytes: max_bytes(keys).unwrap_or(DEFAULT_BYTES).min(DEFAULT_BYTES) / FILES,
             of_policy: policy.map(max_bytes),
         }

@@ -25,6 +25,9 @@ pub struct Record {
     pub host: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
+    /// Of the system's policy. The writer adds it: see [`Stamped`].
+    #[serde(default, skip_serializing)]
+    pub policy: Option<Digest>,
     pub agent: Option<String>,
     pub session: Option<String>,
     pub project: String,
@@ -48,6 +51,26 @@ pub struct Record {
     /// Only under `"audit": {"record": true}`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recorded: Option<Recorded>,
+    /// These three are what `doctor` found, on a heartbeat.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub protected: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub locked_down: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<String>,
+}
+
+/// A record as it is written, with what all of one writer's records have in common.
+#[derive(Serialize)]
+pub(super) struct Stamped<'a> {
+    #[serde(flatten)]
+    pub record: &'a Record,
+    /// Its version.
+    pub hookcell: &'static str,
+    pub policy: Option<Digest>,
+    /// The system's log should have got it, and did not take it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unsent: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,15 +106,19 @@ pub struct RemovedHook {
     #[serde(rename = "type")]
     pub kind: String,
     pub source: Source,
+    /// Its plugin, or its agent's file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
     pub reason: String,
 }
 
 impl RemovedHook {
     pub fn new(hook: &Hook, why: &Withheld) -> Self {
         Self {
-            name: hook.name.clone(),
-            kind: hook.kind().to_owned(),
+            name: text::excerpt(&hook.name),
+            kind: text::excerpt(hook.kind()),
             source: hook.origin.source,
+            from: hook.origin.hosted.as_ref().map(|hosted| text::excerpt(&hosted.origin)),
             reason: why.to_string(),
         }
     }

@@ -13,14 +13,16 @@ use cap_std::fs::OpenOptions;
 use rustix::fs::{AtFlags, RenameFlags};
 use rustix::io::Errno;
 
-use super::Audit;
-use super::record::Record;
+use super::record::{Record, Stamped};
+use super::{Audit, syslog};
+use crate::base::Digest;
 use crate::store::{Folder, Stores};
 
 pub(super) const CURRENT: &str = "log/events.jsonl";
 
 pub struct Log {
     pub audit: Audit,
+    policy: Option<Digest>,
     open: Mutex<Option<CurrentFile>>,
 }
 
@@ -32,14 +34,25 @@ struct CurrentFile {
 }
 
 impl Log {
-    pub fn new(audit: Audit) -> Self {
-        Self { audit, open: Mutex::default() }
+    /// `policy` is the digest of the system's.
+    pub fn new(audit: Audit, policy: Option<Digest>) -> Self {
+        Self { audit, policy, open: Mutex::default() }
     }
 
+    /// Whether a record could be appended now. It appends none.
+    pub fn check(stores: &Stores) -> io::Result<()> {
+        let current = CurrentFile::open(stores.state()?)?;
+        let disk = rustix::fs::fstatvfs(&current.file)?;
+        if disk.f_blocks > 0 && disk.f_bavail == 0 { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+    }
+
+    /// The system's log comes first, as it must not depend on the user's.
     pub fn append(&self, record: &Record, stores: &Stores) -> io::Result<()> {
+        let mut stamped = Stamped { record, hookcell: env!("CARGO_PKG_VERSION"), policy: self.policy, unsent: false };
+        stamped.unsent = self.audit.syslog && syslog::send(&stamped).is_err();
         let state = stores.state()?;
         let mut line = Vec::with_capacity(1024);
-        serde_json::to_writer(&mut line, record)?;
+        serde_json::to_writer(&mut line, &stamped)?;
         line.push(b'\n');
 
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);

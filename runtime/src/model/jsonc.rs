@@ -30,13 +30,14 @@ pub const SYNTAX: ParseOptions = ParseOptions {
 
 /// Reads a file that need not exist.
 pub fn read_if_present(path: &Path) -> Result<Option<Arc<Document>>, Diagnostic> {
+    bytes_if_present(path).map(|bytes| decode(path, bytes)).transpose()
+}
+
+pub fn bytes_if_present(path: &Path) -> Option<io::Result<Vec<u8>>> {
     match files::read_regular(path, limits::SETTINGS_BYTES) {
-        Err(error) if files::is_absent(&error) => match files::is_missing(path) {
-            Ok(_) => Ok(None),
-            // A dangling link is a file or folder that someone expects to be read.
-            Err(error) => decode(path, Err(error)).map(Some),
-        },
-        bytes => decode(path, bytes).map(Some),
+        // A dangling link is a file or folder that someone expects to be read.
+        Err(error) if files::is_absent(&error) => files::is_missing(path).err().map(Err),
+        bytes => Some(bytes),
     }
 }
 
@@ -48,7 +49,7 @@ pub fn read_named(path: &Path, caller: &Caller) -> Result<Arc<Document>, Diagnos
     decode(path, bytes)
 }
 
-fn decode(path: &Path, bytes: io::Result<Vec<u8>>) -> Result<Arc<Document>, Diagnostic> {
+pub fn decode(path: &Path, bytes: io::Result<Vec<u8>>) -> Result<Arc<Document>, Diagnostic> {
     let bytes = bytes.map_err(|error| {
         Diagnostic::about_file(
             path,
@@ -56,6 +57,12 @@ fn decode(path: &Path, bytes: io::Result<Vec<u8>>) -> Result<Arc<Document>, Diag
             "restore it, or correct its path or permissions",
         )
     })?;
+    // Most files need no copy.
+    let bytes = match String::from_utf8(bytes) {
+        Ok(text) if !text.starts_with('\u{feff}') => return Ok(Document::new(path, text)),
+        Ok(text) => text.into_bytes(),
+        Err(error) => error.into_bytes(),
+    };
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     let document = Document::new(path, text.into_owned());
     if malformed {

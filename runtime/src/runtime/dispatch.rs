@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use hookcell_protocol::Decision;
+use hookcell_protocol::{Decision, EventKind};
 
 use super::runner::Runner;
 use super::{Loaded, Runtime, context, stop_loop};
@@ -14,6 +14,9 @@ use crate::settings::{Withheld, event_names};
 use crate::store::told;
 use crate::trust::{Pauses, exception};
 
+/// Anyone can ship hooks that wait, so only this many have their matchers tested, and twice as many are logged.
+const WAITING_TESTED: usize = 16;
+
 impl Runtime {
     pub(super) async fn dispatch_under(
         &self,
@@ -24,9 +27,10 @@ impl Runtime {
     ) -> Outcome {
         let loaded = &*self.0;
         loaded.leave_native_copies(&mut selected, &event);
-        let removed = loaded.removed_from(&event);
+        let mut removed = loaded.removed_from(&event);
         let mut remarks = loaded.pause(&mut selected);
         remarks.extend(remarks_on(&event, &removed));
+        removed.extend(loaded.waiting_at(&event, rules));
         let stop_rules =
             selected.first().map_or(rules, |first| EventRules::for_hook(first.hook, &event, self.profile()));
         let has_side_effects = loaded.options.purpose.allows_side_effects();
@@ -110,6 +114,17 @@ impl Loaded {
             self.settings.withheld.iter().filter(|(_, why)| !matches!(why, Withheld::Untrusted | Withheld::Rehearsal));
         let missed = by_policy.filter(|(hook, _)| !pipeline::select([hook], event).is_empty());
         missed.map(|(hook, why)| RemovedHook::new(hook, why)).collect()
+    }
+
+    /// The guards that would have been asked, had they been approved. Their notice comes from loading.
+    fn waiting_at(&self, event: &Event, rules: EventRules) -> impl Iterator<Item = RemovedHook> {
+        let can_matter = rules.gate || event.name() == EventKind::PostToolUse.name();
+        let waiting = (self.settings.withheld.iter())
+            .filter(move |(hook, why)| can_matter && *why == Withheld::Untrusted && hook.event == event.name());
+        // Plugins come last, and a project must not crowd them out.
+        let missed = (waiting.rev().enumerate())
+            .filter(|(at, (hook, _))| *at >= WAITING_TESTED || !pipeline::select([hook], event).is_empty());
+        missed.take(2 * WAITING_TESTED).map(|(_, (hook, why))| RemovedHook::new(hook, why))
     }
 
     pub(super) fn record_of(&self, event: &Event, outcome: &Outcome) -> Record {

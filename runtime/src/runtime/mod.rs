@@ -89,7 +89,7 @@ impl Runtime {
         let Gathered { stores, settings, policies, project_roots } = load::gather(&options)?;
         let elsewhere = project_roots.iter().filter(|root| **root != stores.places.root);
         Ok(Self(Arc::new(Loaded {
-            log: Log::new(Audit::settle(policies.audit(), &settings.audit)),
+            log: Log::new(Audit::settle(policies.audit(), &settings.audit), policies.system_digest()),
             project_stores: elsewhere.map(|root| Arc::new(stores.at(root))).collect(),
             policies,
             settings,
@@ -199,6 +199,10 @@ impl Runtime {
     /// The agents whose own hooks are hosted.
     pub(crate) fn hosted_agents(&self) -> impl Iterator<Item = &'static Hosting> {
         self.0.options.hosted_agents.iter().filter_map(|name| Hosting::of(name))
+    }
+
+    pub(crate) fn policies(&self) -> &Policies {
+        &self.0.policies
     }
 
     pub(crate) fn log(&self) -> &Log {

@@ -150,7 +150,7 @@ keys! {
 keys! {
     /// What a policy holds beside its `hooks`.
     PolicyKeys {
-        /// No command hooks run but this policy's own.
+        /// No command runs unconfined but this policy's own.
         "requireSandbox" => require_sandbox: bool = "true",
         /// Commands without `capabilities` are confined to reading the project, `@git` and `@transcript`, but this policy's own.
         "confineCommands" => confine_commands: bool = "true",
@@ -218,6 +218,8 @@ impl FromStr for Seconds {
 pub struct AuditKeys {
     /// Also keep events, reasons and hook output, which can hold secrets. `hookcell replay` needs them.
     pub record: Option<bool>,
+    /// Also send each record, without recorded text, to the system's log.
+    pub syslog: Option<bool>,
     /// The size, in MiB, past which the oldest records are deleted. By default, 256.
     pub max_mb: Option<std::num::NonZeroU32>,
 }

@@ -43,7 +43,7 @@ pub enum Withheld {
     Untrusted,
     #[error("its script is not in this state of the project as it was approved")]
     ScriptElsewhere,
-    #[error("the policy allows no command hooks (requireSandbox)")]
+    #[error("the policy allows no command hooks without a sandbox (requireSandbox)")]
     Unsandboxed,
     #[error("the policy has revoked its component (revokedDigests)")]
     Revoked,

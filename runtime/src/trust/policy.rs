@@ -21,7 +21,10 @@ pub const SYSTEM_FILE: &str = "/etc/hookcell/policy.json";
 
 /// In order of rank. Each binds the hooks of those after it, and all hooks that are no policy's.
 #[derive(Debug, Default)]
-pub struct Policies(Vec<Policy>);
+pub struct Policies {
+    all: Vec<Policy>,
+    system_digest: Option<Digest>,
+}
 
 #[derive(Debug)]
 struct Policy {
@@ -32,35 +35,51 @@ struct Policy {
 impl Policies {
     /// Adds the policies' own hooks to `settings`. A policy that cannot be trusted or read is a fault there.
     pub fn read(added: &[PathBuf], stores: &Stores, settings: &mut Settings) -> Self {
-        let system = Path::new(SYSTEM_FILE);
-        let system =
-            check_owners(system).and_then(|exists| if exists { jsonc::read_if_present(system) } else { Ok(None) });
         let mut policies = Self::default();
-        for document in system
-            .transpose()
-            .into_iter()
-            .chain(added.iter().map(|path| jsonc::read_named(path, &stores.places.caller)))
-        {
+        let added = added.iter().map(|path| jsonc::read_named(path, &stores.places.caller));
+        for document in policies.open_system_file().into_iter().chain(added) {
             match document.and_then(|document| Policy::read(document, stores, settings)) {
-                Ok(policy) => policies.0.push(policy),
+                Ok(policy) => policies.all.push(policy),
                 Err(fault) => settings.fault(fault),
             }
         }
         policies
     }
 
+    fn open_system_file(&mut self) -> Option<Result<Arc<Document>, Diagnostic>> {
+        let path = Path::new(SYSTEM_FILE);
+        if path.parent()?.symlink_metadata().is_err_and(|error| files::is_absent(&error)) {
+            return None;
+        }
+        let bytes = jsonc::bytes_if_present(path);
+        self.system_digest = bytes.as_ref().and_then(|bytes| bytes.as_ref().ok()).map(Digest::of);
+        match check_owners(path) {
+            Ok(()) => bytes.map(|bytes| jsonc::decode(path, bytes)),
+            Err(fault) => Some(Err(fault)),
+        }
+    }
+
+    /// Of the very bytes of the system's file, whether or not they make a policy.
+    pub fn system_digest(&self) -> Option<Digest> {
+        self.system_digest
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     /// That of the highest policy which has one.
     pub fn audit(&self) -> Option<&AuditKeys> {
-        self.0.iter().find_map(|policy| policy.keys.audit.as_ref())
+        self.all.iter().find_map(|policy| policy.keys.audit.as_ref())
     }
 
     pub fn require_sandbox(&self) -> bool {
-        self.0.iter().any(|policy| policy.keys.require_sandbox == Some(true))
+        self.all.iter().any(|policy| policy.keys.require_sandbox == Some(true))
     }
 
     /// The highest policy that speaks of the hook decides.
     pub fn says_unconfined(&self, hosted: &Hosted) -> bool {
-        self.0.iter().find_map(|policy| policy.keys.hosted.as_ref()?.unconfined(hosted)) == Some(true)
+        self.all.iter().find_map(|policy| policy.keys.hosted.as_ref()?.unconfined(hosted)) == Some(true)
     }
 
     /// The key with which a policy keeps every hosted hook from running unconfined.
@@ -68,21 +87,21 @@ impl Policies {
         if self.require_sandbox() {
             return Some("requireSandbox");
         }
-        self.0.iter().any(|policy| policy.keys.confine_commands == Some(true)).then_some("confineCommands")
+        self.all.iter().any(|policy| policy.keys.confine_commands == Some(true)).then_some("confineCommands")
     }
 
     /// A policy's hook can be excepted only if that policy says so.
     pub fn allow_exceptions_to(&self, hook: &Hook) -> bool {
-        self.0.iter().filter(|policy| policy.declares(hook)).all(|policy| policy.keys.allow_exceptions == Some(true))
+        self.all.iter().filter(|policy| policy.declares(hook)).all(|policy| policy.keys.allow_exceptions == Some(true))
     }
 
     fn binding<'a>(&'a self, hook: &'a Hook) -> impl Iterator<Item = &'a Policy> {
-        self.0.iter().take_while(|policy| !policy.declares(hook))
+        self.all.iter().take_while(|policy| !policy.declares(hook))
     }
 
     /// Asked again of the very bytes that are about to run.
     pub fn check_digest(&self, hook: &Hook, digest: Digest) -> Result<(), Withheld> {
-        let own = self.0.iter().find(|policy| policy.declares(hook));
+        let own = self.all.iter().find(|policy| policy.declares(hook));
         if self
             .binding(hook)
             .chain(own)
@@ -96,15 +115,20 @@ impl Policies {
 
     /// Takes out the hooks and the capabilities that a policy forbids.
     pub fn enforce(&self, settings: &mut Settings, stores: &Stores) {
-        if self.0.is_empty() {
+        if self.all.is_empty() {
             return;
         }
-        let lists_digests = self.0.iter().any(|policy| policy.keys.allowed.is_some() || policy.keys.revoked.is_some());
+        let lists_digests =
+            self.all.iter().any(|policy| policy.keys.allowed.is_some() || policy.keys.revoked.is_some());
         for mut hook in std::mem::take(&mut settings.hooks) {
+            let confines = self.binding(&hook).any(|policy| policy.keys.confine_commands == Some(true));
+            if confines && matches!(hook.handler, Handler::Command(_)) {
+                hook.rules.sandbox.get_or_insert_with(|| Sandbox { capabilities: default_grants(), hidden: None });
+                grants::add_state(&mut hook);
+            }
+            let needs_sandbox = self.binding(&hook).any(|policy| policy.keys.require_sandbox == Some(true));
             let verdict = match &hook.handler {
-                Handler::Command(_) if self.binding(&hook).any(|policy| policy.keys.require_sandbox == Some(true)) => {
-                    Err(Withheld::Unsandboxed)
-                }
+                Handler::Command(_) if needs_sandbox && hook.rules.sandbox.is_none() => Err(Withheld::Unsandboxed),
                 Handler::Wasm(handler) if lists_digests => {
                     digest_of(&handler.module, stores).map_or(Ok(()), |digest| self.check_digest(&hook, digest))
                 }
@@ -117,11 +141,6 @@ impl Policies {
                     .push(hook.origin.location.warning(message, "remove it, or ask your administrator"));
                 settings.withheld.push((hook, why));
                 continue;
-            }
-            let confines = self.binding(&hook).any(|policy| policy.keys.confine_commands == Some(true));
-            if confines && matches!(hook.handler, Handler::Command(_)) {
-                hook.rules.sandbox.get_or_insert_with(|| Sandbox { capabilities: default_grants(), hidden: None });
-                grants::add_state(&mut hook);
             }
             let denied: Vec<Capability> =
                 self.binding(&hook).flat_map(|policy| policy.keys.denied.iter().flatten().map(|key| key.0)).collect();
@@ -218,12 +237,9 @@ fn read_keys(root: &Object<'_>, document: &Arc<Document>, mistakes: &mut Vec<Dia
     keys
 }
 
-/// Whether the policy's folder exists. Whoever can write a name on the way to the file can replace or delete it.
-fn check_owners(path: &Path) -> Result<bool, Diagnostic> {
-    if path.parent().is_some_and(|folder| folder.symlink_metadata().is_err_and(|error| files::is_absent(&error))) {
-        return Ok(false);
-    }
-    exposed_step(path).map_or(Ok(true), |step| {
+/// Whoever can write a name on the way to the file can replace or delete it.
+pub fn check_owners(path: &Path) -> Result<(), Diagnostic> {
+    exposed_step(path).map_or(Ok(()), |step| {
         let fix = "an administrator must make it root's, and writable by root alone";
         Err(Diagnostic::about_file(
             path,

@@ -11,9 +11,13 @@ use super::terminal::{self, BOLD, GREEN, RED, YELLOW, count};
 use super::{Result, agent_parser, block_on, time};
 use crate::agents::Agent;
 use crate::agents::inspection::{Finding, Severity};
+use crate::audit::record::Record;
+use crate::audit::syslog;
 use crate::backend::confine;
-use crate::base::text;
-use crate::tools::install::{doctor, entry, repair};
+use crate::base::{Digest, text};
+use crate::os::account;
+use crate::runtime::Runtime;
+use crate::tools::install::{doctor, entry, protection, repair};
 use crate::tools::inventory::{Inventory, Scan, State};
 
 /// Check that your agents call hookcell and that a block gets through; exits 1 if it finds a problem
@@ -23,11 +27,17 @@ pub struct Doctor {
     /// Check only this agent, instead of each that has settings in your home
     #[arg(value_parser = agent_parser())]
     agent: Option<&'static Agent>,
-    /// Print {"protected", "hooksOutside", "findings": [{"subject", "severity", "message"}]}
+    /// Print {"protected", "gaps", "host", "version", "policy", "lockedDown", "hooksOutside", "findings": [{"subject", "severity", "message"}]}
     #[arg(long)]
     json: bool,
+    /// Also log this machine's state as a Heartbeat record; exits 1 if the record is lost
+    #[arg(long)]
+    report: bool,
+    /// Exit 1 unless the system's policy has this SHA-256 digest
+    #[arg(long, value_name = "SHA256")]
+    expect_policy: Option<Digest>,
     /// Instead, mend the state and cache folders, damaged receipts and a change that was killed
-    #[arg(long, conflicts_with_all = ["agent", "json"])]
+    #[arg(long, conflicts_with_all = ["agent", "json", "report", "expect_policy"])]
     repair: bool,
     /// Whether to exit 0 while an agent only awaits the user's next step, such as approving its new hooks.
     #[arg(skip)]
@@ -36,7 +46,7 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn after_setup() -> Self {
-        Self { agent: None, json: false, repair: false, is_after_setup: true }
+        Self { agent: None, json: false, report: false, expect_policy: None, repair: false, is_after_setup: true }
     }
 
     pub fn run(self, scope: &Scope) -> Result {
@@ -60,32 +70,37 @@ impl Doctor {
         if let [(_, own)] = &mut sections[..] {
             own.push(Finding::new(Severity::Problem, "no agent calls hookcell; run `hookcell install AGENT`".into()));
         }
+        let policy = runtime.policies().system_digest();
+        if let Some(expected) = self.expect_policy.filter(|expected| Some(*expected) != policy) {
+            let found = policy.map_or("there is none".into(), |digest| format!("it is {digest}"));
+            let message =
+                format!("the system's policy should be {expected}, but {found}; run `hookcell policy install`");
+            sections[0].1.push(Finding::new(Severity::Problem, message));
+        }
         let findings =
             || sections.iter().flat_map(|(subject, findings)| findings.iter().map(move |finding| (subject, finding)));
         let problems = findings().filter(|(_, finding)| finding.severity == Severity::Problem).count();
         let outside = self.count_outside(&scan);
-        let stopped = inventory.count_stopped();
-        let is_protected = problems == 0 && outside == 0 && stopped == 0 && inventory.can_stop_anything();
+        let mut gaps = protection::gaps(&inventory);
+        gaps.extend((outside > 0).then(|| format!("hookcell does not govern {}", count(outside, "hook"))));
+        if !self.json {
+            print(&sections, problems, &gaps)?;
+        }
+        let first_problem = findings().find(|(_, finding)| finding.severity == Severity::Problem);
+        gaps.extend(first_problem.map(|(_, first)| format!("{}: {}", count(problems, "problem"), first.message)));
+        let locked_down = inventory.locked_down();
         if self.json {
             let findings = findings().map(
                 |(subject, found)| json!({"subject": subject, "severity": found.severity, "message": found.message}),
             );
-            terminal::print_json(
-                &json!({"protected": is_protected, "hooksOutside": outside, "findings": findings.collect::<Vec<_>>()}),
-            )?;
-        } else {
-            print(&sections, problems)?;
-            if problems == 0 && !is_protected {
-                let cause = match outside {
-                    0 if !inventory.can_stop_anything() => "no hook is in force that can stop a call".into(),
-                    0 => format!(
-                        "{} paused",
-                        if stopped == 1 { "1 hook is".into() } else { format!("{stopped} hooks are") }
-                    ),
-                    _ => format!("hookcell does not govern {}", count(outside, "hook")),
-                };
-                writeln!(terminal::stdout(), "Not protected: {cause}.")?;
-            }
+            terminal::print_json(&json!({
+                "protected": gaps.is_empty(), "gaps": gaps, "host": account::host_name(),
+                "version": env!("CARGO_PKG_VERSION"), "policy": policy, "lockedDown": locked_down,
+                "hooksOutside": outside, "findings": findings.collect::<Vec<_>>(),
+            }))?;
+        }
+        if self.report {
+            log_heartbeat(&runtime, locked_down, gaps)?;
         }
         let expected = findings().filter(|(_, finding)| self.is_after_setup && finding.awaits_next_step).count();
         Ok(ExitCode::from(u8::from(problems > expected)))
@@ -96,6 +111,22 @@ impl Doctor {
         let is_asked_for = |name: &str| self.agent.is_none_or(|agent| agent.name == name);
         let outside = scan.run_by_agents().filter(|hook| is_asked_for(hook.agent));
         outside.map(|hook| (&hook.file, &hook.event, &hook.command)).collect::<HashSet<_>>().len()
+    }
+}
+
+fn log_heartbeat(runtime: &Runtime, locked_down: Vec<String>, gaps: Vec<String>) -> Result<()> {
+    let (log, stores) = (runtime.log(), runtime.stores());
+    let record = Record {
+        protected: Some(gaps.is_empty()),
+        locked_down: Some(locked_down),
+        gaps,
+        ..Record::new("Heartbeat", &stores.places.root, &[], false)
+    };
+    let refusal = log.audit.syslog.then(syslog::check).and_then(std::io::Result::err);
+    log.append(&record, stores).map_err(|error| format!("cannot log the heartbeat: {error}; mend the state folder"))?;
+    match refusal {
+        Some(error) => Err(format!("the heartbeat did not reach {}: {error}; start its daemon", syslog::SOCKET).into()),
+        None => Ok(()),
     }
 }
 
@@ -151,7 +182,7 @@ async fn own_findings(inventory: &Inventory<'_>) -> Vec<Finding> {
     findings.chain(doctor::examine_state(stores)).collect()
 }
 
-fn print(sections: &[(&str, Vec<Finding>)], problems: usize) -> std::io::Result<()> {
+fn print(sections: &[(&str, Vec<Finding>)], problems: usize, gaps: &[String]) -> std::io::Result<()> {
     let mut out = terminal::stdout();
     for (subject, findings) in sections {
         writeln!(out, "{BOLD}{subject}{BOLD:#}")?;
@@ -164,5 +195,6 @@ fn print(sections: &[(&str, Vec<Finding>)], problems: usize) -> std::io::Result<
             writeln!(out, "  {style}{label:8}{style:#}{}", text::visible(message))?;
         }
     }
-    writeln!(out, "\n{}", count(problems, "problem"))
+    writeln!(out, "\n{}", count(problems, "problem"))?;
+    gaps.iter().try_for_each(|gap| writeln!(out, "Not protected: {}.", text::visible(gap)))
 }

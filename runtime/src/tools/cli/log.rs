@@ -21,6 +21,9 @@ use hookcell_protocol::Decision;
 const HEADINGS: [&str; 6] = ["TIME", "DECISION", "PROJECT", "EVENT", "TOOL", "HOOKS"];
 /// Fixed, as rows are printed while they are read.
 const WIDTHS: [usize; 6] = [19, 8, 14, 18, 10, 0];
+/// The columns that come first for records that were collected elsewhere.
+const SENDER_HEADINGS: [&str; 2] = ["HOST", "USER"];
+const SENDER_WIDTHS: [usize; 2] = [20, 12];
 
 /// Show what the hooks decided
 #[derive(clap::Args)]
@@ -55,21 +58,41 @@ impl Log {
             // The rows are the progress.
             input.progress.finish_and_clear();
         }
-        let mut out = Rows { out: BufWriter::new(terminal::stdout()), needs_heading: !self.json };
+        let heading = (!self.json).then(|| self.line(SENDER_HEADINGS, HEADINGS.map(String::from)));
+        let mut out = Rows { out: BufWriter::new(terminal::stdout()), heading };
         let newest =
             if self.all { self.show_all(&mut input, &mut out)? } else { self.show_latest(&mut input, &mut out)? };
         input.finish();
         out.out.flush()?;
         if self.follow {
             self.follow(newest, &mut input, &mut out)?;
-        } else if out.needs_heading {
+        } else if out.heading.is_some() {
             writeln!(out.out, "No records.")?;
         }
         Ok(ExitCode::SUCCESS)
     }
 
     fn render(&self, record: &Record, line: &str) -> String {
-        if self.json { format!("{}\n", json::terminal_safe(line)) } else { row(record) }
+        if self.json { format!("{}\n", json::terminal_safe(line)) } else { self.row(record) }
+    }
+
+    fn line(&self, sender: [&str; 2], cells: [String; 6]) -> String {
+        if self.selection.file.is_empty() {
+            return terminal::line(&cells, &WIDTHS);
+        }
+        let cells: Vec<String> = sender.map(text::excerpt).into_iter().chain(cells).collect();
+        terminal::line(&cells, &[&SENDER_WIDTHS[..], &WIDTHS].concat())
+    }
+
+    /// One line, and under it whatever was refused or recorded as the reason.
+    fn row(&self, record: &Record) -> String {
+        let style = match record.decision {
+            Decision::Block => RED,
+            Decision::Ask => YELLOW,
+            _ => Style::new(),
+        };
+        let sender = [&record.host, &record.user].map(|name| name.as_deref().unwrap_or("-"));
+        format!("{style}{}{style:#}\n{}", self.line(sender, cells(record)), details(record))
     }
 
     /// Both of these return the reader of the newest file.
@@ -164,23 +187,26 @@ impl Log {
 
 struct Rows<W> {
     out: W,
-    needs_heading: bool,
+    /// Until it has been printed.
+    heading: Option<String>,
 }
 
 impl<W: Write> Rows<W> {
     fn print(&mut self, text: &str) -> Result<()> {
-        if std::mem::take(&mut self.needs_heading) {
-            writeln!(self.out, "{BOLD}{}{BOLD:#}", terminal::line(&HEADINGS.map(String::from), &WIDTHS))?;
+        if let Some(heading) = self.heading.take() {
+            writeln!(self.out, "{BOLD}{heading}{BOLD:#}")?;
         }
         Ok(self.out.write_all(text.as_bytes())?)
     }
 }
 
-/// One line, and under it whatever was refused or recorded as the reason.
-fn row(record: &Record) -> String {
+fn cells(record: &Record) -> [String; 6] {
     let fit = |text: &str, column: usize| text::clip(text::visible(text).chars(), WIDTHS[column]);
-    let notable: Vec<String> =
+    let mut notable: Vec<String> =
         record.hooks.iter().filter_map(|hook| Some(format!("{} {}", hook.name, deed(hook, record)?))).collect();
+    notable.extend(record.removed.iter().map(|hook| format!("{} did not run", hook.name)));
+    notable
+        .extend(record.protected.map(|is_protected| if is_protected { "protected" } else { "not protected" }.into()));
     let mut hooks = match &record.hooks[..] {
         _ if !notable.is_empty() => notable.join(", "),
         [only] => only.name.clone(),
@@ -198,20 +224,11 @@ fn row(record: &Record) -> String {
     }
     let project = record.project.rsplit('/').next().unwrap_or_default();
     let tool = record.tool.as_deref().unwrap_or("-");
-    let cells = [
-        time::local(record.time),
-        record.decision.to_string(),
-        fit(project, 2),
-        fit(&record.event, 3),
-        fit(tool, 4),
-        hooks,
-    ];
-    let style = match record.decision {
-        Decision::Block => RED,
-        Decision::Ask => YELLOW,
-        _ => Style::new(),
-    };
-    let mut text = format!("{style}{}{style:#}\n", terminal::line(&cells, &WIDTHS));
+    [time::local(record.time), record.decision.to_string(), fit(project, 2), fit(&record.event, 3), fit(tool, 4), hooks]
+}
+
+fn details(record: &Record) -> String {
+    let mut text = String::new();
     for hook in &record.hooks {
         let refusals =
             hook.refused.iter().take(3).map(|refusal| format!("was refused {}: {}", refusal.path, refusal.reason));

@@ -16,7 +16,7 @@ use crate::model::Status;
 use crate::runtime::Options;
 use crate::tools::history::replay::{self, Change, Replayed};
 
-/// Run recorded events through the settings of --settings, and report what would change
+/// Run recorded events through the settings of --settings, on today's disk, and report what would change
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookcell replay --settings candidate.json --since 7d")]
 pub struct Replay {
@@ -51,7 +51,8 @@ impl Replay {
         let (mut totals, mut first_failure) = (Totals::default(), None);
         self.selection.drain_all(&mut input, |record, _| {
             let Some(replayed) = executor.block_on(replay.run(&record))? else {
-                totals.unrecorded += usize::from(!record.background && !record.event.starts_with("Pause"));
+                totals.unrecorded +=
+                    usize::from(!record.background && !record.event.starts_with("Pause") && record.protected.is_none());
                 return Ok(());
             };
             totals.replayed += 1;
@@ -89,6 +90,9 @@ impl Replay {
             )?;
         }
         replay.left_out.iter().try_for_each(|name| writeln!(out, "Left out, as it is a command: {name}"))?;
+        if totals.replayed > 0 {
+            writeln!(out, "The hooks saw this machine's disk as it is now, not as it was at each call.")?;
+        }
         if totals.unrecorded > 0 || totals.replayed == 0 {
             let hint = r#"Events are kept only under "audit": {"record": true}"#;
             writeln!(out, "{} had no event to replay. {hint}.", count(totals.unrecorded, "record"))?;

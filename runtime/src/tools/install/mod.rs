@@ -10,6 +10,7 @@ mod import_check;
 pub mod lockdown;
 mod other_files;
 pub mod plan;
+pub mod protection;
 mod receipt;
 pub mod repair;
 mod text_plan;

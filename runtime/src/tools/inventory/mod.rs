@@ -103,6 +103,11 @@ impl<'a> Inventory<'a> {
         Self { runtime, hooks, hosted, void_lockdowns }
     }
 
+    /// The names of the agents whose lock-down holds.
+    pub fn locked_down(&self) -> Vec<String> {
+        self.hosted.iter().map(|hosting| hosting.agent.name.into()).collect()
+    }
+
     /// Those that are not withheld.
     pub fn in_force(&self) -> impl Iterator<Item = &'a Hook> {
         self.hooks.iter().filter(|loaded| !matches!(loaded.state, State::Withheld(_))).map(|loaded| loaded.hook)

@@ -1,0 +1,120 @@
+//! Whether a machine may be called protected. It may only if all that should guard it is really running.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use hookcell_protocol::EventKind;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::audit::reader::{self, LogReader};
+use crate::audit::{Log, syslog};
+use crate::base::text;
+use crate::model::{Handler, Hook, Mode, Source};
+use crate::settings::Withheld;
+use crate::store::Stores;
+use crate::tools::inventory::{Inventory, Loaded, State};
+use crate::trust::{self, policy};
+
+/// How long a policy that was in force is missed. A machine may have left its fleet for good.
+const MISSED_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+/// Each reason why it may not, beside `doctor`'s problems and the hooks that agents run by themselves.
+pub fn gaps(inventory: &Inventory<'_>) -> Vec<String> {
+    let mut gaps = Vec::new();
+    if !inventory.can_stop_anything() {
+        gaps.push("no hook is in force that can stop a call".into());
+    }
+    match inventory.count_stopped() {
+        0 => {}
+        1 => gaps.push("1 hook is paused".into()),
+        stopped => gaps.push(format!("{stopped} hooks are paused")),
+    }
+    gaps.extend(lost_policy(inventory));
+    gaps.extend(only_monitored(inventory));
+    gaps.extend(inventory.hooks.iter().filter_map(|loaded| idle_guard(loaded, inventory)));
+    gaps.extend(unsandboxed(inventory));
+    gaps.extend(lost_records(inventory));
+    let mut said = BTreeSet::new();
+    gaps.retain(|gap| said.insert(gap.clone()));
+    gaps
+}
+
+fn lost_policy(inventory: &Inventory<'_>) -> Option<String> {
+    let file = Path::new(policy::SYSTEM_FILE);
+    let was_there = || file.parent().is_some_and(Path::exists) || was_under_policy(inventory.runtime.stores());
+    (inventory.runtime.policies().system_digest().is_none() && was_there())
+        .then(|| format!("the policy {file:?} is gone"))
+}
+
+fn was_under_policy(stores: &Stores) -> bool {
+    let files = stores.state().ok().and_then(|state| reader::open_all(state).ok()).unwrap_or_default();
+    let since = Timestamp::now() - MISSED_FOR;
+    // The newest file may only just have been begun.
+    for mut reader in files.into_iter().rev().take(2).map(LogReader::new) {
+        while let Ok(Some((record, _))) = reader.next() {
+            if record.policy.is_some() && record.time > since {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+fn is_on_gate(hook: &Hook) -> bool {
+    EventKind::from_name(&hook.event).is_some_and(EventKind::is_gate)
+}
+
+/// A user's own guard does not stand in for the policy's, as the user can take it out.
+fn only_monitored(inventory: &Inventory<'_>) -> Vec<String> {
+    let of_policy = || inventory.running().filter(|hook| hook.origin.source == Source::Policy && is_on_gate(hook));
+    let is_guarded =
+        |event: &str| of_policy().any(|hook| hook.event == event && hook.mode == Mode::Enforce && !hook.background);
+    let unguarded = of_policy().filter(|hook| !is_guarded(&hook.event));
+    unguarded.map(|hook| format!("the policy's hooks on {} only look on", hook.event)).collect()
+}
+
+/// A guard that someone counts on, and that does not run. One that a policy keeps out on purpose is not missed.
+fn idle_guard(Loaded { hook, places, state }: &Loaded<'_>, inventory: &Inventory<'_>) -> Option<String> {
+    let is_of_policy = hook.origin.source == Source::Policy;
+    if !is_of_policy && !is_on_gate(hook) {
+        return None;
+    }
+    let why = match (state, &hook.handler) {
+        (State::Withheld(why @ (Withheld::Untrusted | Withheld::ScriptElsewhere | Withheld::Revoked)), _) => {
+            why.to_string()
+        }
+        (State::Withheld(why), _) if is_of_policy => why.to_string(),
+        (State::Runs, Handler::Invalid(invalid)) => invalid.problem.message.clone(),
+        (State::Runs, _) => trust::check_scripts(hook, &inventory.runtime.stores().at(&places.root)).err()?.cause,
+        _ => return None,
+    };
+    Some(format!("{} does not run: {why}", named(hook)))
+}
+
+/// Under a policy, a hook with all of the user's power can undo the others' work, unless that policy chose it.
+fn unsandboxed(inventory: &Inventory<'_>) -> Vec<String> {
+    let policies = inventory.runtime.policies();
+    let is_stray = |hook: &&Hook| {
+        matches!(hook.handler, Handler::Command(_))
+            && hook.rules.sandbox.is_none()
+            && hook.origin.source != Source::Policy
+            && hook.origin.hosted.as_ref().is_none_or(|hosted| !policies.says_unconfined(hosted))
+    };
+    let is_managed = |hook: &&Hook| !policies.is_empty() || hook.origin.hosted.is_some();
+    let stray = inventory.running().filter(is_managed).filter(is_stray);
+    stray.map(|hook| format!("{} runs unsandboxed, which no policy chose", named(hook))).collect()
+}
+
+fn lost_records(inventory: &Inventory<'_>) -> Vec<String> {
+    let log = inventory.runtime.log();
+    let local = Log::check(inventory.runtime.stores()).err().map(|error| format!("the log cannot be written: {error}"));
+    let central = log.audit.syslog.then(syslog::check).and_then(Result::err);
+    let central = central.map(|error| format!("records do not reach {}: {error}", syslog::SOCKET));
+    local.into_iter().chain(central).collect()
+}
+
+fn named(hook: &Hook) -> String {
+    let file = hook.origin.location.file().to_string_lossy();
+    let origin = hook.origin.hosted.as_ref().map_or(&*file, |hosted| &hosted.origin);
+    format!("hook \"{}\" of {}", text::excerpt(&hook.name), text::excerpt(origin))
+}

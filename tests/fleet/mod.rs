@@ -1,0 +1,4 @@
+//! Many machines under one policy. Each test has a machine of its own, with the system's policy and log.
+
+mod heartbeat;
+mod records;
