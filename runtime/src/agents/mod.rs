@@ -44,6 +44,10 @@ pub struct Agent {
     pub name: &'static str,
     pub title: &'static str,
     pub project_variable: Option<ProjectVariable>,
+    /// A variable that only the commands it starts have. It needs none if it gives them a `*_SESSION_ID`.
+    pub command_mark: Option<&'static str>,
+    /// It shows a notice beside a block, and runs what the user types after `!`.
+    pub shell_escape: bool,
     /// Those of hookcell's events that it does not send, or that hookcell cannot use there.
     pub lacked_events: &'static [EventKind],
     /// Its names for events, where they differ from hookcell's.
@@ -160,6 +164,8 @@ impl Agent {
         name: "",
         title: "",
         project_variable: None,
+        command_mark: None,
+        shell_escape: false,
         lacked_events: &[],
         event_names: &[],
         tool_names: &[],

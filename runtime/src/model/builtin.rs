@@ -1,6 +1,7 @@
 //! The guards that are compiled into hookcell, and the events that each is meant for.
 
 use hookcell_protocol::EventKind::{self, PostToolUse, PreToolUse, UserPromptSubmit};
+use serde_json::{Map, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Builtin {
@@ -14,6 +15,16 @@ pub struct BuiltinHandler {
     pub guard: Builtin,
     /// JSON text.
     pub config: String,
+}
+
+impl BuiltinHandler {
+    /// The same guard with one more rule switched off. `None` if that would change nothing.
+    pub fn without(&self, rule: &str) -> Option<Self> {
+        let mut config: Map<String, Value> = serde_json::from_str(&self.config).ok()?;
+        let rules = config.entry("rules").or_insert_with(|| Map::new().into()).as_object_mut()?;
+        let was_on = rules.insert(rule.into(), "off".into()).is_none_or(|level| level != "off");
+        was_on.then(|| Self { guard: self.guard, config: Value::from(config).to_string() })
+    }
 }
 
 impl Builtin {

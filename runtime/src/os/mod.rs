@@ -1,6 +1,7 @@
 //! The machine: who called, where things are, files and processes.
 
 pub mod account;
+pub mod ancestry;
 mod caller;
 pub mod executor;
 pub mod files;

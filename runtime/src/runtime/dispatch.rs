@@ -4,10 +4,11 @@ use std::time::Instant;
 
 use hookcell_protocol::{Decision, EventKind};
 
+use super::exceptions::Stop;
 use super::runner::Runner;
 use super::{Loaded, Runtime, context, stop_loop};
 use crate::audit::record::{Record, Recorded, RemovedHook};
-use crate::base::text;
+use crate::base::{Digest, text};
 use crate::model::{Event, EventRules, Outcome};
 use crate::pipeline::{self, Selected};
 use crate::settings::{Withheld, event_names};
@@ -28,7 +29,7 @@ impl Runtime {
         let loaded = &*self.0;
         loaded.leave_native_copies(&mut selected, &event);
         let mut removed = loaded.removed_from(&event);
-        let mut remarks = loaded.pause(&mut selected);
+        let mut remarks = loaded.pause(&mut selected, &event);
         remarks.extend(remarks_on(&event, &removed));
         removed.extend(loaded.waiting_at(&event, rules));
         let stop_rules =
@@ -70,11 +71,18 @@ impl Runtime {
         if !outcome.hooks.is_empty() || outcome.decision != Decision::Pass || !removed.is_empty() {
             let recorded = loaded.log.audit.record.then(|| Recorded::of(&sent, &outcome));
             let mut record = Record { recorded, removed, exception, ..loaded.record_of(&event, &outcome) };
-            let id = (rules.gate && outcome.decision >= Decision::Ask).then(|| record.id.clone());
+            let is_stopped = rules.gate && outcome.decision >= Decision::Ask;
+            let kept =
+                if is_stopped { Box::pin(self.stopped_call(&outcome, &selected, &event, started)).await } else { None };
+            if let Some(kept) = kept.as_ref().filter(|kept| kept.keep(&loaded.stores).is_ok()) {
+                record.id = kept.id();
+            }
+            let id = is_stopped.then(|| record.id.clone());
             record.call = id.as_ref().map(|id| exception::call_digest(id, &sent, &loaded.stores.places.root));
             let logged = loaded.write_log(record);
             let id = id.filter(|_| logged.is_ok() && loaded.options.purpose.scratch().is_none());
-            loaded.offer_exception(&mut outcome, &reasons, id.as_deref(), &selected);
+            let stop = Stop { event: &event, selected: &selected, id: id.as_deref(), kept: kept.as_ref() };
+            loaded.offer_exception(&mut outcome, &reasons, &stop);
             if let Err(error) = logged {
                 outcome.notice(&format!("hookcell cannot write its log: {error}"));
             }
@@ -84,8 +92,8 @@ impl Runtime {
 }
 
 impl Loaded {
-    /// Marks the hooks that are paused, and says so. Pauses are read anew each time, so that they need no reload.
-    fn pause(&self, selected: &mut [Selected<'_>]) -> Vec<String> {
+    /// Marks the hooks that are paused, and says so once in a session. Pauses are read anew each time, so they need no reload.
+    fn pause(&self, selected: &mut [Selected<'_>], event: &Event) -> Vec<String> {
         if selected.is_empty() || self.options.purpose.scratch().is_some() {
             return Vec::new();
         }
@@ -93,7 +101,8 @@ impl Loaded {
         let pause = |selected: &mut Selected<'_>| {
             let until = pauses.until(selected.hook)?;
             selected.paused = true;
-            Some(format!("hook \"{}\" is paused until {until:.0}", selected.hook.name))
+            let notice = format!("hook \"{}\" is paused until {until:.0}", selected.hook.name);
+            told::is_news(&[Digest::of(&notice)], event, &self.stores).then_some(notice)
         };
         selected.iter_mut().filter_map(pause).collect()
     }

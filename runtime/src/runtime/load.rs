@@ -8,7 +8,7 @@ use hookcell_protocol::Grant;
 use super::{LoadError, Options, Purpose};
 use crate::agents::hosting::Hosting;
 use crate::model::{Diagnostic, Handler, Hook, Source, jsonc};
-use crate::settings::{Settings, Withheld, file};
+use crate::settings::{Settings, Withheld, file, rules_off};
 use crate::store::Stores;
 use crate::trust::hosting::{AgentSettings, unconfined};
 use crate::trust::{self, Policies, Projects, Reading};
@@ -42,7 +42,14 @@ pub fn gather(options: &Options) -> Result<Gathered, LoadError> {
     let policies = Policies::read(&options.policies, &stores, &mut settings);
     let mut project_roots = Vec::new();
     if options.settings.is_empty() {
-        settings.add(file::read_if_present(&stores.user_file(), Source::User, &stores));
+        let own = file::read_if_present(&stores.user_file(), Source::User, &stores);
+        if let Ok(Some(own)) = &own {
+            match rules_off::read(&own.document, &stores.places.root) {
+                Ok(rules) => settings.rules_off = rules,
+                Err(mistake) => settings.diagnostics.push(mistake),
+            }
+        }
+        settings.add(own);
         if let Some(error) = projects.unreadable.filter(|_| !options.trust_project) {
             settings.fault(unreadable_approvals(&error, &stores));
         }

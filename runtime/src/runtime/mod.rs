@@ -33,6 +33,7 @@ pub use self::error::LoadError;
 use self::load::Gathered;
 pub use self::options::Options;
 pub(crate) use self::options::Purpose;
+pub(crate) use self::self_guard::Starter;
 use crate::agents::hosting::Hosting;
 use crate::audit::{Audit, Log};
 use crate::backend::wasm::{self, Components};

@@ -1,5 +1,6 @@
 //! Connects the pipeline to the backends, under the dispatch's deadline.
 
+use std::borrow::Cow;
 use std::time::Instant;
 
 use futures_util::future::join;
@@ -13,7 +14,7 @@ use crate::agents::Agent;
 use crate::backend::{builtin, command};
 use crate::model::Profile;
 use crate::model::event::{Form, Viewpoint};
-use crate::model::{Event, EventRules, Failure, Handler, Hook, Mode, Run};
+use crate::model::{Event, EventRules, Failure, Handler, Hook, Mode, Run, Source};
 use crate::os::Places;
 use crate::pipeline::{HookRunner, late};
 use crate::store::late_answers;
@@ -102,7 +103,19 @@ impl<'a> Runner<'a> {
                 Ok(component.run(hook, handler, view, confiner, &payload(component.form())).await)
             }
             Handler::Builtin(handler) => {
-                Ok(builtin::run(hook, handler, &stores.places.caller, payload(Form::TextApart), &self.readings).await)
+                let is_off =
+                    |rule: &&String| hook.origin.source != Source::Policy && loaded.settings.rules_off.contains(rule);
+                let mut handler = Cow::Borrowed(handler);
+                // A config may name only its own guard's rules, so each is switched off once the guard has named it.
+                loop {
+                    let run =
+                        builtin::run(hook, &handler, &stores.places.caller, payload(Form::TextApart), &self.readings)
+                            .await;
+                    match run.rule.as_ref().filter(is_off).and_then(|rule| handler.without(rule)) {
+                        Some(milder) => handler = Cow::Owned(milder),
+                        None => return Ok(run),
+                    }
+                }
             }
             Handler::Invalid(invalid) => Err(Failure::error(&invalid.problem)),
         }

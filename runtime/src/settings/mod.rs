@@ -10,6 +10,7 @@ mod handler;
 pub mod hosted;
 pub mod keys;
 mod package;
+pub mod rules_off;
 pub mod scripts;
 mod starting_point;
 
@@ -32,6 +33,8 @@ pub struct Settings {
     /// Files that should be in force but cannot be read. They block tool gates.
     pub faults: Vec<Diagnostic>,
     pub audit: AuditKeys,
+    /// See [`rules_off`].
+    pub rules_off: Vec<String>,
     /// Said at every event.
     pub notices: Vec<String>,
 }

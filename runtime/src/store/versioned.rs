@@ -33,5 +33,9 @@ pub fn read<T: DeserializeOwned>(folder: &Folder, name: &str, version: u32) -> i
 }
 
 pub fn write<T: Serialize>(folder: &Folder, name: &str, version: u32, content: &T) -> io::Result<()> {
-    folder.write_durably(name, &serde_json::to_vec(&Versioned { version, content })?)
+    folder.write_durably(name, &to_bytes(version, content)?)
+}
+
+pub fn to_bytes<T: Serialize>(version: u32, content: &T) -> io::Result<Vec<u8>> {
+    Ok(serde_json::to_vec(&Versioned { version, content })?)
 }

@@ -8,10 +8,10 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value, json};
 
 use crate::model::Builtin;
-use crate::settings::AuditKeys;
 use crate::settings::capabilities::CapabilityKeys;
 use crate::settings::hosted::grants;
 use crate::settings::keys::{BuiltinKeys, CommandKeys, CommonKeys, PolicyKeys, WasmKeys};
+use crate::settings::{AuditKeys, rules_off};
 
 pub fn settings() -> Schema {
     file("hookcell settings", |generator| {
@@ -19,7 +19,10 @@ pub fn settings() -> Schema {
         let entry = json!({"properties": {"capabilities": generator.subschema_for::<CapabilityKeys>(), grants::UNCONFINED: {"type": "boolean"}}});
         let mut hosted = by_name(by_name(by_name(entry)));
         hosted["description"] = "The grants of hosted hooks: by agent, then by file or plugin, then by command.".into();
-        json_schema!({"properties": {"audit": generator.subschema_for::<AuditKeys>(), grants::KEY: hosted}})
+        let mut off = generator.subschema_for::<rules_off::ByProject>().to_value();
+        off["description"] =
+            "The ids of guards' rules that are off, by the root of a project. Only in your own settings.".into();
+        json_schema!({"properties": {"audit": generator.subschema_for::<AuditKeys>(), grants::KEY: hosted, rules_off::KEY: off}})
     })
 }
 

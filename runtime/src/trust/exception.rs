@@ -10,8 +10,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::base::Digest;
-use crate::model::Event;
 use crate::model::event::tools;
+use crate::model::{Event, Hook, HookReport, Source};
 use crate::store::{Stores, versioned};
 
 const FILE: &str = "exceptions.json";
@@ -24,10 +24,43 @@ pub struct Exceptions {
     exceptions: Vec<Exception>,
 }
 
+/// Whose objections are set aside.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Waiver {
+    /// The id of the log record that stopped the call.
+    pub record: String,
+    /// Those whose objections the user was shown. `None` stands for all, where only the log was there to show.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hooks: Option<Vec<Objector>>,
+}
+
+impl Waiver {
+    pub fn covers(&self, hook: &Hook) -> bool {
+        self.hooks.as_ref().is_none_or(|hooks| hooks.iter().any(|objector| objector.is(hook)))
+    }
+}
+
+/// A hook, as reports and the log name it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Objector {
+    pub name: String,
+    pub source: Source,
+}
+
+impl Objector {
+    pub fn of(report: &HookReport) -> Self {
+        Self { name: report.name.clone(), source: report.source }
+    }
+
+    pub fn is(&self, hook: &Hook) -> bool {
+        self.name == hook.name && self.source == hook.origin.source
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Exception {
-    /// The id of the log record that stopped the call.
-    record: String,
+    #[serde(flatten)]
+    waiver: Waiver,
     /// See [`call_digest`].
     call: Digest,
     until: Timestamp,
@@ -68,24 +101,23 @@ pub fn call_digest(record: &str, event: &Event, project: &Path) -> Digest {
 }
 
 impl Exceptions {
-    /// Lets the call pass until the moment that is returned. A second grant for one record replaces the first.
-    pub fn grant(record: &str, call: Digest, stores: &Stores) -> io::Result<Timestamp> {
+    /// Lets the call pass once. A second grant for one record replaces the first.
+    pub fn grant(waiver: Waiver, call: Digest, stores: &Stores) -> io::Result<()> {
         let _lock = stores.state()?.lock(LOCK)?;
         let (mut all, until) = (Self::read(stores), Timestamp::now() + LIFETIME);
-        all.exceptions.retain(|exception| exception.record != record);
-        all.exceptions.push(Exception { record: record.to_owned(), call, until, used: None });
-        all.write(stores)?;
-        Ok(until)
+        all.exceptions.retain(|exception| exception.waiver.record != waiver.record);
+        all.exceptions.push(Exception { waiver, call, until, used: None });
+        all.write(stores)
     }
 
-    /// Uses up the exception for this call, if there is one, and returns the id of its record.
-    pub fn claim(event: &Event, stores: &Stores) -> Option<String> {
+    /// Uses up the exception for this call, if there is one.
+    pub fn claim(event: &Event, stores: &Stores) -> Option<Waiver> {
         // Nearly always there is none, and then no lock is needed.
         Self::read(stores).position_of(event, stores)?;
         let _lock = stores.state().ok()?.lock(LOCK).ok()?;
         let mut all = Self::read(stores);
         let position = all.position_of(event, stores)?;
-        let record = all.exceptions[position].record.clone();
+        let waiver = all.exceptions[position].waiver.clone();
         match stores.one_of_entries {
             Some(entry) => {
                 let first_use = || Use { occasion: occasion(event), entries: Vec::new() };
@@ -94,7 +126,7 @@ impl Exceptions {
             None => drop(all.exceptions.remove(position)),
         }
         all.write(stores).ok()?;
-        Some(record)
+        Some(waiver)
     }
 
     fn position_of(&self, event: &Event, stores: &Stores) -> Option<usize> {
@@ -104,7 +136,7 @@ impl Exceptions {
         };
         self.exceptions.iter().position(|exception| {
             exception.used.as_ref().is_none_or(is_open)
-                && exception.call == call_digest(&exception.record, event, &stores.places.root)
+                && exception.call == call_digest(&exception.waiver.record, event, &stores.places.root)
         })
     }
 

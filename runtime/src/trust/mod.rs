@@ -15,6 +15,7 @@ mod projects;
 mod proposal;
 mod record;
 mod seal;
+pub mod stopped;
 
 pub use approval::{Approval, meaning};
 pub use exception::Exceptions;

@@ -4,6 +4,7 @@
 
 mod env_files;
 mod files;
+mod starter;
 
 use std::path::{Path, PathBuf};
 
@@ -12,12 +13,14 @@ use hookcell_shell::{Command, Effects, GitCommand, Machine, Target, Word};
 
 use self::env_files::DotEnv;
 use self::files::{OwnFiles, names_own_file};
+pub use self::starter::Starter;
 use super::Loaded;
 use crate::agents::Agent;
 use crate::base::text;
 use crate::model::{Event, Outcome};
 
-const SUBCOMMANDS: [&str; 9] = ["trust", "add", "remove", "pause", "install", "uninstall", "allow", "confine", "setup"];
+const SUBCOMMANDS: &[&str] =
+    &["trust", "add", "update", "remove", "pause", "install", "uninstall", "allow", "confine", "setup", "policy"];
 const GIT_READS: [&str; 8] = ["add", "blame", "commit", "diff", "grep", "log", "show", "status"];
 const FLAGS_WITH_VALUES: [&str; 4] = ["--profile", "--settings", "--project", "--policy"];
 
@@ -89,24 +92,15 @@ impl Loaded {
         command.likely_name().is_some_and(|name| name == "hookcell" || own_name.is_some_and(|own| own == name))
     }
 
-    /// The subcommand, if it is one that loosens things, or could be.
+    /// See [`subcommand_in`], for a command that is hookcell or may be.
     fn subcommand_of<'a>(&self, command: &'a Command, line: &str) -> Option<&'a str> {
         // As in `"$(which hookcell)" pause`.
-        let may_be_hookcell = command.likely_name().is_none() && line.contains("hookcell");
-        let asks_for_help = || command.args.iter().any(|word| matches!(word.literal(), Some("--help" | "-h")));
-        if !(self.is_hookcell(command) || may_be_hookcell) || asks_for_help() {
-            return None;
+        let is_unknown = command.likely_name().is_none();
+        if self.is_hookcell(command) || (is_unknown && line.contains("hookcell")) {
+            return subcommand_in(command);
         }
-        let mut words = command.args.iter();
-        while let Some(word) = words.next() {
-            match word.literal() {
-                Some(flag) if FLAGS_WITH_VALUES.contains(&flag) => drop(words.next()),
-                Some(flag) if flag.starts_with('-') => {}
-                Some(subcommand) => return SUBCOMMANDS.contains(&subcommand).then_some(subcommand),
-                None => return Some(word.raw()),
-            }
-        }
-        command.hidden_args.then_some("...")
+        // Few other programs have this one, so the name need not show at all.
+        is_unknown.then(|| subcommand_in(command).filter(|name| *name == "allow"))?
     }
 
     /// One of hookcell's paths among the arguments of a program that may write whatever it is given, such as `yq -i`.
@@ -134,6 +128,25 @@ impl Loaded {
             None => !command.has_no_other_writes() && !self.is_hookcell(command),
         }
     }
+}
+
+/// The subcommand, if it is one that loosens things, or could be.
+fn subcommand_in(command: &Command) -> Option<&str> {
+    let has = |flag: &str| command.args.iter().any(|word| word.literal() == Some(flag));
+    if has("--help") || has("-h") {
+        return None;
+    }
+    let mut words = command.args.iter();
+    while let Some(word) = words.next() {
+        match word.literal() {
+            Some(flag) if FLAGS_WITH_VALUES.contains(&flag) => drop(words.next()),
+            Some(flag) if flag.starts_with('-') => {}
+            Some("update") if has("--check") => return None,
+            Some(subcommand) => return SUBCOMMANDS.contains(&subcommand).then_some(subcommand),
+            None => return Some(word.raw()),
+        }
+    }
+    command.hidden_args.then_some("...")
 }
 
 fn changes(path: &Path) -> String {

@@ -45,6 +45,10 @@ impl List {
             let heading = ["EVENT", "MATCHER", "NAME", "TYPE", "SOURCE", "NOTES"].map(String::from).to_vec();
             let rows: Vec<_> = std::iter::once(heading).chain(hooks.into_iter().map(as_row)).collect();
             terminal::table(&mut terminal::stdout(), &rows)?;
+            if !settings.rules_off.is_empty() {
+                let rules = settings.rules_off.join(", ");
+                writeln!(terminal::stdout(), "\nSwitched off in this project: {}", text::visible(&rules))?;
+            }
         }
         Ok(ExitCode::from(u8::from(!settings.faults.is_empty())))
     }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use jiff::{SignedDuration, Timestamp};
 
 use super::scope::Scope;
-use super::{Result, describe, terminal, time};
+use super::{Result, allow, describe, terminal, time};
 use crate::audit::record::Record;
 use crate::model::{HookReport, Source, Status};
 use crate::trust::{Pauses, pause};
@@ -58,7 +58,8 @@ impl Pause {
         let mut out = terminal::stdout();
         if let Some(length) = self.length {
             hooks.iter().try_for_each(|hook| writeln!(out, "{}", describe::hook(hook, &Default::default())))?;
-            terminal::confirm(&format!("Switch it off for {length:#}?"), self.yes, "--yes")?;
+            let is_settled = allow::is_typed_after_stop("pause", scope, runtime.stores())? || self.yes;
+            terminal::confirm(&format!("Switch it off for {length:#}?"), is_settled, "--yes")?;
         }
         let until = self.length.map(|length| Timestamp::now() + length);
         let reports: Vec<_> = hooks.iter().map(|hook| HookReport::new(hook, Status::Skipped)).collect();

@@ -38,6 +38,7 @@ pub static AGENT: Agent = Agent {
         live: Some(Live { managed_folders: &["/etc/claude-code", "/Library/Application Support/ClaudeCode"] }),
         ..OwnHooks::USUAL
     },
+    shell_escape: true,
     abilities: Abilities { ask: true, allow: true, permissions: Permissions::Full, ..Abilities::USUAL },
     // After exit 2 the model would also be shown the whole registered command.
     block: |block| block.without_echo(),

@@ -64,6 +64,8 @@ pub static AGENT: Agent = Agent {
         failure_blocks: true,
         ..OwnHooks::USUAL
     },
+    command_mark: Some("GEMINI_CLI_IN_SHELL"),
+    shell_escape: true,
     abilities: Abilities {
         // It can ask, but a headless run then hangs, and nothing in the event tells the two apart.
         ask: false,

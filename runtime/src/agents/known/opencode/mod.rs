@@ -49,6 +49,7 @@ pub static AGENT: Agent = Agent {
         ],
         ..Habits::NONE
     },
+    command_mark: Some("OPENCODE_PID"),
     abilities: Abilities { keep_working: false, ..Abilities::USUAL },
     block: |block| block.by_exit_status(),
     layout: layout::LAYOUT,

@@ -41,6 +41,7 @@ pub static AGENT: Agent = Agent {
         loose_matchers: true,
         ..OwnHooks::USUAL
     },
+    shell_escape: true,
     abilities: Abilities {
         ask: true,
         // It prompts before the hook runs, and an allow would only overrule another hook's block.
