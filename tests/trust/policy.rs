@@ -182,8 +182,8 @@ fn a_pause_is_confirmed_logged_and_ends() {
         assert_has(world.run(&["pause", "g", "--yes", "--for", length]).stderr, "up to 7 days");
     }
     world.run_on_terminal(&["pause", "g", "--for", "1h"], "y\n").success();
-    assert_eq!(status(), "skipped");
     assert_has(&world.outcome(&bash("ls"))["notices"], "is paused until");
+    assert_eq!(status(), "skipped");
     assert_has(world.run(&["log"]).stdout, "g paused until");
     assert_has(world.run(&["list"]).stdout, "paused until");
 
