@@ -120,6 +120,8 @@ pub struct Heard {
     pub wanted_network: Vec<Refusal>,
     /// In a run with a layer: the paths that it looked for, that only the layer has if any, and that it has no grant for.
     pub missing: BTreeSet<PathBuf>,
+    /// Whether a process that it started was still there at its end, and so was killed.
+    pub left_a_process: bool,
     is_wanted: HashSet<(PathBuf, Want)>,
     is_hindering: HashSet<Refusal>,
     is_own_file: HashSet<PathBuf>,
@@ -163,6 +165,10 @@ impl Refusals {
         if heard.own_files_read.len() < MOST_WANTED && heard.is_own_file.insert(path.to_owned()) {
             heard.own_files_read.push(path.to_owned());
         }
+    }
+
+    pub(crate) fn note_left_process(&self) {
+        self.heard().left_a_process = true;
     }
 
     pub(crate) fn note_missing(&self, path: &std::path::Path) {

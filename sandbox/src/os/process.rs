@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, test_kill_process_group, waitpid};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::net::unix::pipe::{Receiver, Sender};
+use tokio::sync::oneshot;
 
 use super::spawn::{Pipes, Program};
 use super::system::{self, Lifeline};
@@ -228,12 +229,14 @@ pub struct Capture {
     /// Whether more came.
     pub overflowed: bool,
     ended: bool,
+    /// Gets the first bytes as soon as they arrive.
+    pub listener: Option<oneshot::Sender<Vec<u8>>>,
 }
 
 impl Capture {
     /// Keeps up to `limit` bytes.
     pub fn new(limit: usize) -> Self {
-        Self { kept: Vec::new(), limit, overflowed: false, ended: false }
+        Self { kept: Vec::new(), limit, overflowed: false, ended: false, listener: None }
     }
 
     /// Whether the stream has ended, and all of it was kept.
@@ -246,6 +249,9 @@ impl Capture {
         let room = self.limit - self.kept.len();
         self.overflowed |= chunk.len() > room;
         self.kept.extend_from_slice(&chunk[..chunk.len().min(room)]);
+        if let Some(listener) = self.listener.take() {
+            drop(listener.send(self.kept.clone()));
+        }
     }
 
     /// Adds what lies in the pipe now, of which a process that was suspended has not heard yet.

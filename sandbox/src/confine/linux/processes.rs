@@ -128,6 +128,12 @@ impl Processes {
         self.descriptors.len() >= self.groups.len()
     }
 
+    /// Whether one of the program's groups still has a member.
+    pub fn has_any_left(&self) -> bool {
+        self.reap_groups(&self.groups);
+        self.groups.iter().any(|(group, _)| process::test_kill_process_group(*group).is_ok())
+    }
+
     /// Kills until the listener says that no process is left, as one may be between two groups at the first try.
     pub fn end(&mut self, listener: &Listener) {
         // An older kernel also counts the dead that nobody has waited for.

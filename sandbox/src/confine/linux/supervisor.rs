@@ -23,7 +23,7 @@ use super::processes::Processes;
 use super::runtimes::Runtimes;
 use super::sys::Listener;
 use super::{filter, looks, special, withheld};
-use crate::confine::{ConfineError, Confinement, Network};
+use crate::confine::{ConfineError, Confinement, Effects, Network};
 use crate::os::process::{GRACE, ProcessGroup};
 use crate::view::Last;
 use crate::{Denial, Feature, Refusal, View, Want, limits};
@@ -67,6 +67,9 @@ pub fn supervise(
         Supervisor { view, files, runtimes, written: HashSet::new(), connections, processes, launcher };
 
     let served = supervisor.serve_run(&listener, started, ending);
+    if confinement.effects == Effects::Layered && supervisor.processes.has_any_left() {
+        view.refusals().note_left_process();
+    }
     supervisor.processes.end(&listener);
     drop(listener);
     supervisor.launcher.join();
