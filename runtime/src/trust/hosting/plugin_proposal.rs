@@ -8,7 +8,7 @@ use guard_common::secret_files::is_secret;
 
 use super::HostedPlugin;
 use super::tree::{self, Tree};
-use super::versions::{Declarations, Version};
+use super::versions::{Adder, Declarations, Version};
 use crate::agents;
 use crate::base::Digest;
 use crate::model::{Handler, Hook, Seal, Seals, Source};
@@ -110,12 +110,29 @@ impl PluginProposal {
 
     /// Approving a version again mends its copy, and makes it the last.
     pub fn approve(self, stores: &Stores) -> io::Result<()> {
-        let (shelf, root) = (self.hosted.shelf(stores), &self.hosted.plugin.root);
         if self.hosted.hooks.is_empty() {
-            return shelf.clear();
+            return self.hosted.shelf(stores).clear();
         }
+        self.add(Adder::Person, stores)
+    }
+
+    /// Keeps a copy of what runs under an approval of version 1, which nobody has reviewed as a whole. It goes by that
+    /// approval's id, so `trust` still asks.
+    pub(super) fn keep_under(mut self, old: &Approval, stores: &Stores) -> io::Result<()> {
+        let digests = |approval: &Approval| -> Vec<_> {
+            approval.files.iter().flatten().map(|(_, seal)| seal.map(|seal| seal.sha256)).collect()
+        };
+        if !digests(old).iter().all(|digest| digests(&self.now).contains(digest)) {
+            return Err(io::Error::other("its scripts changed meanwhile"));
+        }
+        self.now.id = old.id;
+        self.add(Adder::Migration, stores)
+    }
+
+    fn add(self, by: Adder, stores: &Stores) -> io::Result<()> {
+        let (shelf, root) = (self.hosted.shelf(stores), &self.hosted.plugin.root);
         let outline = (!self.tree.is_small).then(|| tree::outline(root));
         let version = Version { approval: self.now, tree: self.tree.digest(), outline };
-        shelf.add(version, &self.declarations, &self.tree, root)
+        shelf.add(version, &self.declarations, &self.tree, root, by)
     }
 }

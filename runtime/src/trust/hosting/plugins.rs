@@ -20,6 +20,7 @@ use crate::trust::approval::{self, Approval};
 use crate::trust::approved::keep_invalid_from_running;
 
 /// A plugin that is switched on, with the hooks that it declares now.
+#[derive(Clone)]
 pub struct HostedPlugin {
     pub agent: &'static Hosting,
     pub plugin: Plugin,
@@ -100,6 +101,13 @@ impl HostedPlugin {
             self.withhold(settings, &kept);
             return self.add_running(&kept, &last.approval, &self.shelf(stores).copy_of(last), settings, stores);
         } else if let Some(approval) = Approval::find(record.approvals.iter().rev(), &self.hooks, &in_plugin) {
+            let keep_copy = || self.clone().propose(stores)?.keep_under(approval, stores);
+            if !stores.reads_only
+                && let Err(cause) = keep_copy()
+            {
+                let notice = format!("The plugin {name} has no approved copy to run after an update: {cause}");
+                settings.notices.push(format!("{notice}; run `hookcell trust`"));
+            }
             (&self.hooks, approval, root.clone())
         } else {
             let is_new = record.approvals.is_empty();
@@ -207,7 +215,7 @@ impl HostedPlugin {
 /// The digest of all files of the approved version that runs at `root`.
 pub(super) fn files_at(root: &Path, agent: &'static Hosting, origin: &str, stores: &Stores) -> Option<Digest> {
     let shelf = Shelf::of(agent, origin, stores);
-    let record = shelf.read().ok()?;
+    let record = shelf.read().ok().filter(|record| record.approvals.is_empty())?;
     let of_copy = record.versions.iter().find(|version| shelf.copy_of(version) == root);
     let in_place = || Some(record.seen_at(root, stores).find(|(_, is_certain)| *is_certain)?.0);
     of_copy.or_else(in_place).map(|version| version.tree)

@@ -13,10 +13,9 @@ use crate::base::limits::MIB;
 use crate::os::files;
 use crate::store::{Stores, fingerprint};
 
-/// Python would load what is in there instead of the source, so a plugin that has one runs from its copy.
-const BYTECODE: &str = "__pycache__";
-/// What git and Python keep in any of a plugin's folders.
-const TOOLS_OWN: [&str; 2] = [".git", BYTECODE];
+/// What git and Python keep in any of a plugin's folders. Code could be loaded from there, so a plugin that has one
+/// runs from its copy.
+const TOOLS_OWN: [&str; 2] = [".git", "__pycache__"];
 /// What the agent keeps at its top.
 const AGENTS_OWN: [&str; 2] = [".in_use", ".orphaned_at"];
 
@@ -53,7 +52,8 @@ pub struct Tree {
 struct Listing {
     names: BTreeMap<PathBuf, Metadata>,
     bytes: u64,
-    has_bytecode: bool,
+    /// The names that no approval covers.
+    left_out: Vec<PathBuf>,
 }
 
 impl Listing {
@@ -65,8 +65,8 @@ impl Listing {
             for entry in fs::read_dir(&path).map_err(|error| about(&path, &error))? {
                 let entry = entry?;
                 let name = entry.file_name();
-                listing.has_bytecode |= name == BYTECODE;
                 if !is_part(&folder.join(&name)) {
+                    listing.left_out.push(folder.join(name));
                     continue;
                 }
                 let metadata = entry.metadata().map_err(|error| about(&entry.path(), &error))?;
@@ -152,10 +152,15 @@ impl Tree {
         self.entries.iter().filter(differs).filter(|(_, entry)| **entry != Entry::Folder).map(|(name, _)| &**name)
     }
 
+    /// Whether the folder holds these files and nothing else. One that was planted there would run as approved.
+    fn is_all_of(&self, folder: &Path) -> bool {
+        let Ok(Some(listing)) = Listing::of(folder, LARGEST) else { return false };
+        listing.left_out.is_empty() && Self::of(folder, &listing).is_ok_and(|there| there.entries == self.entries)
+    }
+
     /// Makes `copy` hold these very files, which are those of `root`. It appears in one step.
     pub fn copy(&self, root: &Path, copy: &Path) -> io::Result<()> {
-        // An unconfined plugin may have installed packages there.
-        if Self::read(copy).is_ok_and(|there| self.not_in(&there).next().is_none()) {
+        if self.is_all_of(copy) {
             return Ok(());
         }
         let folder = copy.parent().unwrap_or(copy);
@@ -195,7 +200,8 @@ fn copy_entry(entry: &Entry, name: &Path, from: &Path, to: &Path) -> io::Result<
 /// A small plugin as it is now.
 pub struct Look {
     pub digest: Digest,
-    pub has_bytecode: bool,
+    /// It also holds what git or Python keeps.
+    pub has_more: bool,
 }
 
 /// `None` if the plugin is not small, or cannot be read. Its files are read only once after each change.
@@ -212,7 +218,8 @@ pub fn look_over(root: &Path, stores: &Stores) -> Option<Look> {
         }
         Some(digest)
     };
-    Some(Look { digest: remembered().or_else(read)?, has_bytecode: listing.has_bytecode })
+    let has_more = listing.left_out.iter().any(|name| TOOLS_OWN.iter().any(|own| name.ends_with(own)));
+    Some(Look { digest: remembered().or_else(read)?, has_more })
 }
 
 /// A hint that a large plugin has changed: its folder's path, and the names directly in it.

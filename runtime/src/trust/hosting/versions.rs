@@ -29,6 +29,7 @@ const KEPT: usize = 3;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Record {
     /// Those of version 1, which cover only the hooks and the scripts that they name. The next approval ends them.
+    /// Until then, `versions` holds only the copy that was made when one of these was first seen.
     pub approvals: Vec<Approval>,
     /// The most recently approved comes last.
     #[serde(default)]
@@ -42,6 +43,14 @@ pub struct Version {
     pub tree: Digest,
     /// Only a large plugin has one. See [`tree::outline`].
     pub outline: Option<Digest>,
+}
+
+/// Who adds a version.
+#[derive(Clone, Copy)]
+pub enum Adder {
+    Person,
+    /// It keeps a copy of what runs under an approval of version 1.
+    Migration,
 }
 
 /// The text of each file that declares hooks, by its path from the plugin's folder.
@@ -61,9 +70,7 @@ impl Record {
         let outline = LazyCell::new(|| tree::outline(root));
         self.versions.iter().rev().filter_map(move |version| match version.outline {
             Some(known) => (known == *outline).then_some((version, false)),
-            None => {
-                (*look).as_ref().filter(|look| look.digest == version.tree).map(|look| (version, !look.has_bytecode))
-            }
+            None => (*look).as_ref().filter(|look| look.digest == version.tree).map(|look| (version, !look.has_more)),
         })
     }
 }
@@ -116,17 +123,23 @@ impl<'a> Shelf<'a> {
     }
 
     /// `declarations` is their JSON, and `tree` the files at `root`.
-    pub fn add(&self, version: Version, declarations: &[u8], tree: &Tree, root: &Path) -> io::Result<()> {
+    pub fn add(&self, version: Version, declarations: &[u8], tree: &Tree, root: &Path, by: Adder) -> io::Result<()> {
         let state = self.stores.state()?;
         let _lock = state.lock(LOCK)?;
+        let Record { mut approvals, mut versions } = self.open()?;
+        match by {
+            Adder::Person => approvals.clear(),
+            // Another process has been first, or the approval has been revoked.
+            Adder::Migration if !versions.is_empty() || approvals.is_empty() => return Ok(()),
+            Adder::Migration => {}
+        }
         tree.copy(root, &self.copy_of(&version))?;
         state.write_durably(&format!("{}/{}", self.declarations_folder(), version.approval.text), declarations)?;
 
-        let mut versions = self.open()?.versions;
         versions.retain(|known| known.approval.id != version.approval.id);
         versions.push(version);
         versions.drain(..versions.len().saturating_sub(KEPT));
-        let record = Record { approvals: Vec::new(), versions };
+        let record = Record { approvals, versions };
         versioned::write(state, &self.record_file(), VERSION, &record)?;
 
         let kept = || record.versions.iter();
