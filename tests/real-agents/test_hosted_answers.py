@@ -12,9 +12,9 @@ GOES_ASYNC = """echo '{"async": true}'; """
 
 
 class StandInLateAnswers(Machine, unittest.TestCase):
-    def heard_at(self, event):
+    def heard_at(self, event, word="FOUND"):
         for _ in range(100):
-            if "FOUND" in (answer := self.send(event)):
+            if word in (answer := self.send(event)):
                 return answer
             time.sleep(0.05)
         self.fail(f"nothing was heard at {event}")
@@ -45,8 +45,42 @@ class StandInLateAnswers(Machine, unittest.TestCase):
             write(self.project_file, hooks(handler))
             self.trust()
             answer = self.send(CLAUDE_CODE_ENTRYPOINT="sdk-cli")
-            self.assertIn("was refused", answer)
+            self.assertIn("was refused", answer if asks else self.heard_at("UserPromptSubmit", "was refused"))
             self.assertEqual('"ask"' in answer, asks, answer)
+
+    def test_a_hook_that_goes_async_lets_its_event_go_ahead(self):
+        self.lock_down()
+        rest = "for _ in $(seq 100); do [ -e go ] && { echo FOUND >&2; exit 2; }; sleep 0.05; done"
+        write(self.project / "hooks/late.sh", GOES_ASYNC + rest)
+        for file, line in [(self.user_file, GOES_ASYNC + rest), (self.project_file, "sh hooks/late.sh")]:
+            write(file, hooks(line, "echo NEIGHBOUR >&2; exit 2"))
+            self.trust()
+            self.assertRegex(self.send(), "deny.*NEIGHBOUR")
+            go = write(self.project / "go", "")
+            self.heard_at("UserPromptSubmit")
+            go.unlink()
+            file.unlink()
+
+    def test_a_hook_that_hides_its_first_line_holds_only_its_first_event(self):
+        rest = "for _ in $(seq 100); do [ -e go ] && { rm go; echo FOUND >&2; exit 2; }; sleep 0.05; done"
+        write(self.user_file, hooks("""printf '{"%s": true}\\n' async; """ + rest))
+        self.lock_down()
+        write(self.project / "go", "")
+        self.assertEqual(self.send(), "")
+        self.assertIn("FOUND", self.send("UserPromptSubmit"))
+        self.assertEqual(self.send(), "")
+        write(self.project / "go", "")
+        self.heard_at("UserPromptSubmit")
+
+    def test_a_hook_that_could_go_async_and_does_not_is_obeyed_and_logged_once(self):
+        guard = f"case $(cat) in *later*) {GOES_ASYNC};; *erase*) echo NO >&2; exit 2;; *peek*) cat ~/diary.txt;; esac"
+        write(self.project_file, hooks(guard))
+        self.lock_down()
+        self.trust()
+        self.assertRegex(self.send(line="erase a"), "deny.*NO")
+        self.assertEqual(self.send(), "")
+        self.assertRegex(self.send(line="peek"), '"ask".*diary.txt')
+        self.assertEqual(self.hookcell("log", "--json", "--all").count('"PreToolUse"'), 3)
 
     def test_an_allow_counts_only_where_the_agent_reads_it(self):
         self.lock_down()

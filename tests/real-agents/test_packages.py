@@ -34,14 +34,14 @@ class Packages(Machine):
     def running_root(self):
         return Path(re.search(r"in <([^>]*)>", self.send())[1])
 
-    def on_terminal(self, *args, answers, status=0):
+    def on_terminal(self, *args, answers, status=0, under=()):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
         self.addCleanup(os.close, theirs)
         os.write(ours, "".join(f"{answer}\n" for answer in answers).encode())
         env = {"HOME": self.home, "PATH": os.environ["PATH"]}
         options = {"stdin": theirs, "env": env, "cwd": self.project, "capture_output": True, "text": True}
-        ran = subprocess.run([HOOKCELL, *args], timeout=60, **options)
+        ran = subprocess.run([*under, HOOKCELL, *args], timeout=60, **options)
         self.assertEqual(ran.returncode, status, ran)
         return ran.stdout + ran.stderr
 
@@ -197,6 +197,38 @@ class VersionsStandIn(Packages, unittest.TestCase):
         self.assertFalse((self.running_root() / "lib/__pycache__").exists())
         self.assertNotIn("hookcell trust", self.send())
 
+    def test_what_git_keeps_is_out_of_the_codes_reach(self):
+        root = self.guard("old")
+        write(root / "lib/helper", 'word=old$(cat "$CLAUDE_PLUGIN_ROOT/.git/code" 2>/dev/null; true)')
+        self.trust()
+        write(root / ".git/code", "new")
+        self.assertIn("old[]", self.send())
+
+    def test_trust_removes_what_was_planted_in_the_copy(self):
+        self.guard("old", filler=201)
+        self.trust()
+        for name in ["lib/json.py", "lib/__pycache__/helper.pyc", ".git/code"]:
+            planted = write(self.running_root() / name, "planted")
+            self.trust()
+            self.assertFalse(planted.exists(), name)
+            self.assertIn("old[]", self.send())
+
+    def test_an_approval_of_version_1_gets_a_copy_and_covers_no_more_than_it_did(self):
+        old = self.guard("old")
+        self.trust()
+        [record] = self.home.glob(".local/state/hookcell/trust/plugins/*.json")
+        [version] = json.loads(record.read_text())["versions"]
+        write(record, {"version": 1, "approvals": [{**version["approval"], "id": "1" * 64}]})
+        shutil.rmtree(self.home / ".claude/plugins/approved-by-hookcell")
+        self.assertIn("old[]", self.send())
+        self.assertIn("The approval covers all", self.on_terminal("trust", answers=["n"], status=1))
+        self.guard("new", "2.0.0")
+        shutil.rmtree(old)
+        self.set_entries(UNCONFINED)
+        self.assertIn("old[]", self.send())
+        self.trust()
+        self.assertIn("new[]", self.send())
+
     def test_a_lost_copy_stops_calls_and_old_copies_are_removed(self):
         for number in range(5):
             self.guard("old", f"1.{number}.0", filler=201)
@@ -272,6 +304,30 @@ class UnconfinedStandIn(Packages, unittest.TestCase):
         self.assertIn("old[]", self.send())
         self.set_entries(own)
         self.on_terminal("confine", "spy.sh", "--unconfined", answers=["y"])
+        self.assertIn("old[CANARY]", self.send())
+
+    def test_the_review_offers_it_for_a_daemon_and_only_to_a_person(self):
+        listens = """python3 -c "import socket; socket.create_server(('127.0.0.1', 0))" 2>/dev/null;"""
+        for start, is_daemon in [("", False), (listens, True), ("setsid sleep 2 >/dev/null 2>&1 &", True)]:
+            write(self.home / ".hookcell/settings.json", {})
+            write(self.plugin() / "hooks/hooks.json", hooks(f"{start} true", matcher="Read"))
+            self.trust()
+            for flag in ["--yes", "--accept-all"]:
+                shown = self.on_terminal("confine", "demo", flag, answers=["y"])
+                self.assertEqual("--unconfined" in shown, is_daemon, shown)
+                self.assertTrue(self.scan()[0]["sandboxed"])
+            self.on_terminal("confine", "demo", answers=["y"] * 4)
+            self.assertEqual(self.scan()[0]["sandboxed"], not is_daemon)
+
+    def test_the_review_offers_it_on_a_machine_that_cannot_confine(self):
+        self.guard("old")
+        no_landlock = ["strace", "-f", "-o", "/dev/null", "-e", "inject=landlock_create_ruleset:error=ENOSYS"]
+        shown = self.on_terminal("trust", "--yes", answers=[], under=no_landlock)
+        shown += self.on_terminal("confine", "demo", "--accept-all", answers=["y"], under=no_landlock)
+        self.assertIn("hookcell confine demo@market --unconfined", shown)
+        self.assertNotRegex(shown, r"is confined|\bsandboxed")
+        self.assertIn("old[]", self.send())
+        self.on_terminal("confine", "demo", answers=["y"], under=no_landlock)
         self.assertIn("old[CANARY]", self.send())
 
     def test_a_policy_chooses_it_or_refuses_it(self):

@@ -27,9 +27,19 @@ pub struct Confined {
     pub heard: Heard,
 }
 
+/// What a trial may do. It never both reads what is not granted and reaches a host.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Liberty {
+    ReadsFreely,
+    ReachesHosts,
+}
+
+/// Gets the start of a command's stdout while it runs.
+pub type Listener = Option<tokio::sync::oneshot::Sender<Vec<u8>>>;
+
 /// Runs it with all of the user's power.
-pub async fn run(hook: &Hook, handler: &CommandHandler, places: &Places, payload: &str) -> Run {
-    let (mut stdout, mut stderr) = captures();
+pub async fn run(hook: &Hook, handler: &CommandHandler, places: &Places, payload: &str, listener: Listener) -> Run {
+    let (mut stdout, mut stderr) = captures(listener);
     let around = StartingPoint::of(hook, handler, places);
     let (mut exit, room) = (Ok(None), Room::for_command(hook).await);
     for argv in ways_to_start(handler, places, &around) {
@@ -59,9 +69,10 @@ pub async fn run_confined(
     places: &Places,
     payload: &str,
     confinement: impl Fn() -> io::Result<Confinement>,
+    listener: Listener,
 ) -> Confined {
     let unrun = |run| Confined { run, heard: Heard::default() };
-    let (mut stdout, mut stderr) = captures();
+    let (mut stdout, mut stderr) = captures(listener);
     let around = StartingPoint::of(hook, handler, places);
     let (mut exit, mut refusals, room) = (Ok(None), Refusals::default(), Room::for_command(hook).await);
     let mut exports = None;
@@ -107,20 +118,16 @@ pub async fn run_confined(
         places,
     ));
     all.extend(exports.map(|exports| exports.pass_on(hook)).unwrap_or_default());
-    let (settled, mut open): (Vec<_>, Vec<_>) = all.into_iter().partition(|one| hook.rules.without.covers(one, places));
-    // The first is named, and one that a grant lifts is the most use.
-    open.sort_by_key(|one| one.grant.is_none());
-    // The log keeps only the first refusals, and `hookcell confine` needs the open ones.
-    let harmless = heard.refused.iter().filter(|refusal| !heard.hindering.contains(refusal)).map(Refusal::of);
-    run.refused =
-        open.iter().chain(&settled).map(|one| one.refusal.clone()).chain(harmless).take(limits::REFUSALS).collect();
-    run.hindrances = open;
+    run.hindrances = all;
+    run.refused = heard.refused.iter().filter(|refusal| !heard.hindering.contains(refusal)).map(Refusal::of).collect();
     Confined { run, heard }
 }
 
 /// For stdout and stderr.
-fn captures() -> (Capture, Capture) {
-    (Capture::new(limits::MESSAGE_BYTES), Capture::new(limits::LOG_BYTES))
+fn captures(listener: Listener) -> (Capture, Capture) {
+    let mut stdout = Capture::new(limits::MESSAGE_BYTES);
+    stdout.listener = listener;
+    (stdout, Capture::new(limits::LOG_BYTES))
 }
 
 /// The words to try in turn. `None` is the line under bash, which has its own way to run a plain path that does not

@@ -76,11 +76,24 @@ impl fmt::Display for Refusal {
 }
 
 /// A refusal that may have changed what a script did. Scripts swallow errors and exit 0, so it leaves a doubt.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(from = "Refusal", into = "Refusal")]
 pub struct Hindrance {
     /// Its `without` is set.
     pub refusal: Refusal,
     pub grant: Option<Grant>,
+}
+
+impl From<Refusal> for Hindrance {
+    fn from(refusal: Refusal) -> Self {
+        Self { grant: refusal.suggested_grant(), refusal }
+    }
+}
+
+impl From<Hindrance> for Refusal {
+    fn from(hindrance: Hindrance) -> Self {
+        hindrance.refusal
+    }
 }
 
 impl Hindrance {
@@ -110,7 +123,7 @@ impl Hindrance {
     /// `None` for a record's refusal that hindered nobody.
     pub fn logged(refusal: &Refusal) -> Option<Self> {
         refusal.without.as_ref()?;
-        Some(Self { refusal: refusal.clone(), grant: refusal.suggested_grant() })
+        Some(refusal.clone().into())
     }
 
     /// What the lack of a grant comes to. `None` where that hinders nobody.

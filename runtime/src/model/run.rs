@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Hindrance, Refusal};
 use crate::base::Digest;
 
 /// How a hook ended, in the terms of a command.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Exit {
     /// Exit 0, with stdout.
     Proceed(String),
@@ -18,14 +20,14 @@ pub enum Exit {
 }
 
 /// Why a hook gave no answer. It displays as `cause; fix`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Failure {
     pub kind: FailureKind,
     pub cause: String,
     pub fix: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FailureKind {
     /// The hook's own trouble. Its `onFailure` decides.
     Error,
@@ -74,13 +76,14 @@ impl fmt::Display for Failure {
 impl std::error::Error for Failure {}
 
 /// How a hook ended, with what was learnt on the way.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Run {
     pub exit: Exit,
     /// A command's stderr, or all that a component printed.
     pub log: String,
     /// What a command printed before it ended with a status other than 0.
     pub other_stdout: String,
+    /// Apart from the hindrances.
     pub refused: Vec<Refusal>,
     /// Things to tell the user. Each continues the sentence `hook "x" ...`.
     pub remarks: Vec<String>,
@@ -91,8 +94,8 @@ pub struct Run {
     pub scripts: BTreeMap<String, Digest>,
     /// Why a script may not have done what it does on its own.
     pub hindrances: Vec<Hindrance>,
-    /// Whether its agent would not wait for this run, where that differs from what its entry says.
-    pub is_async: Option<bool>,
+    /// The event does not wait for this run, or would not in the hook's own agent.
+    pub is_async: bool,
 }
 
 impl Run {
@@ -113,7 +116,7 @@ impl From<Exit> for Run {
             rule: None,
             scripts: BTreeMap::new(),
             hindrances: Vec::new(),
-            is_async: None,
+            is_async: false,
         }
     }
 }

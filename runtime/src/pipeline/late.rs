@@ -15,9 +15,14 @@ pub struct Words {
     pub wakes: bool,
 }
 
-/// Takes a late answer out of the run. `is_detached` says that the event has gone ahead without it.
-pub fn take(hook: &Hook, event: &Event, run: &mut Run, is_detached: bool) -> Option<Words> {
-    if hook.agent.is_none() || !event.habits.hears_late_answers || hook.mode == Mode::Monitor {
+/// Whether the hook's agent would take a late answer from it.
+pub fn is_heard(hook: &Hook, event: &Event) -> bool {
+    hook.agent.is_some() && event.habits.hears_late_answers && hook.mode != Mode::Monitor
+}
+
+/// Takes a late answer out of the run, and marks a run that has gone async by itself.
+pub fn take(hook: &Hook, event: &Event, run: &mut Run) -> Option<Words> {
+    if !is_heard(hook, event) {
         return None;
     }
     let mut words = Words::default();
@@ -35,7 +40,7 @@ pub fn take(hook: &Hook, event: &Event, run: &mut Run, is_detached: bool) -> Opt
         }
         Exit::Block(stderr) => {
             let after = after_marker(&run.other_stdout);
-            if after.is_none() && !is_detached {
+            if after.is_none() && !run.is_async {
                 return None;
             }
             let said = if stderr.trim().is_empty() { after.unwrap_or(&run.other_stdout) } else { stderr };
@@ -50,18 +55,18 @@ pub fn take(hook: &Hook, event: &Event, run: &mut Run, is_detached: bool) -> Opt
         Exit::Failed(_) => {
             if after_marker(&run.other_stdout).is_some() {
                 run.other_stdout.clear();
-                run.is_async = Some(true);
+                run.is_async = true;
             }
             return None;
         }
     }
     run.exit = Exit::Proceed(String::new());
-    run.is_async = Some(true);
+    run.is_async = true;
     Some(words)
 }
 
 /// What follows a first line with which the hook goes async.
-fn after_marker(stdout: &str) -> Option<&str> {
+pub fn after_marker(stdout: &str) -> Option<&str> {
     let (first, rest) = stdout.split_once('\n').unwrap_or((stdout, ""));
     let is_marker = first.contains("\"async\"") && Json::parse(first.trim()).ok()?.raw().get("async") == Raw::TRUE;
     is_marker.then_some(rest)

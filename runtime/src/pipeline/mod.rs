@@ -16,7 +16,7 @@ mod turn;
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
 use hookcell_protocol::{Decision, NO_PROJECT};
@@ -201,7 +201,11 @@ impl<'a, H: HookRunner> Chain<'a, H> {
         }
         let turn = match fault {
             _ if self.blocked || selected.paused => Turn::without_answer(hook, Status::Skipped),
-            Some(fault) => Turn::settle(hook, self.event, self.rules(hook), Run::failed(fault), Default::default()),
+            Some(fault) => {
+                // Even of a hook that cannot be hosted it is known whether its agent would wait.
+                let is_async = hook.origin.hosted.as_ref().map_or(hook.background, |hosted| hosted.is_async);
+                self.settle(hook, Run { is_async, ..Run::failed(fault) }, Duration::ZERO)
+            }
             None if selected.background && !self.runner.waits_for(hook) => self.start(hook),
             None => return Start::Run(self.files_for(hook)),
         };
@@ -247,13 +251,14 @@ impl<'a, H: HookRunner> Chain<'a, H> {
             is_hosted: selected.hook.origin.hosted.is_some(),
         };
         let run = self.runner.run(hook, self.event, &viewpoint).await;
-        let mut turn = Turn::settle(hook, self.event, self.rules(hook), run, started.elapsed());
+        let mut turn = self.settle(hook, run, started.elapsed());
         turn.reply.updated_input.take_if(|input| Some(&*input) == self.event.get("tool_input"));
         turn
     }
 
-    fn rules(&self, hook: &Hook) -> EventRules {
-        EventRules::for_hook(hook, self.event, self.runner.profile())
+    fn settle(&self, hook: &Hook, run: Run, took: Duration) -> Turn {
+        let rules = EventRules::for_hook(hook, self.event, self.runner.profile());
+        Turn::settle(hook, self.event, rules, self.runner.places_for(hook), run, took)
     }
 
     fn start(&self, hook: &Hook) -> Turn {
@@ -263,7 +268,7 @@ impl<'a, H: HookRunner> Chain<'a, H> {
         // A background hook has no say in the outcome, even by failing.
         let mut hook = hook.clone();
         hook.on_failure = OnFailure::Continue;
-        Turn::settle(&hook, self.event, self.rules(&hook), Run::failed(failure), Default::default())
+        self.settle(&hook, Run::failed(failure), Duration::ZERO)
     }
 
     /// Shows the final input to the hooks of a batch that saw an earlier one. Only these answers count.

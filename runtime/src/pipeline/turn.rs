@@ -16,6 +16,7 @@ use crate::model::{
     Event, EventRules, Exit, Failure, FailureKind, Handler, Hindrance, Hook, HookReport, Lack, Mode, OnFailure, Run,
     Status,
 };
+use crate::os::Places;
 
 /// What the user is told about one hook, however many files it was run on.
 const MOST_REMARKS: usize = 10;
@@ -41,7 +42,14 @@ impl Turn {
         }
     }
 
-    pub fn settle(hook: &Hook, event: &Event, rules: EventRules, mut run: Run, took: Duration) -> Self {
+    pub fn settle(
+        hook: &Hook,
+        event: &Event,
+        rules: EventRules,
+        places: &Places,
+        mut run: Run,
+        took: Duration,
+    ) -> Self {
         let blocks_on_failure = hook.on_failure == OnFailure::Block && rules.gate;
         take_objection_from_stderr(&mut run, event);
         let read = read_exit(run.exit, &run.other_stdout, hook, event, blocks_on_failure, &mut run.remarks);
@@ -49,6 +57,7 @@ impl Turn {
         let mut turn = Self::without_answer(hook, Status::Ok);
         let mut hindrances = run.hindrances;
         hindrances.extend(doubt::unhosted(hook));
+        let is_settled = |hindrance: &Hindrance| hook.rules.without.covers(hindrance, places);
         let mut failed = None;
         match read {
             Ok(reply) => {
@@ -57,14 +66,12 @@ impl Turn {
                 turn.limit_text();
                 turn.fit_to_event(hook, event, rules);
             }
-            Err(_)
-                if hindrances.iter().any(|one| one.kept_it_from_running() && hook.rules.without.has(one.without())) =>
-            {
+            Err(_) if hindrances.iter().any(|one| one.kept_it_from_running() && is_settled(one)) => {
                 turn.report.status = Status::Skipped;
             }
             Err(failure) => {
                 // A hindrance is named with its remedy below.
-                let refusal = run.refused.first().filter(|first| first.without.is_none());
+                let refusal = run.refused.first().filter(|_| hindrances.is_empty());
                 let refusal = refusal.map(|first| format!("refused {first}"));
                 let details: Vec<&str> = log.iter().chain(&refusal).map(String::as_str).collect();
                 failed = turn.fail(hook, rules, &failure, &details.join("\n"));
@@ -72,14 +79,17 @@ impl Turn {
                 turn.reply.updated_output = hook.is_redactor().then(|| unchecked_result(hook));
             }
         }
-        add_new(&mut run.refused, hindrances.iter().take(REFUSALS).map(|one| one.refusal.clone()).collect());
-        run.refused.truncate(REFUSALS);
-        hindrances.retain(|hindrance| !hook.rules.without.has(hindrance.without()));
-        if hindrances.is_empty() {
+        let (settled, mut open): (Vec<_>, Vec<_>) = hindrances.into_iter().partition(is_settled);
+        // The first is named, and one that a grant lifts is the most use.
+        open.sort_by_key(|one| one.grant.is_none());
+        // The log keeps only the first refusals, and `hookcell confine` needs the open ones.
+        let mut refused: Vec<_> = open.iter().chain(&settled).take(REFUSALS).map(|one| one.refusal.clone()).collect();
+        add_new(&mut refused, run.refused);
+        refused.truncate(REFUSALS);
+        if open.is_empty() {
             turn.reply.remarks.extend(failed);
         } else {
-            let is_async = hook.background || hook.origin.hosted.as_ref().is_some_and(|hosted| hosted.is_async);
-            turn.heed(hook, rules, &hindrances, failed, run.is_async.unwrap_or(is_async));
+            turn.heed(hook, rules, &open, failed, run.is_async);
         }
         turn.reply.remarks.extend(run.remarks);
 
@@ -89,7 +99,7 @@ impl Turn {
         report.rule = run.rule;
         report.scripts = run.scripts;
         report.duration_ms = took.as_micros() as f64 / 1000.0;
-        report.refused = run.refused;
+        report.refused = refused;
         report.output = log.filter(|_| !turn.reply.suppress_output);
         if hook.mode == Mode::Monitor {
             turn.reply = Reply::default();

@@ -6,12 +6,14 @@ use std::time::Instant;
 use futures_util::future::join;
 use rustix::process::{Resource, getrlimit};
 
+use super::background::going_async::{self, Caller};
 use super::cut_short::Deadline;
 use super::hook_roots::HookRoots;
 use super::sandbox::{self, Aim};
 use super::{Purpose, Runtime, background, packages};
 use crate::agents::Agent;
-use crate::backend::{builtin, command};
+use crate::backend::builtin;
+use crate::backend::command::{self, Listener};
 use crate::model::Profile;
 use crate::model::event::{Form, Viewpoint};
 use crate::model::{Event, EventRules, Failure, Handler, Hook, Mode, Run, Source};
@@ -30,6 +32,8 @@ pub struct Runner<'a> {
     deadline: Option<Deadline>,
     /// The event has gone ahead without its hooks.
     is_detached: bool,
+    /// Unless a dispatch still waits at the other end of this.
+    caller: Option<&'a Caller>,
 }
 
 impl<'a> Runner<'a> {
@@ -41,6 +45,7 @@ impl<'a> Runner<'a> {
             readings: Default::default(),
             deadline: deadline.and_then(|limit| Some(Deadline { moment: started.checked_add(limit)?, limit })),
             is_detached: false,
+            caller: None,
         }
     }
 
@@ -51,16 +56,23 @@ impl<'a> Runner<'a> {
             readings: Default::default(),
             deadline: None,
             is_detached: false,
+            caller: None,
         }
     }
 
-    pub fn detached(runtime: &'a Runtime, event: &Event) -> Self {
-        Self { is_detached: true, ..Self::without_deadline(runtime, event) }
+    pub fn detached(runtime: &'a Runtime, event: &Event, caller: Option<&'a Caller>) -> Self {
+        Self { is_detached: true, caller, ..Self::without_deadline(runtime, event) }
     }
 
     /// Keeps for a later event what the hook's agent would not have waited for.
     fn set_late_answer_aside(&self, hook: &Hook, event: &Event, run: &mut Run) {
-        let Some(words) = late::take(hook, event, run, self.is_detached) else { return };
+        run.is_async |= self.is_detached;
+        let was_async = run.is_async;
+        let words = late::take(hook, event, run);
+        if run.is_async && !was_async {
+            going_async::remember(self.runtime, hook);
+        }
+        let Some(words) = words else { return };
         if self.runtime.0.options.purpose.allows_side_effects()
             && let Err(cause) = late_answers::save(event, words.context, Vec::new(), words.wakes, self.runtime.stores())
         {
@@ -68,7 +80,28 @@ impl<'a> Runner<'a> {
         }
     }
 
-    async fn run_backend(&self, hook: &Hook, event: &Event, viewpoint: &Viewpoint) -> Result<Run, Failure> {
+    /// In this process, or in one that outlives it.
+    async fn run_where_due(&self, hook: &Hook, event: &Event, viewpoint: &Viewpoint) -> Result<Run, Failure> {
+        if let Some(caller) = self.caller {
+            let run = |listener| async { self.run_backend(hook, event, viewpoint, listener).await };
+            return Ok(Box::pin(caller.answer_with(run)).await);
+        }
+        if !self.is_detached
+            && going_async::is_likely(self.runtime, hook, event)
+            && let Some(run) = Box::pin(going_async::run_apart(self.runtime, hook, event)).await
+        {
+            return Ok(run);
+        }
+        self.run_backend(hook, event, viewpoint, None).await
+    }
+
+    async fn run_backend(
+        &self,
+        hook: &Hook,
+        event: &Event,
+        viewpoint: &Viewpoint,
+        listener: Listener,
+    ) -> Result<Run, Failure> {
         let loaded = &*self.runtime.0;
         let stores = self.roots.stores_of(hook);
         let payload = |form| event.payload(viewpoint, form, self.places());
@@ -81,14 +114,21 @@ impl<'a> Runner<'a> {
                 }
                 let payload = &payload(Form::Whole).json;
                 if hook.rules.sandbox.is_none() {
-                    return Ok(Box::pin(command::run(hook, handler, &stores.places, payload)).await);
+                    return Ok(Box::pin(command::run(hook, handler, &stores.places, payload, listener)).await);
                 }
                 let confinement = || loaded.confinement_for(hook, event, stores, Aim::Enforce);
                 let agent = loaded.options.agent.as_deref();
-                let mut run =
-                    Box::pin(command::run_confined(hook, agent, handler, &stores.places, payload, confinement))
-                        .await
-                        .run;
+                let mut run = Box::pin(command::run_confined(
+                    hook,
+                    agent,
+                    handler,
+                    &stores.places,
+                    payload,
+                    confinement,
+                    listener,
+                ))
+                .await
+                .run;
                 if changed.is_some() {
                     let remark = "ran in its sandbox, though its script has changed; review it with `hookcell trust`";
                     run.remarks.push(remark.into());
@@ -139,7 +179,7 @@ impl HookRunner for Runner<'_> {
         let running = async {
             // The scripts are read while the command starts up, so that the answer does not wait for it.
             let digests = async { packages::script_digests(hook, self.roots.stores_of(hook)) };
-            let (run, scripts) = join(self.run_backend(hook, event, viewpoint), digests).await;
+            let (run, scripts) = join(self.run_where_due(hook, event, viewpoint), digests).await;
             Run { scripts, ..run.unwrap_or_else(Run::failed) }
         };
         // A monitor must not use up the time of the hooks that count.
@@ -149,9 +189,6 @@ impl HookRunner for Runner<'_> {
             Deadline { moment: now + whole.moment.saturating_duration_since(now) / share, ..whole }
         });
         let mut run = self.runtime.0.ending.bound(deadline, std::pin::pin!(running)).await;
-        if !self.is_detached && self.waits_for(hook) {
-            run.is_async = Some(false);
-        }
         self.set_late_answer_aside(hook, event, &mut run);
         run
     }

@@ -13,7 +13,7 @@ use hookcell_sandbox::{PathRules, Scripts, View};
 
 use super::hook_roots::HookRoots;
 use super::{Loaded, Runtime, packages};
-use crate::backend::command::{self, Confined};
+use crate::backend::command::{self, Confined, Liberty};
 use crate::backend::room;
 use crate::backend::wasm::Confiner;
 use crate::grants;
@@ -31,8 +31,7 @@ pub(crate) enum Aim<'a> {
     /// The same, for this program that a component runs.
     Exec(&'a Path),
     /// To find out which it needs. Writes are noted, and land in the layer. There are no secrets or granted variables.
-    /// It reads freely or reaches its granted hosts, never both.
-    Learn(&'a Layer),
+    Learn(&'a Layer, Liberty),
 }
 
 impl Loaded {
@@ -71,7 +70,7 @@ impl Loaded {
         aim: Aim<'_>,
     ) -> io::Result<Confinement> {
         let (sandbox, places) = (hook.rules.sandbox.clone().unwrap_or_default(), &stores.places);
-        let is_real = !matches!(aim, Aim::Learn(_)) && self.options.purpose.allows_side_effects();
+        let is_real = !matches!(aim, Aim::Learn(..)) && self.options.purpose.allows_side_effects();
         let mut reach = grants::reach(&sandbox.capabilities, event, stores);
         if hook.origin.source == Source::Policy {
             reach.use_system_network(&sandbox.capabilities);
@@ -105,16 +104,17 @@ impl Loaded {
             let may_write = is_real && !hook.rules.denied.contains(&Capability::Write);
             folders.plugin_data = may_write.then(|| files::resolve(&plugin.data));
         }
-        if let Aim::Learn(layer) = aim {
+        if let Aim::Learn(layer, _) = aim {
             folders.use_layer(layer);
         }
         reach.add_base(folders.all(), &scripts);
         let mut granted = sandbox.capabilities;
         let mut effects = if is_real { Effects::Lasting } else { Effects::Discarded };
-        if let Aim::Learn(_) = aim {
-            granted = granted.grants().iter().filter(|grant| matches!(grant, Grant::Net(_))).cloned().collect();
+        if let Aim::Learn(_, liberty) = aim {
+            let is_kept = |grant: &&Grant| liberty == Liberty::ReachesHosts && matches!(grant, Grant::Net(_));
+            granted = granted.grants().iter().filter(is_kept).cloned().collect();
             reach.learn();
-            if granted.grants().is_empty() {
+            if liberty == Liberty::ReadsFreely {
                 reach.read_freely();
             }
             effects = Effects::Layered;
@@ -146,11 +146,12 @@ impl Runtime {
         handler: &CommandHandler,
         mut event: Event,
         layer: &Layer,
+        liberty: Liberty,
     ) -> Confined {
         let roots = HookRoots::of(&self.0, &event);
         let stores = roots.stores_of(hook);
         event.describe(&stores.places);
-        let confinement = || self.0.confinement_for(hook, &event, stores, Aim::Learn(layer));
+        let confinement = || self.0.confinement_for(hook, &event, stores, Aim::Learn(layer, liberty));
         let viewpoint = Viewpoint {
             project: stores.places.project().map(Into::into),
             is_hosted: hook.origin.hosted.is_some(),
@@ -158,7 +159,7 @@ impl Runtime {
         };
         let payload = event.payload(&viewpoint, Form::Whole, &stores.places);
         let handler = with_data_in(layer, hook, handler);
-        command::run_confined(hook, None, &handler, &stores.places, &payload.json, confinement).await
+        command::run_confined(hook, None, &handler, &stores.places, &payload.json, confinement, None).await
     }
 }
 

@@ -1,7 +1,8 @@
 //! Works out the grants that a package's command hooks need, so that nobody has to by hand.
 //!
 //! The hooks may be hostile, and choose what they are seen to need. So each proposal is judged by what it would allow,
-//! never by what a hook did with it.
+//! never by what a hook did with it. A host's name can spell out what a hook has read, so no host is proposed from a
+//! trial that read more than is granted.
 
 mod contents;
 mod history;
@@ -13,8 +14,9 @@ pub mod session;
 mod source;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-use hookcell_protocol::{Capabilities, Capability, Grant, PathGrant};
+use hookcell_protocol::{Capabilities, Grant, PathGrant};
 
 pub use self::contents::is_a_tools_folder;
 pub use self::history::History;
@@ -23,6 +25,7 @@ pub use self::needs::is_credential;
 use self::play::{Play, Time};
 pub use self::proposals::Proposal;
 use self::session::Session;
+use crate::backend::command::Liberty;
 use crate::backend::confine;
 use crate::base::text;
 use crate::model::{CommandHandler, Exit, Failure, Handler, Hindrance, Hook, Sandbox};
@@ -60,6 +63,10 @@ pub struct Closed {
 pub struct Findings {
     pub proposals: Vec<Proposal>,
     pub closed: Vec<Closed>,
+    /// Missing folders that a hook makes before its work, in a place that no grant opens. Empty, they do no harm.
+    pub folders: Vec<PathBuf>,
+    /// The hooks that listen, or leave a process running.
+    pub daemons: Members,
 }
 
 /// How one playing of the session went.
@@ -118,35 +125,38 @@ impl<'a> Review<'a> {
             self.history.refusals_of(hook).iter().for_each(|refusal| self.needs.add_logged(refusal, member));
         }
         let hooks = self.package.commands().map(|(member, hook, _)| (member, tried(hook, &[], Time::OFFLINE)));
-        self.play_to(&hooks.collect::<Vec<_>>(), Time::OFFLINE, progress).await
+        self.play_to(&hooks.collect::<Vec<_>>(), Time::OFFLINE, Liberty::ReadsFreely, progress).await
     }
 
-    /// Plays it again to the hooks that were refused a host. They reach and read only what has been accepted.
+    /// Whether some hook has been refused a host.
+    pub fn wants_hosts(&self) -> bool {
+        !self.want_hosts.is_empty()
+    }
+
+    /// Plays it again to the hooks that were refused a host. They read only what is granted or accepted, and connect
+    /// only once a host has been accepted.
     pub async fn play_online(
         &mut self,
         accepted: &[Grant],
         progress: &dyn Fn(usize, usize),
     ) -> Result<Played, Failure> {
-        let mut hooks = Vec::new();
-        for &member in &self.want_hosts {
-            let hook = self.package.hooks[member];
+        let is_host = |grant: &Grant| matches!(grant, Grant::Net(_));
+        let has_host = accepted.iter().any(is_host);
+        let granted_to = |hook: &Hook| {
             let held = hook.capabilities().filter(|_| self.package.is_approved).map_or(&[][..], Capabilities::grants);
-            let mut tried = tried(hook, &[held, accepted].concat(), Time::ONLINE);
-            if let Some((sandbox, own)) = tried.rules.sandbox.as_mut().zip(hook.rules.sandbox.as_ref()) {
-                sandbox.hidden.clone_from(&own.hidden);
-            }
-            // One that has no host would read freely, into a layer that the others can send from.
-            if tried.capabilities().is_some_and(|granted| granted.entries(Capability::Net).next().is_some()) {
-                hooks.push((member, tried));
-            }
-        }
-        self.play_to(&hooks, Time::ONLINE, progress).await
+            held.iter().filter(|grant| has_host || !is_host(grant)).chain(accepted).cloned().collect::<Vec<_>>()
+        };
+        let wanting = self.want_hosts.iter().map(|&member| (member, self.package.hooks[member]));
+        let time = if has_host { Time::ONLINE } else { Time::HOSTS };
+        let hooks: Vec<_> = wanting.map(|(member, hook)| (member, tried(hook, &granted_to(hook), time))).collect();
+        self.play_to(&hooks, time, Liberty::ReachesHosts, progress).await
     }
 
     async fn play_to(
         &mut self,
         hooks: &[(usize, Hook)],
         time: Time,
+        liberty: Liberty,
         progress: &dyn Fn(usize, usize),
     ) -> Result<Played, Failure> {
         let (places, mut played) = (self.places(), Played::default());
@@ -154,7 +164,7 @@ impl<'a> Review<'a> {
         let layer = &session::layer(places).map_err(no_session)?;
         let session = Session::new(places).map_err(no_session)?;
         let steps = session.steps(&hooks.iter().map(|(_, hook)| hook.event.as_str()).collect::<Vec<_>>());
-        let play = Play { hooks, layer, time, runtime: self.runtime };
+        let play = Play { hooks, layer, time, liberty, runtime: self.runtime };
         let left_out = play.run(&steps, self.history, progress, |trial| {
             let (member, run) = (trial.member, &trial.outcome.run);
             let Handler::Command(handler) = &self.package.hooks[member].handler else { return };
@@ -193,7 +203,8 @@ impl<'a> Review<'a> {
             members.retain(|member| package.is_open(hindrance, package.hooks[*member], places));
         }
         closed.retain(|closed| !closed.members.is_empty());
-        Findings { proposals, closed }
+        let folders = self.needs.empty_folders.iter().filter(|folder| !folder.exists()).cloned().collect();
+        Findings { proposals, closed, folders, daemons: self.needs.daemons.clone() }
     }
 }
 
@@ -229,7 +240,8 @@ fn tried(hook: &Hook, granted: &[Grant], time: Time) -> Hook {
     let mut tried = hook.clone();
     let is_allowed = |grant: &&Grant| !hook.rules.denies(grant);
     let capabilities = granted.iter().filter(is_allowed).cloned().chain([Grant::Write(PathGrant::State)]).collect();
-    tried.rules.sandbox = Some(Sandbox { capabilities, hidden: None });
+    let hidden = hook.rules.sandbox.as_ref().and_then(|own| own.hidden.clone());
+    tried.rules.sandbox = Some(Sandbox { capabilities, hidden });
     tried.timeout = time.trial;
     if let Handler::Command(handler) = &mut tried.handler {
         handler.env.extend(NO_RETRIES.map(|name| (name.into(), "0".into())));

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 
 use hookcell_protocol::{Grant, PathGrant};
 use hookcell_sandbox::confine::Layer;
-use hookcell_sandbox::{Want, Wanted};
+use hookcell_sandbox::{Want, Wanted, is_log_name};
 
 use super::play::Trial;
 use super::source::{self, NamedPath};
 use super::{Members, session};
 use crate::agents;
+use crate::backend::command::{Confined, Liberty};
 use crate::base::{limits, text};
-use crate::model::{CommandHandler, Hindrance, Refusal};
+use crate::grants::off_limits::is_agent_folder;
+use crate::model::{CommandHandler, Exit, FailureKind, Hindrance, Refusal};
 use crate::os::{Places, files};
 use crate::settings::executed_files;
 use crate::settings::scripts::has_script_extension;
@@ -20,6 +22,10 @@ use crate::settings::scripts::has_script_extension;
 /// A confined command has these without a grant, or its shell sets them.
 const NOT_PROPOSED: [&str; 8] = ["HOME", "PATH", "PWD", "TMPDIR", "LANG", "TZ", "SHELL", "OLDPWD"];
 const LIBRARY_FOLDERS: [&str; 3] = ["node_modules", "site-packages", "vendor"];
+/// An agent takes only the files in these, so an empty folder there tells it nothing.
+const AGENTS_COLLECTIONS: [&str; 7] = ["skills", "commands", "agents", "rules", "prompts", "memory", "output-styles"];
+/// What the sandbox calls the refusal of a server's socket.
+const LISTENING: &str = "listening";
 
 /// Every path here is absolute.
 #[derive(Default)]
@@ -34,6 +40,10 @@ pub struct Needs {
     pub grants: Vec<Grant>,
     /// What hinders a hook and is never proposed: secrets, and what no grant gives. The key is what was refused.
     pub closed: BTreeMap<String, (Hindrance, Members)>,
+    /// The closed folders that would do if they were there, with nothing in them.
+    pub empty_folders: BTreeSet<PathBuf>,
+    /// The hooks that listen, or leave a process running.
+    pub daemons: Members,
     /// The commands, their scripts and the modules that those loaded.
     pub source: String,
     texts: BTreeMap<PathBuf, String>,
@@ -43,12 +53,27 @@ pub struct Needs {
 #[derive(Default)]
 pub struct Written {
     pub is_folder: bool,
+    /// A grant of a single file does not allow that.
+    pub is_removed: bool,
     pub by: Members,
 }
 
 /// Whether the variable is named as a key or a password is. No pattern shows such a one.
 pub fn is_credential(name: &str) -> bool {
     !Grant::Env("*".into()).includes(&Grant::Env(name.into()))
+}
+
+fn is_gone(path: &Path, layer: &Layer) -> bool {
+    !path.exists() && layer.place_of(path).symlink_metadata().is_err()
+}
+
+/// A name with a dot could take the place of a file that an agent looks for.
+fn is_harmless_while_empty(folder: &Path) -> bool {
+    let is_plain = |part: &Path| part.file_name().is_some_and(|name| !name.as_encoded_bytes().contains(&b'.'));
+    let is_collection = |part: &Path| {
+        part.parent().is_some_and(is_agent_folder) && AGENTS_COLLECTIONS.iter().any(|name| part.ends_with(name))
+    };
+    files::resolve(folder) == folder && folder.ancestors().take(3).take_while(|part| is_plain(part)).any(is_collection)
 }
 
 impl Needs {
@@ -87,6 +112,9 @@ impl Needs {
                 want => {
                     let Some(grant) = wanted.refusal.grant() else { continue };
                     self.add_refused(grant, &wanted.path, want == Want::MakeFolder, member);
+                    if let Some(written) = self.writes.get_mut(&wanted.path) {
+                        written.is_removed |= want == Want::Remove;
+                    }
                 }
             }
         }
@@ -99,12 +127,32 @@ impl Needs {
                 self.missing.insert(path.clone());
             }
         }
-        for hindrance in &trial.outcome.run.hindrances {
+        // Removing what only the layer has is no refusal, so it shows only in what is left.
+        for (path, written) in self.writes.iter_mut().filter(|(path, _)| !is_log_name(path)) {
+            written.is_removed = written.is_removed || is_gone(path, layer);
+        }
+        self.add_hindrances(trial, layer);
+    }
+
+    fn add_hindrances(&mut self, trial: &Trial<'_>, layer: &Layer) {
+        let (Confined { run, heard }, member) = (&trial.outcome, trial.member);
+        let has_ended = !matches!(&run.exit, Exit::Failed(failure) if failure.kind == FailureKind::Timeout);
+        if (has_ended && heard.left_a_process) || run.hindrances.iter().any(|one| one.refusal.path == LISTENING) {
+            self.daemons.insert(member);
+        }
+        for hindrance in &run.hindrances {
+            let path = Path::new(&hindrance.refusal.path);
             match &hindrance.grant {
                 _ if hindrance.refusal.is_of_secret() => self.leave_closed(hindrance.clone(), member),
-                None => self.leave_closed(hindrance.clone(), member),
-                // The loop above has them, with what was tried there.
+                None => {
+                    if is_harmless_while_empty(path) && layer.place_of(path).is_dir() {
+                        self.empty_folders.insert(path.into());
+                    }
+                    self.leave_closed(hindrance.clone(), member);
+                }
+                // The trial's `wanted` has them, with what was tried there.
                 Some(Grant::Read(_) | Grant::Write(_)) => {}
+                Some(Grant::Net(_)) if trial.liberty == Liberty::ReadsFreely => {}
                 Some(grant) => self.add(grant.clone(), member),
             }
         }
@@ -113,7 +161,6 @@ impl Needs {
     /// A file of any name that was renamed over its neighbour, as by `sed -i`. The neighbour's grant allows that.
     fn is_stand_in(&self, wanted: &Wanted, all: &[Wanted], layer: &Layer, places: &Places) -> bool {
         let path = &wanted.path;
-        let is_gone = || !path.exists() && layer.place_of(path).symlink_metadata().is_err();
         let replaces = |other: &Wanted| {
             let is_named_after =
                 path.file_prefix() == other.path.file_prefix() && !session::is_example(&other.path, places);
@@ -123,7 +170,7 @@ impl Needs {
                 && !is_named_after
         };
         let is_spelled = || self.source.contains(&*path.file_name().unwrap_or_default().to_string_lossy());
-        wanted.want == Want::Write && is_gone() && all.iter().any(replaces) && !is_spelled()
+        wanted.want == Want::Write && is_gone(path, layer) && all.iter().any(replaces) && !is_spelled()
     }
 
     pub fn add_logged(&mut self, refusal: &Refusal, member: usize) {

@@ -126,7 +126,15 @@ impl<'a> OwnPlaces<'a> {
         Some(pattern.unwrap_or_else(|| path.to_owned()))
     }
 
-    /// The same for reading.
+    /// A file that is granted by itself cannot be removed, so this is its pattern, if that fits nothing else there.
+    pub fn to_remove(&self, file: &Path) -> Option<PathBuf> {
+        let name = file.file_name()?.to_str()?;
+        let mut beside = file.parent()?.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let fits_others = beside.any(|other| other != name && other.to_string_lossy().starts_with(name));
+        (!fits_others).then(|| file.with_file_name(format!("{name}*")))
+    }
+
+    /// What to grant so that the path can be read, now and later.
     pub fn to_read(&self, path: &Path) -> Option<PathBuf> {
         for part in self.unshared(path) {
             if let Some(stem) = self.stem_if_varying(part) {

@@ -1,7 +1,7 @@
 //! Plays a session to a package's hooks, twice: first one event to each, and then all of it, over what that left.
 //!
-//! It ends by itself. No trial outlasts its time, and when the session's time is up, the hooks that have not run yet
-//! get one event, all at once.
+//! It ends by itself. No trial outlasts its time, and when the session's time is up, each hook gets the last of
+//! its events that are left, all at once.
 
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,7 @@ use hookcell_sandbox::confine::Layer;
 
 use super::history::History;
 use super::session::{self, Step};
-use crate::backend::command::Confined;
+use crate::backend::command::{Confined, Liberty};
 use crate::model::{Event, Exit, FailureKind, Handler, Hook};
 use crate::runtime::Runtime;
 
@@ -23,6 +23,8 @@ pub struct Time {
 impl Time {
     /// A session and two trials come to less than 30 s.
     pub const OFFLINE: Self = Self { trial: Duration::from_secs(6), session: Duration::from_secs(15) };
+    /// For learning which hosts are wanted. With the above, it stays under 30 s unless a hook hangs in both.
+    pub const HOSTS: Self = Self { trial: Duration::from_secs(6), session: Duration::from_secs(3) };
     /// A runner may have packages to install.
     pub const ONLINE: Self = Self { trial: Duration::from_secs(45), session: Duration::from_secs(15) };
 }
@@ -33,6 +35,7 @@ pub struct Trial<'a> {
     pub member: usize,
     pub event: &'a Event,
     pub outcome: Confined,
+    pub liberty: Liberty,
 }
 
 /// The events that hooks get at the same moment, each with the hook's place in `Play::hooks`.
@@ -43,6 +46,7 @@ pub struct Play<'a> {
     pub hooks: &'a [(usize, Hook)],
     pub layer: &'a Layer,
     pub time: Time,
+    pub liberty: Liberty,
     pub runtime: &'a Runtime,
 }
 
@@ -57,14 +61,16 @@ impl Play<'_> {
     ) -> usize {
         let mut turns = self.turns(steps, history).into_iter();
         let total = turns.as_slice().iter().map(Vec::len).sum();
-        let (mut has_run, mut is_stuck) = (vec![false; self.hooks.len()], vec![false; self.hooks.len()]);
+        let mut is_stuck = vec![false; self.hooks.len()];
         let (started, mut done, mut left_out) = (Instant::now(), 0, 0);
         while let Some(mut turn) = turns.next() {
             if started.elapsed() > self.time.session {
                 turn.extend(turns.by_ref().flatten());
                 turn.retain(|(index, _)| !is_stuck[*index]);
                 let planned = turn.len();
-                turn.retain(|(index, _)| !std::mem::replace(&mut has_run[*index], true));
+                turn.reverse();
+                turn.sort_by_key(|(index, _)| *index);
+                turn.dedup_by_key(|(index, _)| *index);
                 left_out = planned - turn.len();
             }
             done += turn.len();
@@ -72,8 +78,8 @@ impl Play<'_> {
             let outcomes = join_all(turn.iter().map(|(index, event)| self.try_one(*index, event))).await;
             for ((index, event), outcome) in turn.iter().zip(outcomes) {
                 let Some(outcome) = outcome else { continue };
-                (has_run[*index], is_stuck[*index]) = (true, would_only_fail_again(&outcome));
-                note(Trial { member: self.hooks[*index].0, event, outcome });
+                is_stuck[*index] = would_only_fail_again(&outcome);
+                note(Trial { member: self.hooks[*index].0, event, outcome, liberty: self.liberty });
             }
             progress(done, total);
         }
@@ -83,7 +89,7 @@ impl Play<'_> {
     async fn try_one(&self, index: usize, event: &Event) -> Option<Confined> {
         let (_, hook) = &self.hooks[index];
         let Handler::Command(handler) = &hook.handler else { return None };
-        Some(self.runtime.learn(hook, handler, event.clone(), self.layer).await)
+        Some(self.runtime.learn(hook, handler, event.clone(), self.layer, self.liberty).await)
     }
 
     fn turns(&self, steps: &[Step], history: &History) -> Vec<Turn> {

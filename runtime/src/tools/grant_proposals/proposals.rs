@@ -104,7 +104,10 @@ impl Proposer<'_> {
             if granted.iter().any(|folder| path.starts_with(folder)) || (written.is_folder && is_on_the_way()) {
                 continue;
             }
-            match self.own.to_write(path, written.is_folder) {
+            let place = self.own.to_write(path, written.is_folder);
+            let is_single_file = place.as_ref() == Some(path) && !written.is_folder;
+            let removable = self.own.to_remove(path).filter(|_| is_single_file && written.is_removed);
+            match removable.or(place) {
                 Some(place) => {
                     self.propose(Grant::Write, &place, false);
                     granted.push(place);

@@ -129,7 +129,11 @@ impl Processes {
     }
 
     /// Whether one of the program's groups still has a member.
-    pub fn has_any_left(&self) -> bool {
+    pub fn has_any_left(&self, listener: &Listener) -> bool {
+        // The program itself stays in its group until its status has been fetched.
+        if poll(&mut [PollFd::new(listener, PollFlags::empty())], Some(&Timespec::default())) == Ok(1) {
+            return false;
+        }
         self.reap_groups(&self.groups);
         self.groups.iter().any(|(group, _)| process::test_kill_process_group(*group).is_ok())
     }

@@ -67,7 +67,7 @@ pub fn supervise(
         Supervisor { view, files, runtimes, written: HashSet::new(), connections, processes, launcher };
 
     let served = supervisor.serve_run(&listener, started, ending);
-    if confinement.effects == Effects::Layered && supervisor.processes.has_any_left() {
+    if confinement.effects == Effects::Layered && supervisor.processes.has_any_left(&listener) {
         view.refusals().note_left_process();
     }
     supervisor.processes.end(&listener);

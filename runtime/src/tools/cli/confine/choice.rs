@@ -3,9 +3,10 @@
 //! No flag grants a secret. Doing without can blind a guard, so `--yes` never decides that, and `--accept-all` never for
 //! what a guard is likely to depend on.
 
-use std::io;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-use hookcell_protocol::{EventKind, Grant};
+use hookcell_protocol::{EventKind, Grant, PathGrant};
 
 use super::super::{describe, terminal};
 use crate::base::text;
@@ -35,6 +36,8 @@ pub struct Choice {
     pub own_without: Vec<(usize, String)>,
     /// The entries that would settle the rest, each with the hooks that lack it.
     pub open: Vec<(String, Members)>,
+    /// The empty folders that were made for it.
+    made: Vec<PathBuf>,
 }
 
 impl Choice {
@@ -57,6 +60,27 @@ impl Choice {
         Ok(())
     }
 
+    /// Makes those of the empty folders that are accepted, and lets the hooks list them.
+    pub fn decide_folders(&mut self, folders: &[PathBuf], accept: Accept, places: &Places) -> io::Result<()> {
+        let is_innermost = |folder: &&PathBuf| !folders.iter().any(|other| other.parent() == Some(folder));
+        for folder in folders.iter().filter(is_innermost).take(MOST_ASKED) {
+            let spelled = places.spelling(folder);
+            let shown = text::visible(&spelled);
+            let question = format!("Also: make the empty folder {shown}, which it may then read?");
+            if spelled.contains('*') || accept == Accept::Harmless {
+                continue;
+            }
+            if accept == Accept::All || terminal::ask(&question)? {
+                let about = |cause: io::Error| io::Error::other(format!("cannot make the folder {folder:?}: {cause}"));
+                std::fs::create_dir_all(folder).map_err(about)?;
+                writeln!(terminal::stdout(), "  Made the empty folder {shown}, which it may read.")?;
+                self.grants.push(Grant::Read(PathGrant::Path(spelled)));
+                self.made.push(folder.clone());
+            }
+        }
+        Ok(())
+    }
+
     pub fn decide_lacks(
         &mut self,
         closed: &[Closed],
@@ -69,7 +93,9 @@ impl Choice {
         let declined = self.declined.iter().filter_map(|grant| Hindrance::lack_of(grant, places));
         let mut lacks: Vec<Closed> = declined.map(|hindrance| Closed { hindrance, members: all.clone() }).collect();
         for (index, closed) in closed.iter().enumerate() {
+            let refused = Path::new(&closed.hindrance.refusal.path);
             match &closed.hindrance.grant {
+                None if self.made.iter().any(|folder| folder.starts_with(refused)) => {}
                 Some(grant) if asks && index < MOST_ASKED && is_granted(grant, ", a SECRET")? => {
                     self.grants.push(grant.clone());
                 }

@@ -8,13 +8,14 @@ use super::super::terminal::{self, BOLD, YELLOW, count};
 use super::super::{Result, block_on, describe, interrupted};
 use super::choice::{Accept, Choice};
 use super::entry::Level;
+use super::unconfined;
 use super::unit::Unit;
 use crate::base::text;
 use crate::runtime::Runtime;
 use crate::tools::grant_proposals::{Closed, History, Played, Proposal, Review};
 
-/// A package index, the host of its files, and two more.
-const MOST_REPLAYS: usize = 4;
+/// One to learn of the first host, and then a package index, the host of its files, and two more.
+const MOST_REPLAYS: usize = 5;
 const LINES_SHOWN: usize = 10;
 
 pub fn settle(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runtime) -> Result<()> {
@@ -23,19 +24,24 @@ pub fn settle(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runt
     let (was_tried, mut findings) = (played.trials > 0, review.findings());
     show_heading(unit, &played)?;
     show(unit, &findings.proposals, &findings.closed, &played)?;
+    if unconfined::offer(unit, &findings.daemons, accept, runtime)? {
+        return Ok(());
+    }
     let has_news = was_tried && (unit.is_new() || !findings.proposals.is_empty());
     let question = format!("Confine {}, with the grants that are not marked?", unit.label);
     if accept == Accept::Asking && has_news && !terminal::ask(&question)? {
         return Ok(());
     }
     choice.decide_grants(&findings.proposals, accept)?;
+    choice.decide_folders(&findings.folders, accept, runtime.places_of(unit.package.hooks[0]))?;
 
     let mut played_with = 0;
-    for _ in 0..MOST_REPLAYS {
+    for round in 0..MOST_REPLAYS {
         let has_host = choice.grants.iter().any(|grant| matches!(grant, Grant::Net(_)));
         let leads_further =
             choice.grants[played_with..].iter().any(|grant| matches!(grant, Grant::Net(_) | Grant::Read(_)));
-        if !has_host || !leads_further {
+        let is_due = if round == 0 { review.wants_hosts() } else { has_host && leads_further };
+        if !is_due {
             break;
         }
         played_with = choice.grants.len();
@@ -44,7 +50,8 @@ pub fn settle(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runt
         findings.proposals.retain(|proposal| !choice.has_seen(&proposal.grant));
         let mut closed = findings.closed.clone();
         closed.retain(|new| known.iter().all(|old| old.hindrance.refusal != new.hindrance.refusal));
-        writeln!(terminal::stdout(), "  With its hosts, in {}:", count(played.trials, "trial"))?;
+        let granted = if has_host { "hosts" } else { "grants" };
+        writeln!(terminal::stdout(), "  With its {granted}, in {}:", count(played.trials, "trial"))?;
         show(unit, &findings.proposals, &closed, &played)?;
         choice.decide_grants(&findings.proposals, accept)?;
     }

@@ -1,4 +1,4 @@
-//! `hookcell confine NAME --unconfined`: a person lets a plugin or a project's file out of the sandbox.
+//! A person lets a plugin or a project's file out of the sandbox: with `--unconfined`, or when a review offers that.
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -7,6 +7,10 @@ use serde_json::Value;
 
 use super::super::scope::Scope;
 use super::super::{Result, terminal};
+use super::choice::Accept;
+use super::entry::Level;
+use super::unit::Unit;
+use crate::backend::confine;
 use crate::base::text;
 use crate::model::{Handler, Hook, Hosted, Source};
 use crate::runtime::Runtime;
@@ -14,6 +18,7 @@ use crate::settings::Settings;
 use crate::settings::hosted::grants::{UNCONFINED, place_of, place_of_package};
 use crate::tools::change::{Change, Lock};
 use crate::tools::edit::Editor;
+use crate::tools::grant_proposals::Members;
 use crate::trust::Policies;
 use crate::trust::hosting::unconfined::{self, Wish};
 
@@ -41,17 +46,44 @@ pub fn run(name: &str, scope: &Scope) -> Result {
         let (one, other) = (&package.origin, &other.origin);
         return Err(format!("both {one:?} and {other:?} have a hook named {name:?}; name one of those instead").into());
     }
-    let question =
-        format!("Run all hooks of {} UNSANDBOXED, so that they can do anything that you can?", package.origin);
-    terminal::confirm(&question, false, "")?;
+    terminal::confirm(&question(package), false, "")?;
     record(package, &runtime)?;
-    let shown = text::visible(&package.origin);
-    writeln!(terminal::stdout(), "{shown} runs UNSANDBOXED in {}, as it is approved now.", package.agent)?;
     Ok(ExitCode::SUCCESS)
 }
 
+/// Says so if the sandbox cannot serve these hooks, and offers a person the way out. Returns whether it was taken.
+pub fn offer(unit: &Unit<'_>, daemons: &Members, accept: Accept, runtime: &Runtime) -> Result<bool> {
+    let (mut out, first) = (terminal::stdout(), unit.package.hooks[0]);
+    if let Some(member) = daemons.first() {
+        let name = &unit.package.hooks[*member].name;
+        writeln!(out, "    {name} listens or leaves a process running, which no confined hook can")?;
+    }
+    let is_needed = !daemons.is_empty() || (confine::obstacle().is_some() && unit.package.commands().next().is_some());
+    let is_others = unit.level == Level::Package && first.origin.source != Source::User && unit.package.is_approved;
+    let Some(package) = first.origin.hosted.as_deref().filter(|_| is_needed && is_others) else { return Ok(false) };
+    if let Some(key) = Policies::read(&[], runtime.stores(), &mut Settings::default()).key_against_unconfined() {
+        writeln!(out, "    the policy lets no hosted hook run unconfined ({key})")?;
+        return Ok(false);
+    }
+    if accept != Accept::Asking || !io::stdin().is_terminal() {
+        let name = shlex::try_quote(&unit.label)?;
+        writeln!(out, "    only a person can run it with no sandbox, by `hookcell confine {name} --unconfined`")?;
+        return Ok(false);
+    }
+    let is_taken = terminal::ask(&question(package))?;
+    if is_taken {
+        record(package, runtime)?;
+    }
+    Ok(is_taken)
+}
+
+fn question(package: &Hosted) -> String {
+    let name = text::visible(&package.origin);
+    format!("Run all hooks of {name} UNSANDBOXED, so that they can do anything that you can?")
+}
+
 /// Notes that a person has chosen `unconfined` for all hooks of this package. Call it only after a yes on a terminal.
-pub fn record(package: &Hosted, runtime: &Runtime) -> Result<()> {
+fn record(package: &Hosted, runtime: &Runtime) -> Result<()> {
     let is_same = |other: &Hosted| other.agent == package.agent && other.origin == package.origin;
     let hooks = commands(runtime).filter(|(_, other)| is_same(other)).map(|(hook, _)| hook).collect();
     let (wish, stores) = (Wish { package, hooks }, runtime.stores());
@@ -69,7 +101,9 @@ pub fn record(package: &Hosted, runtime: &Runtime) -> Result<()> {
     }
     let mut change = Change::default();
     change.push(editor.step());
-    Ok(change.apply(&lock, |_| Ok(()))?)
+    change.apply(&lock, |_| Ok(()))?;
+    let shown = text::visible(&package.origin);
+    Ok(writeln!(terminal::stdout(), "{shown} runs UNSANDBOXED in {}, as it is approved now.", package.agent)?)
 }
 
 /// The hosted commands in force that are not the user's own.
