@@ -35,7 +35,10 @@
 //! rules, and real commands, each beside an allowed case.
 
 #![deny(missing_docs, unsafe_code)]
-#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports, reason = "only Linux confines commands"))]
+#![cfg_attr(
+    not(all(target_os = "linux", not(feature = "other-unix"))),
+    allow(dead_code, unused_imports, reason = "only Linux confines commands")
+)]
 
 pub mod confine;
 mod hosts;

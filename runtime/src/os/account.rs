@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::{name_service, users};
+use super::{name_service, system, users};
 
 struct Account {
     name: String,
@@ -46,7 +46,7 @@ fn parse(line: &[u8], number: &str) -> Option<Account> {
 }
 
 fn look_up() -> Option<Account> {
-    if !name_service::IS_STATIC {
+    if !system::has_glibc_inside() {
         return ask_c_library();
     }
     let number = users::account_number().to_string();

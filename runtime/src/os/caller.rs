@@ -91,7 +91,8 @@ impl fmt::Debug for Caller {
 
 /// The program that this process runs: hookcell, or the agent that embeds it.
 pub fn own_program() -> io::Result<PathBuf> {
-    env::current_exe()
+    // macOS gives the name by which it was started, which may be a link.
+    if cfg!(target_os = "linux") { env::current_exe() } else { env::current_exe()?.canonicalize() }
 }
 
 /// `env::home_dir` would ask the C library, which a static binary must not do.

@@ -5,8 +5,6 @@
 
 use std::process::Command;
 
-pub const IS_STATIC: bool = cfg!(feature = "static-glibc");
-
 /// What the machine's own glibc knows of a user, as from LDAP, in the format of `/etc/passwd`.
 pub fn account_line(number: &str) -> Option<Vec<u8>> {
     // No variable may choose the program or change its answer.

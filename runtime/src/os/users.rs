@@ -83,7 +83,7 @@ pub fn is_outsiders(path: &Path, metadata: &Metadata) -> bool {
 }
 
 /// A user's own files show as nobody's too, if the user has that number or none. Only an owner may use this flag.
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", not(feature = "other-unix")))]
 fn is_anothers(path: &Path) -> bool {
     use rustix::fs::{Mode, OFlags};
 
@@ -91,7 +91,7 @@ fn is_anothers(path: &Path) -> bool {
     rustix::fs::open(path, flags, Mode::empty()).is_err_and(|error| error == rustix::io::Errno::PERM)
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(all(target_os = "linux", not(feature = "other-unix"))))]
 fn is_anothers(_: &Path) -> bool {
     false
 }

@@ -5,8 +5,14 @@
 //! this module only makes the kernel ask. The mechanism is in `linux/`, whose `mod.rs` is the place to start.
 
 mod environment;
-#[cfg_attr(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")), path = "linux/mod.rs")]
-#[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "elsewhere.rs")]
+#[cfg_attr(
+    all(target_os = "linux", not(feature = "other-unix"), any(target_arch = "x86_64", target_arch = "aarch64")),
+    path = "linux/mod.rs"
+)]
+#[cfg_attr(
+    not(all(target_os = "linux", not(feature = "other-unix"), any(target_arch = "x86_64", target_arch = "aarch64"))),
+    path = "elsewhere.rs"
+)]
 mod kernel;
 mod layer;
 mod outbox;

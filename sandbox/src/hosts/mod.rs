@@ -183,7 +183,7 @@ fn authority(host: &str, port: u16) -> String {
 #[cfg_attr(target_env = "gnu", expect(unsafe_code, reason = "the name service has only a C interface"))]
 fn prepare_name_service() {
     #[cfg(target_env = "gnu")]
-    if cfg!(feature = "static-glibc") {
+    if crate::os::system::has_glibc_inside() {
         unsafe extern "C" {
             fn __nss_configure_lookup(database: *const libc::c_char, sources: *const libc::c_char) -> libc::c_int;
         }

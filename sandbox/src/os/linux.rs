@@ -5,13 +5,25 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{self, AtFlags, MemfdFlags, Mode, OFlags, SealFlags};
 use rustix::process::{FlockType, Pid, PidfdFlags};
 
 /// The flag of `posix_spawn` for a new session.
-pub(crate) const SPAWN_IN_SESSION: libc::c_int = 0x80;
+pub(crate) const SPAWN_FLAGS: libc::c_int = 0x80;
+
+/// The name by which to start `file` in `folder`. A script gets it as `$0`.
+pub(crate) fn spawned_name(file: PathBuf, _folder: &Path) -> PathBuf {
+    file
+}
+
+/// Whether this binary was linked statically with glibc, and so has no loader.
+#[expect(unsafe_code)]
+pub fn has_glibc_inside() -> bool {
+    // SAFETY: the call takes and returns a number.
+    cfg!(target_env = "gnu") && unsafe { libc::getauxval(libc::AT_BASE) } == 0
+}
 
 /// A path that leads to this very file, whatever has become of its name.
 pub fn path_of(file: &File, _name: PathBuf) -> PathBuf {

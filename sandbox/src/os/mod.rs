@@ -6,6 +6,6 @@ pub(crate) mod lasting;
 pub mod process;
 pub(crate) mod scratch;
 pub mod spawn;
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "other_unix.rs")]
+#[cfg_attr(all(target_os = "linux", not(feature = "other-unix")), path = "linux.rs")]
+#[cfg_attr(not(all(target_os = "linux", not(feature = "other-unix"))), path = "other_unix.rs")]
 pub mod system;

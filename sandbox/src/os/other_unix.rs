@@ -5,13 +5,28 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustix::process::Pid;
 
-/// The flag of `posix_spawn` for a new session or, where there is none, a new process group.
-pub(crate) const SPAWN_IN_SESSION: libc::c_int =
-    if cfg!(target_vendor = "apple") { 0x400 } else { libc::POSIX_SPAWN_SETPGROUP };
+/// The flags of `posix_spawn` for a new session or, where there is none, a new process group.
+///
+/// macOS marks a pipe as closed on exec only after making it, so there a child is also told to inherit nothing.
+/// It could otherwise hold another hook's output open.
+pub(crate) const SPAWN_FLAGS: libc::c_int =
+    if cfg!(target_vendor = "apple") { APPLE_SETSID | APPLE_CLOEXEC_DEFAULT } else { libc::POSIX_SPAWN_SETPGROUP };
+const APPLE_SETSID: libc::c_int = 0x400;
+const APPLE_CLOEXEC_DEFAULT: libc::c_int = 0x4000;
+
+/// Given a relative name and another folder, macOS starts the program and then says that there is none.
+pub(crate) fn spawned_name(file: PathBuf, folder: &Path) -> PathBuf {
+    folder.join(file)
+}
+
+/// Only Linux has glibc.
+pub fn has_glibc_inside() -> bool {
+    false
+}
 
 /// A path to an open file.
 pub fn path_of(_file: &File, name: PathBuf) -> PathBuf {

@@ -80,7 +80,8 @@ impl Program {
         let words = words.map(text).collect::<Result<Vec<_>, _>>()?;
         let variables = self.variables.iter().map(|(name, value)| text(&[&**name, value].join(OsStr::new("="))));
         let variables = variables.collect::<Result<Vec<_>, _>>()?;
-        let (file, folder) = (text(self.file()?.as_os_str())?, text(self.folder.as_os_str())?);
+        let file = system::spawned_name(self.file()?, &self.folder);
+        let (file, folder) = (text(file.as_os_str())?, text(self.folder.as_os_str())?);
         posix_spawn(&file, &words, &variables, &folder, streams)
     }
 }
@@ -119,7 +120,7 @@ fn posix_spawn(
                 libc::sigaddset(signals, libc::SIGPIPE);
                 libc::sigaddset(signals, libc::SIGTERM);
                 check(libc::posix_spawnattr_setsigdefault(attributes, signals))?;
-                let flags = system::SPAWN_IN_SESSION | libc::POSIX_SPAWN_SETSIGMASK | libc::POSIX_SPAWN_SETSIGDEF;
+                let flags = system::SPAWN_FLAGS | libc::POSIX_SPAWN_SETSIGMASK | libc::POSIX_SPAWN_SETSIGDEF;
                 check(libc::posix_spawnattr_setflags(attributes, flags as libc::c_short))?;
                 let (words, variables) = (words.as_ptr(), variables.as_ptr());
                 check(libc::posix_spawn(&raw mut id, file.as_ptr(), actions, attributes, words, variables))

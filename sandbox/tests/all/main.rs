@@ -1,14 +1,14 @@
 //! The sandbox alone, under made-up names: no agent, settings or component is involved.
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", not(feature = "other-unix")))]
 mod commands;
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", not(feature = "other-unix")))]
 mod heard;
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", not(feature = "other-unix")))]
 mod hindrances;
 mod hosts;
 mod rules;
 mod scene;
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", not(feature = "other-unix")))]
 mod sockets;
 mod view;

@@ -183,12 +183,21 @@ async fn within<T>(limit: Option<Duration>, work: impl Future<Output = T>) -> Op
     }
 }
 
+/// Where Debian, Fedora, SUSE and macOS keep them. No variable is asked here: `Hosts` knows whose variables count.
+const SYSTEM_AUTHORITIES: [&str; 4] = [
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/ssl/cert.pem",
+];
+
 /// Trusts what the system trusts, and a company's own authorities. They are read at the first request.
 fn tls(hosts: &Hosts) -> TlsConnector {
     static SYSTEM: OnceLock<RootCertStore> = OnceLock::new();
     let system = SYSTEM.get_or_init(|| {
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        let bundle = SYSTEM_AUTHORITIES.iter().find_map(|file| CertificateDer::pem_file_iter(file).ok());
+        roots.add_parsable_certificates(bundle.into_iter().flatten().flatten());
         roots
     });
     let mut roots = system.clone();

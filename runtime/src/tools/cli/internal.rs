@@ -9,18 +9,20 @@ use rustix::process::{Resource, Rlimit, getppid, getrlimit, setrlimit};
 use super::Result;
 use crate::backend::wasm::{ComponentError, compiler};
 use crate::base::limits;
-use crate::os::files;
+use crate::os::{files, memory};
 use crate::runtime::background;
 
 /// Compiles the component on stdin to stdout.
 pub fn compile() -> Result {
     let inherited = getrlimit(Resource::Data);
     let bytes = (limits::COMPILE_BYTES as u64).min(inherited.current.unwrap_or(u64::MAX));
-    setrlimit(Resource::Data, Rlimit { current: Some(bytes), ..inherited })?;
+    // macOS refuses this, as it counts the shared libraries' address space. The thread below watches there.
+    let _ = setrlimit(Resource::Data, Rlimit { current: Some(bytes), ..inherited });
     // The parent kills a slow compile, but may be killed first.
     let (parent, started) = (getppid(), Instant::now());
     std::thread::spawn(move || {
-        while getppid() == parent && started.elapsed() < limits::COMPILE_TIME + Duration::from_secs(1) {
+        let is_in_time = || started.elapsed() < limits::COMPILE_TIME + Duration::from_secs(1);
+        while getppid() == parent && is_in_time() && memory::peak_bytes() <= bytes {
             std::thread::sleep(Duration::from_millis(100));
         }
         std::process::exit(3);
