@@ -105,3 +105,45 @@ fn a_cache_that_others_could_write_is_refused() {
     assert_has(traced(&world).stderr, "lies inside the project");
     assert!(!world.exists("cache"));
 }
+
+/// Copies of the probe that differ, so that each is loaded by itself.
+fn distinct_probes(world: &World, steps: &[Value]) -> Vec<Value> {
+    let bytes = fs::read(guest("probe")).unwrap();
+    let copy = |(number, steps): (u8, &Value)| {
+        let custom_section = [0, 2, 1, b'a' + number];
+        let module = world.write(&format!("{number}.wasm"), [&bytes[..], &custom_section].concat());
+        json!({"type": "wasm", "module": module, "config": steps})
+    };
+    (0..).zip(steps).map(copy).collect()
+}
+
+#[test]
+fn components_that_are_loaded_ahead_keep_their_order_pins_and_limits() {
+    let world = World::new();
+    let nap = json!([["sleep", 0.05], ["count-calls"]]);
+    let mut hooks = distinct_probes(&world, &[json!([["recurse"]]), nap.clone(), nap, json!([["block", "last"]])]);
+    hooks[1]["parallel"] = true.into();
+    hooks[2]["parallel"] = true.into();
+    world.user_settings(&before_tools(hooks.clone()));
+    // The first call compiles, and the second loads from the cache.
+    for _ in 0..2 {
+        let outcome = world.outcome(&bash("ls"));
+        assert_eq!(statuses(&outcome), "failed ok ok blocked");
+        assert_has(&outcome["notices"], "passed the stack limit");
+        assert_eq!(outcome["reason"], "last");
+    }
+    hooks[3]["sha256"] = "0".repeat(64).into();
+    world.user_settings(&before_tools(hooks));
+    assert_has(&world.outcome(&bash("ls"))["reason"], "\"sha256\" pins 000");
+}
+
+#[test]
+fn a_component_compiles_where_its_memory_cannot_be_limited() {
+    let world = with_guard();
+    // The compiler's fourth call about limits sets that of its data, which macOS refuses.
+    let line =
+        "strace -e trace=prlimit64 -e inject=prlimit64:error=EINVAL:when=4 \"$0\" internal-compile <\"$1\" >code";
+    let said = run(world.program("sh").args(["-c", line, BINARY]).arg(guest("deny-words")), "").success().stderr;
+    assert!(said.lines().any(|line| line.contains("RLIMIT_DATA, {") && line.contains("EINVAL")), "{said}");
+    assert!(fs::read(world.path("code")).unwrap().starts_with(b"\x7fELF"));
+}

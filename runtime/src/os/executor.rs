@@ -67,13 +67,8 @@ pub fn last_moment(started: Instant, deadline: Duration) -> Option<Instant> {
     started.checked_add(deadline)?.checked_add(GRACE)
 }
 
-/// Calls `act` at that moment, whatever this thread is doing.
-///
-/// It takes a thread: a timer's signal is not delivered to one that waits for a hung NFS or FUSE mount.
-pub fn at(moment: Instant, act: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
-    let wait = move || {
-        std::thread::sleep(moment.saturating_duration_since(Instant::now()));
-        act();
-    };
-    std::thread::Builder::new().stack_size(256 * 1024).spawn(wait).map(drop)
+/// Makes a large future in a stack frame of its own. Its caller would otherwise pay for that room on every path.
+#[inline(never)]
+pub fn boxed<F: Future>(make: impl FnOnce() -> F) -> std::pin::Pin<Box<F>> {
+    Box::pin(make())
 }

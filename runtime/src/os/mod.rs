@@ -9,6 +9,7 @@ pub mod memory;
 pub mod name_service;
 mod places;
 pub mod signals;
+pub mod threads;
 pub mod users;
 
 pub use caller::{Caller, own_program};

@@ -21,8 +21,8 @@ use crate::base::Digest;
 use crate::base::json::Json;
 use crate::base::limits::{MESSAGE_BYTES, MIB};
 use crate::model::event::{self, NameFinder, Outline};
-use crate::model::{Event, EventError, EventRules, Handler, Hook, Outcome, Profile};
-use crate::os::executor;
+use crate::model::{Event, EventError, EventRules, Handler, Hook, Module, Outcome, Profile};
+use crate::os::{executor, threads};
 use crate::pipeline::Selected;
 
 /// How much more of an event that is too long is searched for its name and its outline.
@@ -268,6 +268,7 @@ impl Exchange {
             self.unchecked_result.get_or_init(|| (result, Asked::from(&event)));
         }
         self.is_guarded.store(selected.iter().any(|hook| hook.is_required(&event, self.profile)), Ordering::Relaxed);
+        load_ahead(runtime, &selected);
         // Built-in guards seldom wait for anything, and then no executor is made.
         let is_builtin = |hook: &Hook| matches!(hook.handler, Handler::Builtin(_)) && !hook.background;
         let has_only_builtins = selected.iter().all(|selected| is_builtin(selected.hook));
@@ -286,6 +287,19 @@ impl Exchange {
             dispatch.await
         });
         finished.map_err(Trouble::Executor)
+    }
+}
+
+/// Loading a component takes longer than running it, so another core loads the later ones while the first runs.
+fn load_ahead(runtime: &Runtime, selected: &[Selected<'_>]) {
+    let in_this_process = selected.iter().filter(|selected| !selected.hook.background);
+    let mut modules: Vec<&Module> =
+        in_this_process.filter_map(|selected| Some(&selected.hook.handler.as_wasm()?.module)).collect();
+    modules.dedup();
+    if modules.len() > 1 {
+        runtime.0.components.expect(&modules);
+        let runtime = runtime.clone();
+        threads::on_another_core(move || while runtime.0.components.load_next(&runtime.0.stores) {});
     }
 }
 

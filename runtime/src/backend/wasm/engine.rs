@@ -1,7 +1,7 @@
 //! The process's wasmtime engines.
 
 use std::hash::{Hash, Hasher};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustix::process::{Resource, getrlimit};
 use tokio::sync::Semaphore;
@@ -11,6 +11,7 @@ use super::Lifetime;
 use super::clock::Clock;
 use super::limiter;
 use super::link::SharedLinker;
+use super::stacks::Stacks;
 use crate::base::limits::MIB;
 
 /// Room for all that `serve` runs at once, `async` hooks included. A slot is only address space until it is used.
@@ -20,6 +21,14 @@ pub const STACK_KIB: usize = 512;
 #[derive(Debug, thiserror::Error)]
 #[error("the sandbox does not start: {0:#}")]
 pub struct EngineError(&'static wasmtime::Error);
+
+/// What one instance leaves to the next.
+#[derive(Clone, Copy)]
+enum Reuse {
+    Nothing,
+    Stacks,
+    Everything,
+}
 
 pub struct Vm {
     pub engine: Engine,
@@ -36,22 +45,22 @@ impl Vm {
     /// runs no component pays nothing.
     pub fn general() -> Result<&'static Self, EngineError> {
         static GENERAL: OnceLock<wasmtime::Result<Vm>> = OnceLock::new();
-        GENERAL.get_or_init(|| Self::start(None)).as_ref().map_err(EngineError)
+        GENERAL.get_or_init(|| Self::start(Reuse::Nothing)).as_ref().map_err(EngineError)
     }
 
-    /// The pooled engine, unless there will be too few calls to repay it, or the system refuses its address space.
+    /// A pool repays itself only over many calls, and the system may refuse its address space.
     pub fn preferred(lifetime: Lifetime) -> Result<&'static Self, EngineError> {
+        static FOR_ONE_EVENT: OnceLock<Option<Vm>> = OnceLock::new();
         static POOLED: OnceLock<Option<Vm>> = OnceLock::new();
-        if lifetime == Lifetime::Long
-            && !is_address_space_limited()
-            && let Some(pooled) = POOLED.get_or_init(|| Self::start(Some(POOL_SLOTS)).ok())
-        {
-            return Ok(pooled);
-        }
-        Self::general()
+        let preferred = match lifetime {
+            Lifetime::OneEvent => FOR_ONE_EVENT.get_or_init(|| Self::start(Reuse::Stacks).ok()),
+            Lifetime::Long if is_address_space_limited() => &None,
+            Lifetime::Long => POOLED.get_or_init(|| Self::start(Reuse::Everything).ok()),
+        };
+        preferred.as_ref().map_or_else(Self::general, Ok)
     }
 
-    fn start(slots: Option<u32>) -> wasmtime::Result<Self> {
+    fn start(reuse: Reuse) -> wasmtime::Result<Self> {
         let mut config = Config::new();
         config
             .epoch_interruption(true)
@@ -65,8 +74,16 @@ impl Vm {
             // By default each memory reserves over 4 GiB. This one checks its bounds in code, and moves as it grows.
             config.memory_reservation(0).memory_guard_size(64 * 1024).memory_reservation_for_growth(16 * MIB as u64);
         }
-        if let Some(slots) = slots {
-            config.allocation_strategy(pool(slots));
+        let mut slots = Semaphore::MAX_PERMITS;
+        match reuse {
+            Reuse::Nothing => {}
+            Reuse::Stacks => {
+                config.with_host_stack(Arc::new(Stacks));
+            }
+            Reuse::Everything => {
+                config.allocation_strategy(pool(POOL_SLOTS));
+                slots = POOL_SLOTS as usize;
+            }
         }
         let engine = Engine::new(&config)?;
         let mut hasher = std::hash::DefaultHasher::new();
@@ -74,7 +91,7 @@ impl Vm {
         Ok(Self {
             linker: Mutex::new(SharedLinker::new(&engine)),
             compatibility: hasher.finish(),
-            slots: Semaphore::new(slots.map_or(Semaphore::MAX_PERMITS, |slots| slots as usize)),
+            slots: Semaphore::new(slots),
             clock: Clock::new(&engine),
             engine,
         })
@@ -82,7 +99,7 @@ impl Vm {
 }
 
 /// As by `ulimit -v`. The compiler's process inherits the limit, and so makes the same choice.
-fn is_address_space_limited() -> bool {
+pub fn is_address_space_limited() -> bool {
     getrlimit(Resource::As).current.is_some()
 }
 

@@ -1,5 +1,6 @@
 //! One call into a fresh instance, within its limits.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use hookcell_protocol::Capabilities;
@@ -10,12 +11,13 @@ use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use super::Lifetime;
-use super::engine::STACK_KIB;
+use super::engine::{self, STACK_KIB};
 use super::http::Requests;
 use super::limiter::Limiter;
 use super::link::Linked;
 use super::log_stream::LogStream;
 use super::programs::{Confiner, Programs};
+use super::stacks::InCall;
 use super::wasi_files::Files;
 use crate::base::limits::{self, MIB, Size};
 use crate::base::text;
@@ -79,6 +81,7 @@ pub async fn call(
         Ok(ticking) => ticking,
         Err(cause) => return Run::failed(Failure::error(format!("cannot start the sandbox's clock: {cause}"))),
     };
+    let _in_call = (lifetime == Lifetime::OneEvent).then(InCall::begin);
     let log = LogStream::new();
     let mut store = Store::new(&linked.vm.engine, Guest::new(hook, handler, view, confiner, &log));
     store.limiter(|guest| &mut guest.limiter);
@@ -133,7 +136,27 @@ pub async fn call(
         before.push(std::mem::take(&mut failure.cause));
         failure.cause = before.join(", then: ");
     }
+    if lifetime == Lifetime::OneEvent && !matches!(answer, Exit::Failed(_)) {
+        leave_to_exit(store);
+    }
     Run { log: text::decode(&log.kept).into_owned(), refused, ..answer.into() }
+}
+
+/// The process's exit unmaps all small instances at once, which is faster than one by one.
+fn leave_to_exit(mut store: Store<Guest>) {
+    const SMALL_BYTES: usize = 2 * MIB;
+    const MOST_BYTES: usize = 32 * MIB;
+    static LEFT_BYTES: AtomicUsize = AtomicUsize::new(0);
+    let guest = store.data_mut();
+    if guest.limiter.used() > SMALL_BYTES
+        || LEFT_BYTES.fetch_add(SMALL_BYTES, Ordering::Relaxed) >= MOST_BYTES
+        || engine::is_address_space_limited()
+    {
+        return;
+    }
+    // Its files are closed now, as the next hook may read them.
+    guest.table = ResourceTable::new();
+    std::mem::forget(store);
 }
 
 impl Guest {

@@ -9,6 +9,7 @@ const TABLES: usize = 16;
 
 /// The heap of exceptions and other collected objects grows like a memory, and is charged like one.
 pub struct Limiter {
+    budget: usize,
     room: usize,
     /// What the latest growth was charged.
     latest: usize,
@@ -18,7 +19,11 @@ pub struct Limiter {
 
 impl Limiter {
     pub fn new(bytes: usize) -> Self {
-        Self { room: bytes, latest: 0, exhausted: false }
+        Self { budget: bytes, room: bytes, latest: 0, exhausted: false }
+    }
+
+    pub fn used(&self) -> usize {
+        self.budget - self.room
     }
 
     /// `unit` is the size in bytes of what the three numbers count.

@@ -1,10 +1,11 @@
 //! Gets a module's code ready. Only bytes with the digest that its pin or its approval names are ever compiled.
 
 use std::io;
+use std::path::Path;
 
 use super::cache::{self, CacheEntry};
 use super::engine::Vm;
-use super::{ComponentError, Ready, Setup, link, shape};
+use super::{ComponentError, Lifetime, Ready, Setup, link, shape};
 use crate::base::{Digest, limits};
 use crate::model::{Failure, FailureKind, Module, ModuleCode};
 use crate::os::files;
@@ -21,19 +22,16 @@ pub(super) async fn load(module: &Module, setup: &Setup, stores: &Stores) -> Res
     }
 }
 
+/// Like [`load`], but `None` wherever that would compile or fail.
+pub(super) fn load_if_cached(module: &Module, lifetime: Lifetime, stores: &Stores) -> Option<Ready> {
+    let (_, digest) = identify(module, stores).ok()?;
+    let code = CacheEntry::new(stores.cache().ok()?, Vm::preferred(lifetime).ok()?, digest).load(lifetime)?;
+    Some(Ready { digest, lifetime, linked: link::link(&code).ok()?, uncached: None })
+}
+
 async fn load_file(module: &Module, setup: &Setup, stores: &Stores) -> Result<Ready, Failure> {
     let unusable = |error: ComponentError| error.about(&module.path);
-    let Some(file) = module.file() else {
-        let cause = format!("the module {} was missing when it was approved", module.path.display());
-        return Err(Failure::new(kind_when_missing(module), cause).with_fix("build it, and run `hookcell trust`"));
-    };
-    let mut digest = match module.code {
-        // An approval names the bytes, so their copy is read only to compile them.
-        ModuleCode::Approved { digest, .. } => digest,
-        _ => fingerprint::of_module(file, stores).map_err(|error| unreadable(module, &error))?,
-    };
-    check_digest(module, digest)?;
-
+    let (file, mut digest) = identify(module, stores)?;
     let folder = stores.cache();
     let vm = Vm::preferred(setup.lifetime).map_err(|error| unusable(error.into()))?;
     let cached = folder.ok().and_then(|folder| CacheEntry::new(folder, vm, digest).load(setup.lifetime));
@@ -51,6 +49,21 @@ async fn load_file(module: &Module, setup: &Setup, stores: &Stores) -> Result<Re
     };
     let linked = link::link(&code).map_err(unusable)?;
     Ok(Ready { digest, lifetime: setup.lifetime, linked, uncached })
+}
+
+/// The module's file, and its digest, which is one that may run.
+fn identify<'a>(module: &'a Module, stores: &Stores) -> Result<(&'a Path, Digest), Failure> {
+    let Some(file) = module.file() else {
+        let cause = format!("the module {} was missing when it was approved", module.path.display());
+        return Err(Failure::new(kind_when_missing(module), cause).with_fix("build it, and run `hookcell trust`"));
+    };
+    let digest = match module.code {
+        // An approval names the bytes, so their copy is read only to compile them.
+        ModuleCode::Approved { digest, .. } => digest,
+        _ => fingerprint::of_module(file, stores).map_err(|error| unreadable(module, &error))?,
+    };
+    check_digest(module, digest)?;
+    Ok((file, digest))
 }
 
 fn check_digest(module: &Module, digest: Digest) -> Result<(), Failure> {

@@ -13,12 +13,14 @@ mod load;
 mod log_stream;
 mod programs;
 pub mod shape;
+mod stacks;
 mod wasi_files;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use futures_util::FutureExt;
 use hookcell_sandbox::View;
 use tokio::sync::OnceCell;
 
@@ -29,6 +31,7 @@ pub use self::programs::Confiner;
 use crate::base::Digest;
 use crate::model::event::{Form, Payload};
 use crate::model::{Failure, Hook, Module, Run, WasmHandler};
+use crate::os::executor;
 use crate::store::Stores;
 
 /// A component that is ready to instantiate.
@@ -49,6 +52,8 @@ type Slot = Arc<OnceCell<Arc<Ready>>>;
 pub struct Components {
     setup: Setup,
     slots: Mutex<HashMap<Module, Slot>>,
+    /// The modules whose turns are coming, and that nobody has begun to load.
+    coming: Mutex<VecDeque<Module>>,
 }
 
 /// How long the process lives, which decides what is worth preparing.
@@ -66,7 +71,7 @@ struct Setup {
 
 impl Components {
     pub fn new(lifetime: Lifetime, compiler: Option<PathBuf>) -> Self {
-        Self { setup: Setup { lifetime, compiler }, slots: Mutex::default() }
+        Self { setup: Setup { lifetime, compiler }, slots: Mutex::default(), coming: Mutex::default() }
     }
 
     /// Compiles a component that no settings name yet, and checks that it is a hook.
@@ -77,15 +82,35 @@ impl Components {
     }
 
     pub async fn get(&self, handler: &WasmHandler, stores: &Stores) -> Result<Arc<Ready>, Failure> {
-        let slot = {
-            let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
-            if self.setup.lifetime == Lifetime::OneEvent && slots.len() >= MAPPED_AT_ONCE {
-                slots.clear();
-            }
-            Arc::clone(slots.entry(handler.module.clone()).or_default())
-        };
-        let load = || async { Box::pin(load::load(&handler.module, &self.setup, stores)).await.map(Arc::new) };
+        let slot = self.slot(&handler.module);
+        // While another thread loads this one, there is time for the next.
+        while !slot.initialized() && self.load_next(stores) {}
+        let load =
+            || async { executor::boxed(|| load::load(&handler.module, &self.setup, stores)).await.map(Arc::new) };
         slot.get_or_try_init(load).await.cloned()
+    }
+
+    /// Lines modules up for [`Self::load_next`], in the order of their turns.
+    pub fn expect(&self, modules: &[&Module]) {
+        let affordable = modules.iter().take(MAPPED_AT_ONCE / 2).map(|&module| module.clone());
+        self.coming.lock().unwrap_or_else(PoisonError::into_inner).extend(affordable);
+    }
+
+    /// Gets one module ready ahead of its turn, or says that none is left. One that needs compiling, or fails, is
+    /// left to its turn.
+    pub fn load_next(&self, stores: &Stores) -> bool {
+        let Some(module) = self.coming.lock().unwrap_or_else(PoisonError::into_inner).pop_front() else { return false };
+        let load = || async { load::load_if_cached(&module, self.setup.lifetime, stores).map(Arc::new).ok_or(()) };
+        self.slot(&module).get_or_try_init(load).now_or_never();
+        true
+    }
+
+    fn slot(&self, module: &Module) -> Slot {
+        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.setup.lifetime == Lifetime::OneEvent && slots.len() >= MAPPED_AT_ONCE {
+            slots.clear();
+        }
+        Arc::clone(slots.entry(module.clone()).or_default())
     }
 }
 

@@ -14,7 +14,7 @@ use super::scope::Scope;
 use crate::agents::Agent;
 use crate::agents::answer::Answer;
 use crate::model::Rewrites;
-use crate::os::executor;
+use crate::os::{executor, threads};
 use crate::runtime::one_event::{Answered, Exchange};
 use crate::runtime::{self, Options};
 use crate::settings::keys::Seconds;
@@ -59,7 +59,7 @@ impl Dispatch {
             let moment = started + limit;
             let exchange = Arc::clone(&exchange);
             // Without this thread, the hooks are still held to the deadline.
-            let _ = executor::at(moment, move || {
+            let _ = threads::at(moment, move || {
                 for _ in 0..executor::GRACE_STEPS {
                     std::thread::sleep(executor::GRACE_STEP);
                 }
