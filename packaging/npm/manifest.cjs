@@ -1,7 +1,8 @@
 // Prints a package.json. `manifest.cjs VERSION` is the main package's, and `manifest.cjs VERSION linux-x64` a platform's.
+// A third argument names the C library that the binary needs, if it is not static.
 // No package names another: npm would ask the registry for that name, which anyone can take, and run its scripts.
 
-const [version, platform] = process.argv.slice(2);
+const [version, platform, libc] = process.argv.slice(2);
 const common = { version, license: "MIT OR Apache-2.0" };
 
 function main() {
@@ -22,6 +23,7 @@ function forPlatform() {
     description: `The hookcell binary for ${platform}`,
     os: [os],
     cpu: [cpu],
+    ...(libc && { libc: [libc] }),
     preferUnplugged: true,
   };
 }
