@@ -1,9 +1,9 @@
 //! Who supplied a hook.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Location, Source};
+use super::{Location, Pinned, Source};
 
 #[derive(Debug, Clone)]
 pub struct Origin {
@@ -14,6 +14,35 @@ pub struct Origin {
     pub root: Option<PathBuf>,
     /// `None` for a hook of hookcell's own settings.
     pub hosted: Option<Arc<Hosted>>,
+    /// The entry of `packages` that it comes from, or stands in for.
+    pub pinned: Option<Arc<Pinned>>,
+}
+
+impl Origin {
+    /// Where the settings name it, or its package.
+    pub fn entry(&self) -> &Location {
+        self.pinned.as_ref().map_or(&self.location, |pinned| &pinned.entry)
+    }
+
+    /// Whether it takes the place of a whole package, which waits for approval or is missing.
+    pub fn stands_in(&self) -> bool {
+        self.pinned.as_ref().is_some_and(|pinned| pinned.folders.is_none())
+    }
+
+    /// Those of its plugin or its package.
+    pub fn plugin_folders(&self) -> Option<&PluginFolders> {
+        let of_package = self.pinned.as_ref().and_then(|pinned| pinned.folders.as_ref());
+        of_package.or_else(|| self.hosted.as_ref()?.plugin.as_ref())
+    }
+
+    /// Names those who share a `@state`. The file of a plugin or a package moves with each update, and its state must stay.
+    pub fn state_owner(&self) -> &Path {
+        match (&self.hosted, self.plugin_folders()) {
+            (Some(hosted), _) => hosted.origin.as_ref(),
+            (None, Some(package)) => &package.data,
+            (None, None) => self.location.file(),
+        }
+    }
 }
 
 /// Where a hook comes from that hookcell runs in its agent's stead.

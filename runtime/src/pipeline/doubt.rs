@@ -8,10 +8,11 @@ use super::turn::{Turn, about};
 use crate::base::{Digest, text};
 use crate::model::{Doubt, EventRules, Handler, Hindrance, Hook, OnFailure, Profile, Source, Speaker, Status};
 
-/// A hosted hook that hookcell cannot run in its agent's stead.
+/// A hosted hook, or a package's, that hookcell cannot run in its agent's stead.
 pub fn unhosted(hook: &Hook) -> Option<Hindrance> {
+    let is_for_an_agent = hook.origin.hosted.is_some() || hook.origin.pinned.is_some();
     match &hook.handler {
-        Handler::Invalid(invalid) if hook.origin.hosted.is_some() && !invalid.blocks_tools => {
+        Handler::Invalid(invalid) if is_for_an_agent && !invalid.blocks_tools => {
             Some(Hindrance::unhosted(&invalid.problem.message))
         }
         _ => None,
@@ -82,7 +83,7 @@ fn explained(first: &Hindrance, more: usize, hook: &Hook, profile: Profile) -> S
     if hook.origin.source == Source::Policy {
         return format!("{refused}. Only the policy's author can settle that.");
     }
-    let file = hook.origin.location.file().to_string_lossy();
+    let file = hook.origin.entry().file().to_string_lossy();
     let mut words = vec!["hookcell", "confine"];
     if hook.origin.source == Source::Settings {
         words.extend(["--settings", &file]);

@@ -65,6 +65,7 @@ pub fn gather(options: &Options) -> Result<Gathered, LoadError> {
         let document = jsonc::read_named(path, &stores.places.caller);
         settings.add(document.and_then(|document| file::read(&document, Source::Settings, &stores)).map(Some));
     }
+    trust::packages::open(&mut settings, &stores, options.purpose.scratch());
     policies.enforce(&mut settings, &stores);
     if !options.purpose.allows_side_effects() {
         let is_unconfined =

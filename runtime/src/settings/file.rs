@@ -4,16 +4,18 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hookcell_protocol::EventKind;
-use jsonc_parser::ast::{Object, Value};
+use jsonc_parser::ast::{Object, ObjectProp, Value};
 use jsonc_parser::common::Ranged;
 
 use super::handler::{Mistake, PROMISES};
 use super::keys::BadValue;
-use super::{AuditKeys, event_names};
+use super::{AuditKeys, event_names, pinned};
 use crate::base::{limits, text};
-use crate::model::{Diagnostic, Document, Hook, Location, Matcher, Source, jsonc};
+use crate::model::{Diagnostic, Document, Hook, Location, Matcher, Profile, Source, jsonc};
 use crate::store::Stores;
 
+/// The top-level keys of hookcell's own settings. The last ones are read elsewhere.
+const KNOWN_KEYS: [&str; 5] = ["hooks", pinned::KEY, "audit", super::hosted::grants::KEY, super::rules_off::KEY];
 const GROUP_SHAPE: &str = r#"{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}"#;
 
 /// What a file declares.
@@ -31,25 +33,34 @@ pub fn read_if_present(path: &Path, source: Source, stores: &Stores) -> Result<O
 
 /// An error means that there is no telling what the file was meant to run.
 pub fn read(document: &Arc<Document>, source: Source, stores: &Stores) -> Result<Declared, Diagnostic> {
+    read_keys(document, source, stores, &KNOWN_KEYS)
+}
+
+/// A package's own file, which can name no other package and set nothing.
+pub fn read_only_hooks(document: &Arc<Document>, source: Source, stores: &Stores) -> Result<Declared, Diagnostic> {
+    read_keys(document, source, stores, &["hooks"])
+}
+
+fn read_keys(
+    document: &Arc<Document>,
+    source: Source,
+    stores: &Stores,
+    known: &[&str],
+) -> Result<Declared, Diagnostic> {
     let root = jsonc::parse(document)?;
     let mut reader = FileReader { document, source, stores, hooks: Vec::new(), diagnostics: Vec::new() };
-    let mut audit = None;
+    let (mut audit, mut packages) = (None, Vec::new());
     // Repeated keys add up: letting the last one win would lose guards.
     for property in &root.properties {
-        let key = property.name.as_str();
-        if key == "hooks" {
-            reader.events(&property.value)?;
-        } else if key == "audit" {
-            audit = reader.audit(&property.value);
-        } else if is_misplaced(key, &property.value) {
-            let misplaced = format!("hooks under \"{}\" are not read", text::excerpt(key));
-            reader.misplaced(
-                key,
-                &property.value,
-                reader.locate(&property.name).error(misplaced, r#"write {"hooks": {"<event>": [...]}}"#),
-            );
+        match property.name.as_str() {
+            key if !known.contains(&key) => reader.unknown_top_key(property, known),
+            "hooks" => reader.events(&property.value)?,
+            "audit" => audit = reader.audit(&property.value),
+            pinned::KEY => packages.push(&property.value),
+            _ => {}
         }
     }
+    packages.into_iter().try_for_each(|entries| reader.packages(entries))?;
     reader.check_count()?;
     reader.diagnostics.dedup_by(|a, b| a.location.span == b.location.span && a.message == b.message);
     Ok(Declared { audit, document: Arc::clone(document), hooks: reader.hooks, diagnostics: reader.diagnostics })
@@ -96,6 +107,28 @@ impl<'a> Group<'a> {
 impl FileReader<'_> {
     pub fn locate(&self, node: &impl Ranged) -> Location {
         jsonc::locate(self.document, node)
+    }
+
+    /// It may be a slip, or a later hookcell's key, and either can be a lost guard.
+    fn unknown_top_key(&mut self, property: &ObjectProp<'_>, known: &[&str]) {
+        let (key, location) = (property.name.as_str(), self.locate(&property.name));
+        let shown = text::excerpt(key);
+        if is_misplaced(key, &property.value) {
+            let problem = location
+                .error(format!("hooks under \"{shown}\" are not read"), r#"write {"hooks": {"<event>": [...]}}"#);
+            return self.misplaced(key, &property.value, problem);
+        }
+        let meant = text::near_miss(key, known.iter().copied());
+        // An agent's file holds much else, a policy's keys are checked with it, and any file can be given by a flag.
+        let is_ours = match self.source {
+            Source::Policy => false,
+            Source::Settings => meant.is_some(),
+            _ => self.stores.profile == Profile::Hookcell,
+        };
+        if is_ours && !key.starts_with(['$', '_', '/']) && key != "description" {
+            let fix = meant.map_or("remove it, or upgrade hookcell".into(), |meant| format!("write \"{meant}\""));
+            self.diagnostics.push(location.warning(format!("unknown key \"{shown}\" is ignored"), fix));
+        }
     }
 
     /// A policy's `audit` is read with its other keys.

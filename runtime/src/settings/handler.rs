@@ -83,7 +83,7 @@ impl FileReader<'_> {
             matcher: group.matcher.clone(),
             condition: common.condition.as_deref().map(Condition::new),
             name: text::excerpt(&name),
-            origin: Origin { source: self.source, location, root, hosted: None },
+            origin: Origin { source: self.source, location, root, hosted: None, pinned: None },
             package: Default::default(),
             timeout: (common.timeout).map_or(self.stores.profile.default_timeout(), |limit| limit.0),
             on_failure: common.on_failure.unwrap_or(match self.source {
@@ -259,7 +259,7 @@ impl FileReader<'_> {
         Ok((Handler::Wasm(Arc::new(handler)), Some(sandbox)))
     }
 
-    fn module_base(&self) -> &Path {
+    pub(super) fn module_base(&self) -> &Path {
         let folder = self.document.path.parent();
         folder.filter(|_| !self.source.is_in_project()).unwrap_or(&self.stores.places.root)
     }

@@ -148,6 +148,42 @@ keys! {
 }
 
 keys! {
+    /// An entry of `packages`, as `hookcell add` writes it.
+    PackageKeys {
+        /// An https, ssh or file URL, or a folder.
+        "source" => source: String = r#""https://example.com/acme/hooks.git""#,
+        /// The package's folder in the source.
+        "path" => path: String = r#""plugins/tally""#,
+        /// The branch, tag or commit that `hookcell update` follows. By default, the source's own.
+        "ref" => reference: String = r#""main""#,
+        /// The commit from which the pinned files are fetched.
+        "commit" => commit: String = r#""<the whole id>""#,
+        /// The digest of its files' paths, contents and executable bits.
+        #[schemars(with = "Option<String>")]
+        "sha256" => sha256: Digest = r#""<what `hookcell inspect` prints>""#,
+        /// The marketplace that lists it from another repository. `hookcell update` takes the version that is listed there.
+        "marketplace" => marketplace: String = r#""https://example.com/acme/market.git#main""#,
+        /// Its name in that marketplace.
+        "plugin" => plugin: String = r#""tally""#,
+        /// What all of its hooks may touch. By default, they read the project, `@git` and `@transcript`.
+        "capabilities" => capabilities: CapabilityKeys = r#"{"read": ["."]}"#,
+        /// What all of its scripts are known to do without.
+        "without" => without: Without = r#"["@secrets", "$DEBUG"]"#,
+        /// What single hooks do without besides, by their names.
+        "hooks" => hooks: BTreeMap<String, MemberKeys> = r#"{"audit.py": {"without": ["@secrets"]}}"#,
+        /// Its scripts run with no sandbox. It does not count in a project's settings.
+        "unconfined" => unconfined: bool = "true",
+    }
+}
+
+/// What a package's entry says of one of its hooks.
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MemberKeys {
+    pub without: Without,
+}
+
+keys! {
     /// What a policy holds beside its `hooks`.
     PolicyKeys {
         /// No command runs unconfined but this policy's own.

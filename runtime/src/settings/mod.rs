@@ -10,6 +10,7 @@ mod handler;
 pub mod hosted;
 pub mod keys;
 mod package;
+pub mod pinned;
 pub mod rules_off;
 pub mod scripts;
 mod starting_point;

@@ -71,10 +71,19 @@ impl Editor {
     /// Sets the value at a JSON pointer, and adds the objects on the way to it.
     pub fn set_at(&self, pointer: &str, value: &Value) {
         let (holders, key) = pointer.rsplit_once('/').unwrap_or(("", pointer));
-        let unescaped = |name: &str| name.replace("~1", "/").replace("~0", "~");
         let holder =
             holders.split('/').skip(1).fold(self.top(), |object, name| object.object_value_or_set(&unescaped(name)));
         set(&holder, &unescaped(key), value);
+    }
+
+    /// Removes the key at a JSON pointer, if there is one.
+    pub fn remove_at(&self, pointer: &str) {
+        let (holders, key) = pointer.rsplit_once('/').unwrap_or(("", pointer));
+        let holder =
+            holders.split('/').skip(1).try_fold(self.top(), |object, name| object.object_value(&unescaped(name)));
+        if let Some(property) = holder.and_then(|holder| holder.get(&unescaped(key))) {
+            property.remove();
+        }
     }
 
     /// The handlers that stand where they should, in order.
@@ -199,6 +208,11 @@ impl Editor {
         let text = (self.replacement != Some(None)).then(|| self.text());
         saving(&self.path, self.bytes_read.clone(), text, self.access)
     }
+}
+
+/// One name of a JSON pointer.
+fn unescaped(name: &str) -> String {
+    name.replace("~1", "/").replace("~0", "~")
 }
 
 /// The step that gives a file this text, or deletes it. A byte order mark stays.

@@ -9,5 +9,6 @@ mod history;
 mod install;
 mod inventory;
 mod lint;
+mod packages;
 mod schema;
 mod serve;

@@ -10,8 +10,8 @@ use serde_json::{Map, Value, json};
 use crate::model::Builtin;
 use crate::settings::capabilities::CapabilityKeys;
 use crate::settings::hosted::grants;
-use crate::settings::keys::{BuiltinKeys, CommandKeys, CommonKeys, PolicyKeys, WasmKeys};
-use crate::settings::{AuditKeys, rules_off};
+use crate::settings::keys::{BuiltinKeys, CommandKeys, CommonKeys, PackageKeys, PolicyKeys, WasmKeys};
+use crate::settings::{AuditKeys, pinned, rules_off};
 
 pub fn settings() -> Schema {
     file("hookcell settings", |generator| {
@@ -48,6 +48,13 @@ fn file(title: &str, own_keys: impl FnOnce(&mut SchemaGenerator) -> Schema) -> S
     let events: BTreeMap<_, _> = EventKind::ALL.iter().map(|event| (event.name(), &groups)).collect();
     schema["properties"]["$schema"] = json!({"type": "string"});
     schema["properties"]["hooks"] = json!({"type": "object", "properties": events, "additionalProperties": groups});
+    let package = json!({
+        "type": "object", "required": ["source", "sha256"], "properties": properties::<PackageKeys>(&mut generator),
+        "additionalProperties": false,
+    });
+    schema["properties"][pinned::KEY] = json!({
+        "type": "object", "additionalProperties": package, "description": "Packages by name. Their hooks run after `hooks`.",
+    });
     schema["definitions"] = generator.take_definitions(true).into();
     schema["definitions"]["Groups"] = json!({"type": "array", "items": {
         "type": "object",

@@ -124,6 +124,7 @@ pub fn meaning(hook: &Hook) -> Value {
     if let Some(parts) = meaning.as_array_mut() {
         parts.extend(hook.parallel.then(|| json!({"parallel": true})));
         parts.extend(hook.agent.map(|agent| json!({"agent": agent})));
+        parts.extend(hook.origin.pinned.as_ref().map(|pinned| json!({"package": jsonc::compact(&pinned.entry)})));
         if !hook.rules.without.entries().is_empty() {
             parts.push(json!({"without": hook.rules.without}));
         }

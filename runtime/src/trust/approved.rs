@@ -72,7 +72,8 @@ fn may_protect(hook: &Hook) -> bool {
     let is_agents_gate =
         |agent: &&Agent| agent.habits.event(&hook.event).is_some_and(|event| event.blocking == Blocking::Gate);
     match EventKind::from_name(&hook.event) {
-        _ if matches!(hook.handler, Handler::Invalid(_)) => false,
+        // A package may hold a guard.
+        _ if matches!(hook.handler, Handler::Invalid(_)) => hook.origin.pinned.is_some(),
         Some(EventKind::PostToolUse) => !hook.background && hook.lacks(&Grant::Rewrite).is_none(),
         Some(kind) if kind.is_gate() => true,
         _ => agents::ALL.iter().any(is_agents_gate),

@@ -7,6 +7,7 @@ pub mod hosting;
 mod identity;
 mod in_force;
 mod migration;
+pub mod packages;
 pub mod pause;
 pub mod policy;
 pub mod policy_places;

@@ -178,7 +178,7 @@ impl Policy {
     }
 
     fn declares(&self, hook: &Hook) -> bool {
-        Arc::ptr_eq(&self.document, &hook.origin.location.document)
+        Arc::ptr_eq(&self.document, &hook.origin.entry().document)
     }
 }
 
@@ -188,7 +188,9 @@ fn strip(hook: &mut Hook, capability: Capability) -> bool {
     let granted = sandbox.capabilities.grants();
     let kept: Capabilities = granted.iter().filter(|grant| !falls_under(grant, capability)).cloned().collect();
     // Nobody gave a hosted hook its state, so there is no grant to remove.
-    let was_given = |grant: &Grant| hook.origin.hosted.is_none() || *grant != Grant::Write(PathGrant::State);
+    let was_given = |grant: &Grant| {
+        (hook.origin.hosted.is_none() && hook.origin.pinned.is_none()) || *grant != Grant::Write(PathGrant::State)
+    };
     let lost_some = granted.iter().any(|grant| falls_under(grant, capability) && was_given(grant));
     sandbox.capabilities = kept;
     lost_some
@@ -219,11 +221,11 @@ fn read_keys(root: &Object<'_>, document: &Arc<Document>, mistakes: &mut Vec<Dia
     let mut keys = PolicyKeys::default();
     for (at, property) in root.properties.iter().enumerate() {
         let (key, location) = (property.name.as_str(), jsonc::locate(document, &property.name));
-        if matches!(key, "hooks" | "$schema") {
+        if matches!(key, "hooks" | "packages" | "$schema") {
             continue;
         }
         if !PolicyKeys::NAMES.contains(&key) {
-            let fix = format!("use only hooks, {}", PolicyKeys::NAMES.join(", "));
+            let fix = format!("use only hooks, packages, {}", PolicyKeys::NAMES.join(", "));
             mistakes.push(location.error(format!("unknown key \"{}\"", text::excerpt(key)), fix));
         } else if root.properties[..at].iter().any(|earlier| earlier.name.as_str() == key) {
             mistakes.push(location.error(format!("\"{key}\" appears twice"), "keep one"));

@@ -52,6 +52,8 @@ pub struct BaseReach {
     /// Looking for them can wait until the program is being started.
     toolchains: Lazy<Vec<PathBuf>>,
     pub(crate) scripts: Vec<PathBuf>,
+    /// The folder of its package, which may lie where nothing else is visible.
+    pub(crate) package: Option<PathBuf>,
     /// The project or the home, where it lies inside one of the system's folders, as `/opt/app` does.
     excluded: Vec<PathBuf>,
 }
@@ -63,7 +65,7 @@ impl BaseReach {
         let is_inside_system = |home: &&Path| MIXED_FOLDERS.iter().any(|folder| home.starts_with(folder));
         let home = Some(workspace.home.as_path()).filter(is_inside_system);
         let excluded = workspace.project().into_iter().chain(home).map(PathBuf::from).collect();
-        Self { private, toolchains, scripts: Vec::new(), excluded }
+        Self { private, toolchains, scripts: Vec::new(), package: None, excluded }
     }
 
     /// Whether the folder is the system's, to which a script in it adds nothing.
@@ -79,7 +81,8 @@ impl BaseReach {
     /// Everything that [`Self::allows`] could let a program read lies in one of these.
     pub(crate) fn outer_bound(&self) -> impl Iterator<Item = &Path> {
         let system = PROGRAM_FOLDERS.iter().chain(MIXED_FOLDERS).map(Path::new);
-        system.chain(self.private.iter().chain(&*self.toolchains).chain(&self.scripts).map(PathBuf::as_path))
+        let own = self.private.iter().chain(&self.scripts).chain(&self.package);
+        system.chain(own.chain(&*self.toolchains).map(PathBuf::as_path))
     }
 
     pub(crate) fn allows(&self, path: &Path, want: Want, off_limits: &OffLimits) -> bool {
@@ -90,7 +93,7 @@ impl BaseReach {
     }
 
     fn holds(&self, path: &Path) -> bool {
-        if self.scripts.iter().any(|script| script == path) {
+        if self.scripts.iter().any(|script| script == path) || self.package.iter().any(|own| path.starts_with(own)) {
             return true;
         }
         let excluded = self.excluded.iter().find(|folder| path.starts_with(folder));

@@ -121,9 +121,9 @@ impl PathRules {
             return Ok(());
         }
         if let Some(base) = &self.reach.base {
-            let leads_to_private =
-                want == Want::Cross && base.private_folders().iter().any(|own| own.starts_with(path));
-            if leads_to_private || base.allows(path, want, self.off_limits()) {
+            let mut own_folders = base.private_folders().iter().chain(&base.package);
+            let leads_to_own = want == Want::Cross && own_folders.any(|own| own.starts_with(path));
+            if leads_to_own || base.allows(path, want, self.off_limits()) {
                 return Ok(());
             }
         }

@@ -196,6 +196,13 @@ impl Reach {
         }
     }
 
+    /// Lets a program read its package, although that is kept among hookcell's own files. It follows [`Self::add_base`].
+    pub fn add_package(&mut self, folder: &Path) {
+        if let Some(base) = &mut self.base {
+            base.package = Some(files::resolve(folder));
+        }
+    }
+
     fn add_own_folder(&mut self, folder: PathBuf) {
         self.own_folders.push(folder.clone());
         self.add_unspelled(folder);

@@ -2,6 +2,7 @@
 //!
 //! Each has a `hosting.rs` that says where those hooks are. Nothing here is read unless the agent is locked down.
 
+mod package_format;
 mod plugin;
 
 use std::fmt;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+pub use self::package_format::{PackageFormat, Part};
 pub use self::plugin::{Plugin, PluginHooks, PluginSearch, PluginState};
 use super::entry::DispatchCommand;
 use super::file::read_value;
@@ -60,6 +62,8 @@ pub struct Plugins {
     pub data_variables: &'static [&'static str],
     /// What the name of an option's variable starts with.
     pub option_prefix: &'static str,
+    /// Set for the one agent whose plugins are packages too.
+    pub as_packages: Option<&'static PackageFormat>,
 }
 
 impl Hosting {

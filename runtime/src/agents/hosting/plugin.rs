@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::Plugins;
 use crate::agents::file::{self, read_value};
 use crate::agents::layout::Form;
 use crate::agents::registered::{self, Registered};
-use crate::model::{Diagnostic, Document};
+use crate::model::{CommandHandler, Diagnostic, Document, PluginFolders};
 use crate::os::{Places, files};
 
 #[derive(Debug, Clone)]
@@ -55,6 +56,38 @@ impl PluginSearch<'_> {
     /// `null` if the file is missing or broken.
     pub fn read(&mut self, path: &Path) -> Value {
         read_value(path).map_err(|problem| self.problems.push(problem)).ok().flatten().unwrap_or_default()
+    }
+}
+
+impl Plugins {
+    /// Gives a plugin's command its folders and its options.
+    pub fn fill_in(&self, handler: &mut CommandHandler, folders: &PluginFolders, options: &[(String, String)]) {
+        let has_shell = handler.args.is_none();
+        let mut fill_in = |placeholder: String, value: &str| {
+            for word in std::iter::once(&mut handler.command).chain(handler.args.iter_mut().flatten()) {
+                *word = word.replace(&placeholder, value);
+            }
+        };
+        let mut variables = Vec::new();
+        for (names, folder) in [(self.root_variables, &folders.root), (self.data_variables, &folders.data)] {
+            let folder = folder.to_string_lossy();
+            // A shell would take any other character for its own, so there it reads the variable itself.
+            let is_plain = folder.chars().all(|c| c.is_alphanumeric() || "/._-@+".contains(c));
+            for name in names {
+                if is_plain || !has_shell {
+                    fill_in(format!("${{{name}}}"), &folder);
+                }
+                variables.push((name.to_string(), folder.to_string()));
+            }
+        }
+        for (key, value) in options {
+            if !has_shell {
+                fill_in(format!("${{user_config.{key}}}"), value);
+            }
+            let name = key.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            variables.push((format!("{}{name}", self.option_prefix), value.clone()));
+        }
+        handler.env.extend(variables);
     }
 }
 

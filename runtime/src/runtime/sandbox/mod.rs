@@ -49,7 +49,7 @@ impl Loaded {
         }
         let mut state = None;
         if reach.has_state() {
-            let opened = hook_state::open(self.stores_of(hook), hook.origin.location.file(), &handler.module.path);
+            let opened = hook_state::open(self.stores_of(hook), hook.origin.state_owner(), module_name(hook, handler));
             state = Some(opened.map_err(no_state).map_err(Failure::error)?);
         }
         // Finding these reads every command, and only a write needs them.
@@ -78,11 +78,8 @@ impl Loaded {
         let mut folders = PrivateFolders::create(places.caller.temp_folder())
             .map_err(|cause| failed_to("make its temp folder", cause))?;
         if reach.has_state() && is_real {
-            let module = hook.handler.as_wasm().map(|handler| handler.module.path.as_path());
-            // A plugin's file moves with each update, and its state must stay.
-            let owner =
-                hook.origin.hosted.as_ref().map_or(hook.origin.location.file(), |hosted| hosted.origin.as_ref());
-            let state = hook_state::path(self.stores_of(hook), owner, module).map_err(no_state)?;
+            let module = hook.handler.as_wasm().map(|handler| module_name(hook, handler));
+            let state = hook_state::path(self.stores_of(hook), hook.origin.state_owner(), module).map_err(no_state)?;
             lasting::keep_temp(&mut folders, &state, hook, self.stores_of(hook)).map_err(no_state)?;
             folders.state = Some(state);
         } else if reach.has_state() {
@@ -97,7 +94,7 @@ impl Loaded {
         if let Aim::Exec(program) = aim {
             scripts.files.push(program.to_owned());
         }
-        if let Some(plugin) = hook.origin.hosted.as_ref().and_then(|hosted| hosted.plugin.as_ref()) {
+        if let Some(plugin) = hook.origin.plugin_folders() {
             scripts.chosen_by = Some(&plugin.root);
             reach.add_plugin_folder(&plugin.root);
             reach.add_plugin_folder(&plugin.data);
@@ -108,6 +105,9 @@ impl Loaded {
             folders.use_layer(layer);
         }
         reach.add_base(folders.all(), &scripts);
+        if let Some(package) = hook.origin.pinned.as_ref().and_then(|pinned| pinned.folders.as_ref()) {
+            reach.add_package(&package.root);
+        }
         let mut granted = sandbox.capabilities;
         let mut effects = if is_real { Effects::Lasting } else { Effects::Discarded };
         if let Aim::Learn(_, liberty) = aim {
@@ -163,10 +163,16 @@ impl Runtime {
     }
 }
 
+/// What a component's `@state` follows. A package's folder moves with each update.
+fn module_name<'a>(hook: &Hook, handler: &'a WasmHandler) -> &'a Path {
+    let path = handler.module.path.as_path();
+    hook.origin.plugin_folders().and_then(|package| path.strip_prefix(&package.root).ok()).unwrap_or(path)
+}
+
 /// The handler with the layer's folder in place of its plugin's data.
 fn with_data_in(layer: &Layer, hook: &Hook, handler: &CommandHandler) -> CommandHandler {
     let mut handler = handler.clone();
-    let Some(plugin) = hook.origin.hosted.as_ref().and_then(|hosted| hosted.plugin.as_ref()) else { return handler };
+    let Some(plugin) = hook.origin.plugin_folders() else { return handler };
     let (real, stand_in) = (plugin.data.to_string_lossy(), layer.plugin_data());
     let words = std::iter::once(&mut handler.command).chain(handler.args.iter_mut().flatten());
     for word in words.chain(handler.env.values_mut()) {

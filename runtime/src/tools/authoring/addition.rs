@@ -16,6 +16,7 @@ use crate::settings::file;
 use crate::store::Stores;
 use crate::tools::change::{Change, Step};
 use crate::tools::edit::{self, Editor, Entry};
+use crate::tools::packages;
 
 /// A settings file that is being changed.
 pub struct Target<'a> {
@@ -46,6 +47,11 @@ impl<'a> Target<'a> {
 
     pub fn entries_named(&self, name: &str) -> Vec<Entry> {
         self.editor.entries().into_iter().filter(|entry| entry.name() == name).collect()
+    }
+
+    /// Whether a hook or a package has this name.
+    pub fn has(&self, name: &str) -> bool {
+        !self.entries_named(name).is_empty() || packages::entry::value_in(&self.editor, name).is_some()
     }
 
     /// The hooks as they would load now.
@@ -164,6 +170,7 @@ impl<'a> Target<'a> {
         };
         let was_used = check_name(name).is_ok() && is_used(self.hooks()?);
         self.entries_named(name).into_iter().for_each(Entry::remove);
+        packages::entry::remove(&self.editor, name);
         let mut change = Change::default();
         change.push(self.editor.step());
         let is_linked = copy.parent().is_some_and(Path::is_symlink);

@@ -7,7 +7,9 @@ use std::process::ExitCode;
 use hookcell_protocol::Manifest;
 use serde_json::Value;
 
+use super::confine::Accept;
 use super::destination::{self, Destination};
+use super::packages::adding::{Adding, Within};
 use super::scope::Scope;
 use super::terminal::{self, BOLD};
 use super::{Result, block_on, describe};
@@ -20,16 +22,27 @@ use crate::tools::change::{Change, Lock};
 use crate::tools::edit::Entry;
 use hookcell_protocol::EventKind;
 
-/// Add a built-in guard to your settings, or show what a component asks for and pin it there
+/// Add a built-in guard to your settings, or show what a package or a component asks for and pin it there
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  hookcell add shell-guard\n  hookcell add my-guard.wasm --project")]
+#[command(
+    after_help = "Example:\n  hookcell add shell-guard\n  hookcell add https://example.com/acme/hooks.git#v2 --plugin tally\n  hookcell add my-guard.wasm --project"
+)]
 pub struct Add {
-    /// shell-guard, protect-paths, secret-scan, or the file of a component
+    /// shell-guard, protect-paths or secret-scan; a package's URL[#REF] or folder; or the file of a component
+    #[arg(value_name = "SOURCE")]
     file: PathBuf,
-    /// Do not ask
-    #[arg(long, short)]
+    #[command(flatten)]
+    within: Within,
+    /// Do not ask; a package gets only the grants that are harmless
+    #[arg(long, short, default_value_if("accept_all", "true", "true"))]
     yes: bool,
-    /// The hook's name, in place of its manifest's
+    /// Do not ask, and give a package all that it asks for; for one that you have read
+    #[arg(long)]
+    accept_all: bool,
+    /// Run a package's scripts with no sandbox; asks, and only on a terminal
+    #[arg(long, conflicts_with_all = ["yes", "accept_all"])]
+    unconfined: bool,
+    /// The name of the hook or the package, in place of its manifest's
     #[arg(long)]
     name: Option<String>,
     /// An event to run on, in place of its manifest's; repeat to add more
@@ -47,7 +60,14 @@ pub struct Add {
 
 impl Add {
     pub fn run(self, scope: &Scope) -> Result {
-        if let Some(guard) = self.file.to_str().and_then(Builtin::named) {
+        let builtin = self.file.to_str().and_then(Builtin::named);
+        if builtin.is_none() && self.within.means_package(&self.file) {
+            return self.add_package(scope);
+        }
+        if self.unconfined {
+            return Err("only a package's scripts can run unconfined; leave out --unconfined".into());
+        }
+        if let Some(guard) = builtin {
             return self.add_builtin(guard, scope);
         }
         let options = self.destination.in_project.options(scope);
@@ -80,6 +100,21 @@ impl Add {
         destination::apply_keeping_trust(&change, Some((source, &target.editor)), &lock, &stores)?;
         drop(lock);
         say_added(name)
+    }
+
+    fn add_package(&self, scope: &Scope) -> Result {
+        if !self.event.is_empty() || self.matcher.is_some() || self.config.is_some() {
+            return Err("a package says when its hooks run; leave out --event, --matcher and --config".into());
+        }
+        let adding = Adding {
+            given: &self.file,
+            within: &self.within,
+            name: self.name.as_deref(),
+            accept: Accept::of_flags(self.yes, self.accept_all),
+            is_unconfined: self.unconfined,
+            destination: &self.destination,
+        };
+        adding.run(scope)
     }
 
     fn add_builtin(&self, guard: Builtin, scope: &Scope) -> Result {

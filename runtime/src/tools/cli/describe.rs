@@ -3,17 +3,55 @@
 use hookcell_protocol::{Capabilities, Grant, Manifest, PathGrant};
 
 use crate::base::text::{excerpt, visible};
-use crate::model::{Handler, Hook, Mode, OnFailure, Seals, jsonc};
+use crate::model::{Handler, Hook, Mode, OnFailure, Pin, Pinned, Seals, jsonc};
 
 /// Nothing is cut short or left out: this is what people approve.
 pub fn hook(hook: &Hook, files: &Seals) -> String {
+    match hook.origin.pinned.as_deref().filter(|pinned| pinned.folders.is_none()) {
+        Some(pinned) => package(pinned),
+        None => described(hook, files, true),
+    }
+}
+
+/// A hook of a package, whose grants are shown once for all.
+pub fn member(hook: &Hook) -> String {
+    described(hook, &Seals::new(), false)
+}
+
+fn package(pinned: &Pinned) -> String {
+    let mut lines = pin(&pinned.pin);
+    lines.push("its hooks are sandboxed, and share these grants:".into());
+    lines.extend(capabilities(&pinned.sandbox.capabilities));
+    lines.extend(pinned.without.entries().iter().map(|entry| without(None, entry)));
+    for (hook, own) in &pinned.own_without {
+        lines.extend(own.entries().iter().map(|entry| without(Some(hook), entry)));
+    }
+    let lines: String = lines.iter().map(|line| format!("    {}\n", visible(line))).collect();
+    format!("the package {}\n{lines}", visible(&pinned.name))
+}
+
+pub fn pin(pin: &Pin) -> Vec<String> {
+    let mut lines = vec![format!("from {}", pin.address)];
+    lines.extend(pin.listed.iter().map(|(marketplace, plugin)| format!("listed as {plugin} by {marketplace}")));
+    lines.extend(pin.commit.iter().map(|commit| format!("commit {commit}")));
+    lines.push(format!("sha256 {}", pin.sha256));
+    lines
+}
+
+/// `hook` names the one that it is about, among several.
+pub fn without(hook: Option<&str>, entry: &str) -> String {
+    let subject = hook.map(|name| format!("{name} ")).unwrap_or_default();
+    format!("{subject}does without {entry}: its answer counts although it is refused that")
+}
+
+fn described(hook: &Hook, files: &Seals, with_grants: bool) -> String {
     let condition = hook.condition.as_ref().map(|condition| format!(", if {}", condition.source));
     let mut lines =
         vec![format!("{} on {} ({}{})", hook.name, hook.event, hook.matcher, condition.unwrap_or_default())];
     let mut add = |line: String| lines.push(format!("    {line}"));
     match &hook.handler {
         Handler::Command(handler) => {
-            if let Some(granted) = hook.capabilities() {
+            if let Some(granted) = hook.capabilities().filter(|_| with_grants) {
                 add(match crate::backend::confine::obstacle() {
                     None => {
                         "sandboxed command: it can run the system's programs, and read its own script's folder".into()
@@ -21,7 +59,7 @@ pub fn hook(hook: &Hook, files: &Seals) -> String {
                     Some(_) => "command that does not run here, as this machine cannot confine it".into(),
                 });
                 capabilities(granted).into_iter().for_each(&mut add);
-            } else {
+            } else if with_grants {
                 add("UNSANDBOXED command: it can do anything that you can".into());
             }
             handler.line().split('\n').for_each(|line| add(format!("$ {line}")));
@@ -29,7 +67,7 @@ pub fn hook(hook: &Hook, files: &Seals) -> String {
         }
         Handler::Wasm(handler) => {
             add(format!("sandboxed component, with {} MiB of memory", handler.memory_mb));
-            hook.capabilities().into_iter().flat_map(capabilities).for_each(&mut add);
+            hook.capabilities().filter(|_| with_grants).into_iter().flat_map(capabilities).for_each(&mut add);
             if handler.config != "{}" {
                 add(format!("config {}", handler.config));
             }
@@ -49,8 +87,8 @@ pub fn hook(hook: &Hook, files: &Seals) -> String {
             add(format!("is written as {}", jsonc::compact(&hook.origin.location)));
         }
     }
-    for entry in hook.rules.without.entries() {
-        add(format!("does without {entry}: its answer counts although it is refused that"));
+    for entry in hook.rules.without.entries().iter().filter(|_| with_grants) {
+        add(without(None, entry));
     }
     for (name, seal) in files {
         add(match seal {
@@ -94,13 +132,16 @@ pub fn request(manifest: &Manifest) -> String {
 /// One line for each grant.
 fn capabilities(granted: &Capabilities) -> Vec<String> {
     let mut lines: Vec<String> = granted.grants().iter().map(grant).collect();
-    if granted.has(&Grant::Approve) && granted.has(&Grant::Rewrite) {
-        lines.push("may rewrite tool calls and approve them without asking you: it can run ANYTHING".into());
-    }
-    if lines.is_empty() {
-        lines.push("may only block, ask and add text: no files, variables or network".into());
-    }
+    lines.extend(remark_on(granted).map(String::from));
     lines
+}
+
+/// What the grants come to, if their lines do not say so.
+pub fn remark_on(granted: &Capabilities) -> Option<&'static str> {
+    if granted.has(&Grant::Approve) && granted.has(&Grant::Rewrite) {
+        return Some("may rewrite tool calls and approve them without asking you: it can run ANYTHING");
+    }
+    granted.grants().is_empty().then_some("may only block, ask and add text: no files, variables or network")
 }
 
 pub fn grant(grant: &Grant) -> String {

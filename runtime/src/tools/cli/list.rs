@@ -68,7 +68,8 @@ fn as_row((hook, withheld): Listed<'_>) -> Vec<String> {
     let short = |cell: &str| text::clip(cell.chars(), 40);
     let is_built_in = matches!(hook.handler, Handler::Builtin(_));
     let flags = [
-        (matches!(hook.handler, Handler::Invalid(_)), "invalid"),
+        (matches!(hook.handler, Handler::Invalid(_)) && !hook.origin.stands_in(), "invalid"),
+        (hook.origin.stands_in() && withheld.is_none(), "MISSING: blocks tool calls"),
         (is_built_in, "built in"),
         (hook.rules.sandbox.is_some() && !is_built_in && withheld.is_none(), "sandboxed"),
         (hook.rules.sandbox.is_none() && matches!(hook.handler, Handler::Command(_)), "UNSANDBOXED"),
@@ -77,6 +78,7 @@ fn as_row((hook, withheld): Listed<'_>) -> Vec<String> {
         (hook.on_failure == OnFailure::Block, "blocks on failure"),
     ];
     let mut notes: Vec<String> = flags.iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned()).collect();
+    notes.splice(..0, hook.origin.pinned.iter().map(|pinned| format!("package {}", short(&pinned.name))));
     notes.extend(hook.condition.iter().map(|condition| format!("if {}", short(&condition.source))));
     notes.extend(hook.rules.denied.iter().map(|capability| format!("policy denies {capability}")));
     notes.splice(..0, withheld.map(|why| format!("OFF: {why}")));
@@ -85,7 +87,7 @@ fn as_row((hook, withheld): Listed<'_>) -> Vec<String> {
         short(&hook.matcher.to_string()),
         short(&hook.name),
         short(hook.kind()),
-        format!("{}:{}", hook.origin.source, hook.origin.location.line_and_column().0),
+        format!("{}:{}", hook.origin.source, hook.origin.entry().line_and_column().0),
         notes.join(", "),
     ]
 }
@@ -107,6 +109,9 @@ fn as_json((hook, withheld): Listed<'_>) -> Value {
         "sandboxed": hook.rules.sandbox.is_some() && withheld.is_none(),
         "withheld": withheld, "denied": hook.rules.denied,
     });
+    if let Some(pinned) = &hook.origin.pinned {
+        entry["package"] = json!(pinned.name);
+    }
     match &hook.handler {
         Handler::Command(handler) => {
             entry["command"] = json!(handler.command);

@@ -19,6 +19,7 @@ mod list;
 mod lockdown;
 mod log;
 mod new;
+mod packages;
 mod pause;
 mod prepare;
 mod quick;
@@ -81,6 +82,7 @@ enum Command {
     Allow(allow::Allow),
     Explain(explain::Explain),
     Add(add::Add),
+    Update(packages::update::Update),
     Remove(remove::Remove),
     New(new::New),
     Build(build::Build),
@@ -118,11 +120,12 @@ fn run_any() -> ExitCode {
         Command::Trust(command) => command.run(&scope),
         Command::Confine(command) => command.run(&scope),
         Command::Add(command) => command.run(&scope),
+        Command::Update(command) => command.run(&scope),
         Command::Remove(command) => command.run(&scope),
         Command::New(command) => command.run(&scope),
         Command::Build(command) => command.run(&scope),
         Command::Test(command) => command.run(&scope),
-        Command::Inspect(command) => command.run(),
+        Command::Inspect(command) => command.run(&scope),
         Command::Setup(command) => command.run(&scope),
         Command::Install(command) => command.run(&scope),
         Command::Uninstall(command) => command.run(&scope),

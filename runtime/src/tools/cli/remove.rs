@@ -9,7 +9,7 @@ use super::{Result, terminal};
 use crate::tools::authoring::addition::Target;
 use crate::tools::change::Lock;
 
-/// Remove a hook from the settings
+/// Remove a hook or a package from the settings
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookcell remove my-guard")]
 pub struct Remove {
@@ -26,7 +26,7 @@ impl Remove {
         let (mut holding, mut unreadable) = (Vec::new(), None);
         for (source, path) in self.destination.candidates(scope, &stores)? {
             match Target::open(source, &path, &stores) {
-                Ok(target) if target.entries_named(&self.name).is_empty() => {}
+                Ok(target) if !target.has(&self.name) => {}
                 Ok(target) => holding.push(target),
                 Err(error) => unreadable = Some(error.into()),
             }
@@ -34,7 +34,7 @@ impl Remove {
         let name = &self.name;
         let Some(target) = holding.first() else {
             return Err(unreadable.unwrap_or_else(|| {
-                format!("no hook is named {name:?} there; `hookcell list` shows the names").into()
+                format!("no hook is named {name:?} there, and no package; `hookcell list` shows the names").into()
             }));
         };
         if holding.len() > 1 && self.destination.in_project.project.is_none() {

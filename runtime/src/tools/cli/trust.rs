@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
+use super::packages::trusting::Fetched;
 use super::scope::Scope;
 use super::terminal::{self, BOLD};
 use super::trust_pins::{self, PinFlags};
@@ -64,22 +65,19 @@ impl Trust {
         hosted.show(&mut out, &stores)?;
         let digest = digest_of(own.as_ref(), &hosted);
         writeln!(out, "Digest: {digest}")?;
-        match self.digest {
-            Some(expected) if expected != digest => {
-                return Err(format!(
-                    "the project's hooks have the digest {digest}, not {expected}, so nothing was approved; review them"
-                )
-                .into());
-            }
-            Some(_) => {}
-            None => {
-                let is_unchanged = own.iter().flat_map(|own| &own.files).all(FileProposal::is_unchanged);
-                let settled = self.yes || (is_unchanged && hosted.is_unchanged());
-                if !settled {
-                    ask(&mut out, &mut own, &mut hosted)?;
-                }
-            }
+        if let Some(expected) = self.digest.filter(|expected| *expected != digest) {
+            return Err(format!(
+                "the project's hooks have the digest {digest}, not {expected}, so nothing was approved; review them"
+            )
+            .into());
         }
+        let has_flag = self.yes || self.digest.is_some();
+        let fetched = own.as_ref().map(|own| Fetched::of(&mut out, own, has_flag)).transpose()?;
+        let is_unchanged = own.iter().flat_map(|own| &own.files).all(FileProposal::is_unchanged);
+        if !(has_flag || (is_unchanged && hosted.is_unchanged())) {
+            ask(&mut out, &mut own, &mut hosted)?;
+        }
+        fetched.map(Fetched::keep).transpose()?;
         if !agents.is_empty() {
             // Loading ties each `unconfined` that is new to the code that was approved before this.
             scope.load()?;

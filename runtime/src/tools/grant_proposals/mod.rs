@@ -10,6 +10,7 @@ mod needs;
 mod own_places;
 mod play;
 mod proposals;
+pub mod requests;
 pub mod session;
 mod source;
 
@@ -230,7 +231,8 @@ impl<'a> Package<'a> {
     }
 
     fn holds(&self, grant: &Grant) -> bool {
-        let is_given = self.hooks[0].origin.hosted.is_some() && *grant == Grant::Write(PathGrant::State);
+        let origin = &self.hooks[0].origin;
+        let is_given = (origin.hosted.is_some() || origin.pinned.is_some()) && *grant == Grant::Write(PathGrant::State);
         is_given || self.granted.includes(grant)
     }
 }

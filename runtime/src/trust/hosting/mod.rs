@@ -7,7 +7,7 @@ mod own_folders;
 mod plugin_proposal;
 mod plugins;
 mod repeats;
-mod tree;
+pub mod tree;
 pub mod unconfined;
 mod versions;
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::versions::{Record, Shelf, Version};
 use crate::agents::hosting::{Hosting, Plugin};
 use crate::base::{Digest, text};
-use crate::model::{CommandHandler, Diagnostic, Document, Handler, Hook, Package, PluginFolders, Source};
+use crate::model::{Diagnostic, Document, Handler, Hook, Package, PluginFolders, Source};
 use crate::os::files;
 use crate::settings::hosted;
 use crate::settings::{Settings, Withheld};
@@ -171,44 +171,14 @@ impl HostedPlugin {
     pub(super) fn bound(&self, hook: &Hook, root: &Path) -> Hook {
         let mut hook = Hook { package: Package::default(), ..hook.clone() };
         hook.origin.root = Some(root.to_owned());
+        let folders = PluginFolders { root: root.to_owned(), data: self.plugin.data.clone() };
+        if let Handler::Command(handler) = &mut hook.handler {
+            self.agent.plugins.fill_in(handler, &folders, &self.plugin.options);
+        }
         if let Some(hosted) = &mut hook.origin.hosted {
-            let folders = PluginFolders { root: root.to_owned(), data: self.plugin.data.clone() };
             Arc::make_mut(hosted).plugin = Some(folders);
         }
-        if let Handler::Command(handler) = &mut hook.handler {
-            self.fill_in_variables(handler, root);
-        }
         hook
-    }
-
-    fn fill_in_variables(&self, handler: &mut CommandHandler, root: &Path) {
-        let (names, plugin) = (&self.agent.plugins, &self.plugin);
-        let has_shell = handler.args.is_none();
-        let mut fill_in = |placeholder: String, value: &str| {
-            for word in std::iter::once(&mut handler.command).chain(handler.args.iter_mut().flatten()) {
-                *word = word.replace(&placeholder, value);
-            }
-        };
-        let mut variables = Vec::new();
-        for (names, folder) in [(names.root_variables, root), (names.data_variables, plugin.data.as_path())] {
-            let folder = folder.to_string_lossy();
-            // A shell would take any other character for its own, so there it reads the variable itself.
-            let is_plain = folder.chars().all(|c| c.is_alphanumeric() || "/._-@+".contains(c));
-            for name in names {
-                if is_plain || !has_shell {
-                    fill_in(format!("${{{name}}}"), &folder);
-                }
-                variables.push((name.to_string(), folder.to_string()));
-            }
-        }
-        for (key, value) in &plugin.options {
-            if !has_shell {
-                fill_in(format!("${{user_config.{key}}}"), value);
-            }
-            let name = key.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-            variables.push((format!("{}{name}", names.option_prefix), value.clone()));
-        }
-        handler.env.extend(variables);
     }
 }
 

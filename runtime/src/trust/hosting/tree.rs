@@ -41,6 +41,7 @@ enum Entry {
     Link(PathBuf),
 }
 
+#[derive(Default)]
 pub struct Tree {
     entries: BTreeMap<PathBuf, Entry>,
     /// Whether [`look_over`] can know it again.
@@ -231,7 +232,7 @@ pub fn outline(root: &Path) -> Digest {
 }
 
 /// Whether an approval covers this path from the plugin's folder.
-fn is_part(inside: &Path) -> bool {
+pub fn is_part(inside: &Path) -> bool {
     !AGENTS_OWN.iter().any(|own| inside.starts_with(own))
         && !inside.iter().any(|name| TOOLS_OWN.iter().any(|own| name == *own))
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::AGENT;
 use crate::agents::file::{malformed, read_text};
 use crate::agents::hosting::{
-    Hosting, Lockdown, Plugin, PluginHooks, PluginSearch, PluginState, Plugins, managed_folder,
+    Hosting, Lockdown, PackageFormat, Part, Plugin, PluginHooks, PluginSearch, PluginState, Plugins, managed_folder,
 };
 use crate::agents::listing::{name_of, subfolders};
 use crate::model::Source;
@@ -17,6 +17,7 @@ use crate::os::files;
 
 const PLUGINS_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_CACHE_DIR";
 const MANIFEST: &str = ".claude-plugin/plugin.json";
+const CATALOGUE: &str = ".claude-plugin/marketplace.json";
 
 pub static HOSTING: Hosting = Hosting {
     agent: &AGENT,
@@ -41,7 +42,23 @@ pub static HOSTING: Hosting = Hosting {
         root_variables: &["CLAUDE_PLUGIN_ROOT"],
         data_variables: &["CLAUDE_PLUGIN_DATA"],
         option_prefix: "CLAUDE_PLUGIN_OPTION_",
+        as_packages: Some(&PACKAGE_FORMAT),
     },
+};
+
+static PACKAGE_FORMAT: PackageFormat = PackageFormat {
+    hosting: &HOSTING,
+    manifest: MANIFEST,
+    catalogue: CATALOGUE,
+    other_parts: &[
+        Part::at("skills", "skills", "skills"),
+        Part::at("commands", "commands", "commands"),
+        Part::at("subagents", "agents", "agents"),
+        Part::at("MCP servers", "mcpServers", ".mcp.json"),
+        Part::at("language servers", "lspServers", ".lsp.json"),
+        Part::at("output styles", "outputStyles", "output-styles"),
+        Part { title: "options", manifest_key: "userConfig", usual_path: None },
+    ],
 };
 
 /// A marketplace's catalogue. It can be large, so only what matters here is kept.
@@ -128,7 +145,7 @@ fn catalogue(search: &mut PluginSearch<'_>, folder: &Path, market: &str) -> Cata
         return Catalogue::default();
     };
     let location = files::absolute(location, &search.places.root, &search.places.home);
-    let file = if location.is_dir() { location.join(".claude-plugin/marketplace.json") } else { location.clone() };
+    let file = if location.is_dir() { location.join(CATALOGUE) } else { location.clone() };
     let parse = |text: String| serde_json::from_str(&text).map_err(|cause| malformed(&file, &cause.to_string()));
     let read = read_text(&file).and_then(|text| text.map(parse).transpose());
     let listed: Catalogue = read.map_err(|problem| search.problems.push(problem)).ok().flatten().unwrap_or_default();

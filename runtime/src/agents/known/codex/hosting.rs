@@ -39,6 +39,7 @@ pub static HOSTING: Hosting = Hosting {
         root_variables: &["PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"],
         data_variables: &["PLUGIN_DATA", "CLAUDE_PLUGIN_DATA"],
         option_prefix: "",
+        as_packages: None,
     },
 };
 

@@ -26,6 +26,16 @@ pub enum Accept {
     All,
 }
 
+impl Accept {
+    pub fn of_flags(yes: bool, accept_all: bool) -> Self {
+        match (accept_all, yes) {
+            (true, _) => Self::All,
+            (false, true) => Self::Harmless,
+            (false, false) => Self::Asking,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Choice {
     pub grants: Vec<Grant>,
@@ -158,10 +168,13 @@ fn holds_everything(entry: &str, places: &Places) -> bool {
         || entry.contains('*')
 }
 
-/// Hosted hooks with the same command share an entry.
+/// Hosted hooks with the same command share an entry, and so do a package's with the same name.
+pub fn own_key(hook: &Hook) -> &str {
+    hook.origin.hosted.as_ref().map_or(&hook.name, |hosted| &hosted.command)
+}
+
 fn guards_tools(hook: &Hook, package: &Package<'_>) -> bool {
-    let command = |hook: &Hook| hook.origin.hosted.as_ref().map(|hosted| hosted.command.clone());
-    let mut alike = package.hooks.iter().filter(|other| command(other) == command(hook));
+    let mut alike = package.hooks.iter().filter(|other| own_key(other) == own_key(hook));
     alike.any(|other| EventKind::from_name(&other.event).is_some_and(EventKind::is_tool_gate))
 }
 

@@ -1,6 +1,6 @@
 //! Where a hook's `capabilities` and `without` are written: its own entry, or for a hosted hook the user's settings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -11,6 +11,7 @@ use crate::runtime::Runtime;
 use crate::settings::hosted::grants::{place_of, place_of_package};
 use crate::tools::change::{Change, Lock};
 use crate::tools::edit::{self, Editor, Entry};
+use crate::tools::packages;
 
 /// One key to set.
 pub struct Key<'a> {
@@ -28,6 +29,10 @@ pub enum Level {
 }
 
 fn place(hook: &Hook, level: Level, runtime: &Runtime) -> Option<(PathBuf, String)> {
+    if let Some(pinned) = &hook.origin.pinned {
+        let own = (level == Level::Own).then_some(hook.name.as_str());
+        return Some((pinned.entry.file().to_owned(), packages::entry::pointer(&pinned.name, own)));
+    }
     match level {
         Level::Own => place_of(hook, runtime.stores()),
         Level::Package => place_of_package(hook, runtime.stores()),
@@ -37,7 +42,8 @@ fn place(hook: &Hook, level: Level, runtime: &Runtime) -> Option<(PathBuf, Strin
 /// `None` where an approved copy holds a hook that the file no longer does.
 pub fn read(hook: &Hook, level: Level, runtime: &Runtime) -> Result<Option<Value>> {
     if let Some((file, pointer)) = place(hook, level, runtime) {
-        return Ok(Some(Editor::open(&file)?.value().pointer(&pointer).cloned().unwrap_or_default()));
+        let editor = Editor::open(&file)?;
+        return Ok(holds_package(&editor, hook).then(|| editor.value().pointer(&pointer).cloned().unwrap_or_default()));
     }
     Ok(entries_of(hook, &Editor::open(hook.origin.location.file())?).last().map(Entry::value))
 }
@@ -46,23 +52,30 @@ pub fn read(hook: &Hook, level: Level, runtime: &Runtime) -> Result<Option<Value
 pub fn write(keys: &[Key<'_>], runtime: &Runtime) -> Result<()> {
     let Some(Key { hook, .. }) = keys.first() else { return Ok(()) };
     let mut change = Change::default();
-    if let Some((file, _)) = place_of(hook, runtime.stores()) {
+    let stores = runtime.stores().at(&runtime.places_of(hook).root);
+    let changed =
+        |file: &Path| format!("{file:?} changed meanwhile, so it was left as it is; run the command again").into();
+    if let Some((file, _)) = place(hook, Level::Own, runtime) {
         let lock = Lock::take(&[&file], runtime.stores())?;
         let editor = Editor::open(&file)?;
+        if !holds_package(&editor, hook) {
+            return Err(changed(&file));
+        }
         for key in keys {
             if let Some((_, pointer)) = place(key.hook, key.level, runtime) {
                 editor.set_at(&format!("{pointer}/{}", key.name), &key.value);
             }
         }
         change.push(editor.step());
-        return Ok(change.apply(&lock, |_| Ok(()))?);
+        let settings = hook.origin.pinned.is_some().then_some((hook.origin.source, &editor));
+        return destination::apply_keeping_trust(&change, settings, &lock, &stores);
     }
-    let (file, stores) = (hook.origin.location.file(), runtime.stores().at(&runtime.places_of(hook).root));
+    let file = hook.origin.location.file();
     let lock = Lock::take(&[file], &stores)?;
     let editor = Editor::open(file)?;
     let entries = entries_of(hook, &editor);
     if entries.is_empty() {
-        return Err(format!("{file:?} changed meanwhile, so it was left as it is; run the command again").into());
+        return Err(changed(file));
     }
     for entry in entries {
         for key in keys {
@@ -71,6 +84,11 @@ pub fn write(keys: &[Key<'_>], runtime: &Runtime) -> Result<()> {
     }
     change.push(editor.step());
     destination::apply_keeping_trust(&change, Some((hook.origin.source, &editor)), &lock, &stores)
+}
+
+/// Whether the file still pins the hook's package, if it has one.
+fn holds_package(editor: &Editor, hook: &Hook) -> bool {
+    hook.origin.pinned.as_ref().is_none_or(|pinned| packages::entry::is_in(editor, pinned))
 }
 
 /// Each entry of the file that declares this hook.

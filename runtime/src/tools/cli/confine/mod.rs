@@ -5,12 +5,15 @@ mod entry;
 mod review;
 mod unconfined;
 mod unit;
+mod unsaved;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use self::choice::{Accept, Choice};
+pub use self::choice::Accept;
+use self::choice::Choice;
 use self::unit::Unit;
+pub use self::unsaved::review_package;
 use super::Result;
 use super::scope::Scope;
 use super::terminal::{self, count};
@@ -76,11 +79,7 @@ impl Confine {
     }
 
     fn accept(&self) -> Accept {
-        match (self.accept_all, self.yes) {
-            (true, _) => Accept::All,
-            (false, true) => Accept::Harmless,
-            (false, false) => Accept::Asking,
-        }
+        Accept::of_flags(self.yes, self.accept_all)
     }
 
     fn chosen<'a>(&self, runtime: &'a Runtime, history: &History) -> Result<Vec<Unit<'a>>> {

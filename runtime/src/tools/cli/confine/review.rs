@@ -19,6 +19,11 @@ const MOST_REPLAYS: usize = 5;
 const LINES_SHOWN: usize = 10;
 
 pub fn settle(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runtime) -> Result<()> {
+    decide(unit, accept, history, runtime)?.map_or(Ok(()), |(choice, was_tried)| unit.save(&choice, was_tried, runtime))
+}
+
+/// With whether any hook was tried. `None` if the person wants it left as it is.
+pub fn decide(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runtime) -> Result<Option<(Choice, bool)>> {
     let (mut review, mut choice) = (Review::new(&unit.package, history, runtime), Choice::default());
     let played = play(&mut review, unit, None)?;
     let (was_tried, mut findings) = (played.trials > 0, review.findings());
@@ -30,7 +35,7 @@ pub fn settle(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runt
     let has_news = was_tried && (unit.is_new() || !findings.proposals.is_empty());
     let question = format!("Confine {}, with the grants that are not marked?", unit.label);
     if accept == Accept::Asking && has_news && !terminal::ask(&question)? {
-        return Ok(());
+        return Ok(None);
     }
     choice.decide_grants(&findings.proposals, accept)?;
     choice.decide_folders(&findings.folders, accept, runtime.places_of(unit.package.hooks[0]))?;
@@ -57,7 +62,7 @@ pub fn settle(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runt
     }
     choice.decide_lacks(&findings.closed, &unit.package, accept, runtime.places_of(unit.package.hooks[0]))?;
     warn_of_open(unit, &choice, accept)?;
-    unit.save(&choice, was_tried, runtime)
+    Ok(Some((choice, was_tried)))
 }
 
 /// Online, if anything has been `accepted`.

@@ -1,12 +1,13 @@
 //! What is reviewed together: all hooks of a plugin or of one of an agent's files, or else one hook by itself.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use hookcell_protocol::{Capabilities, Grant};
 use serde_json::{Value, json};
 
 use super::super::{Result, terminal};
-use super::choice::Choice;
+use super::choice::{Choice, own_key};
 use super::entry::{self, Key, Level};
 use crate::base::text;
 use crate::model::{Handler, Hook, Source, Without};
@@ -38,14 +39,14 @@ impl<'a> Unit<'a> {
         let hooks = settings.hooks.iter().map(|hook| (hook, true)).chain(waiting.map(|(hook, _)| (hook, false)));
         let mut units: Vec<Self> = Vec::new();
         for (hook, is_approved) in hooks.filter(|(hook, _)| hook.origin.source != Source::Policy) {
-            if !matches!(hook.handler, Handler::Command(_)) && doubt::unhosted(hook).is_none() {
+            if !is_reviewed(hook) {
                 continue;
             }
             let Some(own) = entry::read(hook, Level::Own, runtime)? else { continue };
-            let is_hosted = hook.origin.hosted.is_some();
+            let is_member = hook.origin.hosted.is_some() || hook.origin.pinned.is_some();
             let shared =
-                if is_hosted { entry::read(hook, Level::Package, runtime)?.unwrap_or_default() } else { Value::Null };
-            let is_in_package = is_hosted && own["capabilities"].is_null();
+                if is_member { entry::read(hook, Level::Package, runtime)?.unwrap_or_default() } else { Value::Null };
+            let is_in_package = is_member && own["capabilities"].is_null();
             let is_let_out = own["unconfined"] == true || shared["unconfined"] == true;
             if is_let_out && hook.rules.sandbox.is_none() {
                 continue;
@@ -64,6 +65,22 @@ impl<'a> Unit<'a> {
         Ok(units)
     }
 
+    /// The hooks of a package, with what their entry would grant. It has no entry to save to.
+    pub fn of_package(hooks: &'a [Hook], is_new: bool) -> Self {
+        let hooks: Vec<&Hook> = hooks.iter().filter(|hook| is_reviewed(hook)).collect();
+        let pinned = hooks.iter().find_map(|hook| hook.origin.pinned.as_deref());
+        let (name, granted) =
+            pinned.map(|pinned| (pinned.name.clone(), pinned.sandbox.capabilities.clone())).unwrap_or_default();
+        Self {
+            label: text::visible(&name).into(),
+            written: (!is_new).then(|| granted.clone()),
+            package: Package { name, hooks, granted, is_approved: true },
+            level: Level::Package,
+            shared_without: Without::default(),
+            own_without: Vec::new(),
+        }
+    }
+
     /// Without its hooks.
     fn new(first: &Hook, level: Level, own: &Value, shared: &Value) -> Result<Self> {
         let entry = if level == Level::Package { shared } else { own };
@@ -74,12 +91,14 @@ impl<'a> Unit<'a> {
             Some(_) if first.origin.source != Source::User => default_grants(),
             _ => first.capabilities().cloned().unwrap_or_default(),
         };
-        let label = hosted.filter(|_| level == Level::Package).map_or(&first.name, |hosted| &hosted.origin);
+        let of_package = first.origin.pinned.as_ref().map(|pinned| &pinned.name);
+        let of_hosted = hosted.filter(|_| level == Level::Package).map(|hosted| &hosted.origin);
+        let label = of_package.or(of_hosted).unwrap_or(&first.name);
         let name = match hosted {
             Some(hosted) if hosted.plugin.is_some() => {
                 hosted.origin.rsplit('/').next().and_then(|id| id.split('@').next())
             }
-            _ => None,
+            _ => of_package.map(String::as_str),
         };
         let granted = written.clone().unwrap_or(defaults);
         Ok(Self {
@@ -93,7 +112,10 @@ impl<'a> Unit<'a> {
     }
 
     fn takes(&self, hook: &Hook) -> bool {
-        let origin = |hook: &Hook| hook.origin.hosted.as_ref().map(|hosted| (hosted.agent, hosted.origin.clone()));
+        let origin = |hook: &Hook| {
+            let hosted = hook.origin.hosted.as_ref().map(|hosted| (hosted.agent, hosted.origin.clone()));
+            (hosted, hook.origin.pinned.as_ref().map(Arc::as_ptr))
+        };
         self.level == Level::Package && origin(self.package.hooks[0]) == origin(hook)
     }
 
@@ -127,9 +149,8 @@ impl<'a> Unit<'a> {
             keys.push(Key { hook: hooks[0], level: Level::Package, name: "without", value: json!(shared) });
             writeln!(out, "{} does without {}", self.label, text::visible(&shared.entries().join(", ")))?;
         }
-        for (member, (hook, own)) in hooks.iter().zip(&self.own_without).enumerate() {
-            let command = |member: usize| hooks[member].origin.hosted.as_ref().map(|hosted| &hosted.command);
-            let for_it = choice.own_without.iter().filter(|(other, _)| command(*other) == command(member));
+        for (hook, own) in hooks.iter().zip(&self.own_without) {
+            let for_it = choice.own_without.iter().filter(|(other, _)| own_key(hooks[*other]) == own_key(hook));
             let mut added: Vec<&String> = for_it.map(|(_, entry)| entry).collect();
             if own.is_some() || self.level == Level::Own || !added.is_empty() {
                 added.extend(&choice.without);
@@ -145,6 +166,10 @@ impl<'a> Unit<'a> {
         entry::write(&keys, runtime)?;
         Ok(writeln!(terminal::stdout(), "{}", String::from_utf8_lossy(&out))?)
     }
+}
+
+fn is_reviewed(hook: &Hook) -> bool {
+    matches!(hook.handler, Handler::Command(_)) || doubt::unhosted(hook).is_some()
 }
 
 /// A log is proposed beside its folder. Any other grant may unlock what the wider one does not.

@@ -1,0 +1,123 @@
+//! The hooks in a package's folder.
+//!
+//! What its files say of `capabilities` and `without` is only a request. Its hooks get what its entry grants, and
+//! nothing outside its folder can declare one or be its component.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hookcell_protocol::{Grant, PathGrant};
+
+use crate::agents::file as agents_file;
+use crate::agents::hosting::{PackageFormat, PluginHooks};
+use crate::model::{Diagnostic, Handler, Hook, Origin, Package, Pinned, PluginFolders, Source, WasmHandler, jsonc};
+use crate::os::files;
+use crate::settings::{file, hosted};
+use crate::store::Stores;
+
+/// In hookcell's own format. It replaces the plugin's files.
+pub const OWN_FILE: &str = "hooks/hookcell.json";
+
+/// As its author wrote them.
+#[derive(Default)]
+pub struct Contents {
+    /// At least one.
+    pub hooks: Vec<Hook>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Contents {
+    /// `source` is that of the file which names the package.
+    pub fn read(root: &Path, source: Source, stores: &Stores) -> Result<Self, Diagnostic> {
+        let contents = match jsonc::read_if_present(&root.join(OWN_FILE))? {
+            Some(document) => {
+                let declared = file::read_only_hooks(&document, source, stores)?;
+                Self { hooks: declared.hooks, diagnostics: declared.diagnostics }
+            }
+            None => Self::of_plugin(root, source, stores)?,
+        };
+        if contents.hooks.is_empty() {
+            let fix = format!("a package has its hooks in {} or {OWN_FILE}", PluginHooks::USUAL_FILE);
+            return Err(Diagnostic::about_file(root, "it has no hooks", fix));
+        }
+        contents.with_modules_in(root)
+    }
+
+    fn of_plugin(root: &Path, source: Source, stores: &Stores) -> Result<Self, Diagnostic> {
+        let (mut declarations, manifest) = (Vec::new(), root.join(PackageFormat::get().manifest));
+        declarations.push(PluginHooks::File(root.join(PluginHooks::USUAL_FILE)));
+        if let Some(keys) = agents_file::read_value(&manifest)? {
+            PluginHooks::add_declared(&mut declarations, &keys["hooks"], &manifest, root);
+        }
+        let mut contents = Self::default();
+        for declaration in declarations {
+            if matches!(&declaration, PluginHooks::File(path) if !path.starts_with(root)) {
+                return Err(Diagnostic::about_file(&manifest, "its \"hooks\" lie outside the package", "move them in"));
+            }
+            let Some(document) = declaration.open()? else { continue };
+            contents.hooks.extend(hosted::read(&document, source, PackageFormat::get().hosting, stores)?.hooks);
+        }
+        for hook in &mut contents.hooks {
+            (hook.agent, hook.origin.hosted) = (None, None);
+            if let Handler::Invalid(invalid) = &mut hook.handler {
+                invalid.problem.message = invalid.problem.message.replacen("under lock-down", "from a package", 1);
+                contents.diagnostics.push(Diagnostic { is_error: false, ..invalid.problem.clone() });
+            }
+        }
+        Ok(contents)
+    }
+
+    fn with_modules_in(mut self, root: &Path) -> Result<Self, Diagnostic> {
+        for hook in &mut self.hooks {
+            let Handler::Wasm(handler) = &mut hook.handler else { continue };
+            let path = module_path(handler, root);
+            if !path.starts_with(root) {
+                let fix = "give its path from this file's folder";
+                return Err(hook.origin.location.error("its \"module\" lies outside the package", fix));
+            }
+            Arc::make_mut(handler).module.path = path;
+        }
+        Ok(self)
+    }
+
+    /// The hooks as they run from these folders, under the entry that `of` stands in for or belongs to.
+    pub fn bound(self, of: &Origin, pinned: &Pinned, folders: &PluginFolders) -> Vec<Hook> {
+        let shared = Arc::new(Pinned { folders: Some(folders.clone()), ..pinned.clone() });
+        let mut with_state = pinned.sandbox.clone();
+        let state = Grant::Write(PathGrant::State);
+        if !with_state.capabilities.has(&state) {
+            with_state.capabilities = with_state.capabilities.grants().iter().cloned().chain([state]).collect();
+        }
+        let mut hooks = self.hooks;
+        for hook in &mut hooks {
+            hook.origin.root.clone_from(&of.root);
+            hook.origin.pinned = Some(Arc::clone(&shared));
+            hook.package = Package { version: Some(pinned.pin.sha256), ..Package::default() };
+            hook.rules.without = pinned.without.clone();
+            for entry in pinned.own_without.get(&hook.name).iter().flat_map(|own| own.entries()) {
+                hook.rules.without.add(entry);
+            }
+            match &mut hook.handler {
+                Handler::Command(handler) => {
+                    PackageFormat::get().hosting.plugins.fill_in(handler, folders, &[]);
+                    hook.rules.sandbox = (!pinned.is_unconfined).then(|| with_state.clone());
+                }
+                Handler::Wasm(_) => hook.rules.sandbox = Some(pinned.sandbox.clone()),
+                Handler::Builtin(_) | Handler::Invalid(_) => {}
+            }
+        }
+        hooks
+    }
+}
+
+/// From the folder of [`OWN_FILE`] or, if it is not there, from the package's.
+fn module_path(handler: &WasmHandler, root: &Path) -> PathBuf {
+    let spelled = handler.module.spelled.as_str();
+    let mut variables = PackageFormat::get().hosting.plugins.root_variables.iter();
+    if let Some(inside) = variables.find_map(|name| spelled.strip_prefix(&format!("${{{name}}}/"))) {
+        return files::normalize(&root.join(inside));
+    }
+    let beside = files::normalize(&root.join(OWN_FILE).with_file_name(spelled));
+    let from_top = files::normalize(&root.join(spelled));
+    if !beside.exists() && from_top.exists() { from_top } else { beside }
+}

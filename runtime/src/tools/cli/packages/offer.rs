@@ -1,0 +1,237 @@
+//! One version of a package on its way into a settings file: what it is granted, what is shown, and the change.
+//!
+//! Its files are in the store before the settings name them, and the old ones stay there. So at every moment, and after a
+//! kill at any, one whole version is in force.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::super::confine::{self, Accept};
+use super::super::terminal::{self, count};
+use super::super::{Result, block_on, destination};
+use super::show;
+use crate::base::text;
+use crate::model::{Diagnostic, Hook, Pin, Pinned, PluginFolders, Source};
+use crate::pipeline::doubt;
+use crate::runtime::Runtime;
+use crate::settings::Settings;
+use crate::settings::capabilities::default_grants;
+use crate::settings::pinned::contents::Contents;
+use crate::store::Stores;
+use crate::tools::change::{Change, Lock};
+use crate::tools::edit::Editor;
+use crate::tools::lint;
+use crate::tools::packages::overview::{self, Overview};
+use crate::tools::packages::terms::{Term, Terms};
+use crate::tools::packages::{Staged, entry};
+use crate::trust::{self, Policies};
+
+pub struct Offer<'a> {
+    pub name: String,
+    pub pin: Pin,
+    pub staged: Staged,
+    /// The entry that it replaces.
+    pub old: Option<Arc<Pinned>>,
+    pub is_unconfined: bool,
+    pub accept: Accept,
+    pub source: Source,
+    pub file: PathBuf,
+    /// Rooted at the project of `file`.
+    pub stores: &'a Stores,
+    pub policies: &'a Policies,
+    pub runtime: &'a Runtime,
+}
+
+impl Offer<'_> {
+    /// Shows it, asks, and pins it.
+    pub fn settle(self) -> Result<()> {
+        let (mut out, places) = (terminal::stdout(), &self.stores.places);
+        let (written, about) = (self.contents()?, Overview::of(&self.staged.root));
+        let request = Terms::requested_by(&written.hooks).map_err(|problem| self.inside(&problem))?;
+        show::heading(&mut out, &self.name, &self.pin, &about)?;
+        let old_root = self.old.as_ref().and_then(|old| trust::packages::find(old, self.source, self.stores).ok());
+        let held = self.old.as_deref().map(Terms::of_entry);
+        if held.is_none() {
+            show::hooks(&mut out, &written.hooks)?;
+        }
+        let terms = match (&request, &held) {
+            (_, held) if self.is_unconfined => held.clone().unwrap_or_else(|| self.for_components(request.as_ref())),
+            (Some(request), None) => self.accepted_of(request)?,
+            (Some(request), Some(held)) => self.revised(held, request, old_root.as_deref()),
+            (None, held) => self.reviewed(held.clone().unwrap_or_else(|| Terms::of_grants(&default_grants())))?,
+        };
+        if let Some(held) = &held {
+            show::changed_terms(&mut out, held, &terms, places)?;
+            show::changed_code(&mut out, old_root.as_deref(), &self.staged.root)?;
+            self.require_no_wider(held, &terms)?;
+        } else if request.is_none() && !self.is_unconfined {
+            show::terms(&mut out, "Its hooks will share these grants:", &terms, places)?;
+        }
+        let hooks = self.hooks_under(&terms)?;
+        for hook in hooks.iter().filter(|_| self.accept != Accept::Asking || io::stdin().is_terminal()) {
+            self.prepare(hook, request.is_some())?;
+        }
+        let names: Vec<&str> = [Some(self.name.as_str()), about.name.as_deref()].into_iter().flatten().collect();
+        overview::own_copies(&names, self.stores).iter().for_each(|copy| terminal::warn(copy));
+        self.confirm()?;
+        self.save(&terms)
+    }
+
+    /// A mistake in its hooks may be a lost guard.
+    fn contents(&self) -> Result<Contents> {
+        let contents = Contents::read(&self.staged.root, self.source, self.stores);
+        let contents = contents.map_err(|problem| self.inside(&problem))?;
+        match contents.diagnostics.iter().find(|problem| problem.is_error) {
+            Some(problem) => Err(self.inside(problem).into()),
+            None => Ok(contents),
+        }
+    }
+
+    /// The folder that a problem names is about to vanish.
+    fn inside(&self, problem: &Diagnostic) -> String {
+        problem.to_string().replace(&*self.staged.root.to_string_lossy(), &self.name)
+    }
+
+    /// Components stay in their sandbox, and need their grants.
+    fn for_components(&self, request: Option<&Terms>) -> Terms {
+        let terms = request.cloned().unwrap_or_else(|| Terms::of_grants(&default_grants()));
+        let _ = show::terms(&mut terminal::stdout(), "What is sandboxed all the same:", &terms, &self.stores.places);
+        terms
+    }
+
+    fn accepted_of(&self, request: &Terms) -> Result<Terms> {
+        let places = &self.stores.places;
+        show::terms(&mut terminal::stdout(), "Its hooks are sandboxed, and ask for this:", request, places)?;
+        let accepted = request.only(|term| self.accept != Accept::Harmless || show::is_harmless(term, places));
+        let declined = request.not_in(&accepted).iter().count();
+        if declined > 0 {
+            terminal::warn(&format!(
+                "{} was not given {}, and may not work without; read it, then add it again with --accept-all",
+                self.name,
+                count(declined, "marked request")
+            ));
+        }
+        Ok(accepted)
+    }
+
+    /// What the user has granted or declined stays so, as far as the request has not changed.
+    fn revised(&self, held: &Terms, request: &Terms, old_root: Option<&Path>) -> Terms {
+        let old_hooks = old_root.and_then(|root| Contents::read(root, self.source, self.stores).ok());
+        let asked_before = old_hooks.and_then(|old| Terms::requested_by(&old.hooks).ok()?).unwrap_or_default();
+        let mut terms = held.only(|term| term.narrows() || request.has(term) || !asked_before.has(term));
+        terms.extend(request.only(|term| self.accept == Accept::All || !asked_before.has(term)).iter().cloned());
+        terms
+    }
+
+    /// Plays a session to its hooks, and adds what they are found to need.
+    fn reviewed(&self, mut terms: Terms) -> Result<Terms> {
+        if self.accept == Accept::Asking && !io::stdin().is_terminal() {
+            return Ok(terms);
+        }
+        let hooks = self.hooks_under(&terms)?;
+        let needs = confine::review_package(&hooks, self.old.is_none(), self.accept, self.runtime)?;
+        let needs = needs.ok_or(terminal::DECLINED)?;
+        terms.extend(needs.accepted.iter().cloned());
+        // To leave these out would hinder a guard that works today.
+        if self.old.is_some() && self.accept == Accept::Harmless {
+            terms.extend(needs.declined.iter().cloned());
+        }
+        Ok(terms)
+    }
+
+    fn require_no_wider(&self, held: &Terms, terms: &Terms) -> Result<()> {
+        let is_within = |term: &Term| {
+            let is_included = matches!(term, Term::Grant(grant) if held.capabilities().includes(grant));
+            held.has(term) || term.narrows() || (is_included && show::is_harmless(term, &self.stores.places))
+        };
+        if self.accept == Accept::Harmless && !terms.iter().all(is_within) {
+            let name = &self.name;
+            return Err(
+                format!("{name} needs wider grants, so nothing was changed; read it, then pass --accept-all").into()
+            );
+        }
+        Ok(())
+    }
+
+    /// The hooks as they would run, from the staged files.
+    fn hooks_under(&self, terms: &Terms) -> Result<Vec<Hook>> {
+        let editor = Editor::open(&self.file)?;
+        entry::write(&editor, &self.name, &self.pin, terms, self.is_unconfined);
+        let Some((stand_in, pinned)) = entry::read(&editor, &self.name, self.source, self.stores)? else {
+            return Err(format!("{:?} has a bad entry for {}; run `hookcell check`", self.file, self.name).into());
+        };
+        let data = trust::packages::data_folder(&pinned, &self.stores.places.state);
+        let hooks =
+            self.contents()?.bound(&stand_in.origin, &pinned, &PluginFolders { root: self.staged.root.clone(), data });
+        let mut settings = Settings { hooks, ..Settings::default() };
+        self.policies.enforce(&mut settings, self.stores);
+        if let Some((hook, why)) = settings.withheld.first() {
+            let hook = &hook.name;
+            return Err(format!(
+                "its hook {hook} would not run, so nothing was changed: {why}; ask your administrator"
+            )
+            .into());
+        }
+        Ok(settings.hooks)
+    }
+
+    /// Compiles a component, which the first event would otherwise wait for, and tells of what will not work.
+    fn prepare(&self, hook: &Hook, has_request: bool) -> Result<()> {
+        if let Some(handler) = hook.handler.as_wasm() {
+            let progress =
+                terminal::progress("{spinner} Compiling {msg} ({elapsed})", 1).with_message(hook.name.clone());
+            let compiled = block_on(self.runtime.component(handler))?;
+            progress.finish_and_clear();
+            let unusable = |failure| self.inside(&hook.origin.location.error(format!("{failure}"), "ask its author"));
+            compiled.map_err(unusable)?;
+        }
+        for problem in lint::scripts(hook, &self.stores.places).into_iter().chain(lint::confinement(hook)) {
+            terminal::warn(&self.inside(&problem));
+        }
+        // A review has said so already.
+        if has_request && doubt::unhosted(hook).is_some() && !hook.rules.without.has(crate::model::Without::HOSTING) {
+            let (name, package) = (&hook.name, shlex::try_quote(&self.name)?);
+            terminal::warn(&format!("its hook {name} does not run; settle that with `hookcell confine {package}`"));
+        }
+        Ok(())
+    }
+
+    fn confirm(&self) -> Result<()> {
+        let name = text::visible(&self.name);
+        if self.is_unconfined {
+            if self.accept != Accept::Asking || !io::stdin().is_terminal() {
+                let fix = "run this on a terminal, with no flag";
+                return Err(format!("only a person can let new code of {name} run unconfined; {fix}").into());
+            }
+            let question = format!("Run the scripts of {name} UNSANDBOXED, so that they can do anything that you can?");
+            return terminal::confirm(&question, false, "");
+        }
+        let question = format!("{} {name}?", if self.old.is_some() { "Update" } else { "Add" });
+        terminal::confirm(&question, self.accept != Accept::Asking, "--yes or --accept-all")
+    }
+
+    fn save(self, terms: &Terms) -> Result<()> {
+        let lock = Lock::take(&[&self.file], self.stores)?;
+        let editor = Editor::open(&self.file)?;
+        let is_as_shown = match &self.old {
+            Some(old) => entry::is_in(&editor, old),
+            None => entry::value_in(&editor, &self.name).is_none(),
+        };
+        if !is_as_shown {
+            return Err(
+                format!("{:?} changed meanwhile, so it was left as it is; run the command again", self.file).into()
+            );
+        }
+        self.staged.keep()?;
+        entry::write(&editor, &self.name, &self.pin, terms, self.is_unconfined);
+        let mut change = Change::default();
+        change.push(editor.step());
+        destination::apply_keeping_trust(&change, Some((self.source, &editor)), &lock, self.stores)?;
+        let (name, word) = (text::visible(&self.name), shlex::try_quote(&self.name)?);
+        Ok(match self.old {
+            Some(_) => writeln!(terminal::stdout(), "Updated {name}."),
+            None => writeln!(terminal::stdout(), "Added {name}. `hookcell remove {word}` takes it out."),
+        }?)
+    }
+}
