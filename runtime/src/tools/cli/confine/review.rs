@@ -30,7 +30,7 @@ pub fn decide(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runt
     show_heading(unit, &played)?;
     show(unit, &findings.proposals, &findings.closed, &played)?;
     if unconfined::offer(unit, &findings.daemons, accept, runtime)? {
-        return Ok(());
+        return Ok(None);
     }
     let has_news = was_tried && (unit.is_new() || !findings.proposals.is_empty());
     let question = format!("Confine {}, with the grants that are not marked?", unit.label);
