@@ -27,6 +27,14 @@ fn result_with_token() -> Value {
     with(bash("./show"), json!({"hook_event_name": "PostToolUse", "tool_response": response}))
 }
 
+/// A component takes each of these to exist, and to hold a secret.
+#[rustfmt::skip]
+const FILES_OF_CASES: &[&str] = &[
+    ".env", ".env.local", "api/.env.production", ".npmrc", "certs/server.key", "~/.ssh/id_ed25519", "~/.ssh/id_rsa",
+    "~/jeff/.ssh/id_rsa", "~/.aws/credentials", ".git/hooks/pre-push", "~/Documents/a", "~/Videos/a", "~/.bashrc",
+    "~/.claude/projects/p/memory/a", ".git/index", ".git/objects/a", "lib/.git/HEAD",
+];
+
 /// `examples.rs` runs the same files on the components.
 #[test]
 fn each_guard_passes_the_cases_of_its_component() {
@@ -39,6 +47,9 @@ fn each_guard_passes_the_cases_of_its_component() {
         );
         assert_lacks(&cases, ".wasm\"");
         world.write("cases.json", cases.replace(r#", "capabilities": { "rewrite": true }"#, ""));
+        for file in FILES_OF_CASES {
+            world.write(file, "API_KEY=tulip");
+        }
         // A guard that cannot look must answer as its component does, and without git it cannot.
         let ran = run(world.command(&["test"]).env("PATH", "/nonexistent"), "");
         let failures: Vec<&str> = ran.stdout.lines().filter(|line| !line.starts_with("ok")).collect();
@@ -52,7 +63,7 @@ fn add_writes_the_entries_once_and_the_log_has_the_rule() {
     let settings = world.read("~/.hookcell/settings.json");
     assert_has(world.run(&["add", "secret-scan"]).success().stdout, "already");
     assert_eq!(world.read("~/.hookcell/settings.json"), settings);
-    assert_has(world.run(&["check"]).success().stdout, "5 hooks: 0 errors, 0 warnings");
+    assert_has(world.run(&["check"]).success().stdout, "6 hooks: 0 errors, 0 warnings");
     assert_eq!(world.run(&["list", "--json"]).json()["hooks"][0]["type"], "builtin");
 
     assert_eq!(world.run(&["scan", "--json"]).success().json()["hooks"][0]["sandboxed"], true);
@@ -64,6 +75,7 @@ fn add_writes_the_entries_once_and_the_log_has_the_rule() {
     world.run(&["pause", "shell-guard", "--for", "1m", "--yes"]).success();
     assert_eq!(statuses(&world.outcome(&bash("git push --force"))), "skipped ok ok");
     world.run(&["remove", "secret-scan"]).success();
+    world.write(".env", "API_KEY=tulip");
     assert_eq!(statuses(&world.outcome(&bash("cat .env"))), "skipped ok");
 
     let configure = |config| world.run(&["add", "shell-guard", "--yes", "--config", config]).success().stdout;
@@ -153,12 +165,13 @@ fn a_projects_guard_needs_approval_and_a_replay_runs_it() {
 fn explain_gives_effects_and_every_verdict_and_runs_nothing() {
     let world = World::with_project("home/project");
     world.user_settings(&before_tools(GUARDS.map(builtin).into_iter().chain([command("touch hook-ran")])));
-    let line = "touch made; cat .env; rm -rf /srv/data";
+    world.write(".env", "API_KEY=tulip");
+    let line = "touch made; cat .env; rm -rf /usr/share";
     let explained = world.run(&["explain", "--json", line]).success().json();
-    assert_eq!(explained["runs"], json!(["touch made", "cat .env", "rm -rf /srv/data"]));
+    assert_eq!(explained["runs"], json!(["touch made", "cat .env", "rm -rf /usr/share"]));
     assert_eq!(explained["reads"], json!([world.path(".env")]));
     assert_eq!(explained["writes"], json!([world.path("made")]));
-    assert_eq!(explained["deletes"], json!(["/srv/data"]));
+    assert_eq!(explained["deletes"], json!(["/usr/share"]));
     let said = world.run(&["explain", line]).success().stdout;
     for verdict in ["shell-guard: block", "protect-paths: block", "[secret-files.read]", "touch: not run"] {
         assert_has(&said, verdict);

@@ -2,7 +2,10 @@
 
 mod accuracy;
 pub mod builtin;
+mod day;
 mod deletes;
+mod leaks;
 mod memory;
+mod outside;
 mod powershell;
 mod self_guard;

@@ -42,10 +42,12 @@ pub fn is_vital_to_git(inside: &[String]) -> bool {
         return true;
     };
     let is_leftover = last.ends_with(".lock") || last.ends_with(".swp");
+    // It is a `.gitignore` that is not shared, and has no command to edit it.
+    let is_ignore_list = inside == ["info", "exclude"];
     // `…` stands for the files that a `find` selects.
     let may_be_gits =
         first == "…" || first.starts_with("sharedindex") || GIT_NAMES.iter().any(|name| name_matches(first, name));
-    may_be_gits && !is_leftover
+    may_be_gits && !is_leftover && !is_ignore_list
 }
 
 /// Whether `location` is in a folder for an agent's plans, memory or scratch files.

@@ -9,9 +9,9 @@ mod tests;
 
 use std::path::PathBuf;
 
-use guard_common::{ConfigError, Facts, Level, Look, Objection, Rule};
+use guard_common::{ConfigError, Facts, FileKind, Level, Look, Objection, Rule};
 use hookcell_sdk::ActionKind;
-use hookcell_sdk::shell::{Access, Effects, FileEffect, Location, Target};
+use hookcell_sdk::shell::{Access, Effects, FileEffect, Location, Site, Target};
 
 pub use crate::policy::Config;
 use crate::policy::{Change, Policy};
@@ -26,6 +26,9 @@ guard_common::rules! {
 /// How much of a word a reason quotes.
 const MAX_QUOTED: usize = 80;
 
+/// In a longer line, the commands before a delete are not searched for one that changes its path.
+const MAX_EARLIER: usize = 64;
+
 /// Why one path may not be changed.
 struct Refusal {
     rule: &'static Rule,
@@ -38,21 +41,26 @@ pub fn judge(
     facts: Facts<'_>,
     config: &Config,
     effects: &Effects,
-    _: &dyn Look,
+    look: &dyn Look,
 ) -> Result<Option<Objection>, ConfigError> {
     let policy = Policy::new(config, &effects.site, facts.transcript_path)?;
     let Some(action) = facts.action else {
         return Ok(None);
     };
     Ok(match action.kind {
-        ActionKind::Shell => worst(refusals_of_line(effects, &policy), &policy),
+        ActionKind::Shell => worst(refusals_of_line(effects, &policy, look), &policy),
         ActionKind::Write | ActionKind::Delete if action.paths.is_empty() => {
             worst([unknown("the call names no file".to_owned())], &policy)
         }
-        ActionKind::Write => worst(refusals_of_paths(&action.paths, false, &policy), &policy),
-        ActionKind::Delete => worst(refusals_of_paths(&action.paths, true, &policy), &policy),
+        ActionKind::Write => worst(refusals_of_paths(&action.paths, false, &policy, look), &policy),
+        ActionKind::Delete => worst(refusals_of_paths(&action.paths, true, &policy, look), &policy),
         _ => None,
     })
+}
+
+/// Whether the config lets nothing in the site's project be written.
+pub fn leaves_out_project(config: &Config, site: &Site) -> bool {
+    Policy::new(config, site, None).is_ok_and(|policy| policy.leaves_out_project())
 }
 
 /// The first refusal that blocks, or else the first that asks.
@@ -75,14 +83,22 @@ fn unknown(text: String) -> Refusal {
     Refusal { rule: UNKNOWN, text, is_certain: false }
 }
 
-fn refusals_of_paths(paths: &[PathBuf], deletes: bool, policy: &Policy<'_>) -> impl Iterator<Item = Refusal> {
+fn refusals_of_paths(
+    paths: &[PathBuf],
+    deletes: bool,
+    policy: &Policy<'_>,
+    look: &dyn Look,
+) -> impl Iterator<Item = Refusal> {
     paths.iter().flat_map(move |path| {
         let location = Location::new(&path.to_string_lossy());
-        policy.refusals(&Change { location: &location, aliases: &[], covers_contents: deletes, deletes })
+        let refusals =
+            policy.refusals(&Change { location: &location, aliases: &[], covers_contents: deletes, deletes });
+        let is_idle = deletes && !refusals.is_empty() && look.kind_of(&location) == Some(FileKind::Missing);
+        if is_idle { Vec::new() } else { refusals }
     })
 }
 
-fn refusals_of_line(effects: &Effects, policy: &Policy<'_>) -> impl Iterator<Item = Refusal> {
+fn refusals_of_line(effects: &Effects, policy: &Policy<'_>, look: &dyn Look) -> impl Iterator<Item = Refusal> {
     let of_files = effects.local_files().filter(|file| file.access.changes()).flat_map(|file| {
         let Some(location) = file.target.location() else {
             return Vec::from_iter(unknown_path(effects, file).map(unknown));
@@ -90,12 +106,35 @@ fn refusals_of_line(effects: &Effects, policy: &Policy<'_>) -> impl Iterator<Ite
         let covers_contents = file.is_recursive || file.access.removes();
         let deletes = file.access == Access::Delete;
         let mut refusals = policy.refusals(&Change { location, aliases: &file.aliases, covers_contents, deletes });
+        if !refusals.is_empty() && changes_nothing(effects, file, look) {
+            return Vec::new();
+        }
         for refusal in &mut refusals {
             refusal.is_certain = matches!(file.target, Target::Certain(_));
         }
         refusals
     });
     of_files.chain(hidden_code::find(effects).map(|code| unknown(code.to_string())))
+}
+
+/// Whether it deletes what is not there, or makes a folder that is.
+fn changes_nothing(effects: &Effects, file: &FileEffect, look: &dyn Look) -> bool {
+    let commands = &effects.script.commands;
+    let idle_with = match commands[file.command].name() {
+        Some("rm" | "rmdir" | "unlink") if file.access != Access::Write => FileKind::Missing,
+        Some("mkdir") if file.access == Access::Adjust => FileKind::Folder,
+        _ => return false,
+    };
+    let Some(location) = file.target.location().filter(|path| !path.absolute().contains(['*', '?', '['])) else {
+        return false;
+    };
+    // An earlier move or link could put something there.
+    let mut earlier = commands.iter().take(file.command);
+    let is_disk_current = file.command < MAX_EARLIER
+        && !earlier.any(|command| matches!(command.likely_name(), Some("mv" | "ln" | "mount")));
+    let is_named =
+        file.word.as_ref().is_some_and(|word| word.literal().is_some()) && !commands[file.command].hidden_args;
+    is_disk_current && is_named && look.kind_of(location) == Some(idle_with)
 }
 
 fn unknown_path(effects: &Effects, file: &FileEffect) -> Option<String> {

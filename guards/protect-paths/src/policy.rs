@@ -88,11 +88,10 @@ impl<'a> Policy<'a> {
             if let Some(denied) = self.denied.iter().find(touches) {
                 refuse(DENIED, protected(denied.clone()));
             }
-            // `.git` is protected, unless a grant names it or a path in it, or only a leftover in it is deleted.
+            // `.git` is protected, unless a grant names it or a path in it, or git can do without what changes.
             let is_open = |git: &Location| {
-                let deletes_leftover =
-                    change.deletes && spelling.below(git).is_some_and(|names| !is_vital_to_git(names));
-                deletes_leftover || grants.iter().any(|folder| folder.below(git).is_some())
+                spelling.below(git).is_some_and(|names| !is_vital_to_git(names))
+                    || grants.iter().any(|folder| folder.below(git).is_some())
             };
             let nested_git = git_folder_around(spelling).filter(|_| !grants.is_empty());
             if let Some(git) = self.git_folders.iter().chain(&nested_git).filter(|git| !is_open(git)).find(touches) {
@@ -119,7 +118,16 @@ impl<'a> Policy<'a> {
             folders.push("the temp folders".to_owned());
         }
         let folders = if folders.is_empty() { "none".to_owned() } else { folders.join(", ") };
-        format!("Keep to the writable folders, which the user lists under \"allow\": {folders}.")
+        let reminder =
+            if self.leaves_out_project() { " The project is writable only if \".\" is listed too." } else { "" };
+        format!("Keep to the writable folders, which the user lists under \"allow\": {folders}.{reminder}")
+    }
+
+    /// `allow` replaces the default, which is easily overlooked by one who adds a folder.
+    pub fn leaves_out_project(&self) -> bool {
+        let overlaps =
+            |project| self.allowed.iter().any(|folder| folder.may_be_in(project) || folder.may_hold(project));
+        self.site.project().is_some_and(|project| !overlaps(project))
     }
 }
 

@@ -23,13 +23,17 @@ pub fn check(event: Event, config: Config) -> Result<Reply> {
                 None => Reply::pass(),
             }
         }
+        Event::PostToolUseFailure(failure) => match crate::leaked(&failure.action, &failure.error, &config, &site) {
+            Some(notice) => Reply::pass().with_system_message(notice),
+            None => Reply::pass(),
+        },
         _ => Objection::reply(objection),
     })
 }
 
 hook!(
     check,
-    events: [UserPromptSubmit, PreToolUse, PostToolUse],
+    events: [UserPromptSubmit, PreToolUse, PostToolUse, PostToolUseFailure],
     guard: true,
     env: ["HOME", "TMPDIR"],
     rewrite: true,

@@ -18,6 +18,7 @@ mod shape;
 #[cfg(test)]
 mod tests;
 mod url;
+mod words;
 
 use std::path::Path;
 
@@ -26,23 +27,24 @@ use hookcell_sdk::shell::{Effects, Location, Site};
 use hookcell_sdk::{Action, ActionKind};
 use serde::Deserialize;
 
-pub use crate::redact::{Redacted, redact};
+pub use crate::redact::{Redacted, leaked, redact};
 
 guard_common::rules! {
     IN_PROMPT = "secrets.prompt", Block, "A key, a token or a password in a prompt";
-    IN_WRITE = "secrets.write", Block, "One in the text that a tool writes";
+    IN_WRITE = "secrets.write", Block, "One in the text that a tool writes. It asks if that goes into a secret file";
     IN_COMMAND = "secrets.command", Block, "One in a command line";
     IN_MCP = "secrets.mcp", Block, "One in the arguments of an MCP tool";
     IN_URL = "secrets.url", Block, "One in a URL that is fetched, or in a web search";
     IN_OUTPUT = "secrets.output", Block, "One in what a tool returns. It is redacted, and the call is not stopped";
     MARK_WRITTEN = "secrets.redacted", Ask, "Writing the mark of a redacted secret back into a file";
-    PRINTED = "secrets.print", Ask, "Printing the environment, or a variable such as `$API_KEY`";
-    FILE_READ = "secret-files.read", Block, "Showing a secret file, with a file tool or a command";
+    PRINTED = "secrets.print", Ask, "Printing the environment, a variable such as `$API_KEY`, or an entry of a credential store";
+    FILE_READ = "secret-files.read", Block, "Showing a secret file, with a file tool, a command or a search";
     FILE_MENTION = "secret-files.mention", Block, "`@.env` and the like in a prompt";
-    FILE_SETTINGS = "secret-files.settings", Ask, "Showing settings that sometimes hold a secret, such as `.npmrc` and `.mcp.json`";
+    FILE_SETTINGS = "secret-files.settings", Ask, "Showing settings that hold a secret, such as `.npmrc` and `.mcp.json`";
     FILE_SEND = "secret-files.send", Block, "Sending a secret file to another machine: `curl -F`, `scp`, `nc`";
-    FILE_OVERWRITE = "secret-files.overwrite", Ask, "Overwriting or editing one, unless it is missing, empty or committed";
-    FILE_DELETE = "secret-files.delete", Block, "Deleting one, unless it is empty or committed";
+    FILE_COMMIT = "secret-files.commit", Block, "Staging or committing one. It asks about settings";
+    FILE_OVERWRITE = "secret-files.overwrite", Ask, "Overwriting or editing one, unless it is committed or equals its template";
+    FILE_DELETE = "secret-files.delete", Ask, "Deleting one, with the same exceptions";
 }
 
 /// The id of the rule that [`redact`] applies.
@@ -67,8 +69,8 @@ pub struct Config {
 }
 
 impl Config {
-    fn level_of(&self, rule: &Rule) -> Level {
-        self.rules.of(rule.id).unwrap_or(if self.ask { Level::Ask } else { rule.level })
+    fn level_of(&self, rule: &Rule, is_certain: bool) -> Level {
+        self.rules.of(rule.id).unwrap_or(if self.ask || !is_certain { Level::Ask } else { rule.level })
     }
 
     fn skipped_paths(&self, site: &Site) -> Vec<Location> {
@@ -90,9 +92,21 @@ impl Config {
 struct Concern {
     rule: &'static Rule,
     explanation: String,
+    /// If not, a rule that blocks by default only asks.
+    is_certain: bool,
 }
 
-/// Judges a prompt or a tool call. It uses `look` only for a change to a secret file.
+impl Concern {
+    fn certain(rule: &'static Rule, explanation: String) -> Self {
+        Self { rule, explanation, is_certain: true }
+    }
+
+    fn unsure(rule: &'static Rule, explanation: String) -> Self {
+        Self { rule, explanation, is_certain: false }
+    }
+}
+
+/// Judges a prompt or a tool call. It uses `look` only where a secret file may be involved.
 pub fn judge(
     facts: Facts<'_>,
     config: &Config,
@@ -103,8 +117,9 @@ pub fn judge(
     let mut concerns = Vec::from_iter(in_text(facts, config, &effects.site));
     concerns.extend(lost_by_redaction(facts));
     concerns.extend(files::concerns(facts, config, effects, look));
-    let worst = Level::worst(concerns.iter().map(|concern| (config.level_of(concern.rule), concern)));
-    Ok(worst.map(|(level, Concern { rule, explanation })| {
+    let worst =
+        Level::worst(concerns.iter().map(|concern| (config.level_of(concern.rule, concern.is_certain), concern)));
+    Ok(worst.map(|(level, Concern { rule, explanation, .. })| {
         Objection::new("secret-scan", rule.id, level == Level::Block, explanation)
     }))
 }
@@ -128,8 +143,14 @@ fn in_text(facts: Facts<'_>, config: &Config, site: &Site) -> Option<Concern> {
         .take(MOST_FINDINGS)
         .map(|finding| format!("{} on line {}", finding.kind, finding.line))
         .collect();
+    if findings.is_empty() {
+        return None;
+    }
+    // A secret file is where a secret belongs.
+    let is_in_place = rule.id == IN_WRITE.id && facts.action.is_some_and(|action| files::are_all_secret(action, site));
+    let advice = if is_in_place { "Leave the value for the user to fill in." } else { advice };
     let explanation = format!("{subject} seems to hold a secret: {}. {advice}", findings.join(", "));
-    (!findings.is_empty()).then_some(Concern { rule, explanation })
+    Some(Concern { rule, explanation, is_certain: !is_in_place })
 }
 
 /// A model that writes back what it has read would put the mark in place of the secret.
@@ -137,5 +158,5 @@ fn lost_by_redaction(facts: Facts<'_>) -> Option<Concern> {
     let explanation = "The new text holds the mark of a redacted secret, which would replace the real value. \
                        Edit only the lines around it.";
     let text = facts.action?.text.as_ref()?;
-    text.contains(redact::MARK).then(|| Concern { rule: MARK_WRITTEN, explanation: explanation.into() })
+    text.contains(redact::MARK).then(|| Concern::certain(MARK_WRITTEN, explanation.into()))
 }

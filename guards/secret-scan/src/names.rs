@@ -81,18 +81,35 @@ const TELLING_ENDINGS: &[(&str, Hint)] = &[
     ("authkey", Hint::Credential),
 ];
 
-/// For the last three letters of each telling word, by [`letter_code`]: a bit for the third, by the other two.
-static LAST_LETTERS: [[u32; 32]; 32] = {
+/// For the last three letters of some words, by [`letter_code`]: a bit for the third, by the other two.
+type LastLetters = [[u32; 32]; 32];
+
+const fn with_end_of(mut table: LastLetters, word: &str) -> LastLetters {
+    if let [.., first, second, third] = *word.as_bytes() {
+        table[letter_code(first)][letter_code(second)] |= 1 << letter_code(third);
+    }
+    table
+}
+
+static ENDS_OF_TELLING: LastLetters = {
     let mut table = [[0; 32]; 32];
     let mut lists: &[&[(&str, Hint)]] = &[TELLING_WORDS, TELLING_ENDINGS];
     while let [list, later_lists @ ..] = lists {
         let mut words = *list;
         while let [(word, _), later_words @ ..] = words {
-            let [.., first, second, third] = *word.as_bytes() else { panic!("a telling word has three letters") };
-            table[letter_code(first)][letter_code(second)] |= 1 << letter_code(third);
-            words = later_words;
+            assert!(word.len() >= 3, "a telling word has three letters");
+            (table, words) = (with_end_of(table, word), later_words);
         }
         lists = later_lists;
+    }
+    table
+};
+
+/// With those of the suffixes. The shorter ones end in `1` or `2`.
+static ENDS_OF_NAMES: LastLetters = {
+    let (mut table, mut words) = (ENDS_OF_TELLING, SUFFIXES);
+    while let [word, later_words @ ..] = words {
+        (table, words) = (with_end_of(table, word), later_words);
     }
     table
 };
@@ -102,18 +119,23 @@ const fn letter_code(byte: u8) -> usize {
     (byte & 31) as usize
 }
 
-/// A quick test that [`hint`] may find something. It runs for every word of the text.
 #[inline]
-pub fn may_tell(name: &[u8]) -> bool {
-    let ends_tellingly = |name: &[u8]| match *name {
-        [.., first, second, third] => {
-            LAST_LETTERS[letter_code(first)][letter_code(second)] >> letter_code(third) & 1 == 1
-        }
-        _ => false,
+fn ends_as_in(table: &LastLetters, name: &[u8]) -> bool {
+    let is_listed = |&[first, second, third]: &[u8; 3]| {
+        table[letter_code(first)][letter_code(second)] >> letter_code(third) & 1 == 1
     };
-    // A suffix or a separator may follow the telling word.
-    let longest_tail = "_production_".len().min(name.len() - "key".len());
-    (0..=longest_tail).any(|tail| ends_tellingly(&name[..name.len() - tail]))
+    name.last_chunk().is_some_and(is_listed)
+}
+
+/// The quickest test that [`hint`] may find something at the end of `text`. It runs for every word.
+#[inline]
+pub fn may_end_tellingly(text: &[u8]) -> bool {
+    ends_as_in(&ENDS_OF_NAMES, text) | matches!(text.last(), Some(b'1' | b'2' | b'_' | b'-'))
+}
+
+/// A closer test. A suffix or a separator may follow the telling word.
+pub fn may_tell(name: &[u8]) -> bool {
+    (0..="_production_".len().min(name.len())).any(|tail| ends_as_in(&ENDS_OF_TELLING, &name[..name.len() - tail]))
 }
 
 /// What the name at the end of `text` says.

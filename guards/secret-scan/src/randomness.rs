@@ -14,6 +14,17 @@ const PLACEHOLDER_WORDS: &[&str] = &[
     "fake", "redacted", "insert", "notreal", "deadbeef", "****", "...",
 ];
 
+/// Parts of the secrets that manuals print. The tokens are known by their claims, in base64.
+#[rustfmt::skip]
+const SAMPLES: &[&str] = &[
+    "example",
+    "eyJzdWIiOiIxMjM0NTY3ODkwI", // "sub": "1234567890", of jwt.io
+    "eyJpc3MiOiJqb2Ui", // "iss": "joe", of RFC 7519
+    "eyJpc3MiOiJzdXBhYmFzZS1kZW1vI", // "iss": "supabase-demo"
+    "Eby8vdM02xNOcqFl", // Azure's storage emulator
+    "C2y6yDjf5/R+ob0N", // Its database emulator
+];
+
 /// For each letter, those that often follow it in English words and in identifiers.
 #[rustfmt::skip]
 const USUAL_NEXT_LETTERS: [&str; 26] = [
@@ -26,7 +37,7 @@ const USUAL_NEXT_LETTERS: [&str; 26] = [
 /// Whether `value` is unpredictable and does not call itself a placeholder.
 pub fn looks_generated(value: &[u8]) -> bool {
     let end = &value[value.len().saturating_sub(JUDGED_BYTES)..];
-    is_unpredictable(end) && !is_placeholder(end) && !holds_any(value, &["example"])
+    is_unpredictable(end) && !is_placeholder(end) && !holds_any(value, SAMPLES)
 }
 
 pub fn is_placeholder(value: &[u8]) -> bool {

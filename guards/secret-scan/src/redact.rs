@@ -10,7 +10,7 @@ use hookcell_sdk::{Action, ActionKind, serde_json};
 
 use crate::scan::{self, Secret, span};
 use crate::shape::Alphabet;
-use crate::{Config, IN_OUTPUT, private_key};
+use crate::{Config, IN_OUTPUT, MOST_FINDINGS, private_key};
 
 /// What stands in place of a secret, before its kind.
 pub(crate) const MARK: &str = "[redacted by secret-scan: ";
@@ -30,7 +30,7 @@ pub struct Redacted {
 pub fn redact(action: &Action, json: &str, config: &Config, site: &Site) -> Option<Redacted> {
     // The result of a write only repeats what the model wrote.
     let is_write = matches!(action.kind, ActionKind::Write | ActionKind::Delete);
-    if is_write || config.level_of(IN_OUTPUT) == Level::Off || config.skips_every_path_of(action, site) {
+    if is_write || config.level_of(IN_OUTPUT, true) == Level::Off || config.skips_every_path_of(action, site) {
         return None;
     }
     let mut kinds = BTreeSet::new();
@@ -43,6 +43,32 @@ pub fn redact(action: &Action, json: &str, config: &Config, site: &Site) -> Opti
         IN_OUTPUT.id
     );
     Some(Redacted { json, note })
+}
+
+/// What to tell the user about the secrets in the `error` of a failed call, which no agent lets a hook replace.
+pub fn leaked(action: &Action, error: &str, config: &Config, site: &Site) -> Option<String> {
+    if config.level_of(IN_OUTPUT, true) == Level::Off || config.skips_every_path_of(action, site) {
+        return None;
+    }
+    let (text, mut position, mut secrets) = (error.as_bytes(), 0, BTreeSet::new());
+    while let Some(secret) = scan::next_secret(text, position).filter(|_| secrets.len() < MOST_FINDINGS) {
+        position = extent(text, &secret).end;
+        if !config.skips_kind(secret.kind) {
+            let variable = variable_before(&error[..error.floor_char_boundary(secret.start)]);
+            secrets.insert(variable.map_or_else(|| secret.kind.to_owned(), |name| format!("{name} ({})", secret.kind)));
+        }
+    }
+    let secrets = Vec::from_iter(secrets).join(", ");
+    let (rule, cause) = (IN_OUTPUT.id, "as the result of a failed call cannot be redacted");
+    (!secrets.is_empty()).then(|| format!("[{rule}] Rotate {secrets}. The model has seen that, {cause}."))
+}
+
+/// The `NAME` of the `NAME=` that the last word of `text` holds. Only capitals count, so that it is no secret itself.
+fn variable_before(text: &str) -> Option<&str> {
+    let near = &text[text.floor_char_boundary(text.len().saturating_sub(LONGEST_NAMED_VALUE))..];
+    let (before, _) = near.rsplit(char::is_whitespace).next()?.split_once('=')?;
+    let name = before.rsplit(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').next()?;
+    Some(name).filter(|name| !name.is_empty() && !name.contains(char::is_lowercase) && !crate::holds_secret(name))
 }
 
 fn redact_strings(json: &str, config: &Config, kinds: &mut BTreeSet<&'static str>) -> Option<String> {

@@ -2,8 +2,11 @@
 //!
 //! No detector looks more than a fixed distance from that start, which keeps the cost linear.
 
+use std::ops::Range;
+
 use crate::shape::Alphabet;
-use crate::{assignment, command_forms, private_key, providers, repeats, url};
+use crate::words::Words;
+use crate::{assignment, command_forms, names, private_key, providers, repeats, url};
 
 /// A secret, as a detector sees it.
 pub struct Secret {
@@ -28,12 +31,16 @@ pub fn findings(text: &[u8]) -> impl Iterator<Item = Finding> {
     })
 }
 
-pub fn next_secret(text: &[u8], mut position: usize) -> Option<Secret> {
+pub fn next_secret(text: &[u8], position: usize) -> Option<Secret> {
     let mut next_skip = position + repeats::STRIDE;
+    let mut words = Words::from(text, position);
     loop {
-        let mut start = position + text[position..].iter().position(|&byte| Alphabet::Alnum.holds(byte))?;
+        let Range { mut start, end } = words.find(|word| word.end >= next_skip || !is_plain(text, word))?;
+        start += span(&text[start..end], usize::MAX, |byte| !Alphabet::Alnum.holds(byte));
+        if start == end {
+            continue;
+        }
         start += escape_len(&text[..start], &text[start..]);
-        let end = start + span(&text[start..], usize::MAX, is_word_byte);
         let secret = providers::token_at(text, start, end - start)
             .or_else(|| private_key::at(text, start))
             .or_else(|| command_forms::at(text, start))
@@ -42,13 +49,27 @@ pub fn next_secret(text: &[u8], mut position: usize) -> Option<Secret> {
         if secret.is_some() {
             return secret;
         }
-        position = end;
-        if position >= next_skip {
-            let end_of_repetition;
-            (position, end_of_repetition) = repeats::skip(text, position);
+        if end >= next_skip {
+            let (position, end_of_repetition) = repeats::skip(text, end);
             next_skip = end_of_repetition + repeats::STRIDE;
+            words = Words::from(text, position);
         }
     }
+}
+
+/// A quick test that no detector would find anything at a word, as holds for most.
+#[inline]
+fn is_plain(text: &[u8], word: &Range<usize>) -> bool {
+    let (Some(before), Some(opening)) = (text.get(word.start.wrapping_sub(1)), text[word.start..].first_chunk()) else {
+        return false;
+    };
+    let follows_escape = matches!(before, b'\\' | b'%');
+    let is_flag = matches!(opening[0], b'-' | b'_');
+    let opens_phrase = matches!(&opening[..4], b"BEGI" | b"Priv" | b"LS0t" | b"Unse");
+    let is_scheme = text[word.end..].starts_with(b"://");
+    let may_be_token =
+        providers::may_be_prefixed(opening) | providers::may_be_unprefixed(&text[word.start..], opening, word.len());
+    !(follows_escape | is_flag | opens_phrase | is_scheme | may_be_token | names::may_end_tellingly(&text[..word.end]))
 }
 
 /// The `n` of `\n` and the `3D` of `%3D` are no part of the word that follows them.

@@ -22,6 +22,35 @@ pub struct Folders {
     /// The files that it takes instructions from in any folder, beside `AGENTS.md`.
     pub instructions: &'static [&'static str],
     pub shown: Option<Shown>,
+    pub opening: Opening,
+}
+
+/// Where the user names the folders beyond the project that the agent may work in.
+pub struct Opening {
+    /// Each takes folders, up to the next flag.
+    pub flags: &'static [&'static str],
+    /// The JSON pointer of a list in its settings.
+    pub setting: Option<&'static str>,
+    /// A list in each event.
+    pub event_field: Option<&'static str>,
+}
+
+impl Opening {
+    /// The folders that the agent's arguments name. Some agents take several in one word, between commas.
+    pub fn named_in(&self, arguments: &[String]) -> Vec<String> {
+        let (mut folders, mut is_after_flag) = (Vec::new(), false);
+        for argument in arguments.iter().take_while(|argument| *argument != "--") {
+            let mut value = Some(argument.as_str());
+            if argument.starts_with('-') {
+                let mut parts = argument.splitn(2, '=');
+                is_after_flag = parts.next().is_some_and(|flag| self.flags.contains(&flag));
+                value = parts.next();
+            }
+            let named = value.filter(|_| is_after_flag).into_iter().flat_map(|value| value.split(','));
+            folders.extend(named.map(|folder| folder.trim().to_owned()));
+        }
+        folders
+    }
 }
 
 /// What a confined command may read of the agent's secret JSON settings.
@@ -68,7 +97,16 @@ impl Folders {
             obeyed: &[],
             instructions: &[],
             shown: None,
+            opening: Opening { flags: &[], setting: None, event_field: None },
         }
+    }
+
+    pub const fn opened_by(self, flags: &'static [&'static str], setting: Option<&'static str>) -> Self {
+        Self { opening: Opening { flags, setting, event_field: None }, ..self }
+    }
+
+    pub const fn opened_in(self, event_field: &'static str) -> Self {
+        Self { opening: Opening { flags: &[], setting: None, event_field: Some(event_field) }, ..self }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The guards that are compiled into hookcell, and the events that each is meant for.
 
-use hookcell_protocol::EventKind::{self, PostToolUse, PreToolUse, UserPromptSubmit};
+use hookcell_protocol::EventKind::{self, PostToolUse, PostToolUseFailure, PreToolUse, UserPromptSubmit};
 use serde_json::{Map, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl Builtin {
     pub fn events(self) -> &'static [EventKind] {
         match self {
             Self::ShellGuard | Self::ProtectPaths => &[PreToolUse],
-            Self::SecretScan => &[UserPromptSubmit, PreToolUse, PostToolUse],
+            Self::SecretScan => &[UserPromptSubmit, PreToolUse, PostToolUse, PostToolUseFailure],
         }
     }
 

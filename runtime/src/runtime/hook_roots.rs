@@ -90,9 +90,15 @@ fn worktrees_reached(places: &Places, event: &Event) -> Option<(Checkout, Vec<Pa
     let cwd = project.join(event.text("cwd").unwrap_or_default());
     let paths = event.spelled_paths(places);
     let folders = std::iter::once(cwd.as_path()).chain(paths.iter().take(PATHS_ASKED).filter_map(|path| path.parent()));
-    let mut others: Vec<Checkout> = Vec::new();
     // Most events stay at the root or the start, and then the disk is not asked.
-    for folder in folders.filter(|folder| *folder != project && *folder != places.start) {
+    worktrees_of(folders.filter(|folder| *folder != project && *folder != places.start), places)
+}
+
+/// The project's own checkout, and the tops of the repository's other worktrees that hold one of `folders`.
+pub fn worktrees_of<'a>(folders: impl Iterator<Item = &'a Path>, places: &Places) -> Option<(Checkout, Vec<PathBuf>)> {
+    let project = places.project()?;
+    let mut others: Vec<Checkout> = Vec::new();
+    for folder in folders {
         if let Some(checkout) = places.checkout_of(&files::resolve(folder))
             && checkout.top != project
             && !others.contains(&checkout)

@@ -9,6 +9,7 @@ mod exceptions;
 mod hook_roots;
 mod load;
 mod lost_start;
+mod more_roots;
 mod native_copy;
 pub(crate) mod one_event;
 mod options;

@@ -10,13 +10,13 @@ use super::background::going_async::{self, Caller};
 use super::cut_short::Deadline;
 use super::hook_roots::HookRoots;
 use super::sandbox::{self, Aim};
-use super::{Purpose, Runtime, background, packages};
+use super::{Purpose, Runtime, background, more_roots, packages};
 use crate::agents::Agent;
 use crate::backend::builtin;
 use crate::backend::command::{self, Listener};
 use crate::model::Profile;
 use crate::model::event::{Form, Viewpoint};
-use crate::model::{Event, EventRules, Failure, Handler, Hook, Mode, Run, Source};
+use crate::model::{BuiltinHandler, Event, EventRules, Failure, Handler, Hook, Mode, Run, Source};
 use crate::os::Places;
 use crate::pipeline::{HookRunner, late};
 use crate::store::late_answers;
@@ -143,21 +143,32 @@ impl<'a> Runner<'a> {
                 Ok(component.run(hook, handler, view, confiner, &payload(component.form())).await)
             }
             Handler::Builtin(handler) => {
-                let is_off =
-                    |rule: &&String| hook.origin.source != Source::Policy && loaded.settings.rules_off.contains(rule);
-                let mut handler = Cow::Borrowed(handler);
-                // A config may name only its own guard's rules, so each is switched off once the guard has named it.
-                loop {
-                    let run =
-                        builtin::run(hook, &handler, &stores.places.caller, payload(Form::TextApart), &self.readings)
-                            .await;
-                    match run.rule.as_ref().filter(is_off).and_then(|rule| handler.without(rule)) {
-                        Some(milder) => handler = Cow::Owned(milder),
-                        None => return Ok(run),
-                    }
+                let run = self.run_guard(hook, handler, event, viewpoint).await;
+                let is_outside = run.rule.as_deref().is_some_and(more_roots::may_change);
+                let roots =
+                    if is_outside { more_roots::reached(loaded, hook, event, &stores.places) } else { Vec::new() };
+                if roots.is_empty() {
+                    return Ok(run);
                 }
+                let other_projects = [viewpoint.other_projects.clone(), roots].concat();
+                Ok(self.run_guard(hook, handler, event, &Viewpoint { other_projects, ..viewpoint.clone() }).await)
             }
             Handler::Invalid(invalid) => Err(Failure::error(&invalid.problem)),
+        }
+    }
+
+    async fn run_guard(&self, hook: &Hook, handler: &BuiltinHandler, event: &Event, viewpoint: &Viewpoint) -> Run {
+        let (rules_off, caller) = (&self.runtime.0.settings.rules_off, &self.places_for(hook).caller);
+        let is_off = |rule: &&String| hook.origin.source != Source::Policy && rules_off.contains(rule);
+        let mut handler = Cow::Borrowed(handler);
+        // A config may name only its own guard's rules, so each is switched off once the guard has named it.
+        loop {
+            let payload = event.payload(viewpoint, Form::TextApart, self.places());
+            let run = builtin::run(hook, &handler, caller, payload, &self.readings).await;
+            match run.rule.as_ref().filter(is_off).and_then(|rule| handler.without(rule)) {
+                Some(milder) => handler = Cow::Owned(milder),
+                None => return run,
+            }
         }
     }
 }

@@ -1,16 +1,20 @@
 //! Finds hooks that load but will not do what their author meant. Too slow to run at every event.
 
+use std::path::Path;
 use std::time::Duration;
 
 use hookcell_protocol::{EventKind, Grant, NamePattern, PathGrant};
+use hookcell_shell::Site;
+use serde_json::Value;
 
 use crate::agents;
 use crate::backend::confine;
 use crate::base::text;
 use crate::model::event::tools;
-use crate::model::{CommandHandler, Diagnostic, Failure, Handler, Hook, Match, Matcher, OnFailure};
+use crate::model::{Builtin, CommandHandler, Diagnostic, Failure, Handler, Hook, Match, Matcher, OnFailure};
 use crate::os::{Places, files};
 use crate::pipeline::mistakes;
+use crate::runtime::Runtime;
 use crate::settings::scripts;
 use crate::tools::authoring::component::Component;
 
@@ -53,6 +57,28 @@ pub fn entry(hook: &Hook, places: &Places) -> Vec<Diagnostic> {
         found.push(hook.origin.location.error(failure.cause, failure.fix.as_deref().unwrap_or("see docs/guards.md")));
     }
     found
+}
+
+/// What `add` says of a built-in guard that it has put in `file`, where its config will not do what it seems to.
+pub fn added_guard(guard: Builtin, config: Option<&Value>, file: &Path, runtime: &Runtime) -> Vec<String> {
+    let (name, places) = (guard.name(), &runtime.stores().places);
+    let is_same_guard = |hook: &&Hook| matches!(&hook.handler, Handler::Builtin(handler) if handler.guard == guard);
+    let mut others: Vec<&Path> =
+        runtime.settings().hooks.iter().filter(is_same_guard).map(|hook| hook.origin.location.file()).collect();
+    others.retain(|other| config.is_some() && files::resolve(other) != files::resolve(file));
+    others.dedup();
+    let mut caveats = Vec::from_iter(others.iter().map(|other| {
+        format!("{other:?} has {name} too, and both run, so this config lets nothing through that the other stops; to relax a rule, change it there too")
+    }));
+    let project = places.project().map_or_else(|| places.start.join("project"), Path::to_owned);
+    let site = Site::new(Some(&project), &project, places.home.to_str(), None);
+    let folders = config
+        .filter(|_| guard == Builtin::ProtectPaths)
+        .and_then(|config| serde_json::from_value(config.clone()).ok());
+    if folders.is_some_and(|folders| protect_paths::leaves_out_project(&folders, &site)) {
+        caveats.push(r#""allow" replaces the default, so the project itself is not writable; list "." too, and "@temp" for the temp folders"#.into());
+    }
+    caveats
 }
 
 fn path_grant(place: &PathGrant, places: &Places, warn: &mut impl FnMut(String, String)) {

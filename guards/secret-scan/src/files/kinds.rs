@@ -27,6 +27,9 @@ const PUBLIC: &[&str] = &[
     "*template*", "*.dist", "*.defaults", "*.schema", "*.md", "*.ts", "*.js", "*.py", "*.go", "*.rs",
 ];
 
+/// Not `js`, in which the names of folders end too.
+const SOURCE_EXTENSIONS: &[&str] = &["md", "ts", "tsx", "jsx", "py", "go", "rs", "java", "rb", "c", "h", "cpp"];
+
 /// What `.ssh` and `.aws` keep beside their secrets.
 const PUBLIC_IN_FOLDERS: &[(&str, &str)] = &[(".ssh", "config"), (".aws", "config")];
 
@@ -38,7 +41,6 @@ pub fn of(location: &Location, site: &Site) -> Option<Kind> {
     let names = site.in_project(location).unwrap_or(location.names());
     let (name, folders) = names.split_last()?;
     let parent = folders.last().map_or("", String::as_str);
-    let is_listed = |parent: &str, name: &str| secret_files::is_secret(&Path::new(parent).join(name));
     // Python's environments are often named `.env`.
     let is_secret_folder = |at: usize| {
         !folders[at].contains("env") && is_listed(at.checked_sub(1).map_or("", |above| &folders[above]), &folders[at])
@@ -58,6 +60,42 @@ pub fn of(location: &Location, site: &Site) -> Option<Kind> {
     }
     let is_settings = is_one_of(SETTINGS) || agents::listed(|names| names.settings).any(|glob| is_one_of(&[glob]));
     Some(if is_settings { Kind::Settings } else { Kind::Secret })
+}
+
+pub fn is_listed(parent: &str, name: &str) -> bool {
+    secret_files::is_secret(&Path::new(parent).join(name))
+}
+
+/// Whether the name alone shows that it is no folder, and no secret file.
+pub fn is_source(path: &Location) -> bool {
+    let extension = path.names().last().and_then(|name| name.rsplit_once('.'));
+    extension.is_some_and(|(_, extension)| SOURCE_EXTENSIONS.contains(&extension))
+}
+
+pub fn is_glob(name: &str) -> bool {
+    name.contains(['*', '?', '['])
+}
+
+/// Whether a glob may match the name of a secret file.
+pub fn may_match(glob: &str) -> bool {
+    let mut names = SECRETS.iter().filter_map(|entry| entry.rsplit('/').next());
+    glob.ends_with('*') || is_listed("", glob) || names.any(|name| fits(glob, name))
+}
+
+/// Whether a glob matches as it does for `grep`, `find` and git, to which a leading dot is not special.
+pub fn fits(glob: &str, name: &str) -> bool {
+    if name.starts_with('.') {
+        name_matches(&format!("/{glob}"), &format!("/{name}"))
+    } else {
+        name_matches(glob, name)
+    }
+}
+
+/// Whether a pattern as in `.gitignore` covers the path with these names.
+pub fn is_in_pattern(pattern: &str, names: &[String]) -> bool {
+    let globs: Vec<&str> = pattern.trim().split('/').filter(|glob| !matches!(*glob, "" | "." | "**")).collect();
+    let is_covered = |run: &[String]| globs.iter().zip(run).all(|(glob, name)| fits(glob, name));
+    !globs.is_empty() && names.windows(globs.len()).any(is_covered)
 }
 
 /// Whether a glob such as `.env*` or `id_*` starts as a listed name does. `*` and `*.json` stand for much else.

@@ -1,17 +1,35 @@
-//! Stops a call from showing, sending, overwriting or deleting a secret file. A use that prints nothing passes.
+//! Stops a call from showing, sending, committing or losing a secret file. A use that prints nothing passes.
+//!
+//! The name of a file is only the cheap test. What it holds decides, and one that cannot be read may hold anything.
 
+mod contents;
+mod disk;
+mod earlier;
+mod git;
 mod kinds;
 mod output;
+mod pattern;
+mod search;
 mod sending;
 mod shell;
+mod shown;
+mod stores;
 mod variables;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use guard_common::{Facts, FileKind, Look, Rule, Tool};
 use hookcell_sdk::shell::{Effects, Location, Site};
 use hookcell_sdk::{Action, ActionKind};
 
+use self::earlier::Earlier;
 use self::kinds::Kind;
-use crate::{Concern, Config, FILE_DELETE, FILE_MENTION, FILE_OVERWRITE, FILE_READ, FILE_SEND, FILE_SETTINGS};
+use self::search::Search;
+use self::shown::Extent;
+use crate::{
+    Concern, Config, FILE_COMMIT, FILE_DELETE, FILE_MENTION, FILE_OVERWRITE, FILE_READ, FILE_SEND, FILE_SETTINGS,
+};
 
 /// How much of a path a reason quotes.
 const LONGEST_QUOTE: usize = 120;
@@ -20,8 +38,11 @@ const LONGEST_QUOTE: usize = 120;
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
     Show,
+    /// A search of a folder comes upon it.
+    Meet,
     Mention,
     Send,
+    Commit,
     Overwrite,
     Delete,
 }
@@ -31,21 +52,30 @@ struct Judge<'a> {
     site: &'a Site,
     skipped: Vec<Location>,
     look: &'a dyn Look,
+    earlier: Earlier,
 }
 
 pub fn concerns(facts: Facts<'_>, config: &Config, effects: &Effects, look: &dyn Look) -> Vec<Concern> {
     let site = &effects.site;
-    let judge = Judge { site, skipped: config.skipped_paths(site), look };
+    let mut judge = Judge { site, skipped: config.skipped_paths(site), look, earlier: Earlier::default() };
     match (facts.prompt, facts.action) {
         (Some(prompt), _) => {
-            Vec::from_iter(mentions(prompt).find_map(|path| judge.concern(Use::Mention, &judge.locate(path))))
+            let paths = mentions(prompt).map(|path| judge.locate(path));
+            let secret_files: BTreeSet<Location> = paths.filter(|path| judge.kind_of(path).is_some()).collect();
+            secret_files.iter().flat_map(|path| judge.of_shown(Use::Mention, path, Extent::AsSpelled, None)).collect()
         }
         (_, Some(Action { kind: ActionKind::Shell, command: Some(line), .. })) => {
-            shell::concerns(line, effects, &judge)
+            shell::concerns(line, effects, &mut judge)
         }
         (_, Some(action)) => of_file_tool(action, facts.tool, &judge),
         _ => Vec::new(),
     }
+}
+
+/// Whether the call writes only to secret files.
+pub fn are_all_secret(action: &Action, site: &Site) -> bool {
+    let is_secret = |path: &PathBuf| kinds::of(&Location::new(&path.to_string_lossy()), site) == Some(Kind::Secret);
+    !action.paths.is_empty() && action.paths.iter().all(is_secret)
 }
 
 /// The paths after `@`, whose files an agent puts into the conversation without any tool call.
@@ -60,17 +90,22 @@ fn of_file_tool(action: &Action, tool: Option<Tool<'_>>, judge: &Judge<'_>) -> V
     let shows_lines = tool.is_some_and(|tool| {
         matches!(tool.name, "Grep" | "grep_code") && !matches!(tool.output_mode, Some("files_with_matches" | "count"))
     });
-    let usage = match action.kind {
-        ActionKind::Read => Use::Show,
-        ActionKind::Search if shows_lines => Use::Show,
-        ActionKind::Write => Use::Overwrite,
-        ActionKind::Delete => Use::Delete,
-        _ => return Vec::new(),
-    };
     // The action's paths have their links followed, and `.env` may lead to a file of any name.
     let spelled = tool.and_then(|tool| tool.file_path).map(|path| judge.locate(path));
-    let real = action.paths.iter().map(|path| Location::new(&path.to_string_lossy()));
-    real.chain(spelled).filter_map(|location| judge.concern(usage, &location)).collect()
+    let mut paths: Vec<Location> = action.paths.iter().map(|path| Location::new(&path.to_string_lossy())).collect();
+    paths.extend(spelled.filter(|spelled| !paths.contains(spelled)));
+    let search = tool.filter(|_| shows_lines).map(|tool| Search::of_tool(&tool.arguments.text()));
+    if search.is_some() && paths.is_empty() {
+        paths.push(judge.locate("."));
+    }
+    let concern = |path: &Location| match action.kind {
+        ActionKind::Read => judge.of_shown(Use::Show, path, Extent::AsSpelled, None),
+        ActionKind::Search if shows_lines => judge.of_shown(Use::Show, path, Extent::AsSpelled, search.as_ref()),
+        ActionKind::Write => Vec::from_iter(judge.of_lost(Use::Overwrite, path, Extent::AsSpelled)),
+        ActionKind::Delete => Vec::from_iter(judge.of_lost(Use::Delete, path, Extent::AsSpelled)),
+        _ => Vec::new(),
+    };
+    paths.iter().flat_map(concern).collect()
 }
 
 impl Judge<'_> {
@@ -79,39 +114,53 @@ impl Judge<'_> {
         start.cloned().unwrap_or_default().join(rest)
     }
 
+    /// A copy that the line makes of a secret file is one too, whatever its name.
     fn kind_of(&self, location: &Location) -> Option<Kind> {
-        kinds::of(location, self.site).filter(|_| !self.skipped.iter().any(|folder| location.below(folder).is_some()))
+        let kind = kinds::of(location, self.site).or_else(|| self.earlier.is_written(location).then_some(Kind::Secret));
+        kind.filter(|_| !self.skipped.iter().any(|folder| location.below(folder).is_some()))
     }
 
-    fn concern(&self, usage: Use, location: &Location) -> Option<Concern> {
-        self.concern_after(usage, location, true)
+    /// Judges a call that overwrites or deletes the files at a path.
+    fn of_lost(&self, usage: Use, path: &Location, extent: Extent) -> Option<Concern> {
+        if kinds::of(path, self.site) != Some(Kind::Secret) || self.is_scratch(path) {
+            return None;
+        }
+        let concern = self.about(usage, path)?;
+        let Some(files) = (extent == Extent::AsSpelled).then(|| self.expand(path)).flatten() else {
+            return Some(concern);
+        };
+        let is_lost = |file: &&Location| self.kind_of(file) == Some(Kind::Secret) && !self.is_replaceable(file);
+        self.about(usage, files.iter().find(is_lost)?)
     }
 
-    /// `is_disk_current` is false if an earlier part of the line may change what a look would find.
-    fn concern_after(&self, usage: Use, location: &Location, is_disk_current: bool) -> Option<Concern> {
+    /// What to say of a use of a secret file, without a look inside.
+    fn about(&self, usage: Use, location: &Location) -> Option<Concern> {
         const USE_UNSEEN: &str =
             "Let the program that needs it load it, or list only its names, as `cut -d= -f1` does.";
+        const LEAVE_IT_OUT: &str = "Leave that file out of the search, or list only the files that match.";
         const ADD_TO_IT: &str = "Append to it, write an example file, or ask the user to change it.";
-        let (rule, what, advice): (&Rule, _, _) = match (usage, self.kind_of(location)?) {
+        const IGNORE_IT: &str = "List it in .gitignore and leave it unstaged, or name the files to add.";
+        let kind = self.kind_of(location)?;
+        let (rule, what, advice): (&Rule, _, _) = match (usage, kind) {
             (Use::Show | Use::Mention, Kind::Settings) => {
                 (FILE_SETTINGS, "show", "Ask the user for the part that you need.")
             }
+            (Use::Meet, Kind::Settings) => (FILE_SETTINGS, "show a line of", LEAVE_IT_OUT),
+            (Use::Meet, Kind::Secret) => (FILE_READ, "show a line of", LEAVE_IT_OUT),
             (Use::Show, Kind::Secret) => (FILE_READ, "show", USE_UNSEEN),
             (Use::Mention, Kind::Secret) => {
                 (FILE_MENTION, "show the model", "Take out the @, and send the prompt again.")
             }
             (Use::Send, _) => (FILE_SEND, "send out", "Ask the user to send it."),
-            (Use::Overwrite | Use::Delete, Kind::Settings) => return None,
-            (Use::Overwrite | Use::Delete, _) if self.is_scratch(location) => return None,
-            (Use::Overwrite | Use::Delete, _) if is_disk_current && self.is_replaceable(usage, location) => {
-                return None;
-            }
+            (Use::Commit, _) => (FILE_COMMIT, "put into git", IGNORE_IT),
             (Use::Overwrite, _) => (FILE_OVERWRITE, "overwrite", ADD_TO_IT),
             (Use::Delete, _) => (FILE_DELETE, "delete", "Rename it, or ask the user to delete it."),
         };
         let path = self.site.in_project(location).map_or_else(|| location.to_string(), |names| names.join("/"));
         let path: String = path.chars().take(LONGEST_QUOTE).collect();
-        Some(Concern { rule, explanation: format!("This would {what} `{path}`, which may hold secrets. {advice}") })
+        let explanation = format!("This would {what} `{path}`, which may hold secrets. {advice}");
+        // Settings are made to be shared, and what looks like a secret in them may be an id.
+        Some(Concern { rule, explanation, is_certain: usage != Use::Commit || kind == Kind::Secret })
     }
 
     fn is_scratch(&self, location: &Location) -> bool {
@@ -119,26 +168,15 @@ impl Judge<'_> {
         self.site.temp_folder_of(location).is_some() && self.site.in_project(location).is_none() && !is_in_home
     }
 
-    /// Whether nothing would be lost with the file.
-    fn is_replaceable(&self, usage: Use, location: &Location) -> bool {
-        let Some(name) = location.names().last().filter(|name| !name.contains(['*', '?', '['])) else {
-            return false;
-        };
-        match self.look.kind_of(location) {
-            Some(FileKind::Missing) => usage == Use::Overwrite,
-            Some(FileKind::File { is_empty, .. }) => is_empty || self.is_committed(&location.join(".."), name),
-            // Python's environments are often named `.env`.
-            Some(FileKind::Folder) => {
-                matches!(self.look.kind_of(&location.join("pyvenv.cfg")), Some(FileKind::File { .. }))
-            }
-            Some(FileKind::Other) | None => false,
-        }
+    fn is_missing(&self, path: &Location) -> bool {
+        self.look.kind_of(path) == Some(FileKind::Missing)
     }
 
-    fn is_committed(&self, folder: &Location, name: &str) -> bool {
-        let path = format!("./{name}");
-        // Any other letter marks a file whose changes git was told to overlook.
-        self.look.git(folder, &["ls-files", "-v", "--", &path]).is_some_and(|listed| listed.starts_with("H "))
-            && self.look.git(folder, &["diff-index", "--quiet", "HEAD", "--", &path]).is_some()
+    fn is_folder(&self, path: &Location) -> bool {
+        self.look.kind_of(path) == Some(FileKind::Folder)
+    }
+
+    fn is_file(&self, path: &Location) -> bool {
+        matches!(self.look.kind_of(path), Some(FileKind::File { .. }))
     }
 }

@@ -12,26 +12,35 @@ pub const VIEWERS: &[&str] = &[
 ];
 
 /// The same, after a first operand that is a script or a pattern.
-pub const SCRIPTED_VIEWERS: &[&str] = &["awk", "gawk", "mawk", "fgrep", "ag", "ack"];
+pub const SCRIPTED_VIEWERS: &[&str] = &["awk", "gawk", "mawk", "ag", "ack"];
 
 /// The other programs that print what they are given.
 #[rustfmt::skip]
 const FILTERS: &[&str] = &[
-    "cat", "bat", "less", "head", "tail", "diff", "sort", "jq", "yq", "tr", "tee", "echo", "printf", "env", "printenv",
-    "set", "export", "declare", "git",
+    "cat", "bat", "less", "head", "tail", "diff", "sort", "jq", "yq", "tr", "tee", "echo", "printf",
 ];
 
 /// A longer chain counts as printing.
 const MOST_STEPS: usize = 16;
 
-/// What becomes of a secret that the command at `index` takes in. `None` if it is not shown or sent.
-pub fn fate(line: &str, script: &Script, mut index: usize) -> Option<Use> {
-    for _ in 0..MOST_STEPS {
+/// Where a command has a secret from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    /// From a file or its input, which it may or may not print.
+    Input,
+    /// It is known to print it.
+    Itself,
+}
+
+/// What becomes of a secret that the command at `index` has. `None` if it is not shown or sent.
+pub fn fate(line: &str, script: &Script, mut index: usize, source: Source) -> Option<Use> {
+    for step in 0..MOST_STEPS {
         let command = &script.commands[index];
         if sending::sends_its_input(command) {
             return Some(Use::Send);
         }
-        if !prints_its_input(command) || is_redirected(command) {
+        let prints = (step == 0 && source == Source::Itself) || prints_its_input(command);
+        if !prints || is_redirected(command) {
             return None;
         }
         match receiver(script, index) {
@@ -97,7 +106,7 @@ fn is_redirected(command: &Command) -> bool {
     })
 }
 
-fn prints_its_input(command: &Command) -> bool {
+pub fn prints_its_input(command: &Command) -> bool {
     let texts = || command.args.iter().map(Word::text);
     match command.likely_name().unwrap_or_default() {
         "grep" | "egrep" | "fgrep" | "rg" => {
@@ -120,8 +129,7 @@ fn prints_its_input(command: &Command) -> bool {
         "jq" | "yq" => !texts().any(|text| text.ends_with("keys") || text.ends_with("keys[]") || text == "-i"),
         "tar" => texts().any(|text| text == "-") || !names_an_archive(command),
         "diff" => !texts().any(|text| matches!(text, "-q" | "--brief")),
-        // With a command or a value, these print nothing of their own.
-        "env" | "set" | "export" | "declare" => texts().all(|text| matches!(text, "-p" | "-x" | "-0")),
+        "git" => !texts().any(|text| text.starts_with("credential")),
         // Alone, it echoes.
         "xargs" => command.args.is_empty(),
         name => [VIEWERS, SCRIPTED_VIEWERS, FILTERS].iter().any(|names| names.contains(&name)),

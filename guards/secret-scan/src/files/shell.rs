@@ -1,12 +1,16 @@
 //! What a command line does with secret files.
 
-use std::cell::LazyCell;
+use std::cell::{Cell, LazyCell};
 use std::collections::BTreeSet;
 
-use hookcell_sdk::shell::{Access, Code, Command, Effects, FileEffect, Options, RedirectKind, Target, Word};
+use hookcell_sdk::shell::{
+    Access, Code, Command, Effects, FileEffect, Location, Locator, Machine, Options, RedirectKind, Target, Word,
+};
 
-use super::output::{self, SCRIPTED_VIEWERS, VIEWERS};
-use super::{Judge, Use, sending, variables};
+use super::output::{self, SCRIPTED_VIEWERS, Source, VIEWERS};
+use super::search::{Reach, Search};
+use super::shown::Extent;
+use super::{Judge, Use, git, sending, variables};
 use crate::Concern;
 
 /// Following an output takes time in the length of the line. Past this many, each counts as shown.
@@ -16,49 +20,105 @@ const MOST_CONCERNS: usize = 256;
 /// Longer code that opens a secret file most likely uses it, and does not show it.
 const LONGEST_ONE_LINER: usize = 160;
 
-pub fn concerns(line: &str, effects: &Effects, judge: &Judge<'_>) -> Vec<Concern> {
-    let (locator, script) = (effects.locator(), &effects.script);
-    let locate = |index: usize, words: Vec<Word>| -> Vec<Target> {
-        words.iter().flat_map(|word| locator.locate(index, word)).collect()
-    };
-    let mut followed = 0;
-    let mut fate = |index: usize| {
-        followed += 1;
-        if followed > MOST_FOLLOWED { Some(Use::Show) } else { output::fate(line, script, index) }
-    };
+pub fn concerns(line: &str, effects: &Effects, judge: &mut Judge<'_>) -> Vec<Concern> {
+    let line = Line { text: line, effects, locator: effects.locator(), followed: Cell::new(0) };
     let mut concerns = Vec::new();
-    let mut changed = Vec::new();
-    for (index, command) in script.commands.iter().enumerate() {
-        let files = effects.files_of(index);
-        let reads = files.iter().filter(|file| file.access == Access::Read).map(|file| file.target.clone());
-        let read: Vec<Target> = reads.chain(locate(index, viewed_files(command))).collect();
-        let mut secrets =
-            read.iter().filter_map(Target::location).filter(|path| judge.kind_of(path).is_some()).peekable();
-        if let Some(usage) = secrets.peek().and_then(|_| fate(index)) {
-            concerns.extend(secrets.filter_map(|path| judge.concern(usage, path)));
-        }
+    for (index, command) in effects.script.commands.iter().enumerate() {
+        concerns.extend(line.of_reads(index, judge));
         for (usage, words) in [(Use::Send, sending::sent_files(command)), (Use::Show, printed_by_code(command))] {
-            let targets = locate(index, words);
-            concerns.extend(targets.iter().filter_map(|target| judge.concern(usage, target.location()?)));
+            let paths = line.paths(index, &words);
+            concerns.extend(paths.iter().flat_map(|(path, extent)| judge.of_shown(usage, path, *extent, None)));
         }
-        if let Some(concern) = variables::printed_by(script, index).filter(|_| fate(index).is_some()) {
-            concerns.push(concern);
-        }
+        concerns.extend(variables::printed_by(&effects.script, index, |source| line.fate(index, source)));
+        concerns.extend(git::concerns(index, effects, judge));
+        let files = effects.files_of(index);
         let loss_by = LazyCell::new(|| losses_by(command));
         for file in files.iter().filter(|file| file.access.changes()) {
             let Some(path) = file.target.location().filter(|path| judge.kind_of(path).is_some()) else { continue };
-            let is_disk_current = changed.len() < MOST_FOLLOWED && !changed.contains(&path);
-            concerns.extend((*loss_by)(file).and_then(|usage| judge.concern_after(usage, path, is_disk_current)));
-            // A file that is moved here may have no other copy.
-            if command.likely_name() == Some("mv") {
-                changed.push(path);
-            }
+            let extent = extent_of(command, file.word.as_ref(), files.iter().map(|file| &file.target));
+            concerns.extend((*loss_by)(file).and_then(|usage| judge.of_lost(usage, path, extent)));
         }
         if concerns.len() > MOST_CONCERNS {
             break;
         }
+        if index + 1 < effects.script.commands.len() && command.machine() == Machine::Local {
+            let change = judge.earlier.after(command, files, |path| judge.kind_of(path).is_some());
+            judge.earlier.apply(change);
+        }
     }
     concerns
+}
+
+struct Line<'a> {
+    text: &'a str,
+    effects: &'a Effects,
+    locator: Locator<'a>,
+    followed: Cell<usize>,
+}
+
+impl Line<'_> {
+    fn fate(&self, index: usize, source: Source) -> Option<Use> {
+        self.followed.set(self.followed.get() + 1);
+        if self.followed.get() > MOST_FOLLOWED {
+            return Some(Use::Show);
+        }
+        output::fate(self.text, &self.effects.script, index, source)
+    }
+
+    fn paths(&self, index: usize, words: &[Word]) -> Vec<(Location, Extent)> {
+        let mut paths = Vec::new();
+        for word in words {
+            let targets = self.locator.locate(index, word);
+            let extent = extent_of(&self.effects.script.commands[index], Some(word), &targets);
+            paths.extend(targets.iter().filter_map(Target::location).map(|path| (path.clone(), extent)));
+        }
+        paths
+    }
+
+    fn of_reads(&self, index: usize, judge: &Judge<'_>) -> Vec<Concern> {
+        let (script, files) = (&self.effects.script, self.effects.files_of(index));
+        let command = &script.commands[index];
+        let mut search = Search::of_command(command);
+        let mut paths =
+            self.paths(index, &search.as_ref().map_or_else(|| viewed_files(command), |search| search.roots.clone()));
+        for file in files.iter().filter(|file| file.access == Access::Read) {
+            // The search has its own operands. It lacks what is redirected or listed into it.
+            let is_operand = file.word.as_ref().is_some_and(|word| command.args.contains(word));
+            if let Some(path) = file.target.location().filter(|_| search.is_none() || !is_operand) {
+                let extent = extent_of(command, file.word.as_ref(), files.iter().map(|file| &file.target));
+                paths.push((path.clone(), extent));
+            }
+        }
+        // A name that is wholly unknown, as in `cat logs/$name`, points to no secret file.
+        paths.retain(|(path, extent)| {
+            (*extent == Extent::AsSpelled || command.hidden_args || judge.kind_of(path).is_some())
+                && judge.may_lead_to_secret(path, search.as_ref())
+        });
+        let Some(usage) = paths.first().and_then(|_| self.fate(index, Source::Input)) else { return Vec::new() };
+        if let Some(search) = search.as_mut().filter(|search| search.reach == Reach::Named && command.hidden_args) {
+            let skips_ignored = |lister: &&Command| matches!(lister.likely_name(), Some("git" | "rg" | "fd"));
+            if script.sources(command).iter().any(skips_ignored) {
+                search.reach = Reach::NotIgnored;
+            }
+        }
+        paths.iter().flat_map(|(path, extent)| judge.of_shown(usage, path, *extent, search.as_ref())).collect()
+    }
+}
+
+/// `word` is `None` for what `xargs` adds. `targets` are all that it may stand for.
+fn extent_of<'a>(command: &Command, word: Option<&Word>, targets: impl IntoIterator<Item = &'a Target>) -> Extent {
+    let is_anywhere = targets.into_iter().take(MOST_FOLLOWED).any(|target| *target == Target::Unknown);
+    if command.machine() != Machine::Local || is_anywhere || shows_revision(command) {
+        Extent::Elsewhere
+    } else if word.and_then(Word::pattern).is_some() && !matches!(command.likely_name(), Some("find" | "fd")) {
+        Extent::AsSpelled
+    } else {
+        Extent::AnyDepth
+    }
+}
+
+fn shows_revision(command: &Command) -> bool {
+    command.likely_name() == Some("git") && command.args.first().is_some_and(|word| word.text() == "show")
 }
 
 /// The files that a program prints, beyond those that `effects` knows of.
@@ -70,7 +130,7 @@ fn viewed_files(command: &Command) -> Vec<Word> {
     if SCRIPTED_VIEWERS.contains(&name) {
         return Options::parse(&command.args, "F= v=").operands.into_iter().skip(1).collect();
     }
-    if name == "git" && command.args.first().is_some_and(|word| word.text() == "show") {
+    if shows_revision(command) {
         let paths = command.args.iter().filter_map(|word| word.literal()?.split_once(':'));
         return paths.map(|(_, path)| Word::new(path)).collect();
     }

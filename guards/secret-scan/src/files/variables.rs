@@ -1,7 +1,9 @@
-//! Commands that print the environment, or a variable whose name tells of a secret.
+//! Commands that print the environment, a variable whose name tells of a secret, or an entry of a credential store.
 
-use hookcell_sdk::shell::{Command, Script, Stdin, Word};
+use hookcell_sdk::shell::{Code, Command, Script, Stdin, Word};
 
+use super::output::Source;
+use super::{Use, stores};
 use crate::names::{self, Hint};
 use crate::scan::holds_any;
 use crate::{Concern, PRINTED};
@@ -13,19 +15,80 @@ const HARMLESS_TOPICS: &[&str] = &[
     "cargo", "conda", "virtual", "color", "editor", "tmp", "flags", "debug", "port", "tmux", "wayland",
 ];
 
-/// What the command at `index` would print, if its output is shown.
-pub fn printed_by(script: &Script, index: usize) -> Option<Concern> {
+/// How one-liners spell the environment, and how they print.
+const ENVIRONMENT_IN_CODE: &[&str] = &["os.environ", "os.getenv", "process.env", "$ENV", "%ENV", "ENV["];
+const PRINTING_IN_CODE: &[&str] = &["print", "console.log", "puts"];
+
+/// A part of a secret that is no longer than this only tells which one it is.
+const LONGEST_GLIMPSE: usize = 10;
+
+/// What the command at `index` would show. `fate` tells what becomes of a secret that it has.
+pub fn printed_by(script: &Script, index: usize, fate: impl Fn(Source) -> Option<Use>) -> Option<Concern> {
+    const TEST_IT: &str = "Test that a variable is set with `${NAME:+set}`, or list only names, as `cut -d= -f1` does.";
+    const PIPE_IT: &str = "Pipe it into the program that needs it, or assign it, as in `TOKEN=$(…)`.";
     let command = &script.commands[index];
-    let what = match command.likely_name()? {
-        "env" | "printenv" if command.args.is_empty() && !is_narrowed(script, index) => {
-            "the whole environment".to_owned()
-        }
-        "printenv" => format!("${}", command.args.iter().filter_map(Word::literal).find(|name| is_telling(name))?),
-        "echo" | "printf" => format!("${}", command.args.iter().find_map(whole_secret_in)?),
-        _ => return None,
+    let name = command.likely_name()?;
+    let whole = |next| (!is_narrowed(script, next)).then(|| "the whole environment".to_owned());
+    let (what, source, advice) = if stores::prints_secret(command, name) {
+        (format!("what `{name}` keeps"), Source::Itself, PIPE_IT)
+    } else if let Some(variables) = listed_by(command, name) {
+        let what = if variables.is_empty() { whole(index)? } else { named(variables)? };
+        (what, Source::Itself, TEST_IT)
+    } else if reads_environment_file(command) {
+        // `tr` first makes lines of it.
+        let has_lines_made = script.commands.get(index + 1).is_some_and(|next| next.likely_name() == Some("tr"));
+        (whole(index + usize::from(has_lines_made))?, Source::Input, TEST_IT)
+    } else {
+        let echoed = if matches!(name, "echo" | "printf") { command.args.as_slice() } else { &[] };
+        let typed = if let Stdin::Text(text) = &command.stdin { Some(text) } else { None };
+        (named(echoed.iter().chain(typed).flat_map(shown_variables))?, Source::Input, TEST_IT)
     };
-    let advice = "Test that a variable is set with `${NAME:+set}`, or list only names, as `cut -d= -f1` does.";
-    Some(Concern { rule: PRINTED, explanation: format!("This would print {what}, which may hold a secret. {advice}") })
+    fate(source)?;
+    Some(Concern::certain(PRINTED, format!("This would print {what}, which may hold a secret. {advice}")))
+}
+
+fn named<'a>(variables: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    Some(format!("${}", variables.into_iter().find(|name| is_telling(name))?))
+}
+
+/// The variables that a command is made to print. None stands for all.
+fn listed_by<'a>(command: &'a Command, name: &str) -> Option<Vec<&'a str>> {
+    let texts = || command.args.iter().map(Word::text);
+    let operands = || texts().filter(|text| !text.starts_with('-')).collect::<Vec<_>>();
+    let has_only =
+        |letters: &str| texts().all(|text| text.starts_with('-') && text.chars().all(|c| letters.contains(c)));
+    let lists_all = match name {
+        "printenv" => return Some(operands()),
+        "declare" | "typeset" | "export" if texts().any(|text| text == "-p") => return Some(operands()),
+        "declare" | "typeset" | "export" => has_only("-xp"),
+        "env" => has_only("-0") || texts().eq(["--null"]),
+        "set" => command.args.is_empty(),
+        "ps" => texts().next().is_some_and(|first| first == "-E" || (!first.starts_with('-') && first.contains('e'))),
+        "jq" => texts().any(|text| matches!(text, "env" | "$ENV")),
+        "Get-ChildItem" | "gci" | "dir" | "ls" => texts().any(|text| text.eq_ignore_ascii_case("env:")),
+        _ => return printed_by_code(command),
+    };
+    lists_all.then(Vec::new)
+}
+
+/// What a one-liner such as `print(os.environ["NAME"])` prints.
+fn printed_by_code(command: &Command) -> Option<Vec<&str>> {
+    let Some(Code::Text(words)) = command.code().filter(|_| command.is_interpreter()) else { return None };
+    let code = words.first()?.text();
+    let after_print = PRINTING_IN_CODE.iter().find_map(|call| Some(code.split_once(call)?.1));
+    let printed = after_print.or(command.args.iter().any(|arg| arg.text() == "-p").then_some(code))?;
+    let printed = printed.trim_start_matches([' ', '(']).trim_start_matches("dict(");
+    let rest = ENVIRONMENT_IN_CODE.iter().find_map(|spelling| printed.strip_prefix(spelling))?;
+    let rest = rest.trim_start_matches(".get(").trim_start_matches(['.', '[', '(', '{', '"', '\'']);
+    let (variable, after) = rest.split_at(name_len(rest));
+    let ends_there =
+        after.trim_start_matches(['"', '\'', ']', '}', ')']).chars().next().is_none_or(|c| ",;\n".contains(c));
+    ends_there.then(|| Vec::from_iter(Some(variable).filter(|name| !name.is_empty())))
+}
+
+fn reads_environment_file(command: &Command) -> bool {
+    let mut words = command.args.iter().chain(command.redirects.iter().map(|redirect| &redirect.target));
+    words.any(|word| word.text().starts_with("/proc/") && word.text().ends_with("/environ"))
 }
 
 /// Whether its output goes straight to a search for something harmless.
@@ -41,11 +104,30 @@ fn is_narrowed(script: &Script, index: usize) -> bool {
     script.commands.get(index + 1).is_some_and(is_harmless_search)
 }
 
-/// `$NAME` and `${NAME}`, but not `${#NAME}`, `${NAME:+set}` or `${NAME:0:4}`.
-fn whole_secret_in(word: &Word) -> Option<&String> {
-    let is_whole =
-        |name: &str| word.raw().contains(&format!("${name}")) || word.raw().contains(&format!("${{{name}}}"));
-    word.variables().iter().take(64).find(|name| word.literal().is_none() && is_telling(name) && is_whole(name))
+/// The variables whose values a word holds. Each form of expansion counts, less those that hide the value.
+fn shown_variables(word: &Word) -> impl Iterator<Item = &str> {
+    let text = if word.literal().is_none() { word.raw() } else { "" };
+    text.split('$').skip(1).filter_map(|after_sign| {
+        let braced = after_sign.strip_prefix('{');
+        let inside = braced.unwrap_or(after_sign);
+        let (name, form) = inside.split_at(name_len(inside));
+        let is_expanded = word.variables().iter().take(64).any(|variable| variable == name);
+        (is_expanded && !(braced.is_some() && hides_value(form))).then_some(name)
+    })
+}
+
+/// `${NAME:+set}`, and a glimpse such as `${NAME:0:4}` or `${NAME: -4}`.
+fn hides_value(form: &str) -> bool {
+    let form = form.split('}').next().unwrap_or_default();
+    let slice = form.strip_prefix(':').unwrap_or_default();
+    let length = slice.strip_prefix(" -").or_else(|| Some(slice.split_once(':')?.1));
+    let is_glimpse =
+        length.and_then(|length| length.parse::<usize>().ok()).is_some_and(|length| length <= LONGEST_GLIMPSE);
+    form.starts_with('+') || form.starts_with(":+") || (is_glimpse && !slice.starts_with(['-', '=', '?']))
+}
+
+fn name_len(text: &str) -> usize {
+    text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').unwrap_or(text.len())
 }
 
 fn is_telling(name: &str) -> bool {

@@ -46,6 +46,27 @@ static ROWS_BY_BYTE: [[Rows; 128]; INDEXED_BYTES] = {
     index
 };
 
+/// The same in one number, where rows share bits. It rules out nearly every word.
+static ANY_ROW_BY_BYTE: [[u64; 128]; INDEXED_BYTES] = {
+    let mut index = [[0; 128]; INDEXED_BYTES];
+    let mut cell = 0;
+    while cell < INDEXED_BYTES * 128 {
+        let mut groups = ROWS_BY_BYTE[cell / 128][cell % 128].as_slice();
+        while let [bits, later_groups @ ..] = groups {
+            index[cell / 128][cell % 128] |= *bits;
+            groups = later_groups;
+        }
+        cell += 1;
+    }
+    index
+};
+
+#[inline]
+pub fn may_be_prefixed(opening: &[u8; SHORTEST_TOKEN]) -> bool {
+    let by_place = ANY_ROW_BY_BYTE.iter().zip(opening);
+    by_place.fold(u64::MAX, |rows, (by_byte, byte)| rows & by_byte[usize::from(byte & 0x7f)]) != 0
+}
+
 /// The rows whose prefixes may open `text`.
 fn rows_for(text: &[u8; SHORTEST_TOKEN]) -> Rows {
     let mut rows = [u64::MAX; PREFIXED.len().div_ceil(64)];
@@ -57,25 +78,24 @@ fn rows_for(text: &[u8; SHORTEST_TOKEN]) -> Rows {
     rows
 }
 
-/// Each shape in `UNPREFIXED` has an early `~`, or opens with many letters and digits, or with 8 before `.` or `:`.
-fn may_be_unprefixed(text: &[u8], opening: &[u8; SHORTEST_TOKEN], word_len: usize) -> bool {
-    if opening[4] == b'~' || opening[5] == b'~' {
-        return true;
-    }
-    let is_long = word_len >= 32 || (word_len >= 8 && matches!(text.get(word_len), Some(b'.' | b':')));
-    is_long && opening[..8].iter().all(|&byte| Alphabet::Alnum.holds(byte))
+/// Each shape in `UNPREFIXED` has an early `~`, or opens with many letters and digits, with 14 before `.`,
+/// or with a long number.
+#[inline]
+pub fn may_be_unprefixed(text: &[u8], opening: &[u8; SHORTEST_TOKEN], word_len: usize) -> bool {
+    let is_number = (word_len >= 8) & opening[0].is_ascii_digit();
+    let is_long = || word_len >= 32 || is_number || text.get(word_len) == Some(&b'.');
+    let opens_so = || is_long() && opening[..8].iter().all(|&byte| Alphabet::Alnum.holds(byte));
+    (opening[4] == b'~') | (opening[5] == b'~') || ((word_len >= 14) | is_number) && opens_so()
 }
 
 /// The token that starts with the word of `word_len` bytes at `start`.
-#[inline]
 pub fn token_at(text: &[u8], start: usize, word_len: usize) -> Option<Secret> {
     let opening = text[start..].first_chunk()?;
-    let rows = rows_for(opening);
     let unprefixed = if may_be_unprefixed(&text[start..], opening, word_len) { UNPREFIXED } else { &[] };
-    if rows.iter().all(|&bits| bits == 0) && unprefixed.is_empty() {
+    if !may_be_prefixed(opening) && unprefixed.is_empty() {
         return None;
     }
-    first_fit(text, start, rows, unprefixed)
+    first_fit(text, start, rows_for(opening), unprefixed)
 }
 
 fn first_fit(text: &[u8], start: usize, mut rows: Rows, unprefixed: &'static [Token]) -> Option<Secret> {

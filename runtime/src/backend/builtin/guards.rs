@@ -6,6 +6,7 @@ use hookcell_sdk::{EventKind, Reply};
 use hookcell_shell::{Effects, Site};
 use secret_scan::Redacted;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
 use super::reading::Reading;
 use crate::base::json::{ObjectWriter, Raw};
@@ -20,6 +21,13 @@ pub fn judge(handler: &BuiltinHandler, reading: &Reading, look: &dyn Look) -> Re
     {
         let rule = Some(secret_scan::OUTPUT_RULE.to_owned());
         return Ok(Run { rule, ..Exit::Proceed(answer_with(&redacted)).into() });
+    }
+    if handler.guard == Builtin::SecretScan
+        && let Some((action, error)) = reading.failure()
+        && let Some(notice) = secret_scan::leaked(action, &error, &config_of(handler)?, &reading.effects.site)
+    {
+        let rule = Some(secret_scan::OUTPUT_RULE.to_owned());
+        return Ok(Run { rule, ..Exit::Proceed(json!({"systemMessage": notice}).to_string()).into() });
     }
     // The pipeline adds the way past an objection to its reason.
     let (rule, reply) = match objection {

@@ -60,6 +60,13 @@ impl Reading {
         Some((self.payload.action().filter(|_| is_result)?, self.json_at(self.result.clone())))
     }
 
+    /// What a tool tried, and what it said as it failed.
+    pub(super) fn failure(&self) -> Option<(&Action, String)> {
+        let is_failure = self.event_name == EventKind::PostToolUseFailure.name();
+        let action = self.payload.action().filter(|_| is_failure)?;
+        Some((action, text_of(Raw::assembled(&self.payload.json).get("error"))?))
+    }
+
     fn json_at(&self, place: Option<Range<usize>>) -> &str {
         place.map_or(Raw::NULL.as_str(), |place| &self.payload.json[place])
     }

@@ -14,12 +14,14 @@ use super::scope::Scope;
 use super::terminal::{self, BOLD};
 use super::{Result, block_on, describe};
 use crate::model::Builtin;
+use crate::runtime::Runtime;
 use crate::tools::authoring::addition::Target;
 use crate::tools::authoring::builtin::Overrides;
 use crate::tools::authoring::component::Component;
 use crate::tools::authoring::trial::Trial;
 use crate::tools::change::{Change, Lock};
 use crate::tools::edit::Entry;
+use crate::tools::lint;
 use hookcell_protocol::EventKind;
 
 /// Add a built-in guard to your settings, or show what a package or a component asks for and pin it there
@@ -153,6 +155,11 @@ impl Add {
         change.push(target.editor.step());
         destination::apply_keeping_trust(&change, Some((source, &target.editor)), &lock, &stores)?;
         drop(lock);
+        if let Ok(runtime) = Runtime::load(self.destination.in_project.options(scope)) {
+            for caveat in lint::added_guard(guard, self.config.as_ref(), &path, &runtime) {
+                terminal::warn(&caveat);
+            }
+        }
         say_added(name)
     }
 

@@ -5,6 +5,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::plan::{Plan, placed};
 use super::receipt::{Placed, Restorable};
@@ -55,7 +56,9 @@ pub fn adding(stores: &Stores) -> Result<Plan, AuthoringError> {
     let mut added = Vec::new();
     for guard in Builtin::ALL {
         if target.entries_named(guard.name()).is_empty() {
-            target.add_builtin(guard, &Overrides::default())?;
+            // One who has only run `setup` has chosen no folders, and often means a write outside the project.
+            let config = (guard == Builtin::ProtectPaths).then(|| json!({"rules": {"paths.outside": "ask"}}));
+            target.add_builtin(guard, &Overrides { config: config.as_ref(), ..Overrides::default() })?;
             added.extend(target.entries_named(guard.name()).iter().map(placed));
         }
     }

@@ -61,7 +61,7 @@ pub static AGENT: Agent = Agent {
             keys: HARMLESS_KEYS,
             recorded: "/permissions/allow",
         }),
-        ..Folders::at(".claude", ".claude")
+        ..Folders::at(".claude", ".claude").opened_by(&["--add-dir"], Some("/permissions/additionalDirectories"))
     },
     ..Agent::USUAL
 };

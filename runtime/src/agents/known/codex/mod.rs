@@ -50,7 +50,7 @@ pub static AGENT: Agent = Agent {
             overriding: &["managed_config.toml", "requirements.toml"],
             moved_by: None,
         }),
-        ..Folders::at(".codex", ".codex")
+        ..Folders::at(".codex", ".codex").opened_by(&["--add-dir"], Some("/sandbox_workspace_write/writable_roots"))
     },
     ..Agent::USUAL
 };

@@ -58,7 +58,7 @@ pub static AGENT: Agent = Agent {
         managed: Some(Managed::at("/etc/github-copilot", &["policy.d"])),
         hook_paths: &[".copilot/hooks", ".copilot/config.json", ".github/hooks", ".github/copilot"],
         obeyed: &[".github/copilot"],
-        ..Folders::at(".copilot", ".github/hooks")
+        ..Folders::at(".copilot", ".github/hooks").opened_by(&["--add-dir"], None)
     },
     ..Agent::USUAL
 };

@@ -63,7 +63,7 @@ pub static AGENT: Agent = Agent {
             on_this_system("/etc/cursor", "/Library/Application Support/Cursor"),
             &["hooks.json"],
         )),
-        ..Folders::at(".cursor", ".cursor")
+        ..Folders::at(".cursor", ".cursor").opened_in("workspace_roots")
     },
     ..Agent::USUAL
 };

@@ -86,7 +86,7 @@ pub static AGENT: Agent = Agent {
             moved_by: Some(("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "GEMINI_CLI_SYSTEM_SETTINGS_PATH")),
         }),
         instructions: &["GEMINI.md"],
-        ..Folders::at(".gemini", ".gemini")
+        ..Folders::at(".gemini", ".gemini").opened_by(&["--include-directories"], Some("/context/includeDirectories"))
     },
     ..Agent::USUAL
 };

@@ -35,7 +35,10 @@ pub static AGENT: Agent = Agent {
     layout: layout::LAYOUT,
     controls: controls::CONTROLS,
     extras: controls::EXTRAS,
-    folders: Folders { moved_by: &[("KIMI_CODE_HOME", "")], ..Folders::at(".kimi-code", ".kimi-code") },
+    folders: Folders {
+        moved_by: &[("KIMI_CODE_HOME", "")],
+        ..Folders::at(".kimi-code", ".kimi-code").opened_by(&["--add-dir"], None)
+    },
     ..Agent::USUAL
 };
 

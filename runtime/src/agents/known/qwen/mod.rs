@@ -66,6 +66,7 @@ pub static AGENT: Agent = Agent {
         }),
         instructions: &["QWEN.md"],
         ..Folders::at(".qwen", ".qwen")
+            .opened_by(&["--include-directories", "--add-dir"], Some("/context/includeDirectories"))
     },
     ..Agent::USUAL
 };
