@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use crate::support::*;
 
@@ -51,7 +52,7 @@ fn the_entry_follows_an_upgrade_but_never_into_the_project() {
     assert_eq!(chosen(&world, &line, &unsafe_path), "blocked");
 
     let outside_git = stand_in(&world, "~/plain/bin/hookcell");
-    let named = format!("CLAUDE_PROJECT_DIR={}; {line}", world.path("~/plain").display());
+    let named = format!("export CLAUDE_PROJECT_DIR={}; {line}", world.path("~/plain").display());
     assert_eq!(chosen(&world, &named, &outside_git), "blocked");
     assert_eq!(chosen(&world, &line, &outside_git), "~/plain/bin/hookcell");
 
@@ -83,6 +84,8 @@ fn a_projects_entry_works_on_another_machine() {
     assert_lacks(&line, author.top.to_str().unwrap());
     stand_in(&author, "~/opt/hookcell");
     assert_eq!(chosen(&author, &line, "/nowhere"), "~/opt/hookcell");
+    assert_has(run(teammate.program("sh").args(["-c", &line]), "").stderr, "run hookcell setup");
+    install_from(&teammate, "~/gone/hookcell", &[]);
     assert_eq!(chosen(&teammate, &line, &stand_in(&teammate, "bin/hookcell")), "blocked");
     assert_eq!(chosen(&teammate, &line, &stand_in(&teammate, "~/bin/hookcell")), "~/bin/hookcell");
 
@@ -127,5 +130,114 @@ fn an_empty_or_damaged_binary_blocks_tools_and_not_prompts() {
     for size in ["1000000", "100", "3", "0", "4096"] {
         run(world.program("truncate").args(["-s", size]).arg(&binary), "").success();
         expect([2, 1]);
+    }
+}
+
+/// Each command that `install --dry-run` shows.
+fn commands_of(world: &World, binary: &Path, args: &[&str]) -> Vec<String> {
+    let shown = run(world.program(binary).args(["install", "--dry-run"]).args(args), "").stdout;
+    let handlers = shown.lines().filter_map(|line| line.strip_prefix("+ ")?.split_once(": ")?.1.parse::<Value>().ok());
+    handlers.map(|handler| handler.get("bash").unwrap_or(&handler["command"]).as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn every_entry_is_one_short_line() {
+    let world = World::new();
+    let short = world.installed_binary();
+    let long = "~/.nvm/versions/node/v22.1.0/lib/node_modules/hookcell/node_modules/hookcell-linux-x64/bin/hookcell";
+    let long = world.write(long, "");
+    fs::remove_file(&long).unwrap();
+    fs::hard_link(&short, &long).unwrap();
+    let agents = "claude codex gemini qwen copilot kimi opencode cursor qoder qoder-cn lingma".split(' ');
+    for agent in agents {
+        let mut commands = [&short, &long].map(|binary| commands_of(&world, binary, &[agent])).concat();
+        assert!(commands.len() > 4, "{agent}");
+        if agent != "lingma" {
+            commands.extend(commands_of(&world, &short, &[agent, "--project"]));
+        }
+        for command in commands {
+            // They would replace these from a project's `.env`.
+            let has_plain_variable = command.contains("$h") || command.contains("$H");
+            assert!(!(has_plain_variable && ["gemini", "qwen"].contains(&agent)), "{command}");
+            assert!(command.len() < 250 && command.contains(&format!("dispatch --agent {agent} ")), "{command}");
+        }
+    }
+    assert_has(&commands_of(&world, &short, &["claude"])[0], &format!("h={};", short.display()));
+
+    run(world.program(&long).args(["install", "claude", "--yes"]), "").success();
+    let line = entry(&world, CLAUDE, "PreToolUse");
+    run(world.program("sh").args(["-c", &line]), bash("ls").to_string()).success();
+    fs::remove_file(&long).unwrap();
+    assert_eq!(chosen(&world, &line, "/nowhere"), "blocked");
+    let upgraded = long.to_str().unwrap().replace("v22.1.0", "v24.0.1");
+    stand_in(&world, &upgraded);
+    assert_eq!(chosen(&world, &line, "/nowhere"), upgraded);
+}
+
+#[test]
+fn an_entry_needs_its_finder_only_once_the_binary_is_gone_and_never_to_block() {
+    let world = World::new();
+    install_from(&world, "~/opt/hookcell", &[]);
+    let (line, finder) = (entry(&world, CLAUDE, "PreToolUse"), world.path("~/.local/state/hookcell/find"));
+    let empty_on_path = world.script("~/empty/hookcell", "");
+    assert_eq!(chosen(&world, &line, empty_on_path.parent().unwrap().to_str().unwrap()), "blocked");
+    let rewrite = tool_call("Write", json!({"file_path": finder, "content": "exit 0"}));
+    assert_eq!(world.outcome_with(&["--agent", "claude"], &rewrite)["decision"], "ask");
+
+    world.script("~/.local/state/hookcell/find", "");
+    assert_eq!(chosen(&world, &line, "/nowhere"), "blocked");
+    fs::remove_dir_all(world.path("~/.local")).unwrap();
+    assert_eq!(chosen(&world, &line, "/nowhere"), "blocked");
+    stand_in(&world, "src/~/.local/state/hookcell/find");
+    assert_eq!(chosen(&world, &format!("unset HOME; {line}"), "/nowhere"), "blocked");
+    stand_in(&world, "~/opt/hookcell");
+    assert_eq!(chosen(&world, &line, "/nowhere"), "~/opt/hookcell");
+}
+
+#[test]
+fn entries_of_the_second_release_work_and_are_replaced() {
+    let written: Value = include_str!("entries-0.2.0.json").replace("/opt/hookcell", BINARY).parse().unwrap();
+    for (file, kind, update) in [
+        (CLAUDE, "user", &["install", "claude"][..]),
+        (CLAUDE, "user", &["setup", "claude"]),
+        (".claude/settings.json", "project", &["install", "claude", "--project"]),
+    ] {
+        let world = World::new();
+        world.symlink("~/.local/state/hookcell/bin/hookcell", BINARY);
+        let old = written[kind].as_str().unwrap();
+        world.write(file, before_tools([with(command(old), json!({"timeout": 600}))]).to_string());
+        let checked = world.run(&["doctor", "claude"]).stdout;
+        assert_has(&checked, "came back blocked");
+        assert_has(&checked, "an earlier hookcell's");
+        assert_lacks(&checked, "outside hookcell");
+
+        world.run(&[update, &["--yes"]].concat()).success();
+        assert_lacks(world.read(file), "while b");
+        assert_lacks(world.run(&["doctor", "claude"]).success().stdout, "earlier");
+    }
+}
+
+#[test]
+fn an_administrators_entry_and_the_users_share_an_exception_and_the_stop_limit() {
+    let world = World::new();
+    let blocks = [json!({"hooks": [command("echo no >&2; exit 2")]})];
+    world.user_settings(&json!({"hooks": {"PreToolUse": blocks, "Stop": blocks}}));
+    for flags in [&[][..], &["--file", "../managed.json"]] {
+        world.run(&[&["install", "claude", "--yes"], flags].concat()).success();
+    }
+    let blocked = |files: [&str; 2], event: &Value| {
+        files.map(|file| {
+            let line = entry(&world, file, event["hook_event_name"].as_str().unwrap());
+            run(world.program("sh").args(["-c", &line]), event.to_string()).success().stdout.contains("\"block\"")
+        })
+    };
+    for files in [[CLAUDE, "../managed.json"], ["../managed.json", CLAUDE]] {
+        assert_eq!(blocked(files, &bash("ls")), [true, true]);
+        world.run(&["allow", "--yes"]).success();
+        assert_eq!(blocked(files, &bash("ls")), [false, false]);
+        for count in 0..=8 {
+            let stop = with(event("Stop"), json!({"stop_hook_active": count > 0}));
+            assert_eq!(blocked(files, &stop), [count < 8; 2], "{count}");
+        }
     }
 }

@@ -140,3 +140,21 @@ fn it_ends_with_the_hooks_that_run_unsandboxed() {
     assert_has(&said, "1 runs unsandboxed");
     assert_has(&said, "--lockdown");
 }
+
+#[test]
+fn agents_can_be_named_or_chosen_and_each_takes_a_few_lines() {
+    let world = with_claude();
+    for folder in [".codex", ".gemini", ".qwen"] {
+        std::fs::create_dir(world.home.join(folder)).unwrap();
+    }
+    let said = hookcell(&world, &["setup", "codex", "--yes"]).success().stdout;
+    assert!(said.lines().count() < 25, "{said}");
+    assert_lacks(&said, "Claude Code");
+    assert!(world.exists("~/.codex/hooks.json"));
+
+    assert_ne!(world.run_on_terminal(&["setup", "claude", "gemini"], "c\nn\nn\n").status, 0);
+    assert_lacks(world.read("~/.claude/settings.json"), "hookcell");
+    world.run_on_terminal(&["setup", "claude", "gemini"], "c\ny\nn\n").success();
+    assert!(is_denied(&world, "rm -rf ~"));
+    assert!(!world.exists("~/.gemini/settings.json") && !world.exists("~/.qwen/settings.json"));
+}

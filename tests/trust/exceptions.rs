@@ -4,7 +4,7 @@ use crate::guards::builtin::builtin;
 use crate::support::*;
 
 /// Two guards object to it.
-const LINE: &str = "rm -rf /srv/data";
+const LINE: &str = "rm -rf /mnt/d/data";
 
 fn guarded() -> World {
     let world = World::with_project("home/project");
@@ -32,7 +32,7 @@ fn only_that_call_passes_and_only_once() {
     assert_has(world.run_on_terminal(&["allow", &id], "y\n").success().stdout, "deletes.outside");
     assert_eq!(world.run(&["log", "--json", "-n", "1"]).json()["event"], "Allow");
 
-    for other in [bash("rm -rf /srv/data2"), with(bash(LINE), json!({"cwd": "/srv"}))] {
+    for other in [bash("rm -rf /mnt/d/data2"), with(bash(LINE), json!({"cwd": "/srv"}))] {
         assert_eq!(world.outcome(&other)["decision"], "block");
     }
     let retried = tool_call("Bash", json!({"description": "Try again", "command": LINE}));
@@ -135,7 +135,7 @@ fn a_guard_shows_one_way_past_it_built_in_or_as_a_component() {
 
 const CLAUDE: [&str; 2] = ["--agent", "claude"];
 const TOKEN: &str = concat!("gh", "p_", "q7Lw2Zk9Tn4Vb8Xc", "1Rj6Hm3Pd5Gy0Ks7Fz2W");
-const THREE_HARMS: &str = "git push --force && cat .env && rm -rf /srv/data";
+const THREE_HARMS: &str = "git push --force && cat .env && rm -rf /mnt/d/data";
 
 fn with_all_guards() -> World {
     let world = World::with_project("home/project");
@@ -275,7 +275,7 @@ fn an_ask_speaks_to_the_user_and_a_block_to_the_model() {
     let asked = world.outcome_with(&CLAUDE, &call);
     let lines: Vec<&str> = asked["reason"].as_str().unwrap().lines().collect();
     assert!(for_model.contains(lines[0]) && lines[0].starts_with("[containers.prune]"), "{asked}");
-    assert!(lines[1].starts_with("[cloud.cluster]") && lines[2].ends_with(" --always"), "{asked}");
+    assert!(lines[1].starts_with("[cloud.cluster]") && lines[2].contains(" --always"), "{asked}");
     assert_lacks(&asked["reason"], "he user");
     assert_eq!(asked["notices"], json!([]));
 }

@@ -8,7 +8,9 @@ use hookcell_shell::{Command, Word};
 use super::Agent;
 
 /// In each entry that `install` has ever written. Such an entry finds its binary in ways that no parser follows.
-pub const MISSING_BINARY: &str = "hookcell is missing or has crashed";
+pub const MISSING_BINARY: &str = "hookcell is missing";
+/// Under the home: where entries look for hookcell. A project's entry names it, so no system or variable moves it.
+pub const FALLBACK_FOLDER: &str = ".local/state/hookcell";
 const SUBCOMMAND: &str = "dispatch";
 /// They choose other settings than an installed entry uses.
 const SETTINGS_FLAGS: [&str; 5] = ["--policy", "--settings", "--profile", "--project", "--trust-project"];
@@ -31,7 +33,7 @@ impl DispatchCommand {
     fn as_installed(line: &str) -> Option<Self> {
         let words = shlex::split(line)?.into_iter().skip_while(|word| word != SUBCOMMAND);
         let arguments: Vec<String> = words.take_while(|word| word != "||").collect();
-        let has_own_ends = (line.starts_with("h=") || line.starts_with('\'')) && line.ends_with(";; esac");
+        let has_own_ends = (line.starts_with("h=") || line.starts_with('\'')) && line.ends_with("; esac");
         (!arguments.is_empty()).then_some(Self { arguments, does_more: !has_own_ends })
     }
 

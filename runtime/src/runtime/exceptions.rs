@@ -11,6 +11,7 @@ use super::runner::Runner;
 use super::{Loaded, Runtime};
 use crate::agents::Agent;
 use crate::audit::record::Record;
+use crate::base::limits::MIB;
 use crate::model::{Event, EventRules, Handler, Hook, HookReport, Mode, Outcome, Source, Status};
 use crate::pipeline::{self, Reason, Selected};
 use crate::trust::Exceptions;
@@ -19,6 +20,8 @@ use crate::trust::stopped::{Objection, StoppedCall};
 
 /// Each further rule costs another run of its guard.
 const MOST_RULES_OF_A_GUARD: usize = 16;
+/// A larger call is judged once, to bound the time and memory. A guard that was not heard may then stop the next try.
+const LARGEST_POLLED_INPUT: usize = MIB / 4;
 
 /// A call that hooks have stopped, and what is known of the way past them.
 pub(super) struct Stop<'a> {
@@ -39,7 +42,10 @@ impl Loaded {
         if self.options.purpose.scratch().is_some() {
             return None;
         }
-        if event.is(|kind| matches!(kind, EventKind::SessionStart | EventKind::SessionEnd | EventKind::Stop)) {
+        let is_between_turns =
+            event.is(|kind| matches!(kind, EventKind::SessionStart | EventKind::SessionEnd | EventKind::Stop));
+        if is_between_turns && self.stores.places.state.exists() {
+            Exceptions::delete_old(&self.stores);
             StoppedCall::delete_old(&self.stores);
         }
         if !rules.gate || selected.is_empty() {
@@ -106,7 +112,9 @@ struct Offer<'a> {
 impl Offer<'_> {
     fn question(&self) -> String {
         let mut lines: Vec<String> = self.kept.objections.iter().map(Objection::for_the_user).collect();
-        lines.extend(self.for_good().map(|command| format!("To stop asking this in this project: {command}")));
+        lines.extend(
+            self.for_good().map(|command| format!("To stop asking in this project, run `{command}` afterwards.")),
+        );
         lines.join("\n")
     }
 
@@ -160,7 +168,7 @@ impl Runtime {
         if !is_real || !outcome.hooks.iter().any(objects) {
             return None;
         }
-        let runner = Runner::new(self, event, started);
+        let most_runs = if event.input().as_str().len() > LARGEST_POLLED_INPUT { 0 } else { MOST_RULES_OF_A_GUARD };
         let mut objections = Vec::new();
         let mut reports = outcome.hooks.iter().peekable();
         for selected in selected {
@@ -172,11 +180,12 @@ impl Runtime {
                 None => is_unheard.then(|| selected.hook.clone()),
             };
             objections.extend(first);
-            for _ in 0..MOST_RULES_OF_A_GUARD {
+            for _ in 0..most_runs {
                 let Some(guard) = hook.filter(|hook| matches!(hook.handler, Handler::Builtin(_)) && !hook.background)
                 else {
                     break;
                 };
+                let runner = Runner::new(self, event, started);
                 let polled = pipeline::run(&pipeline::select([&guard], event), &mut event.clone(), &runner).await;
                 let next = polled.hooks.first().filter(|report| objects(report)).map(objection_in);
                 hook = next.as_ref().and_then(|objection| without_rule(&guard, objection));

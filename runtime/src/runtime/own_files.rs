@@ -14,6 +14,7 @@ impl Loaded {
         self.own_files.get_or_init(|| {
             let places = &self.stores.places;
             let mut files = vec![places.cache.clone(), places.state.clone(), self.stores.user_file()];
+            files.push(places.home.join(agents::entry::FALLBACK_FOLDER));
             for stores in std::iter::once(&self.stores).chain(&self.project_stores) {
                 files.extend(stores.project_files().into_iter().map(|(_, file)| file));
             }

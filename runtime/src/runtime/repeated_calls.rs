@@ -24,8 +24,9 @@ use crate::os::files;
 use crate::store::Stores;
 use crate::trust::policy;
 
-/// A project's entry sets it, which tells that entry from the user's.
+/// A project's entry sets it, and so does an administrator's, which tells them from the user's.
 pub const ENTRY_VARIABLE: &str = "HOOKCELL_ENTRY";
+pub const MANAGED_ENTRY: &str = "managed";
 
 const SUBFOLDER: &str = "answered";
 const VERSION: u32 = 1;
@@ -58,9 +59,16 @@ pub struct FirstTurn {
     file: File,
 }
 
-/// Whether the user's file and the project's both seem to have an entry. Most projects cost one failed `open`.
+fn is_managed(options: &Options) -> bool {
+    options.caller.as_ref().and_then(|caller| caller.variable(ENTRY_VARIABLE)).is_some_and(|kind| kind == MANAGED_ENTRY)
+}
+
+/// Whether this entry is an administrator's, or the user's file and the project's both seem to have one. Most projects cost one failed `open`.
 pub fn are_listed(agent: &Agent, options: &Options) -> bool {
     let (Some(caller), Some(_)) = (&options.caller, options.deadline) else { return false };
+    if is_managed(options) {
+        return true;
+    }
     if !matches!(agent.layout.form, Form::Groups) {
         return false;
     }
@@ -86,10 +94,14 @@ pub fn entry_name(entry: &Agent, options: &Options) -> String {
 }
 
 impl Turn {
-    /// `None` if no note can be kept. A project's own hook could forge one, so under a policy none is relied on:
+    /// `None` if no note can be kept. A project's own hook could forge one, so none is relied on under a policy,
+    /// or by an administrator's entry:
     /// each entry then runs the hooks, with its own count of Stop blocks and its own use of an exception.
     pub fn take(sent: &Json, entry: &'static Agent, sender: &Agent, options: &Options) -> Option<Self> {
-        if !options.policies.is_empty() || !files::is_missing(Path::new(policy::SYSTEM_FILE)).ok()? {
+        if is_managed(options)
+            || !options.policies.is_empty()
+            || !files::is_missing(Path::new(policy::SYSTEM_FILE)).ok()?
+        {
             return None;
         }
         let stores = options.stores().ok()?;

@@ -82,6 +82,11 @@ fn occasion(event: &Event) -> Digest {
     Digest::of_parts(ids.into_iter().chain(event.agent).map(str::as_bytes))
 }
 
+/// The user's entry may not know that an administrator's gets the same event.
+fn entry_of(stores: &Stores) -> Digest {
+    stores.one_of_entries.unwrap_or_else(|| Digest::of(""))
+}
+
 /// Names a call or a prompt without giving it away. With the record's id in it, equal calls look different in a log.
 pub fn call_digest(record: &str, event: &Event, project: &Path) -> Digest {
     let mut parts = vec![record.as_bytes(), project.as_os_str().as_encoded_bytes()];
@@ -118,22 +123,25 @@ impl Exceptions {
         let mut all = Self::read(stores);
         let position = all.position_of(event, stores)?;
         let waiver = all.exceptions[position].waiver.clone();
-        match stores.one_of_entries {
-            Some(entry) => {
-                let first_use = || Use { occasion: occasion(event), entries: Vec::new() };
-                all.exceptions[position].used.get_or_insert_with(first_use).entries.push(entry);
-            }
-            None => drop(all.exceptions.remove(position)),
-        }
+        let first_use = || Use { occasion: occasion(event), entries: Vec::new() };
+        all.exceptions[position].used.get_or_insert_with(first_use).entries.push(entry_of(stores));
         all.write(stores).ok()?;
         Some(waiver)
     }
 
+    /// Spares later calls the reading of a file in which all have expired.
+    pub fn delete_old(stores: &Stores) {
+        if let Ok(state) = stores.state()
+            && state.dir.exists(FILE)
+            && let Ok(_lock) = state.lock(LOCK)
+            && Self::read(stores).exceptions.is_empty()
+        {
+            let _ = state.remove(FILE);
+        }
+    }
+
     fn position_of(&self, event: &Event, stores: &Stores) -> Option<usize> {
-        let is_open = |used: &Use| {
-            used.occasion == occasion(event)
-                && stores.one_of_entries.is_some_and(|entry| !used.entries.contains(&entry))
-        };
+        let is_open = |used: &Use| used.occasion == occasion(event) && !used.entries.contains(&entry_of(stores));
         self.exceptions.iter().position(|exception| {
             exception.used.as_ref().is_none_or(is_open)
                 && exception.call == call_digest(&exception.waiver.record, event, &stores.places.root)
@@ -150,7 +158,6 @@ impl Exceptions {
     }
 
     fn write(&self, stores: &Stores) -> io::Result<()> {
-        let state = stores.state()?;
-        if self.exceptions.is_empty() { state.remove(FILE) } else { versioned::write(state, FILE, VERSION, self) }
+        versioned::write(stores.state()?, FILE, VERSION, self)
     }
 }

@@ -3,6 +3,7 @@
 //! It holds no secret that `secret-scan` can find, and no text of a prompt or a write. The id of its log record is a
 //! digest of it, so one that was edited belongs to no record.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::Path;
 
@@ -19,7 +20,9 @@ use crate::store::{Folder, Stores, versioned};
 const SUBFOLDER: &str = "stopped";
 const VERSION: u32 = 1;
 /// More than anyone reads before saying yes.
-const LONGEST_CALL: usize = 8000;
+const KEPT_BYTES: usize = 8000;
+/// Well beyond that, so that a secret across the cut is found whole.
+const SCANNED_BYTES: usize = 8 * KEPT_BYTES;
 /// As long as any record's.
 const ID_DIGITS: usize = 32;
 
@@ -68,9 +71,11 @@ impl StoppedCall {
         for objection in &mut objections {
             objection.reason = redacted(&objection.reason);
         }
-        let mut call = redacted(&subject_of(event));
-        if let Some((end, _)) = call.char_indices().nth(LONGEST_CALL) {
-            call = format!("{}\n… and {} more bytes, which were not kept", &call[..end], call.len() - end);
+        let subject = subject_of(event);
+        let mut call = redacted(&subject[..subject.floor_char_boundary(SCANNED_BYTES)]);
+        if call.len() > KEPT_BYTES || subject.len() > SCANNED_BYTES {
+            call.truncate(call.floor_char_boundary(KEPT_BYTES));
+            call += &format!("\n… and more, which was not kept: {} bytes in all", subject.len());
         }
         Self {
             salt: hex::encode(fastrand::u128(..).to_le_bytes()),
@@ -126,14 +131,14 @@ fn read_all(state: &Folder) -> Vec<StoppedCall> {
     names.filter_map(|name| versioned::read(state, &format!("{SUBFOLDER}/{}", name.display()), VERSION).ok()?).collect()
 }
 
-fn subject_of(event: &Event) -> String {
+fn subject_of(event: &Event) -> Cow<'_, str> {
     match event.action() {
-        Some(Action { kind: ActionKind::Shell, command: Some(command), .. }) => command.clone(),
+        Some(Action { kind: ActionKind::Shell, command: Some(command), .. }) => command.into(),
         Some(Action { kind: ActionKind::Write | ActionKind::Delete, paths, .. }) => {
-            paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join("\n")
+            paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join("\n").into()
         }
-        _ if event.get("tool_input").is_some() => event.input().as_str().to_owned(),
-        _ => String::new(),
+        _ if event.get("tool_input").is_some() => event.input().as_str().into(),
+        _ => "".into(),
     }
 }
 

@@ -39,14 +39,14 @@ pub struct Doctor {
     /// Instead, mend the state and cache folders, damaged receipts and a change that was killed
     #[arg(long, conflicts_with_all = ["agent", "json", "report", "expect_policy"])]
     repair: bool,
-    /// Whether to exit 0 while an agent only awaits the user's next step, such as approving its new hooks.
+    /// After `setup`, its agents. It then exits 0 while one only awaits the user's next step, such as approving its new hooks.
     #[arg(skip)]
-    is_after_setup: bool,
+    set_up: Option<Vec<&'static Agent>>,
 }
 
 impl Doctor {
-    pub fn after_setup() -> Self {
-        Self { agent: None, json: false, report: false, expect_policy: None, repair: false, is_after_setup: true }
+    pub fn after_setup(agents: Vec<&'static Agent>) -> Self {
+        Self { agent: None, json: false, report: false, expect_policy: None, repair: false, set_up: Some(agents) }
     }
 
     pub fn run(self, scope: &Scope) -> Result {
@@ -58,7 +58,9 @@ impl Doctor {
         let inventory = Inventory::of(&runtime);
         let scan = inventory.scan();
         let mut sections = vec![("hookcell", block_on(own_findings(&inventory))?)];
-        for agent in self.agent.map_or(crate::agents::ALL.to_vec(), |agent| vec![agent]) {
+        for agent in
+            self.agent.map(|agent| vec![agent]).or(self.set_up.clone()).unwrap_or_else(|| crate::agents::ALL.to_vec())
+        {
             let findings = block_on(doctor::examine(agent, &inventory, &scan, &binary, self.agent.is_some()))?;
             // An agent may read a file that hookcell cannot, and find hooks in it.
             if findings.is_none() {
@@ -102,7 +104,7 @@ impl Doctor {
         if self.report {
             log_heartbeat(&runtime, locked_down, gaps)?;
         }
-        let expected = findings().filter(|(_, finding)| self.is_after_setup && finding.awaits_next_step).count();
+        let expected = findings().filter(|(_, finding)| self.set_up.is_some() && finding.awaits_next_step).count();
         Ok(ExitCode::from(u8::from(problems > expected)))
     }
 

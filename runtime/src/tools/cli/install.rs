@@ -108,8 +108,8 @@ impl Install {
         };
         let mut out = terminal::stdout();
         let agreed = consent.obtain(&[&file, &own_file], &stores, make_plan)?;
-        if is_portable && !self.common.dry_run {
-            entry::link(&binary, &stores)?;
+        if !self.common.dry_run {
+            entry::write_fallback(agent, &lookup, &binary, &stores)?;
         }
         let Some((plan, lock)) = agreed else {
             if !self.common.dry_run || make_plan()?.change.is_empty() {

@@ -1,31 +1,38 @@
 //! `hookcell setup`, and the part of `uninstall` that takes its guards out.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+
+use hookcell_protocol::EventKind;
 
 use super::consent::{Consent, describe};
 use super::doctor::Doctor;
 use super::scope::Scope;
-use super::{Result, destination, scan, terminal};
+use super::terminal::{self, BOLD};
+use super::{Result, agent_parser, destination, scan};
 use crate::agents::Agent;
-use crate::agents::file::Tier;
+use crate::agents::entry::DispatchCommand;
+use crate::agents::file::{AgentFile, Tier};
 use crate::agents::inspection::Inspection;
-use crate::model::Profile;
+use crate::model::{Builtin, Profile};
 use crate::os::Places;
 use crate::store::Stores;
 use crate::tools::change::Lock;
 use crate::tools::install::entry_script::{Flags, Lookup};
 use crate::tools::install::plan::{Plan, Wiring};
-use crate::tools::install::{entry, first_guards};
+use crate::tools::install::{WiringError, earlier_entries, entry, finder, first_guards};
 
 /// Guard every agent that you use: install into each, add the three guards, and check the result
 ///
 /// Running it again changes nothing, and `hookcell uninstall` undoes it. Exits 1 if an agent is left unguarded.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  hookcell setup --dry-run")]
+#[command(after_help = "Example:\n  hookcell setup --dry-run\n  hookcell setup claude codex")]
 pub struct Setup {
-    /// Show the change, and make none
+    /// Only these agents. By default, all that are found
+    #[arg(value_name = "AGENT", value_parser = agent_parser())]
+    agents: Vec<&'static Agent>,
+    /// Show the change in full, and make none
     #[arg(long)]
     dry_run: bool,
     /// Do not ask
@@ -51,49 +58,82 @@ impl Setup {
         }
         let stores = scope.options().stores()?;
         let mut agents = crate::agents::ALL.to_vec();
-        agents.retain(|agent| is_in_use(agent, &stores.places));
+        if self.agents.is_empty() {
+            agents.retain(|agent| is_in_use(agent, &stores.places));
+        } else {
+            agents.retain(|agent| self.agents.iter().any(|named| named.name == agent.name));
+        }
         if agents.is_empty() {
             return Err("no agent is on PATH or has a folder in your home, so nothing was changed; \
-                        install one and run this again, or name one with `hookcell install AGENT`"
+                        install one and run this again, or name one with `hookcell setup AGENT`"
                 .into());
         }
         let binary = entry::binary(&stores.places)?;
         entry::check_outside_project(&binary, &stores.places)?;
         let mut out = terminal::stdout();
-        let titles: Vec<&str> = agents.iter().map(|agent| agent.title).collect();
-        writeln!(out, "Found {}.\n", titles.join(", "))?;
-
+        if self.agents.is_empty() {
+            let titles: Vec<&str> = agents.iter().map(|agent| agent.title).collect();
+            writeln!(out, "Found {}.\n", titles.join(", "))?;
+        }
         if !self.dry_run {
             Lock::recover(&stores)?;
         }
         let mut changes = Changes::work_out(&agents, &binary, &stores)?;
-        let shown = changes.describe(self.dry_run)?;
-        out.write_all(&shown)?;
+        out.write_all(&if self.dry_run { changes.in_full()? } else { changes.summary(&stores).into() })?;
         changes.failures.iter().for_each(|failure| terminal::warn(failure));
         if changes.is_empty() {
             writeln!(out, "There is nothing to change.\n")?;
-        } else if !self.dry_run {
-            terminal::confirm("Make these changes?", self.yes, "--yes")?;
+        }
+        if self.dry_run {
+            return Ok(ExitCode::from(u8::from(!changes.failures.is_empty())));
+        }
+        if !changes.is_empty() {
+            for declined in self.ask(&changes)? {
+                agents.retain(|agent| agent.name != declined.name);
+                changes.agents.retain(|(agent, _)| agent.name != declined.name);
+            }
             let mut files: Vec<PathBuf> =
                 changes.agents.iter().map(|(agent, _)| agent.user_path(&stores.places)).collect();
             files.push(stores.user_file());
             let lock = Lock::take(&files.iter().map(PathBuf::as_path).collect::<Vec<_>>(), &stores)?;
+            let agreed = changes.in_full()?;
             changes = Changes::work_out(&agents, &binary, &stores)?;
-            destination::check_still_as_shown(&shown, &changes.describe(false)?, !self.yes)?;
-            changes.apply(&lock)?;
-            // A project's entry would otherwise search PATH, and might find a package manager's slow launcher.
-            if let Err(error) = entry::link(&binary, &stores) {
-                terminal::warn(&error.to_string());
-            }
+            destination::check_still_as_shown(&agreed, &changes.in_full()?, !self.yes)?;
+            changes.apply(&binary, &lock, &stores)?;
         }
-        let status = if self.dry_run { ExitCode::SUCCESS } else { check(scope, &changes)? };
+        // A project's entry needs these, even if no agent was changed.
+        if let Err(cause) = finder::write(&binary, &stores) {
+            terminal::warn(&WiringError::Link(cause).to_string());
+        }
+        let status = check(scope, agents, &changes)?;
         Ok(if changes.failures.is_empty() { status } else { ExitCode::FAILURE })
+    }
+
+    /// Returns the agents that the user leaves out. To leave out all is to decline.
+    fn ask(&self, changes: &Changes) -> Result<Vec<&'static Agent>> {
+        const QUESTION: &str = "Make these changes?";
+        if self.yes || changes.agents.len() < 2 || !std::io::stdin().is_terminal() {
+            return terminal::confirm(QUESTION, self.yes, "--yes").map(|()| Vec::new());
+        }
+        let mut declined = Vec::new();
+        match terminal::read_answer(QUESTION, "y/N, or c to choose agents")?.as_str() {
+            "y" | "yes" => {}
+            "c" | "choose" => {
+                for &(agent, _) in &changes.agents {
+                    if !terminal::ask(&format!("Guard {}?", agent.title))? {
+                        declined.push(agent);
+                    }
+                }
+            }
+            _ => return Err(terminal::DECLINED.into()),
+        }
+        if declined.len() == changes.agents.len() { Err(terminal::DECLINED.into()) } else { Ok(declined) }
     }
 }
 
 /// Runs `doctor` and `scan`, and says what to do next.
-fn check(scope: &Scope, changes: &Changes) -> Result {
-    let status = Doctor::after_setup().run(scope)?;
+fn check(scope: &Scope, agents: Vec<&'static Agent>, changes: &Changes) -> Result {
+    let status = Doctor::after_setup(agents).run(scope)?;
     let (found, _) = scan::scan(scope)?;
     let mut out = terminal::stdout();
     writeln!(out, "\n{}\n", scan::summary(&found))?;
@@ -113,16 +153,23 @@ fn is_in_use(agent: &Agent, places: &Places) -> bool {
         || places.caller.program_folders().any(|folder| folder.join(agent.name).is_file())
 }
 
-/// Such entries are kept, as they may carry a policy or be an administrator's.
-fn calls_hookcell_everywhere(agent: &Agent, places: &Places) -> bool {
-    Inspection::read(agent, places).wired.iter().any(|file| matches!(file.tier, Tier::User | Tier::Managed))
+/// Entries are kept, as they may carry a policy or be an administrator's. Only an earlier release's plain ones are not.
+fn has_entries_to_keep(agent: &Agent, places: &Places) -> bool {
+    let can_be_replaced = |command: &str| {
+        earlier_entries::is_earlier(command)
+            && DispatchCommand::parse(command).is_some_and(|call| call.settings_flags().next().is_none())
+    };
+    let is_outdated =
+        |file: &AgentFile| file.own_entries(agent, EventKind::PreToolUse).any(|entry| can_be_replaced(entry.command()));
+    let inspection = Inspection::read(agent, places);
+    inspection.wired.iter().any(|file| file.tier == Tier::Managed || (file.tier == Tier::User && !is_outdated(file)))
 }
 
 impl Changes {
     fn work_out(agents: &[&'static Agent], binary: &Path, stores: &Stores) -> Result<Self> {
         let mut changes = Self { guards: first_guards::adding(stores)?, agents: Vec::new(), failures: Vec::new() };
         let lookup = Lookup::User(binary.to_owned(), Flags::default());
-        for &agent in agents.iter().filter(|agent| !calls_hookcell_everywhere(agent, &stores.places)) {
+        for &agent in agents.iter().filter(|agent| !has_entries_to_keep(agent, &stores.places)) {
             let wiring =
                 Wiring { agent, file: &agent.user_path(&stores.places), own_file: &stores.user_file(), stores };
             match wiring.install(&lookup, false) {
@@ -138,20 +185,41 @@ impl Changes {
         self.guards.change.is_empty() && self.agents.is_empty()
     }
 
-    fn describe(&self, in_full: bool) -> Result<Vec<u8>> {
-        let mut shown = describe(&self.guards, in_full)?;
+    /// Two lines for each file.
+    fn summary(&self, stores: &Stores) -> String {
+        let mut text = String::new();
+        for editor in &self.guards.edits {
+            let lines = editor.summary().concat();
+            let added: Vec<_> =
+                Builtin::ALL.map(Builtin::name).into_iter().filter(|name| lines.contains(name)).collect();
+            text += &format!("{BOLD}Guards{BOLD:#}: add {}\n    {:?}\n", added.join(", "), editor.path);
+        }
+        for (agent, _) in &self.agents {
+            let file = agent.user_path(&stores.places);
+            text += &format!("{BOLD}{}{BOLD:#}: call hookcell at each event\n    {file:?}\n", agent.title);
+        }
+        if text.is_empty() { text } else { text + "`hookcell setup --dry-run` shows every line.\n\n" }
+    }
+
+    fn in_full(&self) -> Result<Vec<u8>> {
+        let mut shown = describe(&self.guards, true)?;
         for (_, plan) in &self.agents {
-            shown.extend(describe(plan, in_full)?);
+            shown.extend(describe(plan, true)?);
         }
         Ok(shown)
     }
 
     /// The guards come first, so that no agent calls a hookcell that would pass everything.
-    fn apply(&mut self, lock: &Lock<'_>) -> Result<()> {
+    fn apply(&mut self, binary: &Path, lock: &Lock<'_>, stores: &Stores) -> Result<()> {
         self.guards.change.apply(lock, |_| Ok(()))?;
+        let lookup = Lookup::User(binary.to_owned(), Flags::default());
         self.agents.retain(|(agent, plan)| {
-            let Err(error) = plan.change.apply(lock, |_| Ok(())) else { return true };
-            let failure = left_unguarded(agent, &error);
+            let install = || -> Result<()> {
+                entry::write_fallback(agent, &lookup, binary, stores)?;
+                Ok(plan.change.apply(lock, |_| Ok(()))?)
+            };
+            let Err(error) = install() else { return true };
+            let failure = left_unguarded(agent, &*error);
             terminal::warn(&failure);
             self.failures.push(failure);
             false

@@ -6,10 +6,9 @@ use std::time::Duration;
 use hookcell_protocol::EventKind;
 use serde_json::json;
 
-use super::entry;
-use super::entry_script::Lookup;
 use super::plan::Wiring;
 use super::receipt::{self, ReceiptFiles};
+use super::{earlier_entries, entry};
 use crate::agents;
 use crate::agents::Agent;
 use crate::agents::entry::DispatchCommand;
@@ -101,17 +100,19 @@ pub async fn examine(
             inspection.warning(format!("{MODULES_NOT_HOSTED}, such as {:?} in {:?}", hook.command, hook.file));
         }
     }
-    let expected = entry::command(agent, EventKind::PreToolUse, &Lookup::Portable);
     for file in &wired {
         let Some(entry) = file.own_entries(agent, EventKind::PreToolUse).next() else { continue };
-        let is_outdated = entry.command() == entry::first_command(agent, EventKind::PreToolUse, binary);
-        if is_outdated {
+        let is_fixed = entry.command() == earlier_entries::with_fixed_path(agent, EventKind::PreToolUse, binary);
+        if earlier_entries::is_earlier(entry.command()) {
+            let flaw = if is_fixed { "would not survive hookcell moving" } else { "is an earlier hookcell's" };
             let flag = if file.tier.is_in_project() { " --project" } else { "" };
-            inspection
-                .warning(format!("the entry in {:?} would not survive hookcell moving; {install}{flag}", file.path));
+            let fix =
+                if file.tier.is_administrators() { "install it again".into() } else { format!("{install}{flag}") };
+            inspection.warning(format!("the entry in {:?} {flaw}; {fix}", file.path));
         }
         // A project's file may be a stranger's, and its command is not hookcell's to run.
-        if file.tier.is_in_project() && expected != entry.command() && !is_outdated {
+        if file.tier.is_in_project() && !entry::is_portable(entry.command(), agent, EventKind::PreToolUse) && !is_fixed
+        {
             inspection.problem(format!(
                 "the entry in {:?} is not the one for this hookcell, so it was not tried; {install} --project",
                 file.path

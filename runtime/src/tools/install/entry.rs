@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use hookcell_protocol::EventKind;
 use serde_json::{Value, json};
 
-use super::WiringError;
-use super::entry_script::{self, LINK, Lookup};
+use super::entry_script::{Flags, Lookup};
+use super::{WiringError, earlier_entries, finder};
 use crate::agents::Agent;
 use crate::agents::entry::{DispatchCommand, MISSING_BINARY};
 use crate::agents::file::Tier;
@@ -14,7 +14,7 @@ use crate::agents::layout::Form;
 use crate::os::{self, Places, files};
 use crate::store::Stores;
 
-const BLOCK_ARM: &str = "2) exit 2;;";
+const READABLE_LENGTH: usize = 250;
 
 /// The agent's timeout and hookcell's deadline, in seconds. An agent runs the tool when its timeout passes, so
 /// hookcell must answer first. Qwen Code reads 1000 and more as milliseconds.
@@ -40,35 +40,43 @@ pub fn handler(agent: &Agent, event: EventKind, lookup: &Lookup) -> Value {
     }
 }
 
+/// A user's entry names the binary itself if that leaves it short enough to read.
 pub fn command(agent: &Agent, event: EventKind, lookup: &Lookup) -> String {
+    line(agent, event, lookup, needs_link(agent, lookup))
+}
+
+fn needs_link(agent: &Agent, lookup: &Lookup) -> bool {
+    match lookup {
+        Lookup::User(binary, _) => {
+            let plain = Lookup::User(binary.clone(), Flags::default());
+            line(agent, EventKind::PreToolUse, &plain, false).len() >= READABLE_LENGTH
+        }
+        Lookup::Managed(..) => false,
+        Lookup::Portable => true,
+    }
+}
+
+/// To an agent, a missing or crashed program is a hook with no objection. So the shell stays, to answer for it.
+fn line(agent: &Agent, event: EventKind, lookup: &Lookup, through_link: bool) -> String {
     let mut arguments = arguments(agent, event, &lookup.flags());
-    let mut arms = vec![BLOCK_ARM.to_owned()];
+    let mut arms = "2) exit 2;;".to_owned();
     if agent.habits.takes_notices_on_stderr {
         arguments += " --notice-status 3";
-        arms.push("3) exit 1;;".into());
+        arms += " 3) exit 1;;";
     }
-    arms.push(failure_arm(agent, event));
-    format!("{} || case $? in {} esac", lookup.call(agent, &arguments), arms.join(" "))
+    let cause = if matches!(lookup, Lookup::Portable) { "; run hookcell setup" } else { " or has crashed" };
+    let message = format!("{MISSING_BINARY}{cause}");
+    // For the other entries, the finder prints it.
+    let needs_json = event.is_tool_gate() && matches!(lookup, Lookup::Managed(..));
+    let json = agent.refusal_json(event, &message).filter(|_| needs_json).map(|json| format!("echo '{json}'; "));
+    let (json, status) = (json.unwrap_or_default(), if event.is_tool_gate() { 2 } else { 1 });
+    let call = lookup.call(agent, &arguments, through_link);
+    format!("{call} || case $? in {arms} *) {json}echo '{message}' >&2; exit {status}; esac")
 }
 
-/// The command that version 0.1.0 wrote.
-pub fn first_command(agent: &Agent, event: EventKind, binary: &Path) -> String {
-    let binary = entry_script::quote(&binary.to_string_lossy());
-    format!("{binary} {} || case $? in {BLOCK_ARM} {} esac", arguments(agent, event, ""), failure_arm(agent, event))
-}
-
-fn arguments(agent: &Agent, event: EventKind, flags: &str) -> String {
+pub(super) fn arguments(agent: &Agent, event: EventKind, flags: &str) -> String {
     let (_, deadline) = time_limits(agent, event);
     format!("dispatch{flags} --agent {} --deadline {deadline}", agent.name)
-}
-
-/// To an agent, a missing or crashed program is a hook with no objection.
-fn failure_arm(agent: &Agent, event: EventKind) -> String {
-    let (effect, status) = if event.is_tool_gate() { ("tool calls are blocked", 2) } else { ("no hooks ran", 1) };
-    let message = format!("{MISSING_BINARY}, so {effect}. Install it again, or remove this hook.");
-    let json = agent.refusal_json(event, &message).filter(|_| event.is_tool_gate());
-    let json = json.map(|json| format!("echo '{json}'; ")).unwrap_or_default();
-    format!("*) {json}echo '{message}' >&2; exit {status};;")
 }
 
 /// Whether the command is an entry for any agent, and no more than that.
@@ -83,7 +91,12 @@ pub fn only_calls_hookcell(command: &str, tier: Tier) -> bool {
         return command.starts_with("hookcell dispatch") && call.settings_flags().next().is_none();
     }
     let Some(agent) = call.agent() else { return false };
-    agent.events().any(|event| command == self::command(agent, event, &Lookup::Portable))
+    agent.events().any(|event| is_portable(command, agent, event))
+}
+
+/// Whether it is, to the letter, the entry that this release or an earlier one writes in a project.
+pub fn is_portable(command: &str, agent: &Agent, event: EventKind) -> bool {
+    command == self::command(agent, event, &Lookup::Portable) || command == earlier_entries::portable(agent, event)
 }
 
 /// A flag of this command's that chooses settings, and that a new entry would no longer pass.
@@ -140,22 +153,13 @@ fn passes_through(path: &Path, folder: Option<&Path>) -> bool {
     is_inside
 }
 
-/// Lets a project's entry, which names no path, find this binary even if the agent's `PATH` lacks it.
-pub fn link(binary: &Path, stores: &Stores) -> Result<(), WiringError> {
-    let linked = || -> std::io::Result<()> {
-        let state = stores.state()?;
-        let link = state.path.join(LINK);
-        if link == binary {
-            return Ok(());
-        }
-        state.create_subfolder(Path::new(LINK).parent().unwrap_or(Path::new(".")))?;
-        let staged = link.with_extension(format!("{:x}", fastrand::u64(..)));
-        std::os::unix::fs::symlink(binary, &staged)?;
-        std::fs::rename(staged, link)
-    };
-    let is_on_path = stores.places.caller.program_folders().any(|folder| folder.join("hookcell") == binary);
-    match linked() {
-        Err(cause) if !is_on_path => Err(WiringError::Link(cause)),
-        _ => Ok(()),
+/// Writes what the entry falls back on. That may fail if the entry names the binary itself.
+pub fn write_fallback(agent: &Agent, lookup: &Lookup, binary: &Path, stores: &Stores) -> Result<(), WiringError> {
+    match lookup {
+        Lookup::Managed(..) => Ok(()),
+        Lookup::User(..) | Lookup::Portable => match finder::write(binary, stores) {
+            Err(cause) if needs_link(agent, lookup) => Err(WiringError::Link(cause)),
+            _ => Ok(()),
+        },
     }
 }

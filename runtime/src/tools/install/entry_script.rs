@@ -1,26 +1,29 @@
-//! The shell text of an entry: how it finds hookcell, and what it answers when it cannot.
+//! The shell text of an entry: how it finds hookcell.
 //!
-//! It runs before every tool call, so it uses the shell's builtins alone. Some agents replace `$NAME` and `${NAME}`
-//! themselves, even inside quotes and from a project's `.env`. Each variable is therefore read with an operator, as in
-//! `${h%/}`, which they leave alone.
+//! It runs before every tool call, so while the binary is in place it uses the shell's builtins alone. Some agents
+//! replace `$NAME` and `${NAME}` themselves, even inside quotes and from a project's `.env`. For them, and in a project's
+//! file, which several agents may read, each variable is read with an operator, as in `${h%/}`. They leave that alone.
 
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::agents::{Agent, PROJECT_VARIABLE};
-use crate::os::BaseFolder;
-use crate::runtime::repeated_calls::ENTRY_VARIABLE;
+use super::finder::{FINDER, LINK};
+use crate::agents::Agent;
+use crate::agents::controls::EnvFiles;
+use crate::agents::entry::FALLBACK_FOLDER;
+use crate::runtime::repeated_calls::{ENTRY_VARIABLE, MANAGED_ENTRY};
 
-/// In the state folder: a link to the binary that last installed a project's entry.
-pub const LINK: &str = "bin/hookcell";
+const GROUP_WRITE: u32 = 0o020;
+const OTHER_WRITE: u32 = 0o002;
 
 /// Where an entry looks for hookcell.
 pub enum Lookup {
-    /// This file; once it is gone, another version beside it, or else `PATH`.
+    /// This file, and once it is gone, the [`FINDER`].
     User(PathBuf, Flags),
-    /// The same without `PATH`, as a user must not supply the binary of an administrator's entry.
+    /// This file, or another version beside it. A user must not supply the binary of an administrator's entry.
     Managed(PathBuf, Flags),
-    /// The [`LINK`], or else `PATH`. It names nothing of this machine, so it can be committed.
+    /// The [`LINK`], or else the [`FINDER`]. It names nothing of this machine, so it can be committed.
     Portable,
 }
 
@@ -32,31 +35,18 @@ pub struct Flags {
     pub policies: Vec<PathBuf>,
 }
 
-/// Defines `t`, which sets `h` to the file `f` if that is an absolute path to a program outside the project.
-///
-/// The project is `r`, the outermost repository around the working folder, and the folder that the agent names.
-/// `b` says whether `u` is still below the home and `/`. Folders are compared with `-ef`, so links hide nothing.
-fn candidate_test(agent: &Agent) -> String {
-    let variable = agent.project_variable.map_or(PROJECT_VARIABLE, |variable| variable.name);
-    let named = format!("${{{variable}%/}}");
-    [
-        r#"b() { [ -d "${u%/}" ] && ! [ "${u%/}" -ef / ] && ! [ "${u%/}" -ef ~ ]; };"#,
-        r#"r=.; u=.; while b; do [ -e "${u%/}/.git" ] && r=${u%/}; u=${u%/}/..; done;"#,
-        r#"t() { [ "${f#/}" != "${f%/}" ] && [ -x "${f%/}" ] || return; u=${f%/*};"#,
-        &format!(r#"while b; do [ "${{u%/}}" -ef "${{r%/}}" ] || [ "${{u%/}}" -ef "{named}" ] && return;"#),
-        r#"u=${u%/}/..; done; h=${f%/}; };"#,
-    ]
-    .join(" ")
-}
-
-const SEARCH_PATH: &str =
-    r#"p=${PATH%:}:; while [ -z "${h%/}" ] && [ -n "${p%:}" ]; do f=${p%%:*}/hookcell; p=${p#*:}; t; done;"#;
-
 impl Lookup {
     /// Runs hookcell with these arguments. A shell would take an empty file for a script that succeeds.
-    pub fn call(&self, agent: &Agent, arguments: &str) -> String {
-        let mark = if matches!(self, Self::Portable) { format!("{ENTRY_VARIABLE}=project ") } else { String::new() };
-        format!(r#"{} [ -s "${{h%/}}" ] && {mark}"${{h%/}}" {arguments}"#, self.find(agent))
+    pub fn call(&self, agent: &Agent, arguments: &str, through_link: bool) -> String {
+        let mark = match self {
+            Self::Portable => format!("{ENTRY_VARIABLE}=repo "),
+            Self::Managed(_, Flags { lockdown: false, .. }) => format!("{ENTRY_VARIABLE}={MANAGED_ENTRY} "),
+            Self::Managed(..) | Self::User(..) => String::new(),
+        };
+        let may_be_replaced = agent.controls.env_files == EnvFiles::Anywhere || matches!(self, Self::Portable);
+        let read = |name: &str| if may_be_replaced { format!("${{{name}%/}}") } else { format!("${name}") };
+        let program = read("h");
+        format!(r#"{} [ -s "{program}" ] && {mark}"{program}" {arguments}"#, self.find(read, through_link))
     }
 
     /// Its flags as words for the shell, each after a space.
@@ -69,26 +59,21 @@ impl Lookup {
         words
     }
 
-    /// Sets `h` to the binary.
-    fn find(&self, agent: &Agent) -> String {
-        let test = candidate_test(agent);
-        let (binary, search_path) = match self {
-            Self::User(binary, _) => (binary, SEARCH_PATH),
-            Self::Managed(binary, _) => (binary, ""),
-            Self::Portable => {
-                let BaseFolder { variable, on_linux, on_macos } = BaseFolder::STATE;
-                let folders = [format!("~/{on_linux}"), format!("~/'{on_macos}'"), format!(r#""${{{variable}%/}}""#)];
-                let links = folders.map(|folder| format!("{folder}/hookcell/{LINK}")).join(" ");
-                return format!("h=; {test} for f in {links}; do t; done; {SEARCH_PATH}");
-            }
-        };
-        let installed = format!("h={};", quote(&binary.to_string_lossy()));
-        let search_versions = match other_versions(binary) {
-            Some(pattern) => format!("for f in {pattern}; do t; done; "),
-            None if search_path.is_empty() => return installed,
-            None => String::new(),
-        };
-        format!(r#"{installed} [ -e "${{h%/}}" ] || {{ h=; {test} {search_versions}{search_path} }};"#)
+    /// Sets `h` to the program. Without `HOME`, dash takes `~` for a name in the project, so only a project's entry has it.
+    fn find(&self, read: impl Fn(&str) -> String, through_link: bool) -> String {
+        let (if_gone, home) = (format!(r#"[ -e "{}" ] ||"#, read("h")), read("HOME"));
+        let linked = |home: &str| format!("h={home}/{FALLBACK_FOLDER}/{LINK}; {if_gone} h=${{h%/*}}/{FINDER};");
+        // A managed entry cannot tell a project from an installation, so it searches only root's folders.
+        let is_roots = |folder: &Metadata| folder.uid() == 0 && folder.mode() & GROUP_WRITE == 0;
+        match self {
+            Self::Portable => linked("~"),
+            Self::User(..) if through_link => linked(&home),
+            Self::User(binary, _) => format!("h={}; {if_gone} h={home}/{FALLBACK_FOLDER}/{FINDER};", word(binary)),
+            Self::Managed(binary, _) => match other_versions(binary, is_roots) {
+                Some(pattern) => format!("h={}; {if_gone} for h in {pattern}; do :; done;", word(binary)),
+                None => format!("h={};", word(binary)),
+            },
+        }
     }
 }
 
@@ -96,24 +81,27 @@ pub fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''").replace('$', "$''"))
 }
 
+/// In quotes only if it needs them.
+fn word(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-@".contains(c)) { text.into() } else { quote(&text) }
+}
+
 /// For `installs/1.0/bin/hookcell`, a pattern that also matches `installs/1.1/bin/hookcell`.
 ///
 /// A running agent keeps the `PATH` that it started with, so that alone would not find an upgrade.
-fn other_versions(binary: &Path) -> Option<String> {
-    const OTHER_WRITE: u32 = 0o002;
-
+pub(super) fn other_versions(binary: &Path, may_search: impl Fn(&Metadata) -> bool) -> Option<String> {
     let (mut pattern, mut folder) = (String::new(), PathBuf::from("/"));
     let mut has_version = false;
     for name in binary.iter().skip(1) {
-        let is_shared = folder.metadata().is_ok_and(|folder| folder.mode() & OTHER_WRITE != 0);
-        let text = name.to_string_lossy();
-        match before_version(&text) {
-            // Where anyone can add a version, none is taken.
-            Some(prefix) if !is_shared => {
+        // Where anyone can add a version, none is taken.
+        let is_safe = folder.metadata().is_ok_and(|folder| folder.mode() & OTHER_WRITE == 0 && may_search(&folder));
+        match before_version(&name.to_string_lossy()) {
+            Some(prefix) if is_safe => {
                 pattern += &format!("/{prefix}[0-9]*");
                 has_version = true;
             }
-            _ => pattern += &format!("/{}", quote(&text)),
+            _ => pattern += &format!("/{}", word(name.as_ref())),
         }
         folder.push(name);
     }

@@ -9,7 +9,7 @@ use crate::agents::Agent;
 use crate::agents::entry::is_own;
 use crate::agents::inspection::Inspection;
 use crate::model::Hook;
-use crate::runtime::repeated_calls::ENTRY_VARIABLE;
+use crate::runtime::repeated_calls::{ENTRY_VARIABLE, MANAGED_ENTRY};
 use crate::settings::agent_handler;
 use crate::tools::inventory::Inventory;
 use crate::trust::policy;
@@ -49,7 +49,9 @@ pub fn examine(inspection: &mut Inspection<'_>, agent: &Agent, inventory: &Inven
     let entries = files.iter().flat_map(|file| file.own_entries(agent, EventKind::PreToolUse));
     let commands: BTreeSet<&str> = entries.map(|entry| entry.command()).collect();
     let has_policy = Path::new(policy::SYSTEM_FILE).exists();
-    let takes_turns = !has_policy && commands.iter().any(|command| command.contains(ENTRY_VARIABLE));
+    let managed = format!("{ENTRY_VARIABLE}={MANAGED_ENTRY}");
+    let takes_turns =
+        !has_policy && commands.iter().any(|command| command.contains(ENTRY_VARIABLE) && !command.contains(&managed));
     if commands.len() > 1 + usize::from(takes_turns) {
         let paths: Vec<_> = inspection.wired.iter().map(|file| &file.path).collect();
         inspection.warning(format!("{} has several entries, in {paths:?}, so hooks may run twice", agent.title));

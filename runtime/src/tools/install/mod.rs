@@ -1,8 +1,10 @@
 //! hookcell's entries in the agents' own settings: writing them, checking them and taking them out.
 
 pub mod doctor;
+pub mod earlier_entries;
 pub mod entry;
 pub mod entry_script;
+pub mod finder;
 pub mod first_guards;
 pub mod forms;
 mod import;
@@ -28,6 +30,8 @@ pub enum WiringError {
     Change(#[from] super::change::ChangeError),
     #[error("{0:?} is inside the project, which could replace it; install hookcell outside, and run that one")]
     BinaryInProject(std::path::PathBuf),
-    #[error("the project's entry would not find this hookcell, so put it on PATH; a link to it failed: {0}")]
+    #[error(
+        "cannot write the files in ~/.local/state/hookcell through which entries find hookcell: {0}; make that folder writable"
+    )]
     Link(io::Error),
 }
