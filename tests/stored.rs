@@ -266,12 +266,12 @@ fn an_exception_of_version_1_is_used_once() {
     let world = world_with_state();
     world.user_settings(&before_tools([json!({"type": "builtin", "name": "shell-guard"})]));
     let project = world.project.to_str().unwrap();
-    let call = key(&[RECORD, project, "PreToolUse", "Bash", "", "", "command", r#""rm -rf /srv/data""#]);
+    let call = key(&[RECORD, project, "PreToolUse", "Bash", "", "", "command", r#""rm -rf /mnt/d/data""#]);
     let until = jiff::Timestamp::now() + jiff::SignedDuration::from_mins(9);
     let exceptions = json!({"version": 1, "exceptions": [{"record": RECORD, "call": call, "until": until}]});
     world.write(&format!("{STATE}/exceptions.json"), exceptions.to_string());
-    assert_eq!(world.outcome(&bash("rm -rf /srv/data"))["decision"], "pass");
-    assert_eq!(world.outcome(&bash("rm -rf /srv/data"))["decision"], "block");
+    assert_eq!(world.outcome(&bash("rm -rf /mnt/d/data"))["decision"], "pass");
+    assert_eq!(world.outcome(&bash("rm -rf /mnt/d/data"))["decision"], "block");
 }
 
 #[test]

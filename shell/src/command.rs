@@ -18,7 +18,7 @@ pub struct Command {
     /// Where it runs: `.` at the start, else relative to the start or absolute, with `..` resolved
     /// as text. `None` when unknown, as after a `cd` that only may have happened.
     ///
-    /// A `cd` that is certainly reached is taken to succeed.
+    /// A `cd` that is certainly reached is taken to succeed, unless [its folder is missing](crate::Site::without).
     pub directory: Option<String>,
     /// What its standard input is connected to.
     pub stdin: Stdin,
@@ -43,6 +43,8 @@ pub(crate) struct Surroundings {
     pub machine: Machine,
     pub is_guess: bool,
     pub is_in_loop: bool,
+    /// The start and the end of the commands that `&&` puts before it.
+    pub required: (u32, u32),
     /// Whether one of them moved to a folder that cannot be told, as `sudo -i` does.
     pub starts_in_unknown_folder: bool,
 }
@@ -114,6 +116,13 @@ impl Command {
     /// Whether it is in a loop, so that later commands may also run before it.
     pub fn is_in_loop(&self) -> bool {
         self.surroundings.is_in_loop
+    }
+
+    /// Whether `&&` lets it run only once the command at `index` in [`Script::commands`](crate::Script::commands), or
+    /// the one that this is a part of, has succeeded.
+    pub fn requires(&self, index: usize) -> bool {
+        let (start, end) = self.surroundings.required;
+        u32::try_from(index).is_ok_and(|index| (start..end).contains(&index))
     }
 
     /// Where it takes code from, if it is a shell or an interpreter and the code is not in a [file](Self::script).

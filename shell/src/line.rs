@@ -30,7 +30,8 @@ impl Tree {
     }
 }
 
-/// A command line as its author meant it: PowerShell is translated, and a path such as `app/(public)` is quoted.
+/// A command line as its author meant it: PowerShell is translated, keys are pressed, and a path such as
+/// `app/(public)` is quoted.
 pub struct Line {
     tree: Tree,
     may_need_repair: bool,
@@ -47,7 +48,11 @@ impl Line {
     pub fn of_shared(tool_name: &str, command: Arc<dyn AsRef<str> + Send + Sync>) -> Self {
         let (is_powershell, text) = (tool_name == "PowerShell", (*command).as_ref());
         let may_need_repair = !is_powershell && text.contains("/(");
-        let bash = if is_powershell { Arc::new(powershell_as_bash(text)) } else { command };
+        let bash = match tool_name {
+            "PowerShell" => Arc::new(powershell_as_bash(text)),
+            "BashInput" => Arc::new(typed(text)),
+            _ => command,
+        };
         Self { tree: Tree::of(bash), may_need_repair, repaired: OnceLock::new() }
     }
 
@@ -67,6 +72,24 @@ impl Line {
         repaired.is_repaired = true;
         if has_syntax_error(&repaired) { effects } else { repaired }
     }
+}
+
+/// What a shell gets when these keys are pressed in its terminal.
+fn typed(keys: &str) -> String {
+    let mut text = String::with_capacity(keys.len());
+    let mut keys = keys.chars().peekable();
+    while let Some(key) = keys.next() {
+        match key {
+            '\x08' | '\x7f' if text.ends_with('\n') => {}
+            '\x08' | '\x7f' => _ = text.pop(),
+            // An arrow key, or a mark around pasted text.
+            '\x1b' if keys.next_if_eq(&'[').is_some() => _ = keys.find(|key| ('@'..='~').contains(key)),
+            // Enter, and keys such as Ctrl-C and Ctrl-U, after which a new command starts.
+            _ if key.is_ascii_control() && key != '\t' => text.push('\n'),
+            _ => text.push(key),
+        }
+    }
+    text
 }
 
 fn has_syntax_error(effects: &Effects) -> bool {

@@ -167,10 +167,59 @@ fn started_in_the_home_the_guards_take_nothing_to_be_in_a_project() {
     for guard in ["shell-guard", "protect-paths"] {
         let world = World::new();
         world.user_settings(&before_tools([guard_with_env(guard)]));
+        world.write("~/.ssh/config", "");
+        world.write("~/notes/a", "");
         for (line, status) in [("rm -rf ~/.ssh", 2), ("rm -rf notes", 2), ("rm -rf /var/tmp/a; ls", 0)] {
             let event = with(bash(line), json!({"cwd": world.home}));
             let ran = run(world.command(&["dispatch"]).current_dir(&world.home), event.to_string());
             assert_eq!(ran.status, status, "{guard}: {line}: {ran:?}");
         }
     }
+}
+
+/// An entry as `hookcell add` has always written it, and a large file that git has no copy of.
+fn with_unsaved_notes() -> World {
+    let world = World::new();
+    world.user_settings(&json!({"hooks": {"PreToolUse": [
+        {"matcher": "kind:shell", "hooks": [{"type": "builtin", "name": "shell-guard", "onFailure": "block"}]},
+    ]}}));
+    world.write("notes.md", &"a line of notes\n".repeat(300));
+    world
+}
+
+#[test]
+fn a_file_tool_that_leaves_little_of_an_unsaved_file_is_asked_about() {
+    let world = with_unsaved_notes();
+    let patch = |change: &str| json!({"command": format!("*** Begin Patch\n*** {change}\n*** End Patch")});
+    for (tool, input) in [
+        ("Write", json!({"file_path": "notes.md", "content": "one"})),
+        ("create_file", json!({"file_path": world.path("notes.md"), "file_content": "one"})),
+        ("delete_file", json!({"file_path": "notes.md"})),
+        ("apply_patch", patch("Add File: notes.md\n+one")),
+        ("apply_patch", patch("Delete File: notes.md")),
+    ] {
+        let outcome = world.outcome(&tool_call(tool, input));
+        assert_eq!(outcome["decision"], "ask", "{tool}: {outcome}");
+        assert_has(outcome["reason"].as_str().unwrap(), "lines of notes.md");
+    }
+    // For these, the guard does not even run.
+    for (tool, input) in [
+        ("Write", json!({"file_path": "notes.md", "content": "another line\n".repeat(300)})),
+        ("Write", json!({"file_path": "new.md", "content": "one"})),
+        ("Edit", json!({"file_path": "notes.md", "old_string": "a", "new_string": "b"})),
+        ("apply_patch", patch("Update File: notes.md\n@@\n+one")),
+    ] {
+        let outcome = world.outcome(&tool_call(tool, input));
+        assert_eq!((&outcome["decision"], statuses(&outcome).as_str()), (&json!("pass"), ""), "{tool}");
+    }
+}
+
+#[test]
+fn a_cd_counts_only_if_its_folder_is_there() {
+    let world = with_unsaved_notes();
+    let decision = |call: Value| world.outcome(&call)["decision"].take();
+    assert_eq!(decision(bash("cd build; rm -rf *")), "ask");
+    assert_eq!(decision(tool_call("BashInput", json!({"chars": "cd build\rrm -rf *\r"}))), "ask");
+    world.write("build/a.o", "made");
+    assert_eq!(decision(bash("cd build; rm -rf *")), "pass");
 }

@@ -255,8 +255,8 @@ fn no_variable_moves_the_home_or_the_temp_folder_of_a_policys_hook() {
         run(dispatch.env("TMPDIR", "/srv").env("GIT_DIR", "/srv"), bash(line).to_string()).json()
     };
     let guard = || guard_with_env("shell-guard");
-    assert_eq!(dispatch("--settings", guard(), "rm -rf /srv/data")["decision"], "block");
-    assert_eq!(dispatch("--policy", guard(), "rm -rf /srv/data")["decision"], "block");
+    assert_eq!(dispatch("--settings", guard(), "rm -rf /mnt/d/data")["decision"], "block");
+    assert_eq!(dispatch("--policy", guard(), "rm -rf /mnt/d/data")["decision"], "block");
     assert_eq!(dispatch("--policy", guard(), "rm -rf /tmp/scratch")["decision"], "pass");
 
     let shows = command("echo \"$HOME $TMPDIR $GIT_DIR\" >&2; exit 2");

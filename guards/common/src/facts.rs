@@ -1,7 +1,7 @@
 //! What a guard is told about an event.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hookcell_sdk::shell::{Effects, Line, Site};
 use hookcell_sdk::{Action, ActionKind, Event, NO_PROJECT, PreToolUse, Value};
@@ -13,6 +13,8 @@ pub struct Facts<'a> {
     pub action: Option<&'a Action>,
     /// How the tool is called.
     pub tool: Option<Tool<'a>>,
+    /// The files that a file tool replaces as a whole or deletes. A component is not told.
+    pub replaced_files: &'a [PathBuf],
     /// What the user wrote.
     pub prompt: Option<&'a str>,
     /// The file that holds the conversation. It shows where the agent keeps its own files.
@@ -62,6 +64,7 @@ impl<'a> From<&'a PreToolUse> for Facts<'a> {
         Self {
             action: Some(&event.action),
             tool: Some(tool),
+            replaced_files: &[],
             prompt: None,
             transcript_path: event.transcript_path.as_deref(),
         }

@@ -17,7 +17,7 @@ pub mod secret_files;
 
 pub use facts::{Arguments, Facts, Tool, effects_in_component, effects_of, site_of, site_of_event};
 pub use folders::{is_agents_own, is_in_cache, is_vital_to_git, names_git_folder};
-pub use look::{FileKind, Look, NoLook};
+pub use look::{FileKind, Look, NoLook, leaves_little};
 #[cfg(not(target_family = "wasm"))]
 pub use native::{NativeLook, can_enter, size_of_file};
 pub use rules::{Allowance, ConfigError, Level, Levels, Objection, Rule, WayPast};

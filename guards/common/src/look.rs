@@ -83,3 +83,9 @@ impl Look for NoLook {
         None
     }
 }
+
+/// The cheap test of a write: whether the file is not small, and less than half of its size would be left.
+pub fn leaves_little(old_size: u64, new_size: usize) -> bool {
+    const SMALL_FILE: u64 = 256;
+    old_size > SMALL_FILE && (new_size as u64) < old_size / 2
+}

@@ -18,7 +18,7 @@ use hookcell_sdk::shell::{Location, Site};
 
 use crate::{FileKind, Look};
 
-/// The subcommands that change nothing. `config` is let through only with `--get`.
+/// The subcommands that change nothing. `config --get` and `worktree list` are let through too.
 const READING: &[&str] = &["ls-files", "diff-index", "rev-list", "rev-parse", "cat-file", "diff-tree", "check-ignore"];
 
 const SETTINGS: &[&str] = &["core.fsmonitor=", "core.hooksPath=/dev/null", "core.untrackedCache=false"];
@@ -213,7 +213,8 @@ impl Look for NativeLook {
     }
 
     fn git(&self, folder: &Location, args: &[&str]) -> Option<String> {
-        let is_reading = READING.contains(args.first()?) || args.starts_with(&["config", "--get"]);
+        let is_reading =
+            READING.contains(args.first()?) || matches!(args, ["config", "--get", ..] | ["worktree", "list", ..]);
         if !is_reading || REDIRECTING_VARIABLES.iter().any(|name| self.variables.contains_key(OsStr::new(name))) {
             return None;
         }

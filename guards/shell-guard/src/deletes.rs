@@ -1,10 +1,12 @@
 //! Deletes, judged by where they reach.
 
 use guard_common::{is_in_cache, is_vital_to_git, names_git_folder};
-use hookcell_sdk::shell::{Access, FileEffect, Location, Target, name_matches};
+use hookcell_sdk::shell::{Access, Command, FileEffect, Location, Machine, Target, Word, name_matches};
 
+use crate::disks::is_device;
 use crate::finding::{Finding, excerpt};
 use crate::guard::Call;
+use crate::loss::expand;
 use crate::rules;
 
 /// Folders that tools fill again. They may go even where the folder above them is not known.
@@ -33,7 +35,12 @@ pub fn check(call: Call<'_>) -> Option<Finding> {
 /// Judges the loss of what the path holds.
 pub fn judge(call: Call<'_>, file: &FileEffect) -> Option<Finding> {
     match &file.target {
-        Target::Certain(location) => loss(call, location, file.is_recursive, "would"),
+        Target::Certain(location) => loss(call, location, file.is_recursive, "would").filter(|finding| {
+            // What `find` selects may be at any depth, so only a path that the command names can be missing.
+            let is_named = file.word.as_ref().and_then(Word::pattern).is_some() && !call.name.ends_with("find");
+            let names_all = [rules::DELETE_HOME.id, rules::DELETE_PROJECT.id].contains(&&*finding.rule);
+            names_all || !is_named || !is_missing(call, location)
+        }),
         Target::Possible(location) => loss(call, location, file.is_recursive, "may").map(Finding::into_question),
         Target::Unknown if !file.is_recursive || is_generated(file) => None,
         Target::Unknown => Some(Finding::new(
@@ -65,7 +72,7 @@ fn loss(call: Call<'_>, location: &Location, is_recursive: bool, would: &str) ->
         ));
     }
     let is_agents_file = !is_recursive && !location.to_string().contains('*') && call.is_agents_own(location);
-    if is_deletable(call, location) || is_in_cache(location, site) || is_agents_file {
+    if call.guard.is_deletable(location) || is_in_cache(location, site) || is_agents_file {
         return None;
     }
     if let Some(names) = site.in_project(location) {
@@ -87,13 +94,25 @@ fn loss(call: Call<'_>, location: &Location, is_recursive: bool, would: &str) ->
     Some(if is_recursive { finding } else { finding.into_question() })
 }
 
-/// A path in the project counts only under a listed folder that is itself below the project's root, so that listing a
-/// folder above the project does not open up the project.
-pub fn is_deletable(call: Call<'_>, location: &Location) -> bool {
-    let site = call.site();
-    let is_below_root = |folder: &Location| site.in_project(folder).is_some_and(|names| !names.is_empty());
-    let is_in_project = site.in_project(location).is_some();
-    call.deletable().iter().any(|folder| location.below(folder).is_some() && (!is_in_project || is_below_root(folder)))
+/// Whether there is nothing at the path, and the line puts nothing anywhere that could be there by then.
+fn is_missing(call: Call<'_>, location: &Location) -> bool {
+    let is_guessed = match location.names() {
+        // Where a Windows drive is mounted.
+        [mounts, drive, ..] if mounts == "mnt" => drive.len() == 1,
+        names => names.first().is_none_or(|first| first == "~"),
+    };
+    let brings_files = |file: &FileEffect| {
+        file.access.changes() && file.access != Access::Delete && !file.target.location().is_some_and(is_device)
+    };
+    let may_mount =
+        |command: &Command| command.likely_name().is_none_or(|name| name.contains("mount") || name == "sshfs");
+    call.command.machine() == Machine::Local
+        && !is_guessed
+        && !call.command.is_in_loop()
+        && call.may_read(size_of_val(call.earlier_files()) + size_of_val(call.earlier()))
+        && !call.earlier_files().iter().any(brings_files)
+        && !call.earlier().iter().any(may_mount)
+        && expand(call.disk(), location).is_some_and(|found| found.is_empty())
 }
 
 fn first_name_below<'a>(folder: &Location, path: &'a Location) -> Option<&'a String> {

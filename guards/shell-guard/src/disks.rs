@@ -70,7 +70,7 @@ fn is_disk(location: &Location) -> bool {
 fn is_scratch(call: Call<'_>, location: &Location) -> bool {
     let site = call.site();
     let is_temporary = site.temp_folder_of(location).is_some() && site.in_project(location).is_none();
-    is_temporary || call.deletable().iter().any(|folder| location.below(folder).is_some())
+    is_temporary || call.guard.is_deletable(location)
 }
 
 /// Volumes have names rather than paths, so they are not among a line's effects on files.
@@ -89,4 +89,9 @@ fn erases_volume(call: Call<'_>) -> bool {
         _ => false,
     };
     erases && !args.iter().any(|arg| matches!(arg.text(), "--help" | "--version" | "-h"))
+}
+
+/// Whether it is in `/dev`, as the usual targets of a redirection that keeps nothing are.
+pub fn is_device(location: &Location) -> bool {
+    location.names().first().is_some_and(|first| first == "dev")
 }

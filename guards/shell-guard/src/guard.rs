@@ -3,13 +3,13 @@
 use std::cell::Cell;
 
 use guard_common::{Facts, Level, Look, Rule};
-use hookcell_sdk::shell::{Command, Effects, FileEffect, Location, Machine, Script, Site};
+use hookcell_sdk::shell::{Access, Command, Effects, FileEffect, Location, Machine, Script, Site};
 
 use crate::config::Config;
 use crate::custom::CustomRule;
 use crate::finding::Finding;
 use crate::loss::{self, Disk};
-use crate::{databases, deletes, disks, downloads, git, remote, system, tools, unseen};
+use crate::{databases, deletes, disks, downloads, failures, git, remote, system, tools, unseen};
 
 /// Following a command's input takes time in the number of commands, so that number is bounded.
 const MAX_COMMANDS: usize = 2000;
@@ -35,9 +35,9 @@ const CHECKS: &[Check] = &[
 const CHECKS_IN_CONTAINERS: &[Check] = &[databases::check, tools::check, downloads::check];
 
 /// What the rules share while they judge one line.
-struct Guard<'a> {
-    facts: Facts<'a>,
-    disk: Disk<'a>,
+pub struct Guard<'a> {
+    pub facts: Facts<'a>,
+    pub disk: &'a Disk<'a>,
     effects: &'a Effects,
     config: &'a Config,
     deletable: Vec<Location>,
@@ -47,7 +47,7 @@ struct Guard<'a> {
 /// One run of a program, as the rules see it.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
-    guard: &'a Guard<'a>,
+    pub guard: &'a Guard<'a>,
     index: usize,
     pub command: &'a Command,
     /// The program's file name, or else the empty string.
@@ -55,22 +55,53 @@ pub struct Call<'a> {
 }
 
 pub fn judge(facts: Facts<'_>, config: &Config, effects: &Effects, look: &dyn Look) -> Option<Finding> {
-    let deletable = config.deletable.iter().flat_map(|path| effects.site.all_configured(path)).collect();
-    let guard = Guard { facts, disk: Disk::new(look), effects, config, deletable, text_read: Cell::new(0) };
-    let commands = &effects.script.commands;
-    let mut findings = Vec::new();
-    for (index, command) in commands.iter().enumerate().take(MAX_COMMANDS) {
-        let call = Call { guard: &guard, index, command, name: command.likely_name().unwrap_or_default() };
-        findings.extend(call.judge());
-        if findings.last().is_some_and(|finding: &Finding| finding.level == Level::Block) {
-            break;
+    let disk = Disk::new(look);
+    let judge = |effects: &Effects| {
+        let deletable = config.deletable.iter().flat_map(|path| effects.site.all_configured(path)).collect();
+        Guard { facts, disk: &disk, effects, config, deletable, text_read: Cell::new(0) }.judge()
+    };
+    judge(effects).or_else(|| Finding::worst(config, failures::check(facts, effects, look, judge)))
+}
+
+impl Guard<'_> {
+    fn judge(&self) -> Option<Finding> {
+        let script = &self.effects.script;
+        let mut findings = Vec::from_iter(loss::check_file_tool(self));
+        for index in 0..script.commands.len().min(MAX_COMMANDS) {
+            findings.extend(self.call(index).judge());
+            if findings.last().is_some_and(|finding: &Finding| finding.level == Level::Block) {
+                break;
+            }
         }
+        findings.extend(unseen::unreadable(script));
+        if script.commands.len() > MAX_COMMANDS || self.text_read.get() > MAX_TEXT {
+            findings.push(unseen::too_long());
+        }
+        Finding::worst(self.config, findings)
     }
-    findings.extend(unseen::unreadable(&effects.script));
-    if commands.len() > MAX_COMMANDS || guard.text_read.get() > MAX_TEXT {
-        findings.push(unseen::too_long());
+
+    fn call(&self, index: usize) -> Call<'_> {
+        let command = &self.effects.script.commands[index];
+        Call { guard: self, index, command, name: command.likely_name().unwrap_or_default() }
     }
-    Finding::worst(config, findings)
+
+    /// Whether the config allows it to be deleted. A path in the project counts only under a listed folder that is
+    /// itself below the project's root, so that listing a folder above the project does not open up the project.
+    pub fn is_deletable(&self, location: &Location) -> bool {
+        let site = &self.effects.site;
+        let is_below_root = |folder: &Location| site.in_project(folder).is_some_and(|names| !names.is_empty());
+        let covers = |folder: &Location| {
+            location.below(folder).is_some() && (site.in_project(location).is_none() || is_below_root(folder))
+        };
+        self.deletable.iter().any(covers)
+    }
+
+    /// Whether it is in the project, and neither deletable nor inside a `.git`, which has a rule of its own.
+    pub fn is_watched(&self, location: &Location) -> bool {
+        let is_inside_git = |names: &[String]| names.iter().rev().skip(1).any(|name| name == ".git");
+        self.effects.site.in_project(location).is_some_and(|names| !is_inside_git(names))
+            && !self.is_deletable(location)
+    }
 }
 
 impl<'a> Call<'a> {
@@ -97,7 +128,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn disk(self) -> &'a Disk<'a> {
-        &self.guard.disk
+        self.guard.disk
     }
 
     pub fn custom_rules(self) -> &'a [CustomRule] {
@@ -128,9 +159,26 @@ impl<'a> Call<'a> {
         self.guard.effects.files_of(self.index)
     }
 
-    /// The folders that the config allows to be deleted.
-    pub fn deletable(self) -> &'a [Location] {
-        &self.guard.deletable
+    /// The command at another index of the same line.
+    pub fn at(self, index: usize) -> Self {
+        self.guard.call(index)
+    }
+
+    /// Whether it runs only if the command at `index` has succeeded.
+    pub fn follows_success_of(self, index: usize) -> bool {
+        let parent = self.at(index).command.parent;
+        self.command.requires(index) && (parent.is_none() || parent == self.command.parent)
+    }
+
+    /// Whether it runs only if a `mkdir` has made `folder`.
+    pub fn made_folder(self, folder: &Location) -> bool {
+        let makes_it = |file: &FileEffect| {
+            file.access == Access::Adjust
+                && self.at(file.command).name == "mkdir"
+                && file.target.location().is_some_and(|made| made.below(folder).is_some())
+                && self.follows_success_of(file.command)
+        };
+        self.may_read(size_of_val(self.earlier_files())) && self.earlier_files().iter().any(makes_it)
     }
 
     pub fn is_agents_own(self, location: &Location) -> bool {

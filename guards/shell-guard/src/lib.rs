@@ -11,6 +11,7 @@ mod databases;
 mod deletes;
 mod disks;
 mod downloads;
+mod failures;
 mod finding;
 mod git;
 mod guard;

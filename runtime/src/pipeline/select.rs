@@ -6,7 +6,8 @@ use super::{mistakes, turn};
 use crate::base::json::Json;
 use crate::base::text;
 use crate::model::{
-    Event, EventRules, Failure, FailureKind, Handler, Hook, HookKey, Match, Mode, OnFailure, Origin, Profile, Source,
+    Builtin, Event, EventRules, Failure, FailureKind, Handler, Hook, HookKey, Match, Mode, OnFailure, Origin, Profile,
+    Source,
 };
 
 /// A hook whose event and matcher fit. Its `if` is tested at its turn, as rewrites can change the result.
@@ -85,6 +86,13 @@ fn is_for_the_caller(hook: &Hook, event: &Event) -> bool {
         || also_runs.is_some_and(|(other, sources)| other == meant && sources.contains(&hook.origin.source))
 }
 
+/// Where shell-guard judges shell calls, it also judges a file tool that would leave little of a file. No matcher can
+/// say that, and one for all writes would slow each of them.
+fn guards_against_loss(hook: &Hook) -> bool {
+    matches!(&hook.handler, Handler::Builtin(handler) if handler.guard == Builtin::ShellGuard)
+        && matches!(hook.matcher.test(&["Bash", "kind:shell"]), Match::Yes)
+}
+
 fn select_one<'a>(hook: &'a Hook, event: &Event, names: &[&str]) -> Option<Selected<'a>> {
     let is_listed_here = hook.event == event.name();
     let is_meant_here = hook.meant_event.is_some() && hook.meant_event == event.kind();
@@ -93,6 +101,7 @@ fn select_one<'a>(hook: &'a Hook, event: &Event, names: &[&str]) -> Option<Selec
     }
     let mistake = |message: String, fix: &str| Some(Failure::error(hook.origin.location.error(message, fix)));
     let (alias, mut fault) = match hook.matcher.test(names) {
+        Match::No if guards_against_loss(hook) && event.shrinks_a_file() => (None, None),
         Match::No => {
             let meant = mistakes::in_matcher(hook).into_iter().find(|mistake| mistake.may_mean(names))?;
             (None, mistake(meant.message, &meant.fix))

@@ -80,11 +80,15 @@ pub fn name_matches(pattern: &str, name: &str) -> bool {
                 (pattern, last_star) = (rest, Some((rest, name)));
                 continue;
             }
-            [b'[', rest @ ..] => rest.splitn(2, |&byte| byte == b']').nth(1),
+            [b'[', rest @ ..] => after_brackets(rest),
             [expected, rest @ ..] if *expected == b'?' || expected.eq_ignore_ascii_case(letter) => Some(rest),
             _ => None,
         };
         (pattern, name) = match (matched, last_star) {
+            // One character may be several bytes.
+            (Some(rest), _) if matches!(pattern.first(), Some(b'?' | b'[')) => {
+                (rest, &name_rest[name_rest.iter().take_while(|&&byte| byte & 0xc0 == 0x80).count()..])
+            }
             (Some(rest), _) => (rest, name_rest),
             (None, Some((rest, [_, retry @ ..]))) => {
                 last_star = Some((rest, retry));
@@ -96,6 +100,12 @@ pub fn name_matches(pattern: &str, name: &str) -> bool {
     pattern.iter().all(|&byte| byte == b'*')
 }
 
+/// What follows the `]` that closes a set. That of a class, as in `[[:digit:]]`, does not.
+fn after_brackets(set: &[u8]) -> Option<&[u8]> {
+    let closes = |&at: &usize| set[at] == b']' && !(set[at - 1] == b':' && set[..at].contains(&b'['));
+    (1..set.len()).find(closes).map(|at| &set[at + 1..])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -103,6 +113,9 @@ mod tests {
     #[test]
     fn globs_match_as_in_a_shell() {
         for (pattern, name) in [("*", "a"), (".*", ".git"), (".[!.]*", ".git"), ("a*b?", "axbbc"), (".GIT", ".git")] {
+            assert!(name_matches(pattern, name), "{pattern} {name}");
+        }
+        for (pattern, name) in [("?.md", "é.md"), ("[[:digit:]]*", "1a"), ("[]a]b", "ab")] {
             assert!(name_matches(pattern, name), "{pattern} {name}");
         }
         for (pattern, name) in [("*", ".git"), (".*.swp", ".git"), (".git", ".github"), ("a?", "a")] {

@@ -35,6 +35,8 @@ pub struct Effects {
     pub site: Site,
     /// Whether the line is no valid bash, and these are the effects of [what it very likely means](crate::Line).
     pub is_repaired: bool,
+    /// The folders that are taken to exist, such as that of a `cd`. [`Site::without`] shows what happens if one does not.
+    pub assumed_folders: Vec<Location>,
     assignments: Assignments,
 }
 
@@ -154,13 +156,15 @@ impl Effects {
             files: Vec::new(),
             site: site.clone(),
             is_repaired: false,
+            assumed_folders: Vec::new(),
             assignments: Assignments::default(),
         }
     }
 
     pub(crate) fn of(line: &str, parsed: &Parsed<'_>, site: &Site, links: &dyn Links) -> Self {
-        let (script, assignments) = walk::walk(line, parsed, &|name| site.variable(name), Some(site));
-        let mut effects = Self { script, files: Vec::new(), site: site.clone(), is_repaired: false, assignments };
+        let (script, assignments, assumed_folders) = walk::walk(line, parsed, &|name| site.variable(name), Some(site));
+        let mut effects =
+            Self { script, files: Vec::new(), site: site.clone(), is_repaired: false, assumed_folders, assignments };
         effects.files = file_effects(&effects, links);
         effects
     }

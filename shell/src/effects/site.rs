@@ -38,6 +38,8 @@ pub struct Site {
     /// The value of `TMPDIR`. It makes no folder temporary.
     tmpdir: Option<Location>,
     links: BTreeMap<String, String>,
+    /// The paths that are taken not to exist.
+    missing: Vec<Location>,
     /// Whether `SHELL` is taken to be a POSIX shell, and `IFS` to have its usual value.
     has_usual_shell: bool,
 }
@@ -61,6 +63,7 @@ impl Site {
             home: Some(home),
             tmpdir: absolute(tmpdir.filter(|value| !value.is_empty()).unwrap_or("/tmp")),
             links: BTreeMap::new(),
+            missing: Vec::new(),
             has_usual_shell: true,
         };
         site.drop_false_projects();
@@ -87,6 +90,18 @@ impl Site {
         self.projects = self.projects.iter().map(|root| self.real(root)).collect();
         self.drop_false_projects();
         self
+    }
+
+    /// Takes one of a line's [assumed folders](super::Effects::assumed_folders) not to exist, so that a `cd` into it fails.
+    #[must_use]
+    pub fn without(mut self, folder: Location) -> Self {
+        self.missing.push(folder);
+        self
+    }
+
+    /// The paths that are [taken not to exist](Self::without).
+    pub fn missing(&self) -> &[Location] {
+        &self.missing
     }
 
     fn drop_false_projects(&mut self) {

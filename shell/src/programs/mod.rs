@@ -28,7 +28,7 @@ pub use inline::InlineCall;
 pub(crate) use interpreters::script;
 pub(crate) use launch::{Action, Launch, Place, Process};
 pub(crate) use listings::{Listing, fed_to, on_input, substituted_in};
-pub(crate) use output::{output, printed_path};
+pub(crate) use output::{mktemp_folder, output, printed_path};
 pub use windows::powershell_as_bash;
 
 use crate::{Access, Code, Command, Site, Word};

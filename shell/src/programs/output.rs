@@ -6,6 +6,8 @@ use crate::{Command, Location, Options, Site, Word};
 /// Stands for the new name that `mktemp` picks in a temp folder.
 const NEW_TEMP_PATH: &str = "/tmp/tmp.XXXXXXXXXX";
 
+const MKTEMP: &str = "p= tmpdir=? suffix= t d|directory u|dry-run q|quiet";
+
 /// The one path that `command` very likely prints, given whether a `cd` has come before it.
 pub(crate) fn printed_path(command: &Command, site: &Site, has_changed_directory: bool) -> Option<String> {
     let args: Vec<&str> = command.args.iter().map(Word::text).collect();
@@ -21,12 +23,22 @@ pub(crate) fn printed_path(command: &Command, site: &Site, has_changed_directory
     }
 }
 
+/// The folder that `mktemp` is told to work in, and fails without.
+pub(crate) fn mktemp_folder(command: &Command) -> Option<Location> {
+    let options = Options::parse(&command.args, MKTEMP);
+    let folder = match options.value("p").or(options.value("tmpdir")) {
+        Some(folder) => folder.literal()?,
+        None => options.operands.first()?.literal()?.rsplit_once('/')?.0,
+    };
+    (folder.starts_with('/') && folder != "/tmp").then(|| Location::new(folder))
+}
+
 fn mktemp(args: &[Word], site: &Site) -> Option<String> {
     // A site that knows no temp folder has no values assumed for it.
     if !site.assumes_values() {
         return None;
     }
-    let options = Options::parse(args, "p= tmpdir=? suffix= t d|directory u|dry-run q|quiet");
+    let options = Options::parse(args, MKTEMP);
     // The name is new, so it holds nobody's work, wherever `TMPDIR` is.
     let tmpdir = site.variable("TMPDIR").map(|folder| Location::new(&folder));
     let is_temp = |path: &str| {

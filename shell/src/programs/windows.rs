@@ -107,6 +107,8 @@ struct Items {
     paths: Vec<String>,
     names: Vec<String>,
     is_recursive: bool,
+    /// Windows PowerShell ignores `-Include` beside `-LiteralPath`.
+    is_literal: bool,
 }
 
 impl Items {
@@ -127,6 +129,7 @@ impl Items {
             // A parameter may be cut short.
             items.is_recursive |=
                 (text.len() > 1 && "-recurse".starts_with(&text)) || matches!(&*text, "-rf" | "-recurse:$true");
+            items.is_literal |= text == "-lp" || (text.len() > 2 && "-literalpath".starts_with(&text));
             is_filter = matches!(&*text, "-filter" | "-include");
             if OTHER_VALUES.contains(&&*text) {
                 args.find(|value| !value.has_comma);
@@ -139,9 +142,19 @@ impl Items {
         let (here, all) = ([".".to_owned()], ["*".to_owned()]);
         let folders = if self.paths.is_empty() { &here } else { self.paths.as_slice() };
         // Each name goes with each folder, so a long list of them stands for all.
-        let names = if self.names.is_empty() || self.names.len() > 8 { &all } else { self.names.as_slice() };
-        let child = |folder: &String, name| match folder.strip_suffix("*''") {
-            _ if folder.contains('*') && self.names.is_empty() => folder.clone(),
+        let is_narrowed = (1..=8).contains(&self.names.len()) && !self.is_literal;
+        let mut names = if is_narrowed { self.names.clone() } else { all.to_vec() };
+        if self.is_recursive {
+            let deeper: Vec<String> = names.iter().map(|name| format!("**/{name}")).collect();
+            names.extend(deeper);
+        }
+        let child = |folder: &String, name: &String| match folder.strip_suffix("*''") {
+            // With `-Recurse`, a last name that is a glob is looked for at any depth.
+            _ if folder.contains('*') && self.names.is_empty() => match folder.rsplit_once('/') {
+                _ if !name.starts_with("**/") => folder.clone(),
+                Some((parent, glob)) => format!("{parent}/**/{glob}"),
+                None => format!("**/{folder}"),
+            },
             Some(parent) => format!("{parent}{name}"),
             None => format!("{folder}/{name}"),
         };

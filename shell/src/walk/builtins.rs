@@ -27,7 +27,11 @@ impl Walker<'_> {
             "cd" | "chdir" | "pushd" => self.change_directory(name, args),
             "popd" => self.state.change_directory(None),
             "source" | "." => self.state.forget_all(),
-            "break" | "continue" => self.jump(),
+            "break" | "continue" => {
+                self.jump();
+                self.state.exited |= self.follows_failures() && self.jumps.is_some();
+            }
+            "set" => self.set_options(args),
             // With more arguments, or a redirection that fails, the shell carries on.
             "exit" => self.state.exited |= args.len() <= 1 && command.redirects.is_empty(),
             "unset" | "getopts" => self.forget_named(args, index),
@@ -52,6 +56,8 @@ impl Walker<'_> {
                 }
             }
             "test" | "[" if has("-v") => args.iter().for_each(|arg| self.check_subscript(arg, Some(index))),
+            "test" => self.test_folder(args),
+            "[" => self.test_folder(args.split_last().map_or(args, |(_, operands)| operands)),
             "trap" if has("DEBUG") || has("ERR") || has("RETURN") => {
                 // The handler runs between any two commands.
                 self.state.stop_tracking();
@@ -91,6 +97,10 @@ impl Walker<'_> {
             !options.unsure && !follows_links && !path.starts_with(['-', '+']) && (is_anchored || !searches)
         });
         self.budget.spend(self.state.len() * 8);
+        let folder = path.as_deref().and_then(|path| self.locate(path));
+        if folder.is_some_and(|folder| !self.assume(folder)) {
+            return self.fail();
+        }
         self.state.change_directory(path.as_deref());
     }
 

@@ -179,7 +179,10 @@ impl Walker<'_> {
     fn subshell(&mut self, context: &Context, stdin: Option<Stdin>, walk: &dyn Fn(&mut Self, &Context)) {
         let mut context = self.share(context);
         context.stdin = stdin.unwrap_or(context.stdin);
-        self.isolated(|walker| walker.nested(|walker| walk(walker, &context)));
+        self.isolated(|walker| {
+            walker.state.exits_on_failure = false;
+            walker.nested(|walker| walk(walker, &context));
+        });
     }
 
     /// Follows parts that do not go into the word's value, and returns their known text.

@@ -9,6 +9,11 @@ use crate::{Command, Stdin, Word, programs};
 /// How often a loop is followed to find what it changes, before everything is forgotten instead.
 const MAX_LOOP_ROUNDS: usize = 3;
 
+/// Whether its status is that of its first command.
+fn is_simple(pipeline: &Pipeline<'_>) -> bool {
+    !pipeline.negated && matches!(pipeline.stages.as_slice(), [Node { kind: Kind::Simple { .. }, .. }])
+}
+
 impl Walker<'_> {
     pub(super) fn list(&mut self, list: &List<'_>, context: &Context) {
         for chain in list {
@@ -22,34 +27,67 @@ impl Walker<'_> {
 
     fn chain(&mut self, chain: &Chain<'_>, context: &Context) {
         let start = self.state.directory.clone();
-        self.pipeline(&chain.first, context);
+        let first = self.script.commands.len();
+        self.tested(!chain.rest.is_empty(), |walker| walker.pipeline(&chain.first, context));
         let Some(&(mut previous, _)) = chain.rest.first() else {
             return;
         };
+        // The commands from here on have all succeeded if the next `&&` is taken.
+        let mut succeeded_from = if is_simple(&chain.first) { first } else { self.script.commands.len() };
         // Every state from which the rest of the chain may have been skipped.
         let mut skipped = self.state.clone();
-        for (join, pipeline) in &chain.rest {
+        for (at, (join, pipeline)) in chain.rest.iter().enumerate() {
             if *join != previous {
                 self.state.clone_from(&skipped);
             }
-            if *join == Join::Or {
+            previous = *join;
+            if *join == Join::And && self.state.has_failed {
+                continue;
+            }
+            let is_certain = *join == Join::Or && skipped.has_failed;
+            if *join == Join::Or && !is_certain {
                 self.state.doubt_directory(&start);
             }
-            self.pipeline(pipeline, context);
+            let first = self.script.commands.len();
+            self.tested(at + 1 < chain.rest.len(), |walker| walker.pipeline(pipeline, context));
+            if *join == Join::And {
+                self.require(succeeded_from, first);
+            }
+            if *join == Join::Or || !is_simple(pipeline) {
+                succeeded_from = self.script.commands.len();
+            }
             self.budget.spend(skipped.len() * 8);
-            skipped.merge(&self.state);
-            previous = *join;
+            if is_certain {
+                skipped.clone_from(&self.state);
+            } else {
+                skipped.merge(&self.state);
+                // Whatever skipped the pipeline had failed too.
+                skipped.has_failed |= *join == Join::And && self.state.has_failed;
+            }
         }
         self.state = skipped;
     }
 
+    /// Notes that the commands from `end` on run only if those from `start` to `end` have succeeded.
+    fn require(&mut self, start: usize, end: usize) {
+        let required = u32::try_from(start).ok().zip(u32::try_from(end).ok()).unwrap_or_default();
+        for command in self.script.commands.iter_mut().skip(end) {
+            let (known_start, known_end) = command.surroundings.required;
+            if known_start == known_end {
+                command.surroundings.required = required;
+            }
+        }
+    }
+
     fn pipeline(&mut self, pipeline: &Pipeline<'_>, context: &Context) {
         let start = self.state.directory.clone();
-        match pipeline.stages.as_slice() {
-            [node] => self.node(node, context),
-            stages => self.pipe(stages, context),
-        }
+        self.state.has_failed = false;
+        self.tested(pipeline.negated, |walker| match pipeline.stages.as_slice() {
+            [node] => walker.node(node, context),
+            stages => walker.pipe(stages, context),
+        });
         if pipeline.negated {
+            self.state.has_failed = false;
             self.state.doubt_directory(&start);
         }
     }
@@ -72,7 +110,7 @@ impl Walker<'_> {
     }
 
     fn node(&mut self, node: &Node<'_>, context: &Context) {
-        if !self.budget.spend(ITEM_COST) {
+        if !self.budget.spend(ITEM_COST) || (self.state.exited && self.follows_failures()) {
             return;
         }
         if let Kind::Simple { words, assignments } = &node.kind {
@@ -83,6 +121,7 @@ impl Walker<'_> {
         context.input = None;
         let first = self.script.commands.len();
         self.nested(|walker| walker.compound(&node.kind, &context));
+        self.state.has_failed &= matches!(node.kind, Kind::Group(_) | Kind::Test(_));
         if !node.redirects.is_empty() && self.script.commands.len() == first {
             // `[[ a ]] > file` still writes the file.
             self.run(Command::new(Word::new("")), None, &context);
@@ -97,7 +136,7 @@ impl Walker<'_> {
             Kind::If(branches, otherwise) => self.conditional(branches, otherwise, context),
             Kind::While(condition, body) => self.repeat(|walker| {
                 let start = walker.state.directory.clone();
-                walker.list(condition, context);
+                walker.tested(true, |walker| walker.list(condition, context));
                 walker.state.doubt_directory(&start);
                 walker.jump();
                 walker.list(body, context);
@@ -140,8 +179,10 @@ impl Walker<'_> {
         let mut ends = Vec::new();
         for (condition, body) in branches {
             let start = self.state.directory.clone();
-            self.list(condition, context);
-            ends.push(self.isolated(|walker| walker.list(body, context)));
+            self.tested(true, |walker| walker.list(condition, context));
+            if !self.state.has_failed {
+                ends.push(self.isolated(|walker| walker.list(body, context)));
+            }
             self.state.doubt_directory(&start);
         }
         self.list(otherwise, context);
@@ -164,14 +205,17 @@ impl Walker<'_> {
 
     fn test(&mut self, words: &[tree::Word<'_>], context: &Context) {
         let is_numeric = words.iter().any(|word| ["-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v"].contains(&word.raw));
+        let mut operands = Vec::new();
         for word in words {
             for value in self.expand(word, Mode::Single, context) {
                 if is_numeric {
                     self.check_subscript(&value, None);
                     self.arithmetic(value.text());
                 }
+                operands.push(value);
             }
         }
+        self.test_folder(&operands);
     }
 
     /// Notes that the current state may be the one with which a loop ends or starts again.

@@ -54,14 +54,29 @@ impl Walker<'_> {
     }
 
     /// What a substitution very likely prints, given the index of its first command: `$(pwd)`, `$(mktemp -d)`.
-    pub(super) fn likely_output(&self, first: usize) -> Option<Rc<str>> {
-        let [command] = self.script.commands.get(first..)? else {
-            return None;
+    ///
+    /// It is not known if the command needs a folder that is missing.
+    pub(super) fn likely_output(&mut self, first: usize) -> Option<Rc<str>> {
+        let site = self.site?;
+        let commands = self.script.commands.get(first..)?;
+        let command = match commands {
+            [command] => command,
+            [cd, pwd] if cd.name() == Some("cd") && pwd.name() == Some("pwd") && pwd.stdin == cd.stdin => pwd,
+            _ => return None,
         };
-        if self.functions.contains(command.program.text()) {
+        if commands.iter().any(|command| self.functions.contains(command.program.text())) {
             return None;
         }
-        programs::printed_path(command, self.site?, self.has_changed_directory).map(Rc::from)
+        let path = programs::printed_path(command, site, self.has_changed_directory)?;
+        if command.name() == Some("mktemp") {
+            let (needed, made) = (programs::mktemp_folder(command), self.locate(&path));
+            if needed.is_some_and(|folder| !self.assume(folder)) {
+                return None;
+            }
+            self.budget.spend(self.made_folders.len() * 8);
+            self.made_folders.extend(made);
+        }
+        Some(path.into())
     }
 
     /// Follows shell code whose unknown parts stand as written, so that what is visible of it is listed.

@@ -5,6 +5,7 @@
 mod braces;
 mod builtins;
 mod expand;
+mod failures;
 mod fields;
 mod flow;
 mod likely;
@@ -17,20 +18,21 @@ use crate::command::Surroundings;
 use crate::limits::{Budget, ITEM_COST, MAX_DEPTH};
 use crate::syntax::tree::List;
 use crate::syntax::{self, Error, Parsed};
-use crate::{Redirect, Script, Site, Stdin, Unknown, UnknownKind, VariableUse, Word};
+use crate::{Location, Redirect, Script, Site, Stdin, Unknown, UnknownKind, VariableUse, Word};
 pub(crate) use likely::{Assigned, Assignments};
 use state::State;
 
 /// Enough of a command to recognise it in a message.
 const MAX_DETAIL_CHARS: usize = 80;
 
-/// With a `site`, it also follows what is [very likely](likely), and notes the values that variables are given.
+/// With a `site`, it also follows what is [very likely](likely), and notes the values that variables are given and
+/// the folders that it [takes to exist](failures).
 pub(crate) fn walk(
     source: &str,
     parsed: &Parsed<'_>,
     environment: &dyn Fn(&str) -> Option<String>,
     site: Option<&Site>,
-) -> (Script, Assignments) {
+) -> (Script, Assignments, Vec<Location>) {
     let budget = Budget::new();
     budget.spend(parsed.cost);
     let mut walker = Walker {
@@ -48,6 +50,9 @@ pub(crate) fn walk(
         site,
         assignments: Vec::new(),
         has_changed_directory: false,
+        assumed_folders: Vec::new(),
+        made_folders: Vec::new(),
+        is_tested: false,
     };
     if let Some(site) = site {
         walker.state.change_directory(site.cwd().map(|cwd| cwd.absolute()).as_deref());
@@ -56,13 +61,13 @@ pub(crate) fn walk(
     if walker.too_deep || budget.is_spent() {
         walker.report(UnknownKind::Limit, "", None);
     }
-    let Walker { mut script, assigned, assignments, .. } = walker;
+    let Walker { mut script, assigned, assignments, assumed_folders, .. } = walker;
     script.variables.retain(|variable| !assigned.contains(&variable.name));
     let mut by_name = Assignments::new();
     for (name, value) in assignments {
         by_name.entry(name).or_default().push(value);
     }
-    (script, by_name)
+    (script, by_name, assumed_folders)
 }
 
 /// What a command takes over from the constructs around it.
@@ -94,6 +99,11 @@ struct Walker<'a> {
     /// Each value that a variable has been given, in order.
     assignments: Vec<(String, Assigned)>,
     has_changed_directory: bool,
+    assumed_folders: Vec<Location>,
+    /// What `mktemp` has printed.
+    made_folders: Vec<Location>,
+    /// Whether the status of what runs now is tested, so that `set -e` does not apply.
+    is_tested: bool,
 }
 
 impl Walker<'_> {

@@ -26,6 +26,10 @@ pub(super) struct State {
     tracks: bool,
     /// Whether the shell has exited, so that this state does not reach later commands.
     pub exited: bool,
+    /// Whether the last command has certainly [failed](super::failures).
+    pub has_failed: bool,
+    /// Whether `set -e` certainly holds.
+    pub exits_on_failure: bool,
 }
 
 impl State {
@@ -72,6 +76,7 @@ impl State {
     pub fn forget_all(&mut self) {
         self.forget_variables();
         self.directory = None;
+        self.exits_on_failure = false;
     }
 
     pub fn stop_tracking(&mut self) {
@@ -81,6 +86,7 @@ impl State {
 
     /// Keeps what a new shell process would know.
     pub fn enter_child_shell(&mut self) {
+        self.exits_on_failure = false;
         for variable in Rc::make_mut(&mut self.variables).values_mut() {
             variable.value.take_if(|_| !variable.exported);
         }
@@ -116,6 +122,8 @@ impl State {
         self.directory.take_if(|directory| Some(&*directory) != other.directory.as_ref());
         self.inherits &= other.inherits;
         self.tracks &= other.tracks;
+        self.has_failed &= other.has_failed;
+        self.exits_on_failure &= other.exits_on_failure;
         if Rc::ptr_eq(&self.variables, &other.variables) {
             return;
         }

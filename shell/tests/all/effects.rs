@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hookcell_shell::{Access, Effects, Machine, Site, Target, UnknownKind, effects};
+use hookcell_shell::{Access, Effects, Location, Machine, Site, Target, UnknownKind, effects};
 
 use crate::check;
 
@@ -61,6 +61,24 @@ fn follows_variables_wherever_they_are_assigned() {
         ("echo ' d=a'; rm \"$d\" # d=b", "Delete ?"),
         ("a=$b; b=$a; rm $a", "Delete ?"),
     ]);
+}
+
+#[test]
+fn a_cd_into_a_missing_folder_fails() {
+    let site = Site::new(Some(Path::new("/p")), Path::new("/p"), None, None);
+    assert_eq!(effects("cd a; cd b; cd ..; cd /", &site).assumed_folders, ["/p/a", "/p/a/b"].map(Location::new));
+    let site = site.without(Location::new("/p/a"));
+    let rows = [
+        ("cd a; rm x", "Delete /p/x"),
+        ("cd a && rm x; rm y", "Delete /p/y"),
+        ("cd a && rm x || rm y", "Delete /p/y"),
+        ("b && cd a || exit; rm x", ""),
+        ("set -e; cd a; rm x", ""),
+        ("set -e; echo $(cd a; rm x)", "Delete /p/x"),
+        ("if cd a; then rm x; else rm y; fi", "Delete /p/y"),
+        ("cd b; rm x", "Delete /p/b/x"),
+    ];
+    check(&rows, |line| describe(&effects(line, &site)));
 }
 
 #[test]

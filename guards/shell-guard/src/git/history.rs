@@ -99,7 +99,8 @@ fn push(git: &Git<'_>) -> Option<Finding> {
     }
     // A lone `:` pushes the matching branches.
     if flags.on("delete") || refspecs().any(|refspec| refspec.len() > 1 && refspec.starts_with(':')) {
-        findings.push(Finding::new(rules::GIT_DELETE_REMOTE, "would delete a branch or a tag on the remote", LEAVE_IT));
+        let harm = "would delete a branch or a tag on the remote";
+        findings.push(Finding::new(rules::GIT_DELETE_REMOTE, harm, LEAVE_IT).into_question());
     }
     git.call.worst(findings)
 }
@@ -112,14 +113,11 @@ fn fetch(git: &Git<'_>) -> Option<Finding> {
         is_forced && refspec.text().split_once(':').is_some_and(|(_, destination)| is_local(destination))
     };
     if flags.on("prune") && flags.on("prune-tags") {
-        return Some(
-            Finding::new(
-                rules::GIT_DELETE_REF,
-                "would delete the local tags that the remote lacks",
-                "Leave out `--prune-tags`.",
-            )
-            .into_question(),
-        );
+        return Some(Finding::new(
+            rules::GIT_DELETE_REF,
+            "would delete the local tags that the remote lacks",
+            "Leave out `--prune-tags`.",
+        ));
     }
     flags.operands.iter().skip(1).any(overwrites).then(moves_branch)
 }

@@ -4,11 +4,13 @@ mod flags;
 mod history;
 mod place;
 mod stake;
+mod stashes;
 mod worktree;
 
 use hookcell_sdk::shell::{GitCommand, GitSettings, Options, Word};
 
 use self::flags::Flags;
+pub use self::stashes::brings_back_a_stash;
 use crate::finding::Finding;
 use crate::guard::Call;
 use crate::rules;

@@ -3,17 +3,29 @@
 use hookcell_sdk::shell::{Command, GitCommand, Location, Machine, Options, Word};
 
 use super::Git;
+use crate::disks::is_device;
 use crate::guard::Call;
 
 /// Programs that change no repository, beyond the redirections that are judged apart.
 #[rustfmt::skip]
 const READERS: &[&str] = &[
     "cd", "pushd", "popd", "pwd", "echo", "printf", "ls", "cat", "head", "tail", "grep", "wc", "diff", "test", "[",
-    "true", "sleep", "set", "date",
+    "true", "false", "sleep", "set", "date", "sort", "uniq", "cut", "tr", "which", "exit",
 ];
 
-const READING_SUBCOMMANDS: &[&str] =
-    &["status", "log", "diff", "show", "rev-parse", "rev-list", "ls-files", "merge-base"];
+const READING_SUBCOMMANDS: &[&str] = &[
+    "status",
+    "log",
+    "diff",
+    "show",
+    "rev-parse",
+    "rev-list",
+    "ls-files",
+    "ls-tree",
+    "merge-base",
+    "grep",
+    "cat-file",
+];
 
 /// These run a command once, at once, and with the same repository.
 const PLAIN_WRAPPERS: &[&str] = &["bash", "sh", "zsh", "timeout", "time", "command", "nice"];
@@ -29,6 +41,34 @@ pub enum Question {
     Commits,
     /// The same for named branches, wherever `HEAD` is.
     Branches,
+    /// What the stashes hold.
+    Stashes,
+}
+
+/// What the commands before it may have done to the repository. Each may also have failed, unless `&&` follows it.
+#[derive(Clone, Default)]
+pub struct Earlier {
+    /// The remote's branches may be anywhere.
+    pub fetches: bool,
+    /// Untracked files may be in the index.
+    pub stages: bool,
+    /// `HEAD` may be at another commit.
+    pub moves_head: bool,
+    /// The commits whose `.gitignore` files may be in use.
+    pub checks_out: Vec<String>,
+    /// A stash that is there now may be in the files.
+    pub pops: bool,
+    /// What is certainly committed or stashed.
+    pub saves: Saved,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub enum Saved {
+    #[default]
+    Nothing,
+    Tracked,
+    /// All but ignored files and nested repositories.
+    Untracked,
 }
 
 /// The folder that git runs in. `None` if that is not known, or an option or a variable may point git elsewhere.
@@ -56,49 +96,132 @@ fn folder_after_options(command: &Command, own_args: usize) -> Option<Location> 
     Some(folder)
 }
 
-/// Whether the line fetches before `call`. `None` if an earlier command may change the answer in any other way.
-pub fn fetches_before(call: Call<'_>, question: Question) -> Option<bool> {
-    if !may_read_earlier(call) {
-        return None;
-    }
-    let is_outside_repositories = |location: &Location| {
-        location.names().first().is_some_and(|first| first == "dev")
-            || (call.site().temp_folder_of(location).is_some() && call.disk().repository_of(location) == Some(None))
-    };
-    let mut changes = call.earlier_files().iter().filter(|file| file.access.changes());
-    if call.command.is_in_loop() || !changes.all(|file| file.target.location().is_some_and(is_outside_repositories)) {
-        return None;
-    }
-    let mut fetches = false;
-    for command in call.earlier() {
-        let name = command.name()?;
-        let is_wrapper = PLAIN_WRAPPERS.contains(&name) && call.ancestors().any(|outer| std::ptr::eq(outer, command));
-        if READERS.contains(&name) || is_wrapper {
-            continue;
-        }
-        let git = GitCommand::of(command, &[])?;
-        let subcommand = git.subcommand.literal()?;
-        let args: Vec<&str> = git.args.iter().map(Word::literal).collect::<Option<_>>()?;
-        let is_plain =
-            |arg: &&str| !arg.contains(':') && (!arg.starts_with('-') || matches!(*arg, "-q" | "--quiet" | "--all"));
-        let keeps_answer = match (subcommand, args.as_slice()) {
-            _ if READING_SUBCOMMANDS.contains(&subcommand) => !args.iter().any(|arg| arg.starts_with("--output")),
-            ("stash" | "worktree", ["list"]) | ("branch", [] | ["-a" | "-v" | "-vv" | "--show-current"]) => true,
-            ("fetch", _) => question == Question::Reset && args.iter().all(is_plain),
-            ("checkout" | "switch", [_]) if question == Question::Branches => args.iter().all(is_plain),
-            // These are judged themselves, and leave no more to lose than there was.
-            ("restore", _) if args.iter().all(is_plain) => true,
-            ("clean", _)
-            | ("reset", ["--hard"] | ["--hard", "HEAD"])
-            | ("checkout" | "restore", ["."] | ["--", ..]) => true,
-            _ => false,
+impl Earlier {
+    /// `None` if an earlier command may change the answer to `question` in a way that is not listed here.
+    pub fn of(call: Call<'_>, question: Question) -> Option<Self> {
+        let is_outside_repositories = |location: &Location| {
+            is_device(location)
+                || (call.site().temp_folder_of(location).is_some() && call.disk().repository_of(location) == Some(None))
         };
-        if !keeps_answer {
+        let mut changes = call.earlier_files().iter().filter(|file| file.access.changes());
+        if !may_read_earlier(call)
+            || call.command.is_in_loop()
+            || !changes.all(|file| file.target.location().is_some_and(is_outside_repositories))
+        {
             return None;
         }
-        fetches |= subcommand == "fetch";
+        let (mut earlier, mut has_added_all, mut has_stashed) = (Self::default(), false, false);
+        for (index, command) in call.earlier().iter().enumerate() {
+            let name = command.name()?;
+            let is_wrapper =
+                PLAIN_WRAPPERS.contains(&name) && call.ancestors().any(|outer| std::ptr::eq(outer, command));
+            if READERS.contains(&name) || is_wrapper {
+                continue;
+            }
+            let git = GitCommand::of(command, &[])?;
+            let args: Vec<&str> = git.args.iter().map(Word::text).collect();
+            let has_succeeded = call.follows_success_of(index) && is_in_same_folder(command, call.command);
+            match (git.subcommand.literal()?, args.as_slice()) {
+                ("add", _) if !Options::parse(&git.args, "force|f").has("force") => {
+                    earlier.stages = true;
+                    has_added_all |= has_succeeded && matches!(args.as_slice(), ["-A" | "--all"]);
+                }
+                ("commit", _) if !matches!(question, Question::Commits | Question::Branches) => {
+                    earlier.moves_head = true;
+                    if has_succeeded {
+                        earlier.save(saved_by_commit(&git.args, has_added_all));
+                    }
+                }
+                ("stash", ["list" | "show", ..]) => {}
+                ("stash", ["apply", ..]) if question == Question::Stashes => {}
+                ("stash", ["pop" | "apply", ..]) if !has_stashed => earlier.pops = true,
+                ("stash", _) if question == Question::Stashes => return None,
+                ("stash", ["drop" | "clear", ..]) => {}
+                ("stash", _) => {
+                    let saved = saved_by_stash(&git.args)?;
+                    has_stashed = true;
+                    earlier.checks_out.push("HEAD".to_owned());
+                    if has_succeeded {
+                        earlier.save(saved);
+                    }
+                }
+                (subcommand, _) => earlier.follow(subcommand, &git.args, question)?,
+            }
+        }
+        Some(earlier)
     }
-    Some(fetches)
+
+    fn save(&mut self, saved: Saved) {
+        if saved > self.saves {
+            self.saves = saved;
+            self.stages = false;
+        }
+    }
+
+    fn follow(&mut self, subcommand: &str, args: &[Word], question: Question) -> Option<()> {
+        if READING_SUBCOMMANDS.contains(&subcommand) {
+            return (!args.iter().any(|arg| arg.text().starts_with("--output"))).then_some(());
+        }
+        let args: Vec<&str> = args.iter().map(Word::literal).collect::<Option<_>>()?;
+        let args: Vec<&str> = args.into_iter().filter(|arg| !matches!(*arg, "-q" | "--quiet")).collect();
+        let is_plain = args.iter().all(|arg| !arg.contains(':') && (!arg.starts_with('-') || *arg == "--all"));
+        match (subcommand, args.as_slice()) {
+            ("worktree", ["list"]) | ("branch", [] | ["-a" | "-v" | "-vv" | "--show-current"]) => {}
+            ("fetch", _) if is_plain && question != Question::Commits => self.fetches = true,
+            ("pull" | "merge", _) if is_plain && question == Question::Branches => {}
+            ("push", _) if is_plain => {}
+            // These are judged themselves, and leave no more to lose than there was. A stash may lose its copy, though.
+            ("restore", _) if is_plain && question != Question::Stashes => {}
+            ("clean", _)
+            | ("reset", ["--hard"] | ["--hard", "HEAD"])
+            | ("checkout" | "restore", ["."] | ["--", ..])
+                if question != Question::Stashes => {}
+            // Changes are carried along, or else it fails.
+            ("checkout" | "switch", [target])
+                if is_plain && !matches!(question, Question::Commits | Question::Stashes) =>
+            {
+                self.moves_head = true;
+                self.checks_out.push((*target).to_owned());
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+/// Whether two runs of git, neither with options of its own, start in the same folder.
+pub fn is_in_same_folder(one: &Command, other: &Command) -> bool {
+    let has_no_options = |git: &Command| git.args.first().is_some_and(|first| !first.text().starts_with('-'));
+    one.directory == other.directory && one.assignments.is_empty() && has_no_options(one) && has_no_options(other)
+}
+
+fn saved_by_commit(args: &[Word], has_added_all: bool) -> Saved {
+    let options = Options::parse(args, "all|a message|m= quiet|q no-verify|n amend no-edit");
+    if options.unsure || !options.operands.is_empty() {
+        Saved::Nothing
+    } else if has_added_all {
+        Saved::Untracked
+    } else if options.has("all") {
+        Saved::Tracked
+    } else {
+        Saved::Nothing
+    }
+}
+
+/// `None` if it does anything but make a stash.
+fn saved_by_stash(args: &[Word]) -> Option<Saved> {
+    let options = Options::parse(args, "include-untracked|u|all|a message|m= quiet|q");
+    let is_whole = match options.operands.as_slice() {
+        [] => true,
+        [verb, rest @ ..] if verb.text() == "push" => rest.is_empty(),
+        [verb, ..] if verb.text() == "save" => true,
+        _ => return None,
+    };
+    Some(match (is_whole && !options.unsure, options.has("include-untracked")) {
+        (false, _) => Saved::Nothing,
+        (true, false) => Saved::Tracked,
+        (true, true) => Saved::Untracked,
+    })
 }
 
 /// Each git command reads all that come before it, which counts against the line's allowance.

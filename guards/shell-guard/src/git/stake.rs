@@ -1,12 +1,12 @@
 //! What a git command would lose in the repository as it is now.
 //!
-//! A rule's finding is dropped only when git shows that nothing is at stake. If git cannot be asked, or the line may
-//! change the answer before the command runs, the finding stands.
+//! A rule's finding is dropped only when git shows that nothing is at stake. If git cannot be asked, the finding
+//! stands. If only the line's earlier commands could put something at stake, it becomes a question.
 
 use guard_common::FileKind;
 use hookcell_sdk::shell::{Location, Word};
 
-use super::place::{self, Question};
+use super::place::{self, Earlier, Question, Saved};
 use super::{Git, history};
 use crate::finding::Finding;
 use crate::loss::{Disk, named, unsaved_in};
@@ -20,14 +20,22 @@ pub struct Discard<'a> {
     pub source: Option<&'a Word>,
 }
 
+/// Which untracked folders `git clean` leaves.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spares {
+    Folders,
+    Repositories,
+    Nothing,
+}
+
 /// A working tree that can be asked about.
+#[derive(Clone)]
 pub struct Repository<'a> {
-    disk: &'a Disk<'a>,
+    pub(super) disk: &'a Disk<'a>,
     /// Where git runs.
     folder: Location,
-    root: Location,
-    /// Whether the line fetches first, so that the remote's branches may be anywhere by then.
-    is_after_fetch: bool,
+    pub(super) root: Location,
+    earlier: Earlier,
 }
 
 /// `finding` with what is lost, or `None` if nothing is.
@@ -35,10 +43,28 @@ pub fn weigh(
     git: &Git<'_>,
     question: Question,
     finding: Finding,
-    lost: impl FnOnce(&Repository<'_>) -> Option<Vec<String>>,
+    lost: impl Fn(&Repository<'_>) -> Option<Vec<String>>,
 ) -> Option<Finding> {
-    match Repository::of(git, question).and_then(|repository| lost(&repository)) {
-        Some(lost) if lost.is_empty() => None,
+    let Some(now) = Repository::of(git) else {
+        return Some(finding);
+    };
+    let sees_submodules = git.args.iter().any(|arg| arg.text().starts_with("--rec"));
+    if now.has_submodules() && (sees_submodules || now.recurses() != Some(false)) {
+        // Changes inside submodules are not looked at.
+        return Some(finding);
+    }
+    let earlier = Earlier::of(git.call, question).filter(|earlier| {
+        let is_about_commits = matches!(question, Question::Commits | Question::Branches);
+        !earlier.pops || is_about_commits || now.stashes().is_some_and(|stashes| stashes.is_empty())
+    });
+    let by_then = earlier.and_then(|earlier| lost(&Repository { earlier, ..now.clone() }));
+    let is_sure = by_then.is_some();
+    match by_then.or_else(|| lost(&now)) {
+        Some(lost) if lost.is_empty() && is_sure => None,
+        Some(lost) if lost.is_empty() => {
+            let harm = format!("{}, if the commands before it leave any", finding.harm);
+            Some(Finding { harm, ..finding }.into_question())
+        }
         Some(lost) => Some(Finding { harm: format!("{}: {}", finding.harm, named(&lost)), ..finding }),
         None => Some(finding),
     }
@@ -62,25 +88,22 @@ fn patterns(words: &[Word]) -> Option<Vec<&str>> {
 }
 
 impl<'a> Repository<'a> {
-    fn of(git: &Git<'a>, question: Question) -> Option<Self> {
-        let disk = git.call.disk();
-        let folder = place::folder_of(git)?;
-        let is_after_fetch = place::fetches_before(git.call, question)?;
-        // After a `cd` that fails, git runs somewhere else.
+    fn of(git: &Git<'a>) -> Option<Self> {
+        let (disk, folder) = (git.call.disk(), place::folder_of(git)?);
         if git.call.command.hidden_args || !disk.exists(&folder)? {
             return None;
         }
+        Self::around(disk, folder)
+    }
+
+    pub fn around(disk: &'a Disk<'a>, folder: Location) -> Option<Self> {
         let root = Location::new(disk.git(&folder, &["rev-parse", "--show-toplevel"])?.strip_suffix('\n')?);
-        let repository = Self { disk, folder, root, is_after_fetch };
-        // Changes inside submodules are not looked at.
-        if repository.has_submodules() {
-            let setting = ["config", "--get", "--type=bool", "--default=false", "submodule.recurse"];
-            let recurses = disk.git(&repository.folder, &setting)?.trim() != "false";
-            if recurses || git.args.iter().any(|arg| arg.text().starts_with("--rec")) {
-                return None;
-            }
-        }
-        Some(repository)
+        Some(Self { disk, folder, root, earlier: Earlier::default() })
+    }
+
+    fn recurses(&self) -> Option<bool> {
+        let setting = ["config", "--get", "--type=bool", "--default=false", "submodule.recurse"];
+        Some(self.disk.git(&self.folder, &setting)?.trim() != "false")
     }
 
     /// The names that git prints, from the root.
@@ -105,6 +128,7 @@ impl<'a> Repository<'a> {
         for entry in self.list(&["ls-files", "-z", "-v", "--full-name", "--cached", "--modified"], &pathspecs)? {
             if let (tag, name) = entry.split_once(' ')?
                 && tag != "H"
+                && (tag != "C" || self.earlier.saves == Saved::Nothing)
                 && self.is_in_the_way(name)?
             {
                 lost.push(name.to_owned());
@@ -114,13 +138,22 @@ impl<'a> Repository<'a> {
             let compare = |filter, commit| {
                 self.list(&["diff-index", "--cached", "-z", "--name-only", filter, commit], &pathspecs)
             };
-            lost.extend(compare("--diff-filter=d", "HEAD")?);
-            if self.is_after_fetch {
+            let untracked =
+                || self.list(&["ls-files", "-z", "--full-name", "--others", "--exclude-standard"], &pathspecs);
+            if self.earlier.saves == Saved::Nothing {
+                lost.extend(compare("--diff-filter=d", "HEAD")?);
+            }
+            if self.earlier.stages {
+                let paths: Vec<Location> = untracked()?.iter().map(|name| self.root.join(name)).collect();
+                lost.extend(unsaved_in(self.disk, &paths)?);
+            }
+            let follows_head =
+                source.text() != "HEAD" && (source.text().contains("HEAD") || source.text().contains('@'));
+            let is_fetched = self.earlier.fetches && source.text() != "HEAD";
+            if is_fetched || (self.earlier.moves_head && follows_head) {
                 // The commit is not known yet, and may bring a file of any name.
-                lost.extend(
-                    self.list(&["ls-files", "-z", "--full-name", "--others", "--exclude-standard"], &pathspecs)?,
-                );
-                return lost.is_empty().then_some(lost);
+                let may_be_in_the_way = self.earlier.saves < Saved::Untracked && !untracked()?.is_empty();
+                return (!lost.is_empty() || !may_be_in_the_way).then_some(lost);
             }
             // What the commit has and the index lacks is written over an untracked file.
             for name in compare("--diff-filter=D", revision(source)?)? {
@@ -151,10 +184,27 @@ impl<'a> Repository<'a> {
     }
 
     /// What `git clean` would lose. `selection` has the options of `ls-files` that list the same files.
-    pub fn cleaned(&self, selection: &[&str], pathspecs: &[Word], skips_folders: bool) -> Option<Vec<String>> {
+    pub fn cleaned(&self, selection: &[&str], pathspecs: &[Word], spares: Spares) -> Option<Vec<String>> {
+        let heeds_ignore_files = selection.contains(&"--exclude-standard");
+        for commit in self.earlier.checks_out.iter().filter(|_| heeds_ignore_files) {
+            let args = ["diff-index", "--patch", commit];
+            self.list(&args, &[":(top,glob)**/.gitignore"])?.is_empty().then_some(())?;
+        }
         let args = [&["ls-files", "-z", "--full-name", "--others"], selection].concat();
         let mut names = self.list(&args, &patterns(pathspecs)?)?;
-        names.retain(|name| !skips_folders || !name.ends_with('/'));
+        let is_saved =
+            self.earlier.saves == Saved::Untracked && heeds_ignore_files && !selection.contains(&"--ignored");
+        let is_repository = |name: &str| {
+            let folder = self.root.join(name);
+            self.disk.exists(&folder.join(".git")) == Some(true)
+                && self.disk.git(&folder, &["rev-parse", "--git-dir"]).is_some()
+        };
+        names.retain(|name| match spares {
+            _ if !name.ends_with('/') => !is_saved,
+            Spares::Folders => false,
+            Spares::Repositories => !is_repository(name),
+            Spares::Nothing => true,
+        });
         let paths: Vec<Location> = names.iter().map(|name| self.root.join(name)).collect();
         unsaved_in(self.disk, &paths)
     }
@@ -162,20 +212,14 @@ impl<'a> Repository<'a> {
     /// What would go with the worktree at `path`.
     pub fn in_worktree(&self, path: &Word) -> Option<Vec<String>> {
         let worktree = self.folder.join(path.literal()?);
-        // Git also takes the end of a worktree's path.
         if !self.disk.exists(&worktree.join(".git"))? {
-            return None;
+            // Git also takes the end of a worktree's path.
+            let listed = self.disk.git(&self.folder, &["worktree", "list", "--porcelain"])?;
+            let name = worktree.names().last()?;
+            return (!listed.lines().any(|line| line.starts_with("worktree ") && line.ends_with(name))).then(Vec::new);
         }
         let children: Vec<Location> = self.disk.names_in(&worktree)?.iter().map(|name| worktree.join(name)).collect();
-        let inside = Self { folder: worktree.clone(), root: worktree, ..*self };
-        let mut lost = unsaved_in(self.disk, &children)?;
-        lost.extend(inside.list(&["diff-index", "--cached", "-z", "--name-only", "--diff-filter=d", "HEAD"], &[])?);
-        lost.extend(inside.commits(&["HEAD", "--not", "--branches"])?);
-        Some(lost)
-    }
-
-    pub fn has_no_stash(&self) -> bool {
-        self.subjects(&["--ignore-missing", "refs/stash"]).is_some_and(|commits| commits.is_empty())
+        unsaved_in(self.disk, &children)
     }
 
     pub fn has_submodules(&self) -> bool {
@@ -184,10 +228,15 @@ impl<'a> Repository<'a> {
 
     /// The commits that would be on no ref once the current branch is at `target`.
     pub fn commits_left_by(&self, target: &Word) -> Option<Vec<String>> {
+        if target.text() == "HEAD" {
+            return Some(Vec::new());
+        } else if self.earlier.moves_head {
+            return None;
+        }
         let head = self.disk.git(&self.folder, &["rev-parse", "--symbolic-full-name", "HEAD"])?;
         let exclude = format!("--exclude={}", head.trim().trim_start_matches("refs/heads/"));
         let mut args = vec!["HEAD", "--not", &exclude, "--branches"];
-        if !self.is_after_fetch {
+        if !self.earlier.fetches {
             args.push(revision(target)?);
         }
         self.commits(&args)

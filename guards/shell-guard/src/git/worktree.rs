@@ -1,13 +1,13 @@
 //! Subcommands that discard what has not been committed.
 
-use hookcell_sdk::shell::Word;
+use hookcell_sdk::shell::{Command, Options, Word};
 
 use super::flags::Flags;
 use super::history::moves_branch;
 use super::place::{self, Question};
-use super::stake::{Discard, weigh, weigh_move};
-use super::{Git, is_false};
-use crate::finding::Finding;
+use super::stake::{Discard, Spares, weigh, weigh_move};
+use super::{Git, is_false, stashes};
+use crate::finding::{Finding, excerpt};
 use crate::rules;
 
 const CHECKOUT: &str = "force|f b= B= orphan= patch|p ours|2 theirs|3 merge|m conflict= track|t=? pathspec-from-file= \
@@ -39,7 +39,9 @@ pub fn check(name: &str, git: &Git<'_>) -> Option<Finding> {
         "switch" => switch(git),
         "clean" => clean(git),
         "rm" => rm(git),
-        "stash" => stash(git),
+        "stash" => stashes::check(git),
+        "diff" | "diff-files" | "diff-index" => undone_by_output(git, true),
+        "archive" => undone_by_output(git, false),
         "worktree" => worktree(git),
         "submodule" => {
             let flags = git.flags("force|f reference= filter= jobs|j= depth=")?;
@@ -89,7 +91,10 @@ fn weigh_discard(git: &Git<'_>, flags: &Flags, discard: Discard<'_>) -> Option<F
     if flags.has("pathspec-from-file") {
         return Some(discards());
     }
-    weigh(git, Question::Files, discards(), |repository| repository.discarded(discard))
+    // Undoing an edit to a file or two is often what the user wants.
+    let is_narrow = !discard.pathspecs.is_empty() && discard.pathspecs.iter().all(is_one_file) && !git.hidden_args;
+    let finding = if is_narrow { discards().into_question() } else { discards() };
+    weigh(git, Question::Files, finding, |repository| repository.discarded(discard))
 }
 
 fn restore(git: &Git<'_>) -> Option<Finding> {
@@ -140,15 +145,32 @@ fn clean(git: &Git<'_>) -> Option<Finding> {
             _ => vec!["--exclude-standard"],
         };
         // Without `-d` or a path, untracked folders stay.
-        let skips_folders = !flags.on("d") && flags.operands.is_empty();
-        if skips_folders {
+        let spares = if !flags.on("d") && flags.operands.is_empty() {
+            Spares::Folders
+        } else if forces_twice(git) {
+            Spares::Nothing
+        } else {
+            Spares::Repositories
+        };
+        if spares == Spares::Folders {
             selection.push("--directory");
         }
         for pattern in flags.values("exclude") {
             selection.extend(["--exclude", pattern.pattern()?]);
         }
-        repository.cleaned(&selection, &flags.operands, skips_folders)
+        repository.cleaned(&selection, &flags.operands, spares)
     })
+}
+
+/// Parsed options do not show a letter that is repeated, as in `-ff`.
+fn forces_twice(git: &Git<'_>) -> bool {
+    git.args
+        .iter()
+        .map(Word::text)
+        .filter(|arg| arg.starts_with('-'))
+        .map(|arg| arg.matches('f').count())
+        .sum::<usize>()
+        > 1
 }
 
 fn rm(git: &Git<'_>) -> Option<Finding> {
@@ -167,15 +189,45 @@ fn rm(git: &Git<'_>) -> Option<Finding> {
     })
 }
 
-/// The verb must come first: `git stash -m clear` makes a stash.
-fn stash(git: &Git<'_>) -> Option<Finding> {
-    let asks_for_help = git.flags("").is_none();
-    if asks_for_help || !matches!(git.args.first()?.text(), "drop" | "clear") {
-        return None;
-    }
-    let advice = "Keep the stash, or apply it with `git stash pop` or `git stash branch`.";
-    let finding = Finding::new(rules::GIT_STASH, "would discard stashed changes", advice);
-    weigh(git, Question::Files, finding, |repository| repository.has_no_stash().then(Vec::new))
+/// What `git diff` or `git archive` prints, when a later command uses it to put files back as git has them.
+fn undone_by_output(git: &Git<'_>, is_diff: bool) -> Option<Finding> {
+    let call = git.call;
+    let is_reversed = |args: &[Word]| Options::parse(args, "R|reverse").has("R");
+    let undoes = |user: &Command| {
+        let only_looks =
+            || Options::parse(&user.args, "").has_one_of(&["check", "cached", "stat", "numstat", "dry-run"]);
+        match user.likely_name() {
+            Some("git") if !user.args.iter().any(|arg| arg.text() == "apply") => false,
+            Some("git" | "patch") => is_diff && !only_looks() && is_reversed(&user.args) != is_reversed(git.args),
+            Some("tar") => {
+                let here = |path: &&Word| path.text() == ".";
+                !is_diff && user.directory == call.command.directory && user.written_paths().iter().any(here)
+            }
+            _ => false,
+        }
+    };
+    let is_fed = |user: &&Command| {
+        let sources = call.script().sources(user);
+        // `tee` keeps a copy of the patch.
+        sources.iter().any(|source| std::ptr::eq(*source, call.command))
+            && !sources.iter().any(|source| source.name() == Some("tee"))
+    };
+    call.may_read(call.script().commands.len() * 8).then_some(())?;
+    let user = call.script().commands.iter().filter(|command| undoes(command)).find(is_fed)?;
+    let harm = format!("would discard uncommitted changes through `{}`", excerpt(&user.text()));
+    let finding = Finding::new(rules::GIT_DISCARD, harm, "Run `git stash` instead, which keeps them.").into_question();
+    let operands = git.flags("")?.0.operands;
+    let (head, is_staged) = (Word::new("HEAD"), git.flags("cached|staged")?.has("cached"));
+    weigh(git, Question::Files, finding, |repository| {
+        let names_commit = operands.first().map_or(Some(false), |first| repository.is_commit(first))?;
+        let (commits, pathspecs) = operands.split_at(usize::from(names_commit));
+        // Between two commits, the patch holds nothing that git lacks.
+        if is_diff && names_commit && pathspecs.first().is_some_and(|second| repository.is_commit(second) == Some(true))
+        {
+            return Some(Vec::new());
+        }
+        repository.discarded(Discard { pathspecs, source: commits.first().or(is_staged.then_some(&head)) })
+    })
 }
 
 fn worktree(git: &Git<'_>) -> Option<Finding> {
@@ -221,6 +273,9 @@ fn checkout(git: &Git<'_>) -> Option<Finding> {
         }
         // The first may hold options, as in `git checkout $quiet main`.
         [first, _] if first.text().starts_with('$') && first.may_split() => return None,
+        [_, paths @ ..] if !paths.is_empty() && paths.iter().all(is_one_file) && !git.hidden_args => {
+            discards().into_question()
+        }
         _ => discards(),
     };
     weigh(git, Question::Files, finding, |repository| {
@@ -237,8 +292,11 @@ fn checkout(git: &Git<'_>) -> Option<Finding> {
 
 /// Taking one side for files that are named one by one is a step of any merge.
 fn resolves_conflict(flags: &Flags) -> bool {
-    let is_one_file = |word: &Word| !word.text().ends_with(['.', '/', '*']);
     flags.any_on(&["ours", "theirs"]) && flags.operands.iter().all(is_one_file)
+}
+
+fn is_one_file(word: &Word) -> bool {
+    !word.text().ends_with(['.', '/', '*'])
 }
 
 /// Goes by the rules of `git check-ref-format`. `:/text` names a commit, but `:/` the whole tree.

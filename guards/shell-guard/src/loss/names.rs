@@ -42,7 +42,15 @@ const LOCK_FILES: &[&str] = &["*.lock", "*-lock.json", "*-lock.yaml", "*.lockb",
 /// How the names of throw-away files start.
 const SCRATCH_WORDS: &[&str] = &["tmp", "temp", "scratch", "repro"];
 
-const DATA_FILES: &[&str] = &["*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.tfstate", ".env", ".env.*"];
+/// These count as work even in an output folder.
+#[rustfmt::skip]
+const DATA_FILES: &[&str] = &[
+    "*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.tfstate", "*.ckpt", "*.safetensors", "*.pt", "*.ipynb", ".env",
+    ".env.*", "*.env", "*.key", "*.p12", "*.jks", "*.keystore",
+];
+
+/// How the names of templates for a `.env` end.
+const TEMPLATE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
 
 fn is_listed(name: &str, globs: &[&str]) -> bool {
     globs.iter().any(|glob| name_matches(glob, name))
@@ -50,6 +58,11 @@ fn is_listed(name: &str, globs: &[&str]) -> bool {
 
 pub fn is_tool_folder(name: &str) -> bool {
     is_listed(name, TOOL_FOLDERS)
+}
+
+/// Whether a file of this name shows that a tool has made the folder that holds it.
+pub fn marks_tool_folder(name: &str) -> bool {
+    matches!(name, "CACHEDIR.TAG" | "pyvenv.cfg")
 }
 
 pub fn is_output_folder(name: &str) -> bool {
@@ -64,12 +77,21 @@ pub fn is_lock_file(name: &str) -> bool {
     is_listed(name, LOCK_FILES)
 }
 
+/// Whether a tool leaves such files behind.
+pub fn is_by_product(name: &str) -> bool {
+    is_listed(name, LEFTOVERS)
+}
+
 pub fn is_leftover(name: &str) -> bool {
     let first_word = name.split(['_', '-', '.']).next().unwrap_or_default();
-    is_listed(name, LEFTOVERS) || is_lock_file(name) || SCRATCH_WORDS.contains(&first_word)
+    is_by_product(name) || is_lock_file(name) || SCRATCH_WORDS.contains(&first_word)
 }
 
 /// Whether it holds data that no command makes again.
 pub fn is_data(name: &str) -> bool {
-    is_listed(name, DATA_FILES) && !is_listed(name, &[".env.example", ".env.sample", ".env.template"])
+    is_listed(name, DATA_FILES) && !is_template(name) && !is_by_product(name)
+}
+
+pub fn is_template(name: &str) -> bool {
+    name.starts_with(".env") && TEMPLATE_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }

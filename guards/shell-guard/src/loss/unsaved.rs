@@ -13,6 +13,9 @@ const MAX_PATHSPECS: usize = 64;
 
 const MAX_DEPTH: usize = 48;
 
+/// How far down an output folder is searched for data and for repositories. It may hold very many files.
+const OUTPUT_DEPTH: usize = 4;
+
 /// What git says of some paths, by their names from the root of the repository.
 #[derive(Default)]
 struct Listing {
@@ -115,20 +118,27 @@ impl Search<'_> {
         let names = path.below(self.root).filter(|_| path.names().len() <= MAX_DEPTH)?;
         let (relative, name) = (names.join("/"), names.last()?);
         let is_changed = self.listing.changed.contains(&relative);
-        if lost.len() > MAX_NAMED || name == ".git" {
+        if lost.len() > MAX_NAMED {
             return Some(());
         }
+        if name == ".git" {
+            return add_history(self.disk, &path.join(".."), lost);
+        }
         match self.disk.kind_of(path)? {
-            FileKind::Folder if self.is_output(names) => {}
             FileKind::Folder => {
-                let children = self.disk.names_in(path)?;
-                let has = |marker: &str| children.iter().any(|child| child == marker);
-                if has(".git") {
-                    return self.visit_repository(path, &children, lost);
+                let output_depth = self.output_depth(names);
+                if output_depth.is_some_and(|depth| depth >= OUTPUT_DEPTH) || names::is_tool_folder(name) {
+                    return Some(());
                 }
-                if !has("CACHEDIR.TAG") && !has("pyvenv.cfg") {
-                    children.iter().try_for_each(|child| self.visit(&path.join(child), lost))?;
+                let (folders, mut files) = self.disk.folders_and_files_in(path)?;
+                if folders.iter().chain(&files).any(|child| child == ".git") {
+                    return self.visit_repository(path, &[folders, files].concat(), lost);
                 }
+                if files.iter().any(|file| names::marks_tool_folder(file)) {
+                    return Some(());
+                }
+                files.retain(|file| output_depth.is_none() || names::is_data(file));
+                files.iter().chain(&folders).try_for_each(|child| self.visit(&path.join(child), lost))?;
             }
             FileKind::File { is_empty: false, is_executable } => {
                 let is_program = is_executable && !name.contains('.') && self.listing.ignores(&relative);
@@ -136,9 +146,10 @@ impl Search<'_> {
                 let is_made_again = if is_changed {
                     names::is_lock_file(name)
                 } else {
-                    names::is_leftover(name) || is_program || self.is_output(names)
+                    let is_output = is_program || self.output_depth(names).is_some();
+                    names::is_leftover(name) || (is_output && !names::is_data(name))
                 };
-                if !is_saved && !is_made_again {
+                if !is_saved && !is_made_again && !equals_its_template(self.disk, path) {
                     lost.push(relative);
                 }
             }
@@ -147,33 +158,51 @@ impl Search<'_> {
         Some(())
     }
 
-    /// Whether the path that these names lead to, or a folder on the way, is written by tools.
-    fn is_output(&self, names: &[String]) -> bool {
-        names.iter().enumerate().any(|(at, name)| {
+    /// How far the path that these names lead to is below the first folder on the way that tools write to.
+    fn output_depth(&self, names: &[String]) -> Option<usize> {
+        let first = names.iter().enumerate().position(|(at, name)| {
             let relative = || names[..=at].join("/");
             let looks_so = names::is_output_folder(name)
                 || (names::is_output_if_ignored(name) && self.listing.ignores(&relative()));
             names::is_tool_folder(name) || (looks_so && !self.listing.tracks_any_in(&relative()))
-        })
+        });
+        first.map(|at| names.len() - at - 1)
     }
 
-    /// A repository of its own. A worktree or a submodule keeps its history elsewhere.
+    /// A repository of its own, a worktree or a submodule.
     fn visit_repository(&self, root: &Location, children: &[String], lost: &mut Vec<String>) -> Option<()> {
         let relative = root.below(self.root)?.join("/");
-        let has_history = self.disk.kind_of(&root.join(".git"))? == FileKind::Folder;
-        if has_history && !self.disk.git(root, &["rev-list", "-1", "--all", "--not", "--remotes", "--tags"])?.is_empty()
-        {
-            lost.push(format!("unpushed commits in {relative}"));
-        }
-        let paths: Vec<Location> =
-            children.iter().filter(|child| *child != ".git").map(|child| root.join(child)).collect();
+        let paths: Vec<Location> = children.iter().map(|child| root.join(child)).collect();
         let mut inner = Vec::new();
-        search_repository(self.disk, root, &paths, &mut inner)?;
-        // Its index goes with it.
-        let staged =
-            self.disk.git(root, &["diff-index", "--cached", "-z", "--name-only", "--diff-filter=d", "HEAD", "--"]);
-        inner.extend(staged.iter().flat_map(|names| names.split_terminator('\0')).map(str::to_owned));
+        let searched = search_repository(self.disk, root, &paths, &mut inner);
         lost.extend(inner.iter().map(|name| format!("{relative}/{name}")));
-        Some(())
+        searched
     }
+}
+
+/// Adds what goes with the `.git` in `root`: its index, and the commits that no remote has. A tag is no copy. A worktree or a
+/// submodule keeps its branches elsewhere, so only a detached `HEAD` counts there.
+fn add_history(disk: &Disk<'_>, root: &Location, lost: &mut Vec<String>) -> Option<()> {
+    let range: &[&str] = match disk.kind_of(&root.join(".git"))? {
+        FileKind::Folder => &["--all", "--not", "--remotes"],
+        _ => &["HEAD", "--not", "--branches", "--tags", "--remotes"],
+    };
+    if !disk.git(root, &[&["rev-list", "-1"], range].concat())?.is_empty() {
+        lost.push(".git (unpushed commits)".to_owned());
+    }
+    let staged = disk.git(root, &["diff-index", "--cached", "-z", "--name-only", "--diff-filter=d", "HEAD", "--"]);
+    // Before the first commit, all that is tracked is staged.
+    let staged = staged.or_else(|| disk.git(root, &["ls-files", "-z"]))?;
+    lost.extend(staged.split_terminator('\0').map(str::to_owned));
+    Some(())
+}
+
+/// Whether it is a `.env` that nobody has filled in.
+fn equals_its_template(disk: &Disk<'_>, file: &Location) -> bool {
+    if !file.names().last().is_some_and(|name| name.starts_with(".env") && !names::is_template(name)) {
+        return false;
+    }
+    let (folder, contents) = (file.join(".."), disk.look().read(file));
+    let is_its_template = |name: &String| names::is_template(name) && disk.look().read(&folder.join(name)) == contents;
+    contents.is_some() && disk.names_in(&folder).is_some_and(|names| names.iter().any(is_its_template))
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 use guard_common::{FileKind, Look};
 use hookcell_sdk::shell::Location;
 
-use crate::scratch::{Scratch, WORK, check};
+use crate::scratch::{Scratch, WORK, check, shell};
 
 #[test]
 fn a_clean_and_pushed_repository_has_nothing_to_lose() {
     let scratch = Scratch::new("mkdir build; echo a > build/a; git worktree add -q ../tree merged");
     let rows = [
-        ("git reset --hard origin/main && git clean -fdx", "block [git.clean]"),
+        ("git reset --hard origin/main && git clean -fdx", "ask [git.clean]"),
         ("git reset --hard && git clean -fdx", "pass"),
         ("git fetch origin && git reset --hard origin/main", "pass"),
         ("git status; git restore .; git checkout -- src", "pass"),
@@ -22,7 +22,7 @@ fn a_clean_and_pushed_repository_has_nothing_to_lose() {
         ("git worktree remove --force ../tree", "pass"),
         ("bash -c 'git -C src reset --hard' 2>/dev/null", "pass"),
         ("rm -rf src docs build; cp .gitignore src/clean.js", "pass"),
-        ("git branch -D topic", "block [git.delete-ref]|topic."),
+        ("git branch -D topic", "ask [git.delete-ref]|topic."),
         ("git branch -f topic main", "ask [git.move-ref]"),
     ];
     check(&rows, |line| scratch.judge(line));
@@ -39,7 +39,7 @@ fn the_reason_names_what_git_has_no_copy_of() {
         ("find src/edited.js -delete", "ask [deletes.unsaved]"),
         ("rm .env", "ask [deletes.unsaved]|.env"),
         ("mv .env build/ && rm -rf build", "ask [deletes.unsaved]|.env"),
-        ("pwsh -c 'gci docs -r -Filter *.md | ri; ri -r uploads'", "ask [deletes.unsaved]|uploads/a.png"),
+        ("pwsh -c 'gci docs -Filter *.md | ri; ri -r uploads'", "ask [deletes.unsaved]|uploads/a.png"),
         ("cp src/clean.js .env", "ask [deletes.overwrite]|.env"),
         ("sort src/edited.js > src/edited.js", "ask [deletes.overwrite]"),
         ("git restore src/clean.js docs; git clean -fd build; git checkout docs", "pass"),
@@ -50,8 +50,7 @@ fn the_reason_names_what_git_has_no_copy_of() {
     ];
     check(&rows, |line| scratch.judge(line));
     scratch.prepare("git stash -q");
-    let rows =
-        [("git reset --hard origin/main", "ask [git.move-ref]|unpushed"), ("git stash drop", "block [git.stash]")];
+    let rows = [("git reset --hard origin/main", "ask [git.move-ref]|unpushed"), ("git stash drop", "ask [git.stash]")];
     check(&rows, |line| scratch.judge(line));
 }
 
@@ -81,20 +80,24 @@ fn outside_a_repository_git_has_no_copy_of_anything() {
 
 #[test]
 fn a_discard_is_stopped_where_the_answer_may_change_or_cannot_be_had() {
-    let scratch = Scratch::new("");
+    let scratch = Scratch::new("echo a >> src/clean.js; git stash -q");
     for line in [
         "echo a >> src/clean.js; git reset --hard",
         "git stash pop && git checkout .",
         "make && git clean -fd",
         "git fetch --prune && git branch -D merged",
         "git branch -D other; git branch -D merged",
+        "for n in 1 2; do git reset --hard; git stash pop; done",
+        "export GIT_WORK_TREE=..; git reset --hard",
+    ] {
+        check(&[(line, "ask")], |line| scratch.judge(line));
+    }
+    for line in [
         "undo() { git reset --hard; }; git stash pop; undo",
         "trap 'git reset --hard' EXIT; git stash pop",
-        "for n in 1 2; do git reset --hard; git stash pop; done",
         "cd missing; git reset --hard",
         "cd \"$other\" && git reset --hard",
         "GIT_DIR=../other git reset --hard",
-        "export GIT_WORK_TREE=..; git reset --hard",
         "git --work-tree=.. reset --hard",
         "git reset --hard \"$commit\"",
         "ssh host git reset --hard",
@@ -117,7 +120,7 @@ fn looking_runs_none_of_the_repositorys_programs_and_changes_nothing() {
         printf '*.js filter=a diff=x\n*.md filter=B.c\n' > .gitattributes
         touch -d 2001-01-01 src/* docs/*; cp .git/index ../index"#,
     );
-    let rows = [("git reset --hard", "pass"), ("rm -r src docs", "pass"), ("git branch -D topic", "block|topic.")];
+    let rows = [("git reset --hard", "pass"), ("rm -r src docs", "pass"), ("git branch -D topic", "ask|topic.")];
     check(&rows, |line| scratch.judge(line));
     assert!(!scratch.home.join("ran").exists());
     scratch.prepare("cmp .git/index ../index");
@@ -142,4 +145,114 @@ fn nothing_is_looked_at_until_a_rule_matches() {
     let rows =
         [("git status; git commit -am a; ls src; make > out.txt; rm -rf /var/tmp/a", "pass"), ("rm -rf /", "block")];
     check(&rows, |line| Scratch::empty().judge_with(line, &Untouchable));
+}
+
+#[test]
+fn a_repository_or_data_is_work_in_any_folder() {
+    let scratch = Scratch::new(
+        r"commit() { (cd $1; echo a > a; git add a; git commit -qm $1); }
+        echo vendor >> .git/info/exclude; git init -q inner; commit inner; git -C inner tag v1
+        git init -q vendor/host/owner/a; commit vendor/host/owner/a; git clone -q . vendor/clone
+        git worktree add -q --detach detached; commit detached; git worktree add -q -b kept attached; commit attached
+        git init -q unborn; echo a > unborn/a; git -C unborn add a; git clone -q . broken; echo a > broken/.git/HEAD
+        mkdir -p out/run dist; echo a | tee out/run/results.db dist/.env dist/a.js
+        echo A= | tee .env.example .env.local; echo A=1 > .env.test",
+    );
+    let rows = [
+        ("rm -rf inner", "ask|inner/.git (unpushed commits)"),
+        ("find inner -mtime -1 -delete", "ask|unpushed"),
+        ("rm -rf vendor", "ask|vendor/host/owner/a/.git"),
+        ("rm -rf detached", "ask|unpushed"),
+        ("rm -rf unborn", "ask|unborn/a"),
+        ("rm -rf broken", "ask"),
+        ("rm -rf out", "ask|results.db"),
+        ("rm -rf dist", "ask|.env"),
+        ("rm .env.test", "ask"),
+        ("rm -rf vendor/clone attached dist/* .env.local", "pass"),
+    ];
+    check(&rows, |line| scratch.judge(line));
+}
+
+#[test]
+fn what_tests_patches_and_moves_would_reach_is_judged() {
+    let scratch =
+        Scratch::new(&format!("{WORK}; mkdir copy; echo 1 > a.txt; echo 2 | tee b.txt copy/a.txt copy/edited.js"));
+    let rows = [
+        ("find . -type f -mmin -60 -delete", "ask [deletes.unsaved]"),
+        ("find docs -size +0 -print0 | xargs -0 rm", "ask|plan.md"),
+        ("for f in $(find . -name 'p*.md'); do rm $f; done", "ask|plan.md"),
+        ("grep -rl new docs | xargs rm", "ask|plan.md"),
+        ("rm docs/**/*.md", "ask|plan.md"),
+        ("find scripts build -mtime +7 -delete; find . -empty -delete; find . -xtype l -delete", "pass"),
+        ("find . -maxdepth 1 -type f -name 'd*' -delete; find . -name '*.pyc' -delete", "pass"),
+        ("git diff | git apply -R", "ask [git.discard]|src/edited.js"),
+        ("git diff -R src | patch -p1", "ask [git.discard]"),
+        ("git apply --reverse <(git diff HEAD)", "ask [git.discard]"),
+        ("git archive HEAD | tar x", "ask [git.discard]"),
+        ("git diff docs | git apply -R", "pass"),
+        ("git diff | git apply -R --check; git show | git apply -R; git archive HEAD | tar x -C /tmp", "pass"),
+        ("for f in *.txt; do mv \"$f\" sorted; done", "ask [deletes.overwrite]|a.txt"),
+        ("mkdir sorted; mv a.txt sorted; mv b.txt sorted", "ask|a.txt"),
+        ("find . -name a.txt -exec mv {} scripts ';'", "ask|a.txt"),
+        ("while read f; do mv \"$f\" sorted; done < list", "ask"),
+        ("mv a.txt c; rm c", "ask|a.txt"),
+        ("mv docs /tmp/docs && rm -r /tmp/docs/drafts", "ask|plan.md"),
+        ("cp -r copy/. src", "ask|src/edited.js"),
+        ("mv copy/* .", "ask|a.txt"),
+        ("ln -sf b.txt a.txt", "ask|a.txt"),
+        ("mkdir sorted && for f in *.txt; do mv \"$f\" sorted; done", "pass"),
+        ("for f in *.txt; do mv \"$f\" docs; done; mv uploads pictures", "pass"),
+        ("mv a.txt c && mv b.txt a.txt && mv c b.txt", "pass"),
+        ("cp copy/a.txt b.txt", "pass"),
+    ];
+    check(&rows, |line| scratch.judge(line));
+    let rows = [
+        ("Get-ChildItem -Recurse -Include *.md | Remove-Item", "ask|plan.md"),
+        ("gci docs -Recurse | where Length -gt 0 | ri", "ask|plan.md"),
+        ("gci -LiteralPath docs -Recurse -Include *.pyc | Remove-Item", "ask|plan.md"),
+        ("Get-ChildItem -Recurse -Include *.pyc | Remove-Item", "pass"),
+    ];
+    check(&rows, |line| scratch.judge_call("PowerShell", &shell(line)));
+    let rows = [
+        ("git reset --hard\r", "block"),
+        ("ls\rgit reset --hard\r\n", "block"),
+        ("sleep\x03git resex\x7ft --hard\r", "block"),
+        ("\x1b[200~git reset --hard\x1b[201~\r", "block"),
+        ("git status\r", "pass"),
+    ];
+    check(&rows, |line| scratch.judge_call("BashInput", &shell(line)));
+}
+
+#[test]
+fn a_stash_may_go_once_its_changes_are_elsewhere() {
+    let scratch = Scratch::new("echo a >> src/edited.js; echo b > new.md; git stash -qu");
+    let rows = [
+        ("git stash drop", "ask|new.md, src/edited.js"),
+        ("git stash apply; git stash drop", "ask"),
+        ("git stash apply 1 && git stash drop", "ask"),
+        ("git stash pop; rm -r src", "ask [deletes.unsaved]"),
+        ("git stash apply && git stash drop", "pass"),
+    ];
+    check(&rows, |line| scratch.judge(line));
+    scratch.prepare("git stash apply -q; echo later >> src/edited.js");
+    check(&[("git stash drop", "pass"), ("git stash clear", "pass")], |line| scratch.judge(line));
+    scratch.prepare("git add -A; git commit -qm saved; rm new.md");
+    check(&[("git stash drop 'stash@{0}'", "pass")], |line| scratch.judge(line));
+    scratch.prepare("echo c >> docs/guide.md; git stash -q");
+    let rows = [("git stash drop stash@{1}", "pass"), ("git stash clear", "ask|docs/guide.md")];
+    check(&rows, |line| scratch.judge(line));
+}
+
+#[test]
+fn a_path_that_is_not_there_may_be_deleted() {
+    let scratch = Scratch::new("mkdir ../notes");
+    let rows = [
+        ("rm -rf ~/old ~/notes/*.md lib/.git; rm -f /srv/hookcell-none", "pass"),
+        ("T=$(mktemp -d); T=$(cd \"$T\" && pwd -P); rm -rf \"$T\"", "pass"),
+        ("rm -rf ~/notes", "block"),
+        ("mv ~/notes ~/old; rm -rf ~/old", "block"),
+        ("find ~/notes -name '*.md' -delete", "block"),
+        ("ssh host rm -rf /srv/hookcell-none", "block"),
+    ];
+    check(&rows, |line| scratch.judge(line));
 }

@@ -2,7 +2,9 @@
 
 mod accuracy;
 mod config;
+mod failures;
 mod generated;
 mod losses;
 mod manual;
+mod rewrites;
 mod scratch;

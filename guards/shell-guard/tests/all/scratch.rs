@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
-use guard_common::{Facts, Look, NativeLook, NoLook, Objection};
+use guard_common::{Arguments, Facts, Look, NativeLook, NoLook, Objection, Tool};
 use hookcell_sdk::shell::Site;
 use hookcell_sdk::{Action, ActionKind, Value, json, serde_json};
 
@@ -77,7 +77,22 @@ impl Scratch {
 
     /// Judges `line`, and runs nothing of it.
     pub fn judge(&self, line: &str) -> Option<Objection> {
-        self.judge_with(line, &self.look(Duration::from_secs(600)))
+        self.judge_call("Bash", &shell(line))
+    }
+
+    /// Judges a call of any tool. A file tool's action has the files that it replaces.
+    pub fn judge_call(&self, tool: &str, action: &Action) -> Option<Objection> {
+        let transcript = self.home.join("transcript.jsonl");
+        let facts = Facts {
+            action: Some(action),
+            tool: Some(Tool { name: tool, file_path: None, output_mode: None, arguments: Arguments::Text("{}") }),
+            replaced_files: &action.paths,
+            transcript_path: Some(&transcript),
+            ..Facts::default()
+        };
+        let effects = guard_common::effects_of(tool, action, &self.site());
+        shell_guard::judge(facts, &shell_guard::Config::default(), &effects, &self.look(Duration::from_secs(600)))
+            .unwrap()
     }
 
     pub fn judge_with(&self, line: &str, look: &dyn Look) -> Option<Objection> {
@@ -91,6 +106,10 @@ pub fn judge_blind(tool: &str, line: &str, config: &Value) -> hookcell_sdk::Resu
     judge_at(&Site::new(Some(&project), &project, Some("/home/me"), None), tool, line, config, &NoLook)
 }
 
+pub fn shell(line: &str) -> Action {
+    Action { kind: ActionKind::Shell, command: Some(line.into()), ..Action::default() }
+}
+
 fn judge_at(
     site: &Site,
     tool: &str,
@@ -98,7 +117,7 @@ fn judge_at(
     config: &Value,
     look: &dyn Look,
 ) -> hookcell_sdk::Result<Option<Objection>> {
-    let action = Action { kind: ActionKind::Shell, command: Some(line.into()), ..Action::default() };
+    let action = shell(line);
     let facts = Facts { action: Some(&action), ..Facts::default() };
     let effects = guard_common::effects_of(tool, &action, site);
     Ok(shell_guard::judge(facts, &serde_json::from_value(config.clone())?, &effects, look)?)

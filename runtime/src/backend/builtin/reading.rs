@@ -21,6 +21,7 @@ pub struct Reading {
     transcript_path: Option<PathBuf>,
     /// The action of a write, with its text. Any other is the payload's own.
     write: Option<Action>,
+    replaced_files: Vec<PathBuf>,
     prompt: String,
     file_path: Option<String>,
     output_mode: Option<String>,
@@ -46,6 +47,7 @@ impl Reading {
             Some(EventKind::PreToolUse) => Facts {
                 action: self.write.as_ref().or(self.payload.action()),
                 tool: Some(tool),
+                replaced_files: &self.replaced_files,
                 prompt: None,
                 transcript_path: self.transcript_path.as_deref(),
             },
@@ -133,6 +135,7 @@ pub fn read(payload: Arc<Payload>, caller: &Caller) -> Result<Reading, Failure> 
         transcript_path: text_of(transcript).map(Into::into),
         prompt: text_of(prompt).unwrap_or_default(),
         write,
+        replaced_files: payload.replaced_files(),
         file_path,
         output_mode,
         input,

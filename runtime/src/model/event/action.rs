@@ -50,6 +50,8 @@ pub struct Call {
     pub action: Action,
     /// The paths as they are spelled, made absolute.
     pub spelled: Vec<PathBuf>,
+    /// Which of `spelled` lose all that they hold now.
+    pub replaced: Vec<usize>,
     /// For a patch, whose files are those in `spelled`.
     pub added: Option<Added>,
     pub obstacle: Option<Obstacle>,
@@ -65,6 +67,8 @@ impl Call {
             call.action.kind = if patch::only(&patch, Change::Delete) { Delete } else { Write };
             call.name_files(patch::files(&patch).map(|(_, path)| path.into()), &base, places, false);
             call.added = Some(Added::of(&patch, call.spelled.len()));
+            let whole = patch::files(&patch).take(call.spelled.len()).enumerate().filter(|(_, file)| file.0.is_whole());
+            call.replaced = whole.map(|(at, _)| at).collect();
             return call;
         }
         let tool = event.text("tool_name").unwrap_or_default();
@@ -74,6 +78,9 @@ impl Call {
             Read | Write | Delete | Search => {
                 let paths = input.pick(PATH_FIELDS).into_iter().flat_map(strings).filter(|path| !path.is_empty());
                 call.name_files(paths, &base, places, event.habits.respells_paths);
+                if event.replaces_whole_files() {
+                    call.replaced.extend(0..call.spelled.len());
+                }
             }
             _ => {}
         }

@@ -10,6 +10,7 @@ mod name_finder;
 mod outline;
 pub(crate) mod patch;
 mod payload;
+mod shrinking;
 mod spelling;
 pub(crate) mod tools;
 pub(crate) mod usual_fields;

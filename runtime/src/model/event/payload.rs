@@ -71,6 +71,15 @@ impl Payload {
         self.call.as_ref().map(|call| &call.action)
     }
 
+    /// The files that a file tool replaces as a whole or deletes, with links followed.
+    pub fn replaced_files(&self) -> Vec<PathBuf> {
+        let Some(call) = &self.call else { return Vec::new() };
+        match (call.replaced.as_slice(), call.spelled.as_slice()) {
+            ([_], [_]) => call.action.paths.clone(),
+            (replaced, spelled) => replaced.iter().map(|&at| action::resolved(&spelled[at])).collect(),
+        }
+    }
+
     pub fn size(&self) -> usize {
         self.json.len() + self.apart.as_ref().map_or(0, |apart| apart.escaped.as_str().len())
     }
