@@ -6,6 +6,7 @@ mod accuracy;
 mod commands;
 mod confine;
 mod endurance;
+mod fleet;
 mod growth;
 mod library;
 mod log;
@@ -13,12 +14,13 @@ mod serve;
 mod startup;
 mod support;
 
-const SECTIONS: [(&str, fn()); 10] = [
+const SECTIONS: [(&str, fn()); 11] = [
     ("startup", startup::run),
     ("library", library::run),
     ("growth", growth::run),
     ("confine", confine::run),
     ("commands", commands::run),
+    ("fleet", fleet::run),
     ("languages", startup::languages),
     ("serve", serve::run),
     ("endurance", endurance::run),

@@ -221,7 +221,7 @@ fn the_schemas_list_each_key_with_its_meaning() {
     );
     assert_eq!(
         keys(&policy),
-        "requireSandbox confineCommands allowedDigests revokedDigests deniedCapabilities hosted allowExceptions audit $schema hooks"
+        "requireSandbox confineCommands allowedDigests revokedDigests approved requireApproval deniedCapabilities hosted allowExceptions audit $schema hooks packages"
     );
     assert_eq!(keys(&handlers[2]), "type config name timeout if onFailure async parallel agent mode");
     assert_has(&handlers[1]["properties"]["memoryMb"]["description"], "MiB");

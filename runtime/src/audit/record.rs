@@ -106,7 +106,7 @@ pub struct RemovedHook {
     #[serde(rename = "type")]
     pub kind: String,
     pub source: Source,
-    /// Its plugin, or its agent's file.
+    /// Its plugin, its package, or its agent's file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
     pub reason: String,
@@ -118,7 +118,9 @@ impl RemovedHook {
             name: text::excerpt(&hook.name),
             kind: text::excerpt(hook.kind()),
             source: hook.origin.source,
-            from: hook.origin.hosted.as_ref().map(|hosted| text::excerpt(&hosted.origin)),
+            from: (hook.origin.hosted.as_ref().map(|hosted| &hosted.origin))
+                .or(hook.origin.pinned.as_ref().map(|pinned| &pinned.name))
+                .map(|name| text::excerpt(name)),
             reason: why.to_string(),
         }
     }

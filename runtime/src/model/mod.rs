@@ -33,7 +33,7 @@ pub use hook_key::HookKey;
 pub use hookcell_sandbox::path_glob::{self, PathGlobs};
 pub use matcher::{Match, Matcher};
 pub use module::{Module, ModuleCode};
-pub use origin::{Hosted, Origin, PluginFolders};
+pub use origin::{Hosted, Origin, PluginFolders, Reviewed};
 pub(crate) use outcome::Doubt;
 pub use outcome::{HookReport, Mode, Outcome, Source, Speaker, Status};
 pub use package::{Package, ScriptsAt, Seal, Seals};

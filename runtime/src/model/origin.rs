@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Location, Pinned, Source};
+use crate::base::Digest;
 
 #[derive(Debug, Clone)]
 pub struct Origin {
@@ -16,6 +17,16 @@ pub struct Origin {
     pub hosted: Option<Arc<Hosted>>,
     /// The entry of `packages` that it comes from, or stands in for.
     pub pinned: Option<Arc<Pinned>>,
+    /// The approved version of its plugin, or state of its project's file.
+    pub reviewed: Option<Reviewed>,
+}
+
+/// What a policy can approve or revoke as a whole.
+#[derive(Debug, Clone, Copy)]
+pub struct Reviewed {
+    pub digest: Digest,
+    /// Its user never approved it.
+    pub by_policy: bool,
 }
 
 impl Origin {

@@ -40,6 +40,11 @@ pub fn gather(options: &Options) -> Result<Gathered, LoadError> {
 
     let mut settings = Settings::default();
     let policies = Policies::read(&options.policies, &stores, &mut settings);
+    if options.is_review {
+        settings.central = Default::default();
+    } else if options.purpose != Purpose::OneEvent {
+        trust::policy::check_approved(&mut settings);
+    }
     let mut project_roots = Vec::new();
     if options.settings.is_empty() {
         let own = file::read_if_present(&stores.user_file(), Source::User, &stores);

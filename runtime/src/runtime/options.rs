@@ -37,6 +37,8 @@ pub struct Options {
     pub(crate) one_of_entries: Option<Digest>,
     /// Loading notes nothing, in the state folder or in the cache.
     pub(crate) reads_only: bool,
+    /// A reviewer tries what policies have yet to approve, so their say in that is set aside. No dispatch has this.
+    pub(crate) is_review: bool,
     pub(crate) purpose: Purpose,
     /// A child process finds its own.
     #[serde(skip)]

@@ -15,7 +15,7 @@ pub fn default_grants() -> Capabilities {
 }
 
 /// Capabilities whose globs and exports are valid.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(try_from = "Capabilities")]
 pub struct CapabilityKeys(pub Capabilities);
 

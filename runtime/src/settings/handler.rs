@@ -83,7 +83,7 @@ impl FileReader<'_> {
             matcher: group.matcher.clone(),
             condition: common.condition.as_deref().map(Condition::new),
             name: text::excerpt(&name),
-            origin: Origin { source: self.source, location, root, hosted: None, pinned: None },
+            origin: Origin { source: self.source, location, root, hosted: None, pinned: None, reviewed: None },
             package: Default::default(),
             timeout: (common.timeout).map_or(self.stores.profile.default_timeout(), |limit| limit.0),
             on_failure: common.on_failure.unwrap_or(match self.source {

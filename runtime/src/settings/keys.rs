@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::capabilities::{CapabilityKeys, Deniable};
+use super::central::Entry;
 use super::hosted::grants::PolicyEntries;
 use crate::agents::Agent;
 use crate::base::{Digest, text};
@@ -193,9 +194,14 @@ keys! {
         /// If present, only components with these SHA-256 digests run, and this policy's own.
         #[schemars(with = "Option<Vec<String>>")]
         "allowedDigests" => allowed: BTreeSet<Digest> = r#"["<what sha256sum prints>"]"#,
-        /// Components with these SHA-256 digests never run.
+        /// Components, and the plugins, packages and states of projects that `approved` would know by these digests, never run.
         #[schemars(with = "Option<Vec<String>>")]
         "revokedDigests" => revoked: BTreeSet<Digest> = r#"["<what sha256sum prints>"]"#,
+        /// The plugins, packages and states of projects that run for everyone, by digest.
+        #[schemars(with = "Option<BTreeMap<String, Entry>>")]
+        "approved" => approved: BTreeMap<Digest, Entry> = r#"{"<digest>": {"name": "tally@market"}}"#,
+        /// No hook runs but those that are `approved`, this policy's own and the built-in guards.
+        "requireApproval" => require_approval: bool = "true",
         /// Capabilities that no hook gets but this policy's own.
         "deniedCapabilities" => denied: Vec<Deniable> = r#"["approve", "rewrite"]"#,
         /// Hosted hooks that run with no sandbox: by agent, then by file or plugin, then by command or `*`.

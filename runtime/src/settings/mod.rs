@@ -3,6 +3,7 @@
 pub mod agent_handler;
 mod builtin;
 pub mod capabilities;
+pub mod central;
 pub mod event_names;
 mod executed;
 pub mod file;
@@ -34,6 +35,8 @@ pub struct Settings {
     /// Files that should be in force but cannot be read. They block tool gates.
     pub faults: Vec<Diagnostic>,
     pub audit: AuditKeys,
+    /// What the policies approve and revoke.
+    pub central: central::Central,
     /// See [`rules_off`].
     pub rules_off: Vec<String>,
     /// Said at every event.
@@ -49,8 +52,10 @@ pub enum Withheld {
     ScriptElsewhere,
     #[error("the policy allows no command hooks without a sandbox (requireSandbox)")]
     Unsandboxed,
-    #[error("the policy has revoked its component (revokedDigests)")]
+    #[error("the policy has revoked it (revokedDigests)")]
     Revoked,
+    #[error("the policy has not approved it (requireApproval)")]
+    Unapproved,
     #[error("the policy does not list its component (allowedDigests)")]
     NotAllowed,
     #[error("it could have side effects")]

@@ -10,5 +10,6 @@ mod install;
 mod inventory;
 mod lint;
 mod packages;
+mod policy_install;
 mod schema;
 mod serve;

@@ -13,7 +13,7 @@ use crate::store::Stores;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Approval {
-    /// Of all the fields but `text` and `unpinned`. It is the same on every machine.
+    /// Of all the fields but `text`, `unpinned` and `by_policy`. It is the same on every machine.
     pub id: Digest,
     pub source: Source,
     /// See [`entries`].
@@ -30,6 +30,9 @@ pub struct Approval {
     /// What the user has left out of `files`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unpinned: BTreeSet<Unpinned>,
+    /// A policy approved it, and the user did not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_policy: bool,
 }
 
 /// A file that one command only reads. Another command may run it, so for that one it is pinned again.
@@ -49,7 +52,7 @@ impl Approval {
             (_, false) => serde_json::to_string(&(source, entries, &files, &invalid, &lenient)),
         };
         let id = Digest::of(parts.expect("these types serialise"));
-        Self { id, source, entries, files, text, invalid, lenient, unpinned: BTreeSet::new() }
+        Self { id, source, entries, files, text, invalid, lenient, unpinned: BTreeSet::new(), by_policy: false }
     }
 
     /// The first of `approvals` that is of these hooks, with their files as they are under the root of `stores`.

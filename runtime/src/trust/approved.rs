@@ -47,6 +47,7 @@ impl Approvals {
                 };
             }
             hook.package = Package::sealed(seals.clone());
+            hook.origin.reviewed = Some(approval.reviewed());
         }
         hooks
     }

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
-use super::{Approvals, Project, ProjectFolder, approval, check_scripts};
-use crate::base::text;
-use crate::model::{Diagnostic, Hook, Source};
+use super::central::{ASK_ADMINISTRATOR, Committed, RUN_TRUST};
+use super::{Approvals, Project, ProjectFolder, approval, check_scripts, packages};
+use crate::base::{Digest, text};
+use crate::model::{Diagnostic, Hook, Reviewed, Source};
 use crate::settings::{Settings, Withheld};
 
 /// Far more than real settings hold.
@@ -40,13 +41,25 @@ pub fn add_project(settings: &mut Settings, project: &mut Project, reading: Read
     let folder = &project.folder;
     if project.is_vouched_for {
         for (source, path) in folder.files() {
+            let first = settings.hooks.len();
             settings.add(folder.read_if_present(&path, source));
+            if source == Source::Project && !settings.central.is_silent() {
+                let hooks = &mut settings.hooks[first..];
+                let digest = Committed::read(hooks, folder).map(|state| state.digest(&settings.central));
+                mark(hooks, digest);
+            }
         }
         return;
     }
     let root = text::visible(&folder.root().to_string_lossy()).into_owned();
-    let trust =
-        if project.is_nearest { "run `hookcell trust`".into() } else { format!("run `hookcell trust` in {root}") };
+    let trust = match (settings.central.is_required(), project.is_nearest) {
+        (true, _) => ASK_ADMINISTRATOR.into(),
+        (false, true) => RUN_TRUST.into(),
+        (false, false) => format!("{RUN_TRUST} in {root}"),
+    };
+    if let Some(approvals) = &mut project.approvals {
+        approvals.keep_upheld(&settings.central);
+    }
     if project.replaces_another {
         let message = format!(
             "The hooks that were approved for {root} belong to a repository that is no longer there, and do not run"
@@ -55,24 +68,46 @@ pub fn add_project(settings: &mut Settings, project: &mut Project, reading: Read
         settings.diagnostics.push(Diagnostic::about_file(folder.root(), message, &trust));
     }
     for (source, path) in folder.files() {
-        let approvals = project.approvals.as_mut().filter(|approvals| approvals.of(source).next().is_some());
-        ProjectFile { source, path: &path, folder, trust: &trust }.add(settings, approvals, reading);
+        ProjectFile { source, path: &path, folder, trust: &trust }.add(settings, &mut project.approvals, reading);
     }
     if let Some(Err(error)) = project.approvals.as_ref().map(Approvals::save_checkout) {
         settings.notices.push(format!("hookcell cannot note which approved hooks are in force: {error}"));
     }
 }
 
+/// For hooks that run with no stored approval.
+fn mark(hooks: &mut [Hook], digest: Option<Digest>) {
+    for hook in hooks {
+        hook.origin.reviewed = digest.map(|digest| Reviewed { digest, by_policy: false });
+    }
+}
+
 impl ProjectFile<'_> {
-    fn add(&self, settings: &mut Settings, approvals: Option<&mut Approvals>, reading: Reading) {
-        let on_disk = self.read(settings, if approvals.is_some() { Reading::Whole } else { reading });
-        let Some(approvals) = approvals else {
+    fn add(&self, settings: &mut Settings, approvals: &mut Option<Approvals>, reading: Reading) {
+        let has_states = |approvals: &Approvals| approvals.of(self.source).next().is_some();
+        let mut on_disk =
+            self.read(settings, if approvals.as_ref().is_some_and(has_states) { Reading::Whole } else { reading });
+        let mut matching = None;
+        if let OnDisk::Hooks(hooks) = &mut on_disk {
+            let find = |approvals: &Option<Approvals>| {
+                let approvals = approvals.as_ref().filter(|approvals| has_states(approvals))?;
+                approvals.matching(hooks, self.source).map(|state| (state.id, state.reviewed()))
+            };
+            matching = find(approvals);
+            if matching.is_none_or(|(_, state)| !settings.central.upholds(state))
+                && let Some(digest) = self.adopt(hooks, approvals, settings)
+            {
+                if self.folder.stores.reads_only {
+                    mark(hooks, Some(digest));
+                    return settings.hooks.append(hooks);
+                }
+                matching = find(approvals);
+            }
+        }
+        let Some(approvals) = approvals.as_mut().filter(|approvals| has_states(approvals)) else {
             return self.withhold(settings, on_disk, &[]);
         };
-        let matching = match &on_disk {
-            OnDisk::Hooks(hooks) => approvals.matching(hooks, self.source),
-            OnDisk::Missing | OnDisk::Unread => None,
-        };
+        let matching = matching.and_then(|(id, _)| approvals.of(self.source).find(|state| state.id == id));
         let Some(state) = matching.or(approvals.in_force(self.source)) else {
             return self.withhold(settings, on_disk, &[]);
         };
@@ -88,6 +123,25 @@ impl ProjectFile<'_> {
         settings.hooks.extend(hooks);
         self.add_newer_guards(settings, newer);
         approvals.set_in_force(self.source, Some(state.id));
+    }
+
+    /// Adds the file's state to `approvals`, and returns its digest, if a policy approves it.
+    fn adopt(&self, hooks: &[Hook], approvals: &mut Option<Approvals>, settings: &mut Settings) -> Option<Digest> {
+        if self.source != Source::Project || !settings.central.approves_any() {
+            return None;
+        }
+        let adopted = Committed::read(hooks, self.folder)?.adopt(&settings.central).transpose()?;
+        match adopted.and_then(|digest| Ok((digest, Approvals::read(self.folder)?))) {
+            Ok((digest, read)) => {
+                approvals.insert(read).keep_upheld(&settings.central);
+                Some(digest)
+            }
+            Err(error) => {
+                let message = format!("cannot keep the state that the policy approves: {error}");
+                settings.fault(Diagnostic::about_file(self.path, message, "run `hookcell doctor`"));
+                None
+            }
+        }
     }
 
     fn read(&self, settings: &mut Settings, reading: Reading) -> OnDisk {
@@ -117,7 +171,10 @@ impl ProjectFile<'_> {
     /// Says that the file is not approved as it is, and lists its hooks that wait. `kept` runs in its place.
     fn withhold(&self, settings: &mut Settings, on_disk: OnDisk, kept: &[Hook]) {
         let is_unread = matches!(on_disk, OnDisk::Unread);
-        let waiting = if let OnDisk::Hooks(hooks) = on_disk { hooks } else { Vec::new() };
+        let mut waiting = if let OnDisk::Hooks(hooks) = on_disk { hooks } else { Vec::new() };
+        let is_ready = |hook: &mut Hook| packages::needs_no_trust(hook, kept, &settings.central, &self.folder.stores);
+        let ready: Vec<Hook> = waiting.extract_if(.., is_ready).collect();
+        settings.hooks.extend(ready);
         let (path, trust) = (self.path.to_string_lossy(), self.trust);
         let shown = text::visible(&path);
         if !kept.is_empty() {

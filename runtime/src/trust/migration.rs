@@ -94,6 +94,7 @@ pub(super) fn repository(file: &str, approvals: &Approvals) -> io::Result<Approv
         let is_old = invalid.is_none();
         let mut approval = Approval {
             id,
+            by_policy: false,
             source,
             entries,
             files,

@@ -2,6 +2,7 @@
 
 mod approval;
 mod approved;
+pub mod central;
 pub mod exception;
 pub mod hosting;
 mod identity;

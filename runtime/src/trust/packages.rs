@@ -12,6 +12,7 @@ use super::policy;
 use crate::base::{Digest, text};
 use crate::model::{Diagnostic, Handler, Hook, Origin, Pinned, PluginFolders, Source};
 use crate::settings::Settings;
+use crate::settings::central::Central;
 use crate::settings::pinned::contents::Contents;
 use crate::store::Stores;
 
@@ -32,7 +33,9 @@ pub fn open(settings: &mut Settings, stores: &Stores, scratch: Option<&Path>) {
             continue;
         };
         let in_scratch = scratch.map(|state| folder_in(&state.join(SUBFOLDER), &pinned)).filter(|root| root.is_dir());
-        let root = in_scratch.map_or_else(|| find(&pinned, hook.origin.source, stores), Ok);
+        // A policy relies on one that it approves as on its own.
+        let source = if settings.central.approving(&hook).is_some() { Source::Policy } else { hook.origin.source };
+        let root = in_scratch.map_or_else(|| find(&pinned, source, stores), Ok);
         let state = scratch.unwrap_or(&stores.places.state);
         match root.and_then(|root| hooks_at(root, &hook.origin, &pinned, state, stores)) {
             Ok((hooks, diagnostics)) => {
@@ -48,6 +51,17 @@ pub fn open(settings: &mut Settings, stores: &Stores, scratch: Option<&Path>) {
             }
         }
     }
+}
+
+/// Whether a policy approves the package that a project's waiting entry names, and no hook of `in_force` names it too.
+/// A missing one goes on waiting, or a clone could block tool calls.
+pub(super) fn needs_no_trust(hook: &Hook, in_force: &[Hook], central: &Central, stores: &Stores) -> bool {
+    let Some(pinned) = hook.origin.pinned.as_ref().filter(|pinned| central.approves(pinned.pin.sha256)) else {
+        return false;
+    };
+    let is_same =
+        |other: &Hook| other.origin.pinned.as_ref().is_some_and(|other| other.pin.sha256 == pinned.pin.sha256);
+    !in_force.iter().any(is_same) && find(pinned, Source::Policy, stores).is_ok()
 }
 
 fn hooks_at(

@@ -12,12 +12,15 @@ use crate::base::{Digest, text};
 use crate::model::{Diagnostic, Document, Handler, Hook, Hosted, Module, Sandbox, Source, jsonc};
 use crate::os::{files, users};
 use crate::settings::capabilities::default_grants;
+use crate::settings::central::{Leeway, Rulings};
 use crate::settings::hosted::grants;
 use crate::settings::keys::PolicyKeys;
 use crate::settings::{AuditKeys, Settings, Withheld, file};
 use crate::store::{Stores, fingerprint};
 
 pub const SYSTEM_FILE: &str = "/etc/hookcell/policy.json";
+/// The folder beside it in which `hookcell policy install` keeps the components that it pins.
+pub const MODULES: &str = "modules";
 
 /// In order of rank. Each binds the hooks of those after it, and all hooks that are no policy's.
 #[derive(Debug, Default)]
@@ -38,12 +41,24 @@ impl Policies {
         let mut policies = Self::default();
         let added = added.iter().map(|path| jsonc::read_named(path, &stores.places.caller));
         for document in policies.open_system_file().into_iter().chain(added) {
-            match document.and_then(|document| Policy::read(document, stores, settings)) {
-                Ok(policy) => policies.all.push(policy),
-                Err(fault) => settings.fault(fault),
-            }
+            policies.add(document, stores, settings);
         }
         policies
+    }
+
+    /// One that is not in force, by itself and with all of its mistakes.
+    pub fn of_candidate(document: Arc<Document>, stores: &Stores, settings: &mut Settings) -> Self {
+        let mut policies = Self::default();
+        policies.add(Ok(document), stores, settings);
+        check_approved(settings);
+        policies
+    }
+
+    fn add(&mut self, document: Result<Arc<Document>, Diagnostic>, stores: &Stores, settings: &mut Settings) {
+        match document.and_then(|document| Policy::read(document, stores, settings)) {
+            Ok(policy) => self.all.push(policy),
+            Err(fault) => settings.fault(fault),
+        }
     }
 
     fn open_system_file(&mut self) -> Option<Result<Arc<Document>, Diagnostic>> {
@@ -113,6 +128,37 @@ impl Policies {
         if lists.all(|allowed| allowed.contains(&digest)) { Ok(()) } else { Err(Withheld::NotAllowed) }
     }
 
+    /// Gives a hook that is approved its grants, and says why one that is revoked or lacks approval does not run.
+    fn apply_central(&self, hook: &mut Hook, settings: &mut Settings, stores: &Stores) -> Result<(), Withheld> {
+        let rank = self.binding(hook).count();
+        let binding = settings.central.above(rank);
+        match hook.handler {
+            Handler::Builtin(_) => return Ok(()),
+            // It is a mistake in the user's own settings, which may hide a built-in guard.
+            Handler::Invalid(_) if hook.origin.reviewed.is_none() && hook.origin.pinned.is_none() => return Ok(()),
+            _ if settings.central.above(rank + 1).revokes(hook) => return Err(Withheld::Revoked),
+            _ => {}
+        }
+        let Some(digest) = binding.approving(hook) else {
+            return if binding.is_required() { Err(Withheld::Unapproved) } else { Ok(()) };
+        };
+        // A project's approved state holds the grants of its packages.
+        let is_granted_already = hook.origin.pinned.as_ref().is_some_and(|pinned| pinned.pin.sha256 != digest);
+        let leeway = Leeway {
+            keeps_users_without: !binding.is_required(),
+            may_be_unconfined: self.key_against_unconfined().is_none(),
+        };
+        if let Some(entry) = binding.entry(digest).filter(|_| !is_granted_already)
+            && let Err(mistake) = entry.and_then(|(entry, at)| entry.grant(hook, leeway, &at, &stores.places))
+        {
+            if settings.faults.iter().all(|known| known.location.span != mistake.location.span) {
+                settings.fault(unkept(mistake));
+            }
+            return Err(Withheld::Unapproved);
+        }
+        Ok(())
+    }
+
     /// Takes out the hooks and the capabilities that a policy forbids.
     pub fn enforce(&self, settings: &mut Settings, stores: &Stores) {
         if self.all.is_empty() {
@@ -121,6 +167,7 @@ impl Policies {
         let lists_digests =
             self.all.iter().any(|policy| policy.keys.allowed.is_some() || policy.keys.revoked.is_some());
         for mut hook in std::mem::take(&mut settings.hooks) {
+            let centrally = self.apply_central(&mut hook, settings, stores);
             let confines = self.binding(&hook).any(|policy| policy.keys.confine_commands == Some(true));
             if confines && matches!(hook.handler, Handler::Command(_)) {
                 hook.rules.sandbox.get_or_insert_with(|| Sandbox { capabilities: default_grants(), hidden: None });
@@ -134,7 +181,7 @@ impl Policies {
                 }
                 _ => Ok(()),
             };
-            if let Err(why) = verdict {
+            if let Err(why) = centrally.and(verdict) {
                 let message = format!("hook \"{}\" does not run: {why}", hook.name);
                 settings
                     .diagnostics
@@ -166,19 +213,47 @@ impl Policies {
 impl Policy {
     /// Unlike in settings, every mistake is a fault: it may be a rule that is not being kept. The rest still counts.
     fn read(document: Arc<Document>, stores: &Stores, settings: &mut Settings) -> Result<Self, Diagnostic> {
+        let (rulings, document) = Rulings::take_from(document);
         let (root, mut mistakes) = (jsonc::parse(&document)?, Vec::new());
-        let keys = read_keys(&root, &document, &mut mistakes);
-        let declared = file::read(&document, Source::Policy, &for_policy(stores))?;
+        let mut keys = read_keys(&root, &document, &mut mistakes);
+        let mut declared = file::read(&document, Source::Policy, &for_policy(stores))?;
+        settings.central.push(rulings, &mut keys);
+        if document.path == Path::new(SYSTEM_FILE) {
+            declared.hooks.iter_mut().for_each(use_stored_module);
+        }
         settings.hooks.extend(declared.hooks);
         for mistake in mistakes.into_iter().chain(declared.diagnostics) {
-            let message = format!("the policy cannot be kept as written: {}", mistake.message);
-            settings.fault(Diagnostic { is_error: true, message, ..mistake });
+            settings.fault(unkept(mistake));
         }
         Ok(Self { document: Arc::clone(&document), keys })
     }
 
     fn declares(&self, hook: &Hook) -> bool {
         Arc::ptr_eq(&self.document, &hook.origin.entry().document)
+    }
+}
+
+fn unkept(mistake: Diagnostic) -> Diagnostic {
+    let message = format!("the policy cannot be kept as written: {}", mistake.message);
+    Diagnostic { is_error: true, message, ..mistake }
+}
+
+/// Makes a fault of each mistake in `approved`. A single event finds only those in the entries that it needs.
+pub fn check_approved(settings: &mut Settings) {
+    for mistake in settings.central.mistakes() {
+        settings.fault(unkept(mistake));
+    }
+}
+
+pub fn stored_module(digest: Digest) -> PathBuf {
+    Path::new(SYSTEM_FILE).with_file_name(MODULES).join(format!("{digest}.wasm"))
+}
+
+fn use_stored_module(hook: &mut Hook) {
+    if let Handler::Wasm(handler) = &mut hook.handler
+        && let Some(stored) = handler.module.pin.map(stored_module).filter(|stored| stored.is_file())
+    {
+        Arc::make_mut(handler).module.path = stored;
     }
 }
 

@@ -95,6 +95,12 @@ impl Proposal {
         self.leave_out_unpinned();
     }
 
+    /// Leaves out exactly these, whatever the user has chosen before.
+    pub(super) fn set_unpinned(&mut self, scripts: BTreeSet<Unpinned>) {
+        self.unpinned = scripts;
+        self.leave_out_unpinned();
+    }
+
     fn leave_out_unpinned(&mut self) {
         for file in &mut self.files {
             let (mut kept, mut unpinned) = (file.all_files.clone(), BTreeSet::new());
@@ -142,11 +148,7 @@ impl Proposal {
     }
 
     fn seal(&mut self, hook: &Hook, places: &Places) -> Result<Seals, ProposalError> {
-        let (names, is_script) = match &hook.handler {
-            Handler::Wasm(handler) => (vec![handler.module.spelled.clone()], false),
-            Handler::Command(handler) => (seal::script_names(handler, places), true),
-            Handler::Builtin(_) | Handler::Invalid(_) => (Vec::new(), false),
-        };
+        let (names, is_script) = seal::names_of(hook, places);
         let sealed = names.into_iter().map(|name| {
             let path = seal::path_of(&name, places);
             match self.seal_file(&path, is_script) {
@@ -168,9 +170,10 @@ impl Proposal {
         Ok(Seal::new(digest, &metadata, is_script))
     }
 
-    /// Names this exact state of both files, on any machine.
-    pub fn digest(&self) -> Digest {
-        Digest::of_parts(self.files.iter().filter_map(|file| Some(file.now.as_ref()?.0.id.as_bytes())))
+    /// Names this exact state of the files from these sources, on any machine.
+    pub fn digest(&self, sources: &[Source]) -> Digest {
+        let files = self.files.iter().filter(|file| sources.contains(&file.source));
+        Digest::of_parts(files.filter_map(|file| Some(file.now.as_ref()?.0.id.as_bytes())))
     }
 
     /// The bytes of a file that is proposed, or was approved before.

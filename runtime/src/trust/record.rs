@@ -212,6 +212,10 @@ impl Approvals {
         self.repository.approvals.push(approval);
     }
 
+    pub(super) fn retain(&mut self, is_kept: impl FnMut(&Approval) -> bool) {
+        self.repository.approvals.retain(is_kept);
+    }
+
     /// What any approved state leaves out.
     pub(super) fn unpinned(&self) -> impl Iterator<Item = &Unpinned> {
         self.repository.approvals.iter().flat_map(|approval| &approval.unpinned)

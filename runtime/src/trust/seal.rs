@@ -24,6 +24,15 @@ pub(super) fn path_of(name: &str, places: &Places) -> PathBuf {
     files::absolute(name, &places.root, &places.home)
 }
 
+/// The files that an approval of the hook covers, and whether they are scripts.
+pub(super) fn names_of(hook: &Hook, places: &Places) -> (Vec<String>, bool) {
+    match &hook.handler {
+        Handler::Wasm(handler) => (vec![handler.module.spelled.clone()], false),
+        Handler::Command(handler) => (script_names(handler, places), true),
+        Handler::Builtin(_) | Handler::Invalid(_) => (Vec::new(), false),
+    }
+}
+
 /// The project's files that a command runs, each as `./path`.
 pub(super) fn script_names(handler: &CommandHandler, places: &Places) -> Vec<String> {
     executed_files(handler, places).iter().filter_map(|path| name_in_project(path, places)).collect()

@@ -91,6 +91,7 @@ impl Contents {
         let mut hooks = self.hooks;
         for hook in &mut hooks {
             hook.origin.root.clone_from(&of.root);
+            hook.origin.reviewed = of.reviewed;
             hook.origin.pinned = Some(Arc::clone(&shared));
             hook.package = Package { version: Some(pinned.pin.sha256), ..Package::default() };
             hook.rules.without = pinned.without.clone();

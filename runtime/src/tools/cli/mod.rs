@@ -21,6 +21,7 @@ mod log;
 mod new;
 mod packages;
 mod pause;
+mod policy;
 mod prepare;
 mod quick;
 mod remove;
@@ -36,6 +37,7 @@ mod test;
 mod time;
 mod trace;
 mod trust;
+mod trust_central;
 mod trust_hosted;
 mod trust_pins;
 
@@ -75,6 +77,7 @@ enum Command {
     Doctor(doctor::Doctor),
     Serve(serve::Serve),
     Trust(trust::Trust),
+    Policy(policy::Policy),
     Confine(confine::Confine),
     Log(log::Log),
     Replay(replay::Replay),
@@ -118,6 +121,7 @@ fn run_any() -> ExitCode {
         Command::Check(command) => command.run(&scope),
         Command::Scan(command) => command.run(&scope),
         Command::Trust(command) => command.run(&scope),
+        Command::Policy(command) => command.run(&scope),
         Command::Confine(command) => command.run(&scope),
         Command::Add(command) => command.run(&scope),
         Command::Update(command) => command.run(&scope),

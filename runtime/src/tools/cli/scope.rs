@@ -11,7 +11,7 @@ use crate::os::{self, Caller};
 use crate::runtime::{Options, Runtime};
 use crate::trust::hosting;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Settings")]
 pub struct Scope {
     /// Which settings files to read
@@ -31,6 +31,9 @@ pub struct Scope {
     pub trust_project: bool,
     #[arg(skip = Caller::current())]
     pub caller: Caller,
+    /// See [`Options::is_review`].
+    #[arg(skip)]
+    pub is_review: bool,
 }
 
 impl Scope {
@@ -43,6 +46,7 @@ impl Scope {
             project: None,
             trust_project: false,
             caller,
+            is_review: false,
         }
     }
 
@@ -63,6 +67,7 @@ impl Scope {
             binary: os::own_program().ok(),
             agent: agent.map(|agent| agent.name.into()),
             caller: Some(self.caller.clone()),
+            is_review: self.is_review,
             ..Options::default()
         }
     }

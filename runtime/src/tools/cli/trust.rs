@@ -1,16 +1,17 @@
 //! `hookcell trust`.
 
 use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::packages::trusting::Fetched;
 use super::scope::Scope;
 use super::terminal::{self, BOLD};
 use super::trust_pins::{self, PinFlags};
-use super::{Result, describe, prepare, trust_hosted};
+use super::{Result, describe, prepare, trust_central, trust_hosted};
 use crate::agents::hosting::Hosting;
 use crate::base::{Digest, text};
-use crate::model::Hook;
+use crate::model::{Hook, Source};
 use crate::runtime::{Options, Runtime};
 use crate::settings::Settings;
 use crate::settings::hosted::grants;
@@ -32,6 +33,9 @@ pub struct Trust {
     /// Forget every approval of this repository, and of plugins
     #[arg(long, conflicts_with = "digest")]
     revoke: bool,
+    /// Also record all that is approved here in this policy file, so that it runs for everyone
+    #[arg(long, value_name = "POLICY", conflicts_with = "revoke")]
+    into: Option<PathBuf>,
     #[command(flatten)]
     pins: PinFlags,
 }
@@ -41,31 +45,52 @@ impl Trust {
         if !scope.settings.is_empty() {
             return Err("a file given with --settings needs no approval; leave the flag out".into());
         }
-        let stores = project_stores(&scope.options())?;
-        let agents = scope.hosted_agents();
         if self.revoke {
-            return revoke(&stores, &agents);
+            return revoke(&project_stores(&scope.options())?, &scope.hosted_agents());
         }
+        let scope = &Scope { is_review: self.into.is_some(), ..scope.clone() };
+        let states = self.approve(scope)?;
+        if let Some(policy) = &self.into {
+            trust_central::record(policy, &states, self.yes, scope)?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
 
-        let mut out = terminal::stdout();
+    /// Returns the states of the project's files that it approved.
+    fn approve(&self, scope: &Scope) -> Result<Vec<Approval>> {
+        let (stores, agents, mut out) = (project_stores(&scope.options())?, scope.hosted_agents(), terminal::stdout());
+        let mut read = Settings::default();
+        let policies = Policies::read(&scope.policy, &stores, &mut read);
+        let central = if scope.is_review { Default::default() } else { read.central };
+        if central.approves_any() {
+            // Loading adopts what they approve.
+            scope.load()?;
+        }
         let mut hosted = Approvable::gather(&agents, &stores);
         hosted.problems.iter().for_each(|problem| terminal::warn(problem));
         let mut own = match Proposal::gather(&ProjectFolder::own(&stores)) {
-            Err(_) if stores.places.project().is_none() && !hosted.is_empty() => None,
+            Err(_) if stores.places.project().is_none() && (!hosted.is_empty() || scope.is_review) => None,
             proposal => Some(proposal?),
         };
         if let Some(own) = own.as_ref().filter(|own| own.is_empty() && hosted.is_empty() && self.digest.is_none()) {
-            writeln!(out, "There is nothing to approve: {:?} does not exist.", own.files[0].path)?;
-            return Ok(ExitCode::SUCCESS);
+            if !scope.is_review {
+                writeln!(out, "There is nothing to approve: {:?} does not exist.", own.files[0].path)?;
+            }
+            return Ok(Vec::new());
         }
         self.pins.apply(&mut proposals(&mut own, &mut hosted))?;
+        let digests = Digests::of(own.as_ref(), &hosted);
+        if self.digest.is_some_and(|named| named == digests.of_commit && named != digests.of_all) {
+            leave_out_personal(&mut own, &mut hosted);
+        }
+        let refused = trust_central::leave_to_policy(&mut out, &mut own, &mut hosted, &central)?;
         if let Some(proposal) = &own {
             show_all(&mut out, proposal)?;
         }
         hosted.show(&mut out, &stores)?;
-        let digest = digest_of(own.as_ref(), &hosted);
-        writeln!(out, "Digest: {digest}")?;
-        if let Some(expected) = self.digest.filter(|expected| *expected != digest) {
+        digests.show(&mut out)?;
+        let digest = digests.of_commit;
+        if let Some(expected) = self.digest.filter(|expected| ![digest, digests.of_all].contains(expected)) {
             return Err(format!(
                 "the project's hooks have the digest {digest}, not {expected}, so nothing was approved; review them"
             )
@@ -82,24 +107,28 @@ impl Trust {
             // Loading ties each `unconfined` that is new to the code that was approved before this.
             scope.load()?;
         }
+        let files = own.iter().chain(&hosted.projects).flat_map(|proposal| &proposal.files);
+        let states: Vec<Approval> = files.filter_map(|file| Some(file.now.as_ref()?.0.clone())).collect();
         if let Some(own) = own.filter(|own| !own.is_empty() || hosted.is_empty()) {
             own.approve()?;
         }
         let approved = hosted.changed_packages();
         hosted.approve(&stores)?;
+        if !refused.is_empty() {
+            return Err(format!("{}; ask your administrator", refused.join("; ")).into());
+        }
         writeln!(out, "Approved.")?;
         let runtime = Runtime::load(scope.options().project(&stores.places.root))?;
         prepare::components(&runtime, |hook| hook.origin.source.is_in_project())?;
         if agents.is_empty() {
-            return Ok(ExitCode::SUCCESS);
+            return Ok(states);
         }
         let has_person = !self.yes && self.digest.is_none() && std::io::stdin().is_terminal();
-        let policies = Policies::read(&scope.policy, &stores, &mut Settings::default());
         trust_hosted::settle_unconfined(&mut out, &scope.load()?, &policies, has_person)?;
         if has_person {
             trust_hosted::review(&approved, scope)?;
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(states)
     }
 }
 
@@ -107,8 +136,31 @@ fn proposals<'a>(own: &'a mut Option<Proposal>, hosted: &'a mut Approvable) -> V
     own.iter_mut().chain(&mut hosted.projects).collect()
 }
 
-fn digest_of(own: Option<&Proposal>, hosted: &Approvable) -> Digest {
-    hosted.digest_with(own.map_or(Digest::of(""), Proposal::digest))
+struct Digests {
+    of_commit: Digest,
+    of_all: Digest,
+}
+
+impl Digests {
+    fn of(own: Option<&Proposal>, hosted: &Approvable) -> Self {
+        Self { of_commit: hosted.digest_of_commit(own), of_all: hosted.digest_of_all(own) }
+    }
+
+    fn show(&self, out: &mut impl Write) -> std::io::Result<()> {
+        writeln!(out, "Digest: {}", self.of_commit)?;
+        if self.of_all != self.of_commit {
+            writeln!(out, "With your plugins and local settings: {}", self.of_all)?;
+        }
+        Ok(())
+    }
+}
+
+/// A digest approves no more than it names.
+fn leave_out_personal(own: &mut Option<Proposal>, hosted: &mut Approvable) {
+    hosted.plugins.clear();
+    for proposal in proposals(own, hosted) {
+        proposal.files.retain(|file| file.source == Source::Project);
+    }
 }
 
 /// Anything but a yes is an error.
@@ -120,7 +172,7 @@ fn ask(out: &mut impl Write, own: &mut Option<Proposal>, hosted: &mut Approvable
             "u" | "unpin" => trust_pins::choose(&mut proposals(own, hosted))?,
             _ => return Err(terminal::DECLINED.into()),
         }
-        writeln!(out, "Digest: {}", digest_of(own.as_ref(), hosted))?;
+        Digests::of(own.as_ref(), hosted).show(out)?;
     }
     terminal::confirm(QUESTION, false, "--yes or --digest")
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use hookcell_protocol::EventKind;
 use jiff::{SignedDuration, Timestamp};
 
+use crate::agents::hosting::PluginState;
 use crate::audit::reader::{self, LogReader};
 use crate::audit::{Log, syslog};
 use crate::base::text;
@@ -13,6 +14,7 @@ use crate::model::{Handler, Hook, Mode, Source};
 use crate::settings::Withheld;
 use crate::store::Stores;
 use crate::tools::inventory::{Inventory, Loaded, State};
+use crate::trust::hosting::AgentSettings;
 use crate::trust::{self, policy};
 
 /// How long a policy that was in force is missed. A machine may have left its fleet for good.
@@ -32,6 +34,7 @@ pub fn gaps(inventory: &Inventory<'_>) -> Vec<String> {
     gaps.extend(lost_policy(inventory));
     gaps.extend(only_monitored(inventory));
     gaps.extend(inventory.hooks.iter().filter_map(|loaded| idle_guard(loaded, inventory)));
+    gaps.extend(switched_off(inventory));
     gaps.extend(unsandboxed(inventory));
     gaps.extend(lost_records(inventory));
     let mut said = BTreeSet::new();
@@ -79,16 +82,28 @@ fn idle_guard(Loaded { hook, places, state }: &Loaded<'_>, inventory: &Inventory
     if !is_of_policy && !is_on_gate(hook) {
         return None;
     }
+    let central = &inventory.runtime.settings().central;
+    let is_missed = |why: &Withheld| match why {
+        Withheld::ScriptElsewhere | Withheld::Revoked => true,
+        Withheld::Untrusted if !central.is_required() => true,
+        _ => is_of_policy || central.approving(hook).is_some() || central.knows(&whole_of(hook)),
+    };
     let why = match (state, &hook.handler) {
-        (State::Withheld(why @ (Withheld::Untrusted | Withheld::ScriptElsewhere | Withheld::Revoked)), _) => {
-            why.to_string()
-        }
-        (State::Withheld(why), _) if is_of_policy => why.to_string(),
+        (State::Withheld(why), _) if is_missed(why) => why.to_string(),
         (State::Runs, Handler::Invalid(invalid)) => invalid.problem.message.clone(),
         (State::Runs, _) => trust::check_scripts(hook, &inventory.runtime.stores().at(&places.root)).err()?.cause,
         _ => return None,
     };
     Some(format!("{} does not run: {why}", named(hook)))
+}
+
+/// The approved plugins that are installed, and do not run.
+fn switched_off(inventory: &Inventory<'_>) -> Vec<String> {
+    let (runtime, central) = (inventory.runtime, &inventory.runtime.settings().central);
+    let agents = runtime.hosted_agents().filter(|_| central.approves_any());
+    let plugins = agents.flat_map(|agent| AgentSettings::in_repository(agent, runtime.stores()).plugins().0);
+    let off = plugins.filter(|plugin| plugin.state == PluginState::Off && central.knows(&plugin.id));
+    off.map(|plugin| format!("the approved plugin {} is switched off", text::excerpt(&plugin.id))).collect()
 }
 
 /// Under a policy, a hook with all of the user's power can undo the others' work, unless that policy chose it.
@@ -98,6 +113,7 @@ fn unsandboxed(inventory: &Inventory<'_>) -> Vec<String> {
         matches!(hook.handler, Handler::Command(_))
             && hook.rules.sandbox.is_none()
             && hook.origin.source != Source::Policy
+            && inventory.runtime.settings().central.approving(hook).is_none()
             && hook.origin.hosted.as_ref().is_none_or(|hosted| !policies.says_unconfined(hosted))
     };
     let is_managed = |hook: &&Hook| !policies.is_empty() || hook.origin.hosted.is_some();
@@ -114,7 +130,14 @@ fn lost_records(inventory: &Inventory<'_>) -> Vec<String> {
 }
 
 fn named(hook: &Hook) -> String {
-    let file = hook.origin.location.file().to_string_lossy();
-    let origin = hook.origin.hosted.as_ref().map_or(&*file, |hosted| &hosted.origin);
-    format!("hook \"{}\" of {}", text::excerpt(&hook.name), text::excerpt(origin))
+    format!("hook \"{}\" of {}", text::excerpt(&hook.name), text::excerpt(&whole_of(hook)))
+}
+
+/// Its package, its plugin or its file.
+fn whole_of(hook: &Hook) -> String {
+    match (&hook.origin.pinned, &hook.origin.hosted) {
+        (Some(pinned), _) => pinned.name.clone(),
+        (None, Some(hosted)) => hosted.origin.clone(),
+        (None, None) => hook.origin.location.file().to_string_lossy().into(),
+    }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::agents::hosting::Hosting;
 use crate::base::Digest;
+use crate::model::Source;
 use crate::store::Stores;
 use crate::trust::hosting::{AgentSettings, FolderProposal, PluginProposal};
 use crate::trust::{FileProposal, Projects, Proposal};
@@ -65,10 +66,31 @@ impl Approvable {
         of_files.chain(of_plugins).filter_map(|hook| Some(hook.origin.hosted.as_ref()?.origin.clone())).collect()
     }
 
-    /// The digest of hookcell's own settings, extended by all that is hosted.
-    pub fn digest_with(&self, own: Digest) -> Digest {
-        let of_projects = self.projects.iter().map(Proposal::digest);
-        let hosted = of_projects.chain(self.plugins.iter().map(|plugin| plugin.now.id));
-        hosted.fold(own, |digest, next| Digest::of_parts([digest.as_bytes(), next.as_bytes()]))
+    /// Names what is committed, so it is the same for every user. `own` is of hookcell's own settings.
+    pub fn digest_of_commit(&self, own: Option<&Proposal>) -> Digest {
+        let has_committed_hooks = |proposal: &&Proposal| {
+            let mut states = proposal.files.iter().filter_map(|file| file.now.as_ref());
+            states.any(|(state, hooks)| state.source == Source::Project && !hooks.is_empty())
+        };
+        let projects = self.projects.iter().filter(has_committed_hooks);
+        chain(own, projects, &[Source::Project], [])
     }
+
+    /// Also names the user's local settings and plugins.
+    pub fn digest_of_all(&self, own: Option<&Proposal>) -> Digest {
+        let plugins = self.plugins.iter().map(|plugin| plugin.now.id);
+        chain(own, self.projects.iter(), &[Source::Project, Source::Local], plugins)
+    }
+}
+
+/// Users keep these digests in their CI, so the way in which they are made must stay.
+fn chain<'a>(
+    own: Option<&Proposal>,
+    hosted: impl Iterator<Item = &'a Proposal>,
+    sources: &[Source],
+    plugins: impl IntoIterator<Item = Digest>,
+) -> Digest {
+    let first = own.map_or(Digest::of(""), |own| own.digest(sources));
+    let rest = hosted.map(|proposal| proposal.digest(sources)).chain(plugins);
+    rest.fold(first, |digest, next| Digest::of_parts([digest.as_bytes(), next.as_bytes()]))
 }

@@ -3,6 +3,7 @@
 //! The user's own run as they did. A project's or a plugin's run only as they were approved, and confined unless a person
 //! or a policy chose otherwise. None runs twice.
 
+mod central;
 mod own_folders;
 mod plugin_proposal;
 mod plugins;

@@ -20,7 +20,7 @@ use crate::trust::approval::Approval;
 pub struct PluginProposal {
     pub hosted: HostedPlugin,
     pub now: Approval,
-    tree: Tree,
+    pub(super) tree: Tree,
     /// As JSON.
     declarations: Vec<u8>,
     earlier: Vec<Version>,
@@ -97,7 +97,7 @@ fn seal_of(script: &Path) -> io::Result<Option<Seal>> {
 
 impl PluginProposal {
     pub fn is_approved(&self) -> bool {
-        self.earlier.iter().any(|version| version.approval.id == self.now.id)
+        self.earlier.iter().any(|version| version.approval.id == self.now.id && !version.approval.by_policy)
     }
 
     /// `None` if no version was approved as a whole.

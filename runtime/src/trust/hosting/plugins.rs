@@ -75,7 +75,7 @@ impl HostedPlugin {
 
     /// Adds the hooks of an approved version as ones that run, and any others as ones that wait.
     pub fn add_to(self, settings: &mut Settings, stores: &Stores) {
-        let added = self.shelf(stores).read().and_then(|record| self.add_approved(&record, settings, stores));
+        let added = self.shelf(stores).read().and_then(|record| self.add_under_policy(record, settings, stores));
         if let Err(error) = added {
             let name = text::excerpt(&self.plugin.id);
             let message = format!("cannot read the approvals of the plugin {name}: {error}");
@@ -84,11 +84,14 @@ impl HostedPlugin {
         }
     }
 
-    fn add_approved(&self, record: &Record, settings: &mut Settings, stores: &Stores) -> io::Result<()> {
+    pub(super) fn add_approved(&self, record: &Record, settings: &mut Settings, stores: &Stores) -> io::Result<()> {
         let (root, name) = (&self.plugin.root, text::excerpt(&self.plugin.id));
         let in_plugin = stores.at(root);
         let has_these_hooks = |approval| Approval::find([approval], &self.hooks, &in_plugin).is_some();
         let seen = record.seen_at(root, stores).find(|(version, _)| has_these_hooks(&version.approval));
+        if seen.is_none() && self.adopt(settings, stores)? {
+            return Ok(());
+        }
         let (hooks, approval, folder) = if let Some((version, is_certain)) = seen {
             let folder = if is_certain { root.clone() } else { self.shelf(stores).copy_of(version) };
             (&self.hooks, &version.approval, folder)
@@ -136,7 +139,7 @@ impl HostedPlugin {
         Ok(hooks)
     }
 
-    fn add_running(
+    pub(super) fn add_running(
         &self,
         hooks: &[Hook],
         approval: &Approval,

@@ -1,0 +1,117 @@
+//! A plugin that a policy approves is kept like one that its user did, so an update loses no guard. That copy counts only
+//! while the policy lists it.
+
+use std::io;
+
+use jiff::Timestamp;
+
+use super::versions::{Record, Version};
+use super::{HostedPlugin, PluginProposal, tree};
+use crate::base::Digest;
+use crate::model::Reviewed;
+use crate::settings::central::{Central, Standing};
+use crate::settings::{Settings, Withheld};
+use crate::store::{Stores, fingerprint};
+use crate::trust::approval;
+use crate::trust::central::{ASK_ADMINISTRATOR, RUN_TRUST};
+
+/// What a policy knows a version by. The hooks are part of it, as a marketplace can declare them outside the plugin.
+fn digest_of(files: Digest, hooks: Digest) -> Digest {
+    Digest::of_parts([files.as_bytes(), hooks.as_bytes()])
+}
+
+impl Version {
+    fn reviewed(&self) -> Reviewed {
+        Reviewed { digest: digest_of(self.tree, self.approval.entries), by_policy: self.approval.by_policy }
+    }
+}
+
+impl PluginProposal {
+    pub fn digest(&self) -> Digest {
+        digest_of(self.tree.digest(), self.now.entries)
+    }
+}
+
+impl HostedPlugin {
+    /// Like `add_approved`, with only the versions that the policies uphold.
+    pub(super) fn add_under_policy(
+        &self,
+        mut record: Record,
+        settings: &mut Settings,
+        stores: &Stores,
+    ) -> io::Result<()> {
+        let central = settings.central.clone();
+        record.versions.retain(|version| central.upholds(version.reviewed()));
+        if !record.approvals.is_empty() && matches!(self.standing(&central, stores), Standing::Refused(_)) {
+            record.approvals.clear();
+        }
+        let (first, first_withheld, first_notice) =
+            (settings.hooks.len(), settings.withheld.len(), settings.notices.len());
+        self.add_approved(&record, settings, stores)?;
+        for hook in &mut settings.hooks[first..] {
+            if let Some(version) = record.versions.iter().find(|known| Some(known.approval.id) == hook.package.version)
+            {
+                hook.origin.reviewed.get_or_insert(version.reviewed());
+            }
+        }
+        if settings.notices.len() > first_notice
+            && let Standing::Refused(why) = self.standing(&central, stores)
+        {
+            for notice in &mut settings.notices[first_notice..] {
+                *notice = notice.replace(RUN_TRUST, ASK_ADMINISTRATOR);
+            }
+            let waiting = settings.withheld[first_withheld..].iter_mut().filter(|(_, was)| *was == Withheld::Untrusted);
+            waiting.for_each(|(_, was)| *was = why.clone());
+        }
+        Ok(())
+    }
+
+    /// For files that are no stored version. Says whether a policy approves them, and their hooks were added.
+    pub(super) fn adopt(&self, settings: &mut Settings, stores: &Stores) -> io::Result<bool> {
+        if !settings.central.approves_any() || self.standing(&settings.central, stores) != Standing::Approved {
+            return Ok(false);
+        }
+        // They are read anew, as a remembered digest is the user's to change.
+        let mut proposal = self.clone().propose(stores)?;
+        let reviewed = Reviewed { digest: proposal.digest(), by_policy: true };
+        if !settings.central.approves(reviewed.digest) {
+            return Ok(false);
+        }
+        proposal.now.by_policy = true;
+        let (approval, first) = (proposal.now.clone(), settings.hooks.len());
+        let mut root = self.plugin.root.clone();
+        if !stores.reads_only {
+            let version = Version { approval: approval.clone(), tree: proposal.tree.digest(), outline: None };
+            proposal.approve(stores)?;
+            root = self.shelf(stores).copy_of(&version);
+        }
+        self.add_running(&self.hooks, &approval, &root, settings, stores)?;
+        settings.hooks[first..].iter_mut().for_each(|hook| hook.origin.reviewed = Some(reviewed));
+        Ok(true)
+    }
+
+    /// Of the files as they seem to be now.
+    fn standing(&self, central: &Central, stores: &Stores) -> Standing {
+        if central.is_silent() {
+            return Standing::Open;
+        }
+        let small = tree::look_over(&self.plugin.root, stores).map(|look| look.digest);
+        let files = small.or_else(|| self.large_digest(stores));
+        central.standing(files.map(|files| digest_of(files, approval::entries(&self.hooks))))
+    }
+
+    /// Reading a large plugin at each event would take too long, so one that looks the same is read once an hour.
+    fn large_digest(&self, stores: &Stores) -> Option<Digest> {
+        let memo = format!("{}/large-{}", fingerprint::SUBFOLDER, tree::outline(&self.plugin.root));
+        let (cache, hour) = (stores.cache().ok(), format!("{} ", Timestamp::now().as_second() / 3600));
+        let remembered = || String::from_utf8(cache?.read(&memo).ok()??).ok();
+        if let Some(known) = remembered().as_deref().and_then(|memo| memo.strip_prefix(&hour)) {
+            return known.parse().ok();
+        }
+        let digest = tree::Tree::read(&self.plugin.root).ok().map(|tree| tree.digest());
+        if let Some(cache) = cache {
+            let _ = cache.write(&memo, format!("{hour}{}", digest.map(String::from).unwrap_or_default()).as_bytes());
+        }
+        digest
+    }
+}
