@@ -18,6 +18,7 @@ use crate::model::Profile;
 use crate::model::event::{Form, Viewpoint};
 use crate::model::{BuiltinHandler, Event, EventRules, Failure, Handler, Hook, Mode, Run, Source};
 use crate::os::Places;
+use crate::os::executor::boxed;
 use crate::pipeline::{HookRunner, late};
 use crate::store::late_answers;
 use crate::trust;
@@ -114,19 +115,13 @@ impl<'a> Runner<'a> {
                 }
                 let payload = &payload(Form::Whole).json;
                 if hook.rules.sandbox.is_none() {
-                    return Ok(Box::pin(command::run(hook, handler, &stores.places, payload, listener)).await);
+                    return Ok(boxed(|| command::run(hook, handler, &stores.places, payload, listener)).await);
                 }
                 let confinement = || loaded.confinement_for(hook, event, stores, Aim::Enforce);
                 let agent = loaded.options.agent.as_deref();
-                let mut run = Box::pin(command::run_confined(
-                    hook,
-                    agent,
-                    handler,
-                    &stores.places,
-                    payload,
-                    confinement,
-                    listener,
-                ))
+                let mut run = boxed(|| {
+                    command::run_confined(hook, agent, handler, &stores.places, payload, confinement, listener)
+                })
                 .await
                 .run;
                 if changed.is_some() {
@@ -140,7 +135,8 @@ impl<'a> Runner<'a> {
                 loaded.policies.check_digest(hook, component.digest).map_err(Failure::error)?;
                 let view = loaded.view_for(hook, handler, event, stores)?;
                 let confiner = self.runtime.confiner_for(hook, event, stores);
-                Ok(component.run(hook, handler, view, confiner, &payload(component.form())).await)
+                let payload = payload(component.form());
+                Ok(boxed(|| component.run(hook, handler, view, confiner, &payload)).await)
             }
             Handler::Builtin(handler) => {
                 let run = self.run_guard(hook, handler, event, viewpoint).await;
