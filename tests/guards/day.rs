@@ -65,7 +65,6 @@ pub fn verdict(world: &World, call: &Value) -> String {
 }
 
 #[test]
-#[ignore = "shell-guard still stops five of the harmless calls"]
 fn only_the_harmful_calls_of_a_day_are_stopped() {
     let world = after_setup();
     std::fs::create_dir(world.top.join("tmp")).unwrap();

@@ -76,8 +76,11 @@ fn doubts(effects: &Effects, look: &dyn Look) -> Vec<Vec<Location>> {
             (file.access.removes() || is_rmdir(file)) && file.target.location().is_none_or(|path| path.may_hold(folder))
         })
     };
+    let is_there = |folder: &Location| {
+        look.can_enter(folder) || (!look.has_files() && effects.site.temp_folder_of(folder).as_ref() == Some(folder))
+    };
     let folders = effects.assumed_folders.iter().enumerate();
-    let doubtful = folders.filter(|(at, folder)| *at >= MAX_WALKS || !look.can_enter(folder) || is_removed(folder));
+    let doubtful = folders.filter(|(at, folder)| *at >= MAX_WALKS || !is_there(folder) || is_removed(folder));
     let mut doubts: Vec<Vec<Location>> =
         doubtful.map(|(_, folder)| [effects.site.missing(), std::slice::from_ref(folder)].concat()).collect();
     doubts.reverse();

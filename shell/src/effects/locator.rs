@@ -233,7 +233,7 @@ impl<'a> Locator<'a> {
             return vec![Spelling::Unknown];
         };
         let fed = || command.and_then(|command| programs::fed_to(self.script, command));
-        let starts = match source {
+        let mut starts = match source {
             // `$1` is what `find` or `xargs` gives to `sh -c`.
             GapSource::Variable(name) if name.parse::<u8>().is_ok() => self.spell_listing(fed(), steps),
             GapSource::Variable(name) => self.spell_variable(name, steps),
@@ -245,10 +245,22 @@ impl<'a> Locator<'a> {
             }
             GapSource::Output | GapSource::Placeholder | GapSource::Other => return vec![Spelling::Unknown],
         };
+        // Without the value, `"$folder"/*` starts at the root.
+        let is_deleted = self.spells_hidden_names;
+        if is_deleted && known.starts_with('/') && !word.raw().contains(":?") && self.may_be_empty(source) {
+            starts.push(Spelling::Unknown);
+        }
         if !self.spend(starts.len() * text.len()) {
             return vec![Spelling::Unknown];
         }
         starts.iter().map(|start| start.followed_by(known, unknown)).collect()
+    }
+
+    fn may_be_empty(&self, source: &GapSource) -> bool {
+        let GapSource::Variable(name) = source else {
+            return *source == GapSource::Output;
+        };
+        self.effects.assignments.get(&**name).into_iter().flatten().any(|value| matches!(value, Assigned::Empty))
     }
 
     /// Every value that the line gives the variable anywhere. The walk follows no value into a loop, a function or a
@@ -265,6 +277,7 @@ impl<'a> Locator<'a> {
                     let reader = self.script.commands.get(*index);
                     self.spell_listing(reader.and_then(|reader| programs::on_input(self.script, reader)), steps)
                 }
+                Assigned::Empty => Vec::new(),
                 Assigned::Unknown => vec![Spelling::Unknown],
             });
         }

@@ -23,14 +23,15 @@ pub(crate) fn printed_path(command: &Command, site: &Site, has_changed_directory
     }
 }
 
-/// The folder that `mktemp` is told to work in, and fails without.
-pub(crate) fn mktemp_folder(command: &Command) -> Option<Location> {
+/// The folder that `mktemp` works in, and fails without.
+pub(crate) fn mktemp_folder(command: &Command, site: &Site) -> Option<Location> {
     let options = Options::parse(&command.args, MKTEMP);
-    let folder = match options.value("p").or(options.value("tmpdir")) {
-        Some(folder) => folder.literal()?,
-        None => options.operands.first()?.literal()?.rsplit_once('/')?.0,
+    let folder = match (options.value("p").or(options.value("tmpdir")), options.operands.first()) {
+        (Some(folder), _) => folder.literal()?.to_owned(),
+        (None, Some(template)) => template.literal()?.rsplit_once('/')?.0.to_owned(),
+        (None, None) => site.variable("TMPDIR")?,
     };
-    (folder.starts_with('/') && folder != "/tmp").then(|| Location::new(folder))
+    (folder.starts_with('/') && folder != "/tmp").then(|| Location::new(&folder))
 }
 
 fn mktemp(args: &[Word], site: &Site) -> Option<String> {

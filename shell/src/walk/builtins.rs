@@ -147,6 +147,9 @@ impl Walker<'_> {
             return;
         };
         self.note_assignment(name, word.strip_prefix(&format!("{name}=")).map_or(Assigned::Unknown, Assigned::Value));
+        if word.pattern().is_none() && !word.commands().is_empty() {
+            self.note_assignment(name, Assigned::Empty);
+        }
         let rest = word.literal().and_then(|text| text.strip_prefix(name)).unwrap_or_default();
         let value = match rest.strip_prefix("+=") {
             Some(suffix) => self.value(name).map(|value| Rc::from(format!("{value}{suffix}"))),

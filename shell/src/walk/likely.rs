@@ -17,6 +17,8 @@ pub(crate) enum Assigned {
     Value(Word),
     /// By the `read` at this index of the script's commands.
     InputOf(usize),
+    /// Nothing, which a substitution gives when its command fails.
+    Empty,
     Unknown,
 }
 
@@ -55,7 +57,7 @@ impl Walker<'_> {
 
     /// What a substitution very likely prints, given the index of its first command: `$(pwd)`, `$(mktemp -d)`.
     ///
-    /// It is not known if the command needs a folder that is missing.
+    /// `mktemp` prints nothing if its folder is missing.
     pub(super) fn likely_output(&mut self, first: usize) -> Option<Rc<str>> {
         let site = self.site?;
         let commands = self.script.commands.get(first..)?;
@@ -69,9 +71,9 @@ impl Walker<'_> {
         }
         let path = programs::printed_path(command, site, self.has_changed_directory)?;
         if command.name() == Some("mktemp") {
-            let (needed, made) = (programs::mktemp_folder(command), self.locate(&path));
+            let (needed, made) = (programs::mktemp_folder(command, site), self.locate(&path));
             if needed.is_some_and(|folder| !self.assume(folder)) {
-                return None;
+                return Some("".into());
             }
             self.budget.spend(self.made_folders.len() * 8);
             self.made_folders.extend(made);

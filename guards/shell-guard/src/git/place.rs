@@ -110,7 +110,8 @@ impl Earlier {
         {
             return None;
         }
-        let (mut earlier, mut has_added_all, mut has_stashed) = (Self::default(), false, false);
+        let mut earlier = Self::default();
+        let (mut has_added_all, mut has_committed, mut has_stashed) = (false, false, false);
         for (index, command) in call.earlier().iter().enumerate() {
             let name = command.name()?;
             let is_wrapper =
@@ -126,8 +127,8 @@ impl Earlier {
                     earlier.stages = true;
                     has_added_all |= has_succeeded && matches!(args.as_slice(), ["-A" | "--all"]);
                 }
-                ("commit", _) if !matches!(question, Question::Commits | Question::Branches) => {
-                    earlier.moves_head = true;
+                ("commit", _) if question != Question::Commits => {
+                    (earlier.moves_head, has_committed) = (true, true);
                     if has_succeeded {
                         earlier.save(saved_by_commit(&git.args, has_added_all));
                     }
@@ -148,7 +149,9 @@ impl Earlier {
                 (subcommand, _) => earlier.follow(subcommand, &git.args, question)?,
             }
         }
-        Some(earlier)
+        // The branch that gets a commit can be deleted only after a switch.
+        let may_lose_commit = question == Question::Branches && has_committed && !earlier.checks_out.is_empty();
+        (!may_lose_commit).then_some(earlier)
     }
 
     fn save(&mut self, saved: Saved) {
@@ -177,9 +180,7 @@ impl Earlier {
             | ("checkout" | "restore", ["."] | ["--", ..])
                 if question != Question::Stashes => {}
             // Changes are carried along, or else it fails.
-            ("checkout" | "switch", [target])
-                if is_plain && !matches!(question, Question::Commits | Question::Stashes) =>
-            {
+            ("checkout" | "switch", [target]) if is_plain && question != Question::Commits => {
                 self.moves_head = true;
                 self.checks_out.push((*target).to_owned());
             }

@@ -34,6 +34,8 @@ fn a_line_is_also_judged_where_a_failed_cd_leaves_it() {
         "if [[ ! -d out ]]; then cd out; rm -rf *; fi",
         "d=$(cd out; pwd); rm -rf \"$d\"",
         "d=$(cd out && pwd); rm -rf \"$d\"/*",
+        "d=$(ls -d out); rm -rf \"$d\"/*",
+        "rm -rf \"$(find . -name out)\"/*",
         "d=$(mktemp -d /tmp/hookcell-none/a.XXX); rm -rf \"$d\"/*",
     ];
     for line in stopped {
@@ -50,6 +52,7 @@ fn a_line_is_also_judged_where_a_failed_cd_leaves_it() {
         ("if cd out; then rm -rf *; fi", "pass"),
         ("if [ -d out ]; then cd out; rm -rf *; fi", "pass"),
         ("[[ -d out ]] && (cd out; rm -rf *)", "pass"),
+        ("d=$(ls -d out); rm -rf \"${d:?}\"/* \"$d\"", "pass"),
         ("cd out; rm -f *.o; ls > list", "pass"),
         ("t=$(mktemp -d); cd \"$t\"; rm -rf *", "pass"),
     ];
