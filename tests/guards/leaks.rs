@@ -47,6 +47,7 @@ fn a_file_that_holds_no_secret_may_be_shown_and_lost() {
         pass cat .env.development .npmrc .env.local .env.missing
         pass cat .env.[dl]*; scp .env.development web:
         pass rm .env.local .env.missing; sed -i s/2/4/ .env.development
+        pass cd src && ls -a && cat .env.missing
         pass cp .env.example .env.new && cat .env.new
         pass echo A=1 >> .env.local && cat .env.local
         pass for f in .env.local .npmrc; do test -f "$f"; done; cat src/*
@@ -62,6 +63,7 @@ fn a_file_that_holds_no_secret_may_be_shown_and_lost() {
         block cp .env .env.local && cat .env.local
         block cp .env a.txt && mv a.txt b.txt && cat b.txt
         block vercel env pull .env.new && cat .env.new
+        ask cd missing; cat .env
         ask cat api/.npmrc
         ask rm .env
         ask rm .env*
@@ -92,6 +94,10 @@ fn a_search_is_stopped_if_it_would_print_a_secret() {
         block grep TOKEN .*
         block grep TOKEN < .env
         block find . -type f | xargs grep TOKEN
+        block cd "$there"; grep -r TOKEN .
+        ask cd missing; grep -r TOKEN .
+        pass cd missing && grep -r TOKEN .
+        pass cd src; grep -r TOKEN .
         block rg -uu TOKEN
         block rg -g '.env*' TOKEN
         block git grep --no-index TOKEN

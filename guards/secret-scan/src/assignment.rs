@@ -29,8 +29,7 @@ const HARMLESS_PREFIXES: &[&str] = &[
 
 #[inline]
 pub fn value_after(text: &[u8], name: Range<usize>) -> Option<Secret> {
-    if name.len() < "key".len() || !names::may_end_tellingly(&text[..name.end]) || !names::may_tell(&text[name.clone()])
-    {
+    if name.len() < "key".len() || !names::may_tell(&text[..name.end]) {
         return None;
     }
     secret_value_after(text, name)

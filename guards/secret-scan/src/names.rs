@@ -81,35 +81,35 @@ const TELLING_ENDINGS: &[(&str, Hint)] = &[
     ("authkey", Hint::Credential),
 ];
 
-/// For the last three letters of some words, by [`letter_code`]: a bit for the third, by the other two.
-type LastLetters = [[u32; 32]; 32];
+/// How many letters at the end of a name are indexed.
+const INDEXED_LETTERS: usize = 6;
 
-const fn with_end_of(mut table: LastLetters, word: &str) -> LastLetters {
-    if let [.., first, second, third] = *word.as_bytes() {
-        table[letter_code(first)][letter_code(second)] |= 1 << letter_code(third);
-    }
-    table
-}
-
-static ENDS_OF_TELLING: LastLetters = {
-    let mut table = [[0; 32]; 32];
-    let mut lists: &[&[(&str, Hint)]] = &[TELLING_WORDS, TELLING_ENDINGS];
-    while let [list, later_lists @ ..] = lists {
-        let mut words = *list;
-        while let [(word, _), later_words @ ..] = words {
-            assert!(word.len() >= 3, "a telling word has three letters");
-            (table, words) = (with_end_of(table, word), later_words);
+/// For each of the last places in a name and each [`letter_code`], a bit for each word that allows that letter there.
+/// The telling words have the low half, and the suffixes the high one.
+static WORDS_BY_LETTER: [[u64; 32]; INDEXED_LETTERS] = {
+    const fn add(table: &mut [[u64; 32]; INDEXED_LETTERS], word: &str, bit: usize) {
+        let mut cell = 0;
+        while cell < INDEXED_LETTERS * 32 {
+            let (from_end, code) = (INDEXED_LETTERS - cell / 32, cell % 32);
+            if from_end > word.len() || letter_code(word.as_bytes()[word.len() - from_end]) == code {
+                table[cell / 32][code] |= 1 << bit;
+            }
+            cell += 1;
         }
-        lists = later_lists;
     }
-    table
-};
-
-/// With those of the suffixes. The shorter ones end in `1` or `2`.
-static ENDS_OF_NAMES: LastLetters = {
-    let (mut table, mut words) = (ENDS_OF_TELLING, SUFFIXES);
-    while let [word, later_words @ ..] = words {
-        (table, words) = (with_end_of(table, word), later_words);
+    assert!(TELLING_WORDS.len() + TELLING_ENDINGS.len() <= 32 && SUFFIXES.len() <= 32);
+    let (mut table, mut index) = ([[0; 32]; INDEXED_LETTERS], 0);
+    while index < 32 {
+        if index < TELLING_WORDS.len() {
+            add(&mut table, TELLING_WORDS[index].0, index);
+        }
+        if index < TELLING_ENDINGS.len() {
+            add(&mut table, TELLING_ENDINGS[index].0, TELLING_WORDS.len() + index);
+        }
+        if index < SUFFIXES.len() {
+            add(&mut table, SUFFIXES[index], 32 + index);
+        }
+        index += 1;
     }
     table
 };
@@ -119,23 +119,25 @@ const fn letter_code(byte: u8) -> usize {
     (byte & 31) as usize
 }
 
+/// The words that `text` may end with.
 #[inline]
-fn ends_as_in(table: &LastLetters, name: &[u8]) -> bool {
-    let is_listed = |&[first, second, third]: &[u8; 3]| {
-        table[letter_code(first)][letter_code(second)] >> letter_code(third) & 1 == 1
-    };
-    name.last_chunk().is_some_and(is_listed)
+fn words_ending(text: &[u8]) -> u64 {
+    let Some(letters) = text.last_chunk::<INDEXED_LETTERS>() else { return u64::MAX };
+    WORDS_BY_LETTER
+        .iter()
+        .zip(letters)
+        .fold(u64::MAX, |words, (by_letter, &letter)| words & by_letter[letter_code(letter)])
 }
 
-/// The quickest test that [`hint`] may find something at the end of `text`. It runs for every word.
+/// A quick test that [`hint`] may find something at the end of `text`. It runs for every word.
 #[inline]
-pub fn may_end_tellingly(text: &[u8]) -> bool {
-    ends_as_in(&ENDS_OF_NAMES, text) | matches!(text.last(), Some(b'1' | b'2' | b'_' | b'-'))
-}
-
-/// A closer test. A suffix or a separator may follow the telling word.
-pub fn may_tell(name: &[u8]) -> bool {
-    (0..="_production_".len().min(name.len())).any(|tail| ends_as_in(&ENDS_OF_TELLING, &name[..name.len() - tail]))
+pub fn may_tell(text: &[u8]) -> bool {
+    let name = &text[..text.len() - usize::from(matches!(text.last(), Some(b'_' | b'-')))];
+    let words = words_ending(name);
+    let is_telling = |words: u64| words << 32 != 0;
+    // A suffix and a separator may follow the telling word.
+    let tails = || (1..="_production".len().min(name.len())).map(|tail| words_ending(&name[..name.len() - tail]));
+    words != 0 && (is_telling(words) || tails().any(is_telling))
 }
 
 /// What the name at the end of `text` says.

@@ -57,19 +57,23 @@ pub fn next_secret(text: &[u8], position: usize) -> Option<Secret> {
     }
 }
 
+/// How the phrases open that `private_key` and `command_forms` look for.
+const PHRASES: [[u8; 4]; 4] = [*b"BEGI", *b"Priv", *b"LS0t", *b"Unse"];
+
 /// A quick test that no detector would find anything at a word, as holds for most.
 #[inline]
 fn is_plain(text: &[u8], word: &Range<usize>) -> bool {
     let (Some(before), Some(opening)) = (text.get(word.start.wrapping_sub(1)), text[word.start..].first_chunk()) else {
         return false;
     };
-    let follows_escape = matches!(before, b'\\' | b'%');
-    let is_flag = matches!(opening[0], b'-' | b'_');
-    let opens_phrase = matches!(&opening[..4], b"BEGI" | b"Priv" | b"LS0t" | b"Unse");
-    let is_scheme = text[word.end..].starts_with(b"://");
-    let may_be_token =
-        providers::may_be_prefixed(opening) | providers::may_be_unprefixed(&text[word.start..], opening, word.len());
-    !(follows_escape | is_flag | opens_phrase | is_scheme | may_be_token | names::may_end_tellingly(&text[..word.end]))
+    let is_marked = matches!(before, b'\\' | b'%') || !Alphabet::Alnum.holds(opening[0]);
+    let opens_phrase = PHRASES.iter().any(|phrase| opening.starts_with(phrase));
+    !(is_marked
+        || opens_phrase
+        || text[word.end..].starts_with(b"://")
+        || providers::may_be_prefixed(opening)
+        || providers::may_be_unprefixed(&text[word.start..], opening, word.len())
+        || names::may_tell(&text[..word.end]))
 }
 
 /// The `n` of `\n` and the `3D` of `%3D` are no part of the word that follows them.

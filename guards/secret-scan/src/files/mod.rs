@@ -20,7 +20,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use guard_common::{Facts, FileKind, Look, Rule, Tool};
-use hookcell_sdk::shell::{Effects, Location, Site};
+use hookcell_sdk::shell::{Command, Effects, FileEffect, Line, Location, Site};
 use hookcell_sdk::{Action, ActionKind};
 
 use self::earlier::Earlier;
@@ -33,6 +33,9 @@ use crate::{
 
 /// How much of a path a reason quotes.
 const LONGEST_QUOTE: usize = 120;
+
+/// How many folders of one line are tried as missing.
+const MOST_FAILURES: usize = 4;
 
 /// What a call does with a file.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,11 +68,36 @@ pub fn concerns(facts: Facts<'_>, config: &Config, effects: &Effects, look: &dyn
             secret_files.iter().flat_map(|path| judge.of_shown(Use::Mention, path, Extent::AsSpelled, None)).collect()
         }
         (_, Some(Action { kind: ActionKind::Shell, command: Some(line), .. })) => {
-            shell::concerns(line, effects, &mut judge)
+            let mut concerns = shell::concerns(line, effects, &mut judge);
+            concerns.extend(if_cd_fails(line, facts.tool.map_or("", |tool| tool.name), effects, &mut judge));
+            concerns
         }
         (_, Some(action)) => of_file_tool(action, facts.tool, &judge),
         _ => Vec::new(),
     }
+}
+
+/// After a `cd` into a folder that is not there, the rest of the line may run where it was.
+fn if_cd_fails(text: &str, tool_name: &str, effects: &Effects, judge: &mut Judge<'_>) -> Vec<Concern> {
+    let takes_folders = |command: &Command| match command.likely_name() {
+        Some("git") => command.args.iter().any(|arg| matches!(arg.text(), "add" | "commit" | "grep")),
+        _ => Search::of_command(command).is_some_and(|search| search.may_meet_secret_files()),
+    };
+    let names_secret = |file: &FileEffect| file.target.location().is_some_and(|path| judge.kind_of(path).is_some());
+    let matters = || effects.script.commands.iter().any(takes_folders) || effects.files.iter().any(names_secret);
+    if effects.assumed_folders.is_empty() || !judge.look.has_files() || !matters() {
+        return Vec::new();
+    }
+    let (mut concerns, mut latest) = (Vec::new(), None);
+    for _ in 0..MOST_FAILURES {
+        let Effects { site, assumed_folders, .. } = latest.as_ref().unwrap_or(effects);
+        let Some(missing) = assumed_folders.iter().find(|folder| !judge.look.can_enter(folder)) else { break };
+        let effects = Line::of_tool(tool_name, text).effects(&site.clone().without(missing.clone()));
+        judge.earlier = Earlier::default();
+        concerns.extend(shell::concerns(text, &effects, judge));
+        latest = Some(effects);
+    }
+    concerns.into_iter().map(|concern| Concern { is_certain: false, ..concern }).collect()
 }
 
 /// Whether the call writes only to secret files.

@@ -33,6 +33,7 @@ pub enum Reach {
 }
 
 #[derive(Default)]
+#[allow(clippy::struct_excessive_bools, reason = "each is an option of its own")]
 pub struct Search {
     /// `None` if it is not known in advance.
     pattern: Option<Pattern>,
@@ -113,10 +114,10 @@ impl Search {
     }
 
     fn reach_as_git(&mut self, options: &Options, start: &str) {
-        self.reach = match () {
-            () if options.has("no-index") => Reach::All,
-            () if options.has("untracked") => Reach::NotIgnored,
-            () => Reach::Tracked,
+        self.reach = match (options.has("no-index"), options.has("untracked")) {
+            (true, _) => Reach::All,
+            (_, true) => Reach::NotIgnored,
+            _ => Reach::Tracked,
         };
         for path in std::mem::take(&mut self.roots).iter().map(Word::text).filter(|path| *path != "HEAD") {
             match git::excluded_by(path) {

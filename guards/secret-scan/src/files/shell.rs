@@ -91,7 +91,9 @@ impl Line<'_> {
         }
         // A name that is wholly unknown, as in `cat logs/$name`, points to no secret file.
         paths.retain(|(path, extent)| {
-            (*extent == Extent::AsSpelled || command.hidden_args || judge.kind_of(path).is_some())
+            (matches!(extent, Extent::AsSpelled | Extent::Adrift)
+                || command.hidden_args
+                || judge.kind_of(path).is_some())
                 && judge.may_lead_to_secret(path, search.as_ref())
         });
         let Some(usage) = paths.first().and_then(|_| self.fate(index, Source::Input)) else { return Vec::new() };
@@ -108,12 +110,14 @@ impl Line<'_> {
 /// `word` is `None` for what `xargs` adds. `targets` are all that it may stand for.
 fn extent_of<'a>(command: &Command, word: Option<&Word>, targets: impl IntoIterator<Item = &'a Target>) -> Extent {
     let is_anywhere = targets.into_iter().take(MOST_FOLLOWED).any(|target| *target == Target::Unknown);
-    if command.machine() != Machine::Local || is_anywhere || shows_revision(command) {
-        Extent::Elsewhere
-    } else if word.and_then(Word::pattern).is_some() && !matches!(command.likely_name(), Some("find" | "fd")) {
-        Extent::AsSpelled
-    } else {
-        Extent::AnyDepth
+    // `find` names a folder, and lists what lies deeper.
+    let is_spelled = word.and_then(Word::pattern).is_some() && !matches!(command.likely_name(), Some("find" | "fd"));
+    match (is_spelled, is_anywhere) {
+        _ if command.machine() != Machine::Local || shows_revision(command) => Extent::Elsewhere,
+        (true, false) => Extent::AsSpelled,
+        (true, true) => Extent::Adrift,
+        (false, false) => Extent::AnyDepth,
+        (false, true) => Extent::Elsewhere,
     }
 }
 

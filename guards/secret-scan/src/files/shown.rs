@@ -17,7 +17,9 @@ pub enum Extent {
     AsSpelled,
     /// Its last name may be at any depth, as `find` lists it.
     AnyDepth,
-    /// The files are not this disk's, or not for certain.
+    /// It is spelled out, but may start in a folder that is not known.
+    Adrift,
+    /// The files are not this disk's.
     Elsewhere,
 }
 
@@ -40,7 +42,8 @@ impl Judge<'_> {
         if !self.may_lead_to_secret(path, search) {
             return Vec::new();
         }
-        if extent == Extent::Elsewhere || !self.look.has_files() {
+        let is_adrift_secret = extent == Extent::Adrift && self.kind_of(path).is_some();
+        if extent == Extent::Elsewhere || is_adrift_secret || !self.look.has_files() {
             return Vec::from_iter(self.about(usage, path));
         }
         let name = path.names().last().map_or("", String::as_str);
