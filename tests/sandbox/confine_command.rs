@@ -474,3 +474,23 @@ fn accept_all_has_no_guard_do_without_a_secret_or_other_processes() {
         }
     }
 }
+
+#[test]
+fn a_name_with_a_calls_id_is_granted_or_done_without_by_its_pattern() {
+    let world = repository();
+    let line = "id=$(jq -r .tool_use_id); touch ~/.seen-$id .git/once-$id; true";
+    let shown = confine(world.user_settings(&before_tools([command(line)])), "--accept-all");
+    let outcome = world.outcome(&with(bash("ls"), json!({"tool_use_id": "toolu_7"})));
+    assert_eq!((&outcome["decision"], world.exists("~/.seen-toolu_7")), (&json!("pass"), true), "{shown:?}");
+}
+
+#[test]
+fn a_file_that_is_looked_for_and_written_only_at_times_is_proposed() {
+    let world = World::new();
+    world.write("~/.claude/kept", "");
+    let script = "d=$(echo ~/)$(echo Xclaude | tr X .)\nflag=\"$d/mode.txt\"\ncat \"$flag\" \"$d/other.txt\"\n! grep -q later || echo on >\"$flag\"";
+    world.write("~/hooks/mode.sh", script);
+    confine(world.user_settings(&on("Stop", [command("bash ~/hooks/mode.sh")])), "--accept-all");
+    let expected = json!({"read": ["~/.claude/other.txt"], "write": ["~/.claude/mode.txt*"]});
+    assert_eq!(capabilities(&world, USER, "Stop"), expected);
+}

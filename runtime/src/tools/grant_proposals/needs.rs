@@ -197,6 +197,12 @@ impl Needs {
         }
     }
 
+    /// Whether one writes a file of this name, maybe in a branch that no trial took.
+    pub fn has_script_that_writes(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        name.contains('.') && self.texts.values().any(|text| source::writes_name(&name, text))
+    }
+
     /// Reads the hook's line, and the scripts that it plainly starts.
     pub fn add_source(&mut self, handler: &CommandHandler, member: usize, places: &Places) {
         self.add_text(&handler.line(), true, handler, member, places);

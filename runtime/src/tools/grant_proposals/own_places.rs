@@ -30,6 +30,11 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[0-9a-f]{8}|[0-9]{4}|(?<=[-_.])[0-9]+(?=$|[-_.])").expect("the pattern is a constant")
 });
 
+/// Whether few other names start so.
+pub fn is_narrow(stem: &str) -> bool {
+    stem.chars().filter(char::is_ascii_alphanumeric).count() >= SHORTEST_STEM
+}
+
 pub struct OwnPlaces<'a> {
     places: &'a Places,
     off_limits: OffLimits,
@@ -172,6 +177,11 @@ impl<'a> OwnPlaces<'a> {
             && !self.unshared(path).into_iter().any(is_closed)
     }
 
+    /// For a last name that will differ next time.
+    pub fn pattern_if_varying(&self, path: &Path) -> Option<PathBuf> {
+        self.pattern(path, self.stem_if_varying(path)?)
+    }
+
     /// The start of a name that will differ next time.
     fn stem_if_varying<'p>(&self, part: &'p Path) -> Option<&'p str> {
         let name = part.file_name()?.to_str()?;
@@ -195,8 +205,8 @@ impl<'a> OwnPlaces<'a> {
                 && self.stem_if_varying(&path) != Some(stem)
         };
         let mut beside = part.parent()?.read_dir().into_iter().flatten().flatten();
-        let is_narrow = stem.chars().filter(char::is_ascii_alphanumeric).count() >= SHORTEST_STEM;
-        (is_narrow && !stem.contains('*') && !beside.any(is_anothers)).then(|| part.with_file_name(format!("{stem}*")))
+        (is_narrow(stem) && !stem.contains('*') && !beside.any(is_anothers))
+            .then(|| part.with_file_name(format!("{stem}*")))
     }
 
     fn folder_of(&self, part: &Path) -> Option<PathBuf> {

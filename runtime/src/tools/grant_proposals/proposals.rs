@@ -42,7 +42,7 @@ pub fn of(needs: &Needs, package: &Package<'_>, places: &Places) -> (Vec<Proposa
     proposer.add_unseen();
     proposer.add_reads(package.hooks.iter().all(|hook| hook.origin.source.is_in_project()));
     proposer.add_others();
-    let Proposer { mut proposals, mut closed, .. } = proposer;
+    let Proposer { mut proposals, mut closed, own, .. } = proposer;
 
     proposals.sort_by_key(|proposal| (proposal.grant.capability(), proposal.grant.entry(), !proposal.is_harmless));
     proposals.dedup_by(|a, b| a.grant == b.grant);
@@ -58,7 +58,13 @@ pub fn of(needs: &Needs, package: &Package<'_>, places: &Places) -> (Vec<Proposa
     let is_on_the_way = |path: &Path| !path.exists() && needs.writes.keys().any(|written| written.starts_with(path));
     for (hindrance, members) in needs.closed.values() {
         if hindrance.grant.is_some() || !is_on_the_way(hindrance.refusal.path.as_ref()) {
-            closed.push(Closed { hindrance: hindrance.clone(), members: members.clone() });
+            let (mut hindrance, path) = (hindrance.clone(), Path::new(&hindrance.refusal.path));
+            if hindrance.without() == places.spelling(path)
+                && let Some(pattern) = own.pattern_if_varying(path)
+            {
+                hindrance.refusal.without = Some(places.spelling(&pattern));
+            }
+            closed.push(Closed { hindrance, members: members.clone() });
         }
     }
     (proposals, closed)
@@ -129,7 +135,7 @@ impl Proposer<'_> {
                 .then(|| (base.join(&named.relative).components().collect(), is_written, named.relative.ends_with('/')))
         });
         let mut seen: Vec<(PathBuf, bool, bool)> = named.collect();
-        seen.extend(needs.missing.iter().map(|path| (path.clone(), false, false)));
+        seen.extend(needs.missing.iter().map(|path| (path.clone(), needs.has_script_that_writes(path), false)));
         seen.retain(|(path, ..)| !places.spelling(path).contains('*'));
         seen.sort();
         seen.dedup();

@@ -15,11 +15,18 @@ use crate::pipeline;
 
 /// A name that holds this is the session's, and so will differ each time.
 pub const ID: &str = "00000000-0000-4000-8000-0000c0f1de00";
+/// Likewise for a tool call and a subagent.
+const CALL_ID: &str = "00000000call";
+const AGENT_ID: &str = "00000000agent";
 const PROMPT: &str = "Fix the failing test.";
-/// Each is valid and untidy, as a formatter writes only a file that needs it.
+/// Each is valid and untidy, as a formatter writes only a file that needs it. The first two also have what guards of
+/// code object to.
 const FILES: [(&str, &str); 8] = [
-    ("example.ts", "export const  total = {a:1}  \nconsole.log( total )\n\n\n"),
-    ("example.py", "import sys,os\ntotal = {'a':1}  \nprint( total )\n\n\n"),
+    (
+        "example.ts",
+        "export const  total: any = {password:'hunter2hunter2'}  \nconsole.log( eval(total) ) // TODO\n\n\n",
+    ),
+    ("example.py", "import sys,os\ntotal = {'a':1}  \nprint( eval(sys.argv[1]) )\nos.system( 'ls' )  # TODO\n\n\n"),
     ("example.js", "const  total = {a:1}  \nconsole.log( total )\n\n\n"),
     ("example.json", "{\"a\":1,   \"b\":[1,2]}  \n\n\n"),
     ("example.md", "#  Notes\n* one  \n\n\n```\nprint( 1 )\n```\n\n\n"),
@@ -84,8 +91,8 @@ impl Session {
         let usage = json!({"input_tokens": 1200, "output_tokens": 80});
         for (role, content) in [
             ("user", json!(PROMPT)),
-            ("assistant", json!([{"type": "tool_use", "id": "call_1", "name": "Edit", "input": edit}])),
-            ("user", json!([{"type": "tool_result", "tool_use_id": "call_1", "content": "The file was changed."}])),
+            ("assistant", json!([{"type": "tool_use", "id": CALL_ID, "name": "Edit", "input": edit}])),
+            ("user", json!([{"type": "tool_result", "tool_use_id": CALL_ID, "content": "The file was changed."}])),
             ("assistant", json!([{"type": "text", "text": "Done."}])),
         ] {
             let message = json!({"role": role, "content": content, "usage": usage});
@@ -132,7 +139,7 @@ impl Session {
 
     /// Each in its forms, and with whether it is also seen before it is made. What tells most comes first.
     fn tool_calls(&self) -> Vec<(Vec<Value>, bool)> {
-        let call = |tool: &str, input: Value| json!({"tool_name": tool, "tool_input": input, "tool_use_id": "call_1"});
+        let call = |tool: &str, input: Value| json!({"tool_name": tool, "tool_input": input, "tool_use_id": CALL_ID});
         let mut changes = self.files.iter().zip(FILES).enumerate().map(|(index, (file, (_, text)))| {
             let file = file.to_string_lossy();
             let mut forms = vec![
@@ -184,7 +191,7 @@ fn own_fields(event: &str) -> Vec<Value> {
             .into(),
         Some(kind) if kind.is_tool_event() => vec![json!({"tool_name": "Bash", "tool_input": {"command": "ls"}})],
         _ => vec![json!({
-            "stop_hook_active": false, "last_assistant_message": "Done.", "agent_id": "a1", "agent_type": "general-purpose",
+            "stop_hook_active": false, "last_assistant_message": "Done.", "agent_id": AGENT_ID, "agent_type": "general-purpose",
         })],
     }
 }

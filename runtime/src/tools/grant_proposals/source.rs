@@ -1,11 +1,14 @@
 //! Reads a script's text for what no trial can show: the variables that it reads, the answers that it gives only at
 //! times, and the places that it writes in a branch that was not taken.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 use hookcell_protocol::{Grant, PathGrant};
+
+use crate::agents;
 
 /// What stands before a variable's name: in a shell, Python, Node and Ruby.
 #[rustfmt::skip]
@@ -23,7 +26,11 @@ const NAMING_THE_HOME: [&str; 3] = ["HOME", "home", "Home"];
 /// A longer line is a bundle's, in which neighbours have nothing to do with each other.
 const LONGEST_LINE: usize = 400;
 
-/// A path that starts with a hidden name.
+/// Each is looked for in every line.
+const MOST_BASES: usize = 32;
+
+/// A path that starts with a hidden name, or with the project's variable.
+#[derive(Clone)]
 pub struct NamedPath {
     /// From the home or the project. It ends where the text stops spelling it.
     pub relative: String,
@@ -73,28 +80,95 @@ fn leading_word(text: &str) -> &str {
 }
 
 pub fn paths(text: &str) -> Vec<NamedPath> {
-    /// Between the names of `join(".a", "b")` and `Path(".a") / "b"`.
-    static JOINT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"["']\)?\s*[,/]\s*["'`]"#).expect("the pattern is a constant"));
-    let is_code =
-        |line: &&str| line.len() <= LONGEST_LINE && !["#", "//", "*"].iter().any(|mark| line.starts_with(mark));
-    let lines: Vec<&str> = text.lines().map(str::trim).filter(is_code).collect();
-    let mut found = Vec::new();
-    for line in lines.iter().filter(|line| hidden_names(line).next().is_some()) {
-        // The mode of `open(".a/b", "w")` is no name.
-        let is_opened_to_write = WRITING_AFTER.iter().any(|mark| line.contains(mark));
-        let joined = if line.contains("open(") { (*line).into() } else { JOINT.replace_all(line, "/") };
-        for at in hidden_names(&joined) {
+    let lines = code_lines(text);
+    let project = NamedPath { relative: ".".into(), is_in_home: false, is_written: false };
+    // The variables that hold a path.
+    let (mut found, mut bases) = (Vec::new(), vec![(agents::PROJECT_VARIABLE.to_owned(), project)]);
+    for line in &lines {
+        let has_base = bases.iter().any(|(variable, _)| line.contains(variable));
+        if !has_base && hidden_names(line).next().is_none() {
+            continue;
+        }
+        let joined = with_names_joined(line);
+        let mut starts: Vec<(usize, Option<NamedPath>)> = Vec::new();
+        for (variable, base) in &bases {
+            starts.extend(names_below(variable, &joined).map(|at| (at, Some(base.clone()))));
+        }
+        let alone: Vec<usize> =
+            hidden_names(&joined).filter(|at| starts.iter().all(|(below, _)| below != at)).collect();
+        for (at, base) in starts.into_iter().chain(alone.into_iter().map(|at| (at, None))) {
             let (before, rest) = joined.split_at(at);
-            let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && !"._-/".contains(c)).unwrap_or(rest.len());
-            let is_written = is_opened_to_write
-                || is_written_between(before, "")
-                || assigned_variable(before).is_some_and(|variable| is_written_through(variable, &lines));
-            let is_in_home = before.ends_with("~/") || NAMING_THE_HOME.iter().any(|mark| before.contains(mark));
-            found.push(NamedPath { relative: rest[..end].into(), is_in_home, is_written });
+            let name = &rest[..rest.find(|c| !is_in_path(c)).unwrap_or(rest.len())];
+            let is_written = is_written_at(line, before, &lines);
+            let path = match base {
+                Some(base) => NamedPath { relative: format!("{}/{name}", base.relative), is_written, ..base },
+                None => {
+                    let is_in_home = before.ends_with("~/") || NAMING_THE_HOME.iter().any(|mark| before.contains(mark));
+                    NamedPath { relative: name.into(), is_in_home, is_written }
+                }
+            };
+            if let Some(variable) = assigned_variable(before).filter(|_| bases.len() < MOST_BASES) {
+                bases.push((variable.to_owned(), path.clone()));
+            }
+            found.push(path);
         }
     }
     found
+}
+
+/// Whether the text writes to a path that ends in this name.
+pub fn writes_name(name: &str, text: &str) -> bool {
+    if !text.contains(name) {
+        return false;
+    }
+    let lines = code_lines(text);
+    lines.iter().any(|line| {
+        line.match_indices(name).any(|(at, _)| {
+            let (before, after) = (&line[..at], &line[at + name.len()..]);
+            before.ends_with(['"', '\'', '`', '/'])
+                && !after.starts_with(is_in_path)
+                && is_written_at(line, before, &lines)
+        })
+    })
+}
+
+fn code_lines(text: &str) -> Vec<&str> {
+    let is_code =
+        |line: &&str| line.len() <= LONGEST_LINE && !["#", "//", "*"].iter().any(|mark| line.starts_with(mark));
+    text.lines().map(str::trim).filter(is_code).collect()
+}
+
+fn is_in_path(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || "._-/".contains(letter)
+}
+
+/// With a slash between the names of `join(".a", "b")` and `Path(".a") / "b"`.
+fn with_names_joined(line: &str) -> Cow<'_, str> {
+    static JOINT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"["']\)?\s*[,/]\s*["'`]"#).expect("the pattern is a constant"));
+    // The mode of `open(".a/b", "w")` is no name.
+    if line.contains("open(") { line.into() } else { JOINT.replace_all(line, "/") }
+}
+
+/// Where a name starts in `$DIR/name`, `DIR / "name"` and `join(DIR, "name")`.
+fn names_below<'a>(variable: &'a str, line: &'a str) -> impl Iterator<Item = usize> {
+    line.match_indices(variable).filter_map(move |(at, _)| {
+        let before = &line[..at];
+        let after = line[at + variable.len()..].trim_start_matches(['}', '"']);
+        let joints: &[char] = if before.ends_with("join(") { &[','] } else { &['/'] };
+        let quoted =
+            after.trim_start().strip_prefix(joints).and_then(|rest| rest.trim_start().strip_prefix(['"', '\'', '`']));
+        let name = quoted.or(after.strip_prefix('/').filter(|_| before.ends_with(['$', '{'])))?;
+        let is_whole_word = !before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        (is_whole_word && name.starts_with(is_in_path)).then_some(line.len() - name.len())
+    })
+}
+
+/// Whether the path that follows `before` in this line is written, there or through a variable.
+fn is_written_at(line: &str, before: &str, lines: &[&str]) -> bool {
+    WRITING_AFTER.iter().any(|mark| line.contains(mark))
+        || is_written_between(before, "")
+        || assigned_variable(before).is_some_and(|variable| is_written_through(variable, lines))
 }
 
 /// Where a word starts with a dot and a letter, and is no method or extension.
@@ -159,6 +233,13 @@ mod tests {
             ("const dir = path.join(os.homedir(), '.foo', 'runs');\nfs.mkdirSync(dir)", "~/.foo/runs"),
             ("state = Path.home() / \".foo\" / \"s.json\"\nstate.write_text(x)", "~/.foo/s.json"),
             ("with open('.foo/n', 'a') as file:", ".foo/n"),
+        ] {
+            assert_eq!(written(text), [expected], "{text}");
+        }
+        for (text, expected) in [
+            ("D = Path.home() / '.a'\nLOG = D / 'b.log'\nLOG.write_text(x)", "~/.a/b.log"),
+            ("const d = join(homedir(), '.a');\nconst f = join(d, '.on');\nfs.writeFileSync(f, x)", "~/.a/.on"),
+            ("D=\"$CLAUDE_PROJECT_DIR/audit\"\nmkdir -p \"$D\"", "./audit"),
         ] {
             assert_eq!(written(text), [expected], "{text}");
         }

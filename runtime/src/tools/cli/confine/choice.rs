@@ -12,7 +12,7 @@ use super::super::{describe, terminal};
 use crate::base::text;
 use crate::model::{Hindrance, Hook, Without};
 use crate::os::{Places, files};
-use crate::tools::grant_proposals::{Closed, Members, Package, Proposal, is_credential};
+use crate::tools::grant_proposals::{Closed, Members, Package, Proposal, is_credential, is_narrow};
 
 /// More questions about single paths than this would not be read.
 const MOST_ASKED: usize = 10;
@@ -157,15 +157,18 @@ fn may_blind(entry: &str) -> bool {
 }
 
 /// As an entry, a folder as wide as the project, the home or `~/.config` would also quieten every later refusal there. So would a
-/// pattern, which a hook can choose as a file's name.
+/// wide pattern, which a hook can choose as a file's name.
 fn holds_everything(entry: &str, places: &Places) -> bool {
+    if entry.contains('*') {
+        let stem = entry.strip_suffix('*').filter(|stem| !stem.contains('*')).and_then(|stem| stem.rsplit('/').next());
+        return !stem.is_some_and(is_narrow);
+    }
     let folder = files::resolve(&files::absolute(entry, &places.root, &places.home));
     let is_near_the_top = folder.parent().is_some_and(|above| above == places.home || above.parent().is_none());
     (is_near_the_top && folder.is_dir())
         || places.home.starts_with(&folder)
         || places.root.starts_with(&folder)
         || crate::grants::off_limits::is_agent_folder(&folder)
-        || entry.contains('*')
 }
 
 /// Hosted hooks with the same command share an entry, and so do a package's with the same name.
