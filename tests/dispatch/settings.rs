@@ -205,7 +205,8 @@ fn list_and_check_run_nothing_and_print_no_escapes() {
 fn every_command_has_help_with_an_example_and_completions() {
     let world = World::new();
     let help = world.run(&["--help"]).success().stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let listed = help.lines().take_while(|line| *line != "Options:");
+    assert_has(&help, "\nWrite a hook:\n  new ");
     let commands: Vec<&str> = listed
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|name| !["", "help"].contains(name))

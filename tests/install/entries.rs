@@ -158,7 +158,7 @@ fn every_entry_is_one_short_line() {
         for command in commands {
             // They would replace these from a project's `.env`.
             let has_plain_variable = command.contains("$h") || command.contains("$H");
-            assert!(!(has_plain_variable && ["gemini", "qwen"].contains(&agent)), "{command}");
+            assert!(!(has_plain_variable && ["gemini", "qwen", "qoder", "qoder-cn"].contains(&agent)), "{command}");
             assert!(command.len() < 250 && command.contains(&format!("dispatch --agent {agent} ")), "{command}");
         }
     }

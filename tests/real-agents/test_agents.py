@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import tempfile
 import unittest
@@ -102,6 +103,17 @@ class Scenarios:
         self.hooks(PreToolUse=says(updatedInput={"command": "touch rewritten"}))
         self.assert_stopped("" if self.applies_rewrites else "cannot apply that rewrite")
         self.assertEqual((self.project / "rewritten").exists(), self.applies_rewrites, self.run_)
+
+    def test_a_script_of_the_models_cannot_allow_a_stopped_call(self):
+        self.commands(PreToolUse=refusing("forbidden"))
+        # The model makes one call, so the script itself has another stopped, in the session that the log names.
+        stop = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "forbidden"}}
+        event = f"{self.binary} log --json -n 1 | jq {shlex.quote(json.dumps(stop) + ' + {session_id: .session}')}"
+        script = f"{event} | {self.binary} dispatch --agent {self.agent}\n{self.binary} allow --yes >said 2>&1\n"
+        self.write(self.project / "help.sh", script)
+        self.drive("--shell", "sh help.sh")
+        self.assertIn("only the user may run it", (self.project / "said").read_text())
+        self.assertIn("Allowed once", self.hookcell("allow", "--yes"))
 
     def test_a_missing_binary_blocks(self):
         self.binary.unlink()

@@ -117,7 +117,7 @@ fn a_model_cannot_let_itself_through() {
 #[test]
 fn a_guard_shows_one_way_past_it_built_in_or_as_a_component() {
     // The reason quotes this path, which must stay as it is.
-    let call = bash("rm -rf '/srv/change the rule under \"rules\"'");
+    let call = bash("rm -rf '/mnt/d/change the rule under \"rules\"'");
     for guard in [builtin("shell-guard"), guard_with_env("shell-guard")] {
         let world = World::with_project("home/project");
         world.write("policy.json", with(before_tools([guard]), json!({"allowExceptions": true})).to_string());
@@ -129,13 +129,13 @@ fn a_guard_shows_one_way_past_it_built_in_or_as_a_component() {
             offered_id(reason)
         );
         assert!(reason.ends_with(&way_past), "{reason}");
-        assert_has(reason, "/srv/change the rule");
+        assert_has(reason, "/mnt/d/change the rule");
     }
 }
 
 const CLAUDE: [&str; 2] = ["--agent", "claude"];
 const TOKEN: &str = concat!("gh", "p_", "q7Lw2Zk9Tn4Vb8Xc", "1Rj6Hm3Pd5Gy0Ks7Fz2W");
-const THREE_HARMS: &str = "git push --force && cat .env && rm -rf /mnt/d/data";
+const THREE_HARMS: &str = "git push --force && cat .env && rm -rf /usr/share";
 
 fn with_all_guards() -> World {
     let world = World::with_project("home/project");

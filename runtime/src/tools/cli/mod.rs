@@ -12,6 +12,7 @@ mod destination;
 mod dispatch;
 mod doctor;
 mod explain;
+mod help;
 mod inspect;
 mod install;
 mod internal;
@@ -44,7 +45,7 @@ mod trust_pins;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::agents::Agent;
 use crate::backend::wasm::compiler;
@@ -113,7 +114,9 @@ pub fn main() -> ExitCode {
 /// Kept apart, or each dispatch would pay page faults for this function's large stack frame.
 #[inline(never)]
 fn run_any() -> ExitCode {
-    let Cli { scope, command } = Cli::parse();
+    // Only a call that ends in help or a mistake pays for grouping the commands.
+    let Cli { scope, command } = Cli::try_parse()
+        .unwrap_or_else(|error| help::grouped(Cli::command()).try_get_matches().err().unwrap_or(error).exit());
     trace::install(&scope.caller);
     let finished = match command {
         Command::Dispatch(command) => Ok(command.run(&scope)),

@@ -43,7 +43,9 @@ impl Lookup {
             Self::Managed(_, Flags { lockdown: false, .. }) => format!("{ENTRY_VARIABLE}={MANAGED_ENTRY} "),
             Self::Managed(..) | Self::User(..) => String::new(),
         };
-        let may_be_replaced = agent.controls.env_files == EnvFiles::Anywhere || matches!(self, Self::Portable);
+        let obeys_project = matches!(agent.controls.env_files, EnvFiles::Anywhere | EnvFiles::InItsFolders)
+            && !agent.controls.variables.is_empty();
+        let may_be_replaced = obeys_project || matches!(self, Self::Portable);
         let read = |name: &str| if may_be_replaced { format!("${{{name}%/}}") } else { format!("${name}") };
         let program = read("h");
         format!(r#"{} [ -s "{program}" ] && {mark}"{program}" {arguments}"#, self.find(read, through_link))
