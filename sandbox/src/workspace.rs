@@ -49,7 +49,7 @@ impl Workspace {
     }
 
     pub(crate) fn is_in_project(&self, path: &Path) -> bool {
-        self.has_project && path.starts_with(&self.root)
+        self.has_project && crate::os::files::lies_in(path, &self.root)
     }
 }
 

@@ -78,11 +78,17 @@ pub fn environment(granted: &[String], folders: &PrivateFolders, view: &View) ->
     variables
 }
 
-/// The module that a file in Python's lasting cache was compiled from. The cache repeats the module's whole path.
+/// For a path in Python's lasting cache, the one in the modules' own folder. The cache repeats that folder's whole path.
+pub fn beside_module(path: &Path, folders: &PrivateFolders) -> Option<PathBuf> {
+    let cache = folders.lasting_cache().filter(|cache| files::lies_in(path, cache))?;
+    Some(Path::new("/").join(path.strip_prefix(cache).ok()?.strip_prefix(BYTECODE).ok()?))
+}
+
+/// The module that a file in that cache was compiled from.
 pub fn source_of_bytecode(path: &Path, folders: &PrivateFolders) -> Option<PathBuf> {
-    let inside = path.strip_prefix(folders.lasting_cache()?).ok()?.strip_prefix(BYTECODE).ok()?;
-    let (module, _) = inside.file_name()?.to_str()?.split_once('.')?;
-    Some(files::resolve(&Path::new("/").join(inside).with_file_name(format!("{module}.py"))))
+    let beside = beside_module(path, folders)?;
+    let (module, _) = beside.file_name()?.to_str()?.split_once('.')?;
+    Some(files::resolve(&beside.with_file_name(format!("{module}.py"))))
 }
 
 /// A `.env` that Python's dotenv could find, above a script or the working folder, and that may not be read.

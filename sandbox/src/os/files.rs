@@ -9,6 +9,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::Mode;
 
+use super::system;
 use crate::limits::Size;
 
 /// Links followed in one path, as in Linux.
@@ -37,13 +38,45 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
+/// Whether the path is absolute, and has no `.`, no `..`, and no slash too many.
+pub(crate) fn is_normal(path: &Path) -> bool {
+    let Some(names) = path.as_os_str().as_encoded_bytes().strip_prefix(b"/") else { return false };
+    names.split(|byte| *byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
+}
+
+/// The answer of [`Path::starts_with`], several times faster. Each file that a hook opens takes dozens of these.
+pub(crate) fn lies_in(path: &Path, folder: &Path) -> bool {
+    let (ours, theirs) = (path.as_os_str().as_encoded_bytes(), folder.as_os_str().as_encoded_bytes());
+    let same = ours.iter().zip(theirs).take_while(|(one, other)| one == other).count();
+    let is_in_name = |rest: &[u8]| !matches!(rest, [] | [b'/', ..] | [b'.'] | [b'.', b'/', ..]);
+    match (&ours[same..], &theirs[same..]) {
+        ([] | [b'/', ..], []) => true,
+        (rest, other) if is_in_name(rest) && is_in_name(other) => false,
+        _ => path.starts_with(folder),
+    }
+}
+
 /// Where an absolute path leads, whether or not it exists yet. Dangling links are followed too.
 pub fn resolve(path: &Path) -> PathBuf {
-    resolve_noting(path, |_, _| {})
+    if has_no_link(path) { path.to_owned() } else { follow_links(path, |_, _| {}) }
+}
+
+/// One look at the whole path is quicker than one at each name. In doubt, it has one.
+fn has_no_link(path: &Path) -> bool {
+    is_normal(path) && matches!(system::handle_without_links(path), Ok(_) | Err(rustix::io::Errno::NOENT))
 }
 
 /// Like [`resolve`], telling `visit` each name on the way, and whether it is a link.
 pub fn resolve_noting(path: &Path, mut visit: impl FnMut(&Path, bool)) -> PathBuf {
+    if !has_no_link(path) {
+        return follow_links(path, visit);
+    }
+    let steps: Vec<&Path> = path.ancestors().collect();
+    steps.into_iter().rev().skip(1).for_each(|step| visit(step, false));
+    path.to_owned()
+}
+
+fn follow_links(path: &Path, mut visit: impl FnMut(&Path, bool)) -> PathBuf {
     let mut pending = names_reversed(path);
     let mut resolved = PathBuf::from("/");
     let mut links = 0;
@@ -127,4 +160,23 @@ pub fn drop_set_id(file: impl AsFd) -> rustix::io::Result<()> {
         rustix::fs::fchmod(file, mode - Mode::SUID - Mode::SGID)?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lies_in_agrees_with_the_standard_library() {
+        let spell = |length: u32, number: usize| -> PathBuf {
+            (0..length).map(|place| ['/', '.', 'a', 'b'][number >> (2 * place) & 3]).collect::<String>().into()
+        };
+        let all = (0..5).flat_map(|length| (0..4_usize.pow(length)).map(move |number| spell(length, number)));
+        let paths: Vec<PathBuf> = all.flat_map(|path| [Path::new("/a").join(&path), path]).collect();
+        for path in &paths {
+            for folder in &paths {
+                assert_eq!(lies_in(path, folder), path.starts_with(folder), "{path:?} in {folder:?}");
+            }
+        }
+    }
 }

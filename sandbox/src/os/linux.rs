@@ -30,6 +30,11 @@ pub fn path_of(file: &File, _name: PathBuf) -> PathBuf {
     format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
+/// A handle that opens nothing. It fails if any name on the way is a link.
+pub(crate) fn handle_without_links(path: &Path) -> rustix::io::Result<OwnedFd> {
+    fs::openat2(fs::CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), fs::ResolveFlags::NO_SYMLINKS)
+}
+
 /// Becomes readable when the child exits. `None` if the system has no such thing.
 pub(crate) fn exit_notice(child: Pid) -> Option<OwnedFd> {
     rustix::process::pidfd_open(child, PidfdFlags::empty()).ok()

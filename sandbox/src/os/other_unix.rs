@@ -33,6 +33,11 @@ pub fn path_of(_file: &File, name: PathBuf) -> PathBuf {
     name
 }
 
+/// The caller must go name by name.
+pub(crate) fn handle_without_links(_path: &Path) -> rustix::io::Result<OwnedFd> {
+    Err(rustix::io::Errno::NOSYS)
+}
+
 /// There is none, so the caller must keep asking.
 pub(crate) fn exit_notice(_child: Pid) -> Option<OwnedFd> {
     None

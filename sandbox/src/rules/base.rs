@@ -7,7 +7,7 @@ use hookcell_protocol::names::fold;
 
 use super::{Lazy, OffLimits, Want};
 use crate::Workspace;
-use crate::os::files;
+use crate::os::files::{self, lies_in};
 
 /// Starts the name of each confined program's temp folder and, after a dot, of a staged file. No hook sees another's.
 pub const TEMP_PREFIX: &str = "hookcell-private-";
@@ -85,25 +85,23 @@ impl BaseReach {
         system.chain(own.chain(&*self.toolchains).map(PathBuf::as_path))
     }
 
-    pub(crate) fn allows(&self, path: &Path, want: Want, off_limits: &OffLimits) -> bool {
-        if let Some(folder) = self.private.iter().find(|folder| path.starts_with(folder)) {
+    pub(crate) fn allows(&self, path: &Path, want: Want, is_secret: impl FnOnce() -> bool) -> bool {
+        if let Some(folder) = self.private.iter().find(|folder| lies_in(path, folder)) {
             return path != folder || !matches!(want, Want::Remove | Want::Replace);
         }
-        !want.changes() && self.holds(path) && !has_secret_name(path, off_limits)
+        !want.changes() && self.holds(path) && !is_secret()
     }
 
     fn holds(&self, path: &Path) -> bool {
-        if self.scripts.iter().any(|script| script == path) || self.package.iter().any(|own| path.starts_with(own)) {
+        if self.scripts.iter().any(|script| script == path) || self.package.iter().any(|own| lies_in(path, own)) {
             return true;
         }
-        let excluded = self.excluded.iter().find(|folder| path.starts_with(folder));
-        if let Some(toolchain) = self.toolchains.iter().find(|toolchain| path.starts_with(toolchain)) {
+        let excluded = self.excluded.iter().find(|folder| lies_in(path, folder));
+        if let Some(toolchain) = self.toolchains.iter().find(|toolchain| lies_in(path, toolchain)) {
             return excluded.is_none_or(|excluded| toolchain.starts_with(excluded));
         }
-        // Bytes compare several times faster than paths, and this runs for most files that a program opens.
-        let below = |folder: &&str| path.as_os_str().as_encoded_bytes().strip_prefix(folder.as_bytes());
-        let lies_in = |folders: &[&str]| folders.iter().filter_map(below).any(|rest| matches!(rest, [] | [b'/', ..]));
-        excluded.is_none() && (lies_in(PROGRAM_FOLDERS) || (lies_in(MIXED_FOLDERS) && is_public(path)))
+        let is_in = |folders: &[&str]| folders.iter().any(|folder| lies_in(path, folder.as_ref()));
+        excluded.is_none() && (is_in(PROGRAM_FOLDERS) || (is_in(MIXED_FOLDERS) && is_public(path)))
     }
 }
 
@@ -153,7 +151,7 @@ fn is_public(path: &Path) -> bool {
 }
 
 /// Certificates are called `*.pem` as keys are, and every program that uses TLS reads them.
-fn has_secret_name(path: &Path, off_limits: &OffLimits) -> bool {
+pub(super) fn has_secret_name(path: &Path, off_limits: &OffLimits) -> bool {
     let is_certificate = |part: &Path| {
         let text = fold(part).to_string_lossy().into_owned();
         let name = text.rsplit('/').next().unwrap_or_default();

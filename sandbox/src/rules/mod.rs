@@ -14,7 +14,7 @@ mod system_network;
 mod tool_settings;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use hookcell_protocol::names::fold;
@@ -28,7 +28,7 @@ use self::path_glob::PathGlobs;
 use self::reach::GrantedPath;
 pub(crate) use self::reach::STATE;
 pub use self::reach::{EventFiles, Reach, Scripts, is_log_name};
-use crate::os::files;
+use crate::os::files::{self, lies_in};
 use crate::{Denial, Workspace};
 
 const NEVER_VISIBLE: [&str; 3] = ["/proc", "/sys", "/dev"];
@@ -77,13 +77,49 @@ pub struct PathRules {
     protected: OnceLock<Vec<ListedName>>,
     gits: OnceLock<Vec<PathBuf>>,
     git_files: OnceLock<git::Files>,
+    /// A folder with no secret's name in its path. The next file is most often in it or near it.
+    plain_folder: Mutex<PathBuf>,
 }
 
 impl PathRules {
     /// `hidden` is the `hide` grant. No grant makes `own_files` writable. From the deadline on, all is refused.
     pub fn new(reach: Reach, hidden: Option<Arc<PathGlobs>>, own_files: Arc<[PathBuf]>, deadline: Instant) -> Self {
-        let (own_state, secrets, protected, gits, git_files) = Default::default();
-        Self { reach, hidden, own_files, deadline, own_state, secrets, protected, gits, git_files }
+        let (own_state, secrets, protected, gits, git_files, plain_folder) = Default::default();
+        Self { reach, hidden, own_files, deadline, own_state, secrets, protected, gits, git_files, plain_folder }
+    }
+
+    /// Does now what the first read in a grant would have to.
+    pub(crate) fn prepare_for_reading(&self) {
+        self.secrets();
+        self.git_files();
+    }
+
+    /// Whether a command may read the path without any grant, as a part of the system or of a toolchain.
+    pub(crate) fn is_installed(&self, path: &Path) -> bool {
+        let Some(base) = &self.reach.base else { return false };
+        let mut own = base.private_folders().iter().chain(&base.package).chain(&self.reach.own_folders);
+        !own.any(|folder| lies_in(path, folder)) && self.base_allows(base, path, Want::Read)
+    }
+
+    fn base_allows(&self, base: &base::BaseReach, path: &Path, want: Want) -> bool {
+        base.allows(path, want, || !self.has_plain_names(path) && base::has_secret_name(path, self.off_limits()))
+    }
+
+    /// Whether no name in the path is a secret's.
+    fn has_plain_names(&self, path: &Path) -> bool {
+        let mut known = self.plain_folder.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut unknown = path.ancestors().take_while(|name| !lies_in(&known, name));
+        let is_plain = !unknown.any(|name| self.off_limits().is_secret(name));
+        if is_plain && let Some(folder) = path.parent() {
+            folder.clone_into(&mut known);
+        }
+        is_plain
+    }
+
+    /// The secrets' names in the path, as far as they count.
+    fn secret_names<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a Path> {
+        let names = (!self.has_plain_names(path)).then(|| self.names_that_count(path));
+        names.into_iter().flatten().filter(|name| self.off_limits().is_secret(name))
     }
 
     pub(crate) fn workspace(&self) -> &Workspace {
@@ -117,13 +153,13 @@ impl PathRules {
                 _ => Err(Denial::NotWritable),
             };
         }
-        if want == Want::Cross && self.workspace().root.starts_with(path) {
+        if want == Want::Cross && lies_in(&self.workspace().root, path) {
             return Ok(());
         }
         if let Some(base) = &self.reach.base {
             let mut own_folders = base.private_folders().iter().chain(&base.package);
-            let leads_to_own = want == Want::Cross && own_folders.any(|own| own.starts_with(path));
-            if leads_to_own || base.allows(path, want, self.off_limits()) {
+            let leads_to_own = want == Want::Cross && own_folders.any(|own| lies_in(own, path));
+            if leads_to_own || self.base_allows(base, path, want) {
                 return Ok(());
             }
         }
@@ -135,8 +171,7 @@ impl PathRules {
             return Ok(());
         }
         // A program can look any name up for itself, so only hidden ones bar its way.
-        let is_plain_name =
-            || !self.names_that_count(path).any(|name| self.off_limits().is_secret(name)) && !self.is_hidden(path);
+        let is_plain_name = || self.secret_names(path).next().is_none() && !self.is_hidden(path);
         if want == Want::Cross && self.reach.base.is_some() && is_plain_name() {
             return Ok(());
         }
@@ -217,13 +252,10 @@ impl PathRules {
     }
 
     fn is_never_visible(&self, folded: &Path) -> bool {
-        let is_private = |name: &std::ffi::OsStr| {
-            let name = name.as_encoded_bytes();
-            name.strip_prefix(b".").unwrap_or(name).starts_with(TEMP_PREFIX.as_bytes())
-        };
-        NEVER_VISIBLE.iter().any(|folder| folded.starts_with(folder))
-            || folded.iter().any(is_private)
-            || folded.starts_with(self.own_state.get_or_init(|| fold(&files::resolve(&self.workspace().state))))
+        let is_private = |name: &[u8]| name.strip_prefix(b".").unwrap_or(name).starts_with(TEMP_PREFIX.as_bytes());
+        NEVER_VISIBLE.iter().any(|folder| lies_in(folded, folder.as_ref()))
+            || folded.as_os_str().as_encoded_bytes().split(|byte| *byte == b'/').any(is_private)
+            || lies_in(folded, self.own_state.get_or_init(|| fold(&files::resolve(&self.workspace().state))))
     }
 
     /// Whether the path is, or lies in, a secret that `grant` does not spell.
@@ -235,17 +267,14 @@ impl PathRules {
             Some(grant) if spelled == Some(&grant.path) => spelled,
             _ => None,
         };
-        for name in self.names_that_count(path) {
-            let is_spelled = spelled_without_links.is_some_and(|spelled| spelled.starts_with(name));
-            if self.off_limits().is_secret(name) && !is_spelled {
-                return true;
-            }
+        if self.secret_names(path).any(|name| !spelled_without_links.is_some_and(|spelled| spelled.starts_with(name))) {
+            return true;
         }
-        for secret in self.secrets() {
+        for secret in self.secrets().iter().filter(|secret| self.lies_in(secret, path, folded)) {
             let spells_name = spelled.is_some_and(|spelled| spelled.starts_with(&secret.name));
             let spells_target =
                 || spelled_without_links.is_some_and(|spelled| fold(spelled).starts_with(&secret.target));
-            if self.lies_in(secret, path, folded) && !spells_name && !spells_target() {
+            if !spells_name && !spells_target() {
                 return true;
             }
         }
@@ -297,7 +326,7 @@ impl PathRules {
             let is_opened =
                 Some(&listed.target) == opened_target.as_ref() && off_limits.agent_folders.holds(&listed.name);
             // Nothing moves to a name above a listed one: another hook could swap the file for a folder as it moves.
-            let would_hold_it = want == Want::Replace && listed.target.starts_with(folded);
+            let would_hold_it = want == Want::Replace && lies_in(&listed.target, folded);
             if would_hold_it || (!is_opened && self.lies_in(listed, path, folded)) {
                 return true;
             }
@@ -352,7 +381,7 @@ impl PathRules {
                 && !listed.name.starts_with(project)
                 && project.parent().is_some_and(|above| fold(above).starts_with(&listed.target))
         };
-        folded.starts_with(&listed.target) && !self.workspace().project().is_some_and(is_around)
+        lies_in(folded, &listed.target) && !self.workspace().project().is_some_and(is_around)
     }
 }
 

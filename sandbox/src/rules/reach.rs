@@ -9,7 +9,7 @@ use hookcell_protocol::{Capabilities, Grant, NamePattern, PathGrant};
 use super::base::BaseReach;
 use super::{Lazy, OffLimits, git, listed, path_glob};
 use crate::Workspace;
-use crate::os::files;
+use crate::os::files::{self, lies_in};
 
 /// Where `@state` appears to the guest.
 pub const STATE: &str = "/state";
@@ -79,7 +79,7 @@ impl GrantedPath {
                 pattern.covers(folder, path) && (!self.single_file || path.parent() == Some(folder))
             }
             None if self.single_file => path == self.path,
-            None => path.starts_with(&self.path),
+            None => lies_in(path, &self.path),
         }
     }
 
@@ -210,7 +210,7 @@ impl Reach {
 
     /// Whether the path lies in a confined program's own temp or state folder.
     pub(crate) fn is_private(&self, path: &Path) -> bool {
-        self.base.iter().flat_map(|base| base.private_folders()).any(|folder| path.starts_with(folder))
+        self.base.iter().flat_map(|base| base.private_folders()).any(|folder| lies_in(path, folder))
     }
 
     /// For a run that finds out what a hook needs. Not even a spelled secret can be read in it.

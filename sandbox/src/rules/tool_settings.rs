@@ -1,5 +1,7 @@
 //! Which readable files may hold credentials among their settings. `docs/security.md` repeats the names.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -7,6 +9,7 @@ use hookcell_protocol::names::NameList;
 
 use super::credentials::Format;
 use super::{GrantedPath, PathRules, git};
+use crate::os::files::lies_in;
 
 /// These count outside the project, whose own files a hook is there to check.
 #[rustfmt::skip]
@@ -29,8 +32,14 @@ const OF_TOOLS: &[(Format, &[&str])] = &[
 ];
 /// These count anywhere.
 const OF_GIT: &[&str] = &["*gitconfig", ".gitconfig*", "gitconfig.d/*", "git/config", ".gitmodules", ".lfsconfig"];
+/// How the name of a repository's folder ends.
+const GIT_FOLDER: &[u8] = b".git/";
 
 impl PathRules {
+    pub(super) fn git_files(&self) -> &git::Files {
+        self.git_files.get_or_init(|| git::Files::of(self.workspace()))
+    }
+
     /// How to find the credentials in the file at `path`, unless it has none by its name, or a grant spells it.
     pub(crate) fn format_with_credentials(&self, path: &Path) -> Option<Format> {
         let format = self.format_by_name(path).or_else(|| self.format_by_use(path))?;
@@ -52,12 +61,16 @@ impl PathRules {
         if GIT.holds(path) {
             return Some(Format::Git);
         }
-        let is_git_folder = |folder: &&Path| folder.as_os_str().as_encoded_bytes().ends_with(b".git");
-        if let Some(format) = path.ancestors().skip(1).find(is_git_folder).and_then(|top| in_git_folder(path, top)) {
+        let bytes = path.as_os_str().as_encoded_bytes();
+        let top = bytes.windows(GIT_FOLDER.len()).rposition(|piece| piece == GIT_FOLDER);
+        let top = top.map(|at| Path::new(OsStr::from_bytes(&bytes[..at + GIT_FOLDER.len()])));
+        if let Some(format) = top.and_then(|top| in_git_folder(path, top)) {
             return Some(format);
         }
-        let (format, _) = TOOLS.iter().find(|(_, names)| names.holds(path))?;
-        (!self.workspace().is_in_project(path)).then_some(*format)
+        if self.workspace().is_in_project(path) {
+            return None;
+        }
+        TOOLS.iter().find(|(_, names)| names.holds(path)).map(|(format, _)| *format)
     }
 
     /// Git's settings may include a file of any name. Only a hook that uses a grant pays for finding those.
@@ -65,11 +78,11 @@ impl PathRules {
         if !self.reach.reads_freely && !self.reach.grants.iter().any(|grant| grant.covers(path)) {
             return None;
         }
-        let used = self.git_files.get_or_init(|| git::Files::of(self.workspace()));
+        let used = self.git_files();
         if used.settings.iter().any(|file| file == path) {
             return Some(Format::Git);
         }
-        in_git_folder(path, used.folder.as_deref()?)
+        in_git_folder(path, used.folder.as_deref().filter(|folder| lies_in(path, folder))?)
     }
 }
 

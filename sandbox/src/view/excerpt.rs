@@ -27,7 +27,9 @@ impl View {
     /// `None` for any other file, for one that may be read whole, and for one that is no JSON object.
     pub(crate) fn excerpt(&self, given: &Path) -> Option<Excerpt> {
         let listed = &self.rules.off_limits().partly_shown;
-        let mut named = listed.iter().filter(|file| file.path.file_name() == given.file_name()).peekable();
+        let name = given.file_name()?;
+        let ends_alike = |own: &Path| own.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes());
+        let mut named = listed.iter().filter(|file| ends_alike(&file.path) && file.path.ends_with(name)).peekable();
         named.peek()?;
         let path = files::resolve(given);
         // The user's file may be a link. The project's could lead to any other.

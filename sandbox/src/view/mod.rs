@@ -159,7 +159,8 @@ impl View {
         /// Libraries there look at the terminal and the like, which decides nothing for the hook.
         const LIBRARY_FOLDERS: [&str; 3] = ["node_modules", "site-packages", "vendor"];
         let is_library = |inside: &Path| inside.iter().any(|name| LIBRARY_FOLDERS.iter().any(|known| name == *known));
-        let mut inside_own = self.rules.reach.own_folders.iter().filter_map(|folder| path.strip_prefix(folder).ok());
+        let around = self.rules.reach.own_folders.iter().filter(|folder| files::lies_in(path, folder));
+        let mut inside_own = around.filter_map(|folder| path.strip_prefix(folder).ok());
         if inside_own.any(|inside| !is_library(inside)) && !self.is_private(path) {
             self.refusals().note_own_file(path);
         }

@@ -13,6 +13,7 @@ use rustix::io::Errno;
 
 use super::{Descriptors, View};
 use crate::os::files::{self, MAX_LINKS, MAX_PATH_BYTES};
+use crate::os::system;
 use crate::{FileError, Want};
 
 /// Each level holds a descriptor during the walk.
@@ -70,9 +71,34 @@ impl View {
         Ok(found)
     }
 
+    /// Most paths have no link and no `..`, and may be crossed all the way. Their folder is opened in one step.
+    fn leap(&self, path: &Path, last: Last) -> Option<Found> {
+        let may_cross = |step: &Path| self.rules.check(step, Want::Cross).is_ok();
+        let is_plain = files::is_normal(path) && check_length(path).is_ok() && !self.rules.is_state(path);
+        if !is_plain || !path.ancestors().all(may_cross) {
+            return None;
+        }
+        // With the dot, it must be a folder.
+        let folder = Dir::from(system::handle_without_links(&path.parent()?.join(".")).ok()?);
+        let name = path.file_name()?.to_owned();
+        matches!(step(&folder, &name, Some(last)), Ok(Step::Arrived)).then(|| Found { folder, name, path: path.into() })
+    }
+
+    fn arrive(&self, found: Found, want: Want) -> Result<Found, FileError> {
+        // `create_dir_all` counts on this answer, even where it could make nothing.
+        if want == Want::MakeFolder && found.metadata().is_ok() {
+            return Err(Errno::EXIST.into());
+        }
+        self.require(&found.path, want)?;
+        Ok(found)
+    }
+
     fn walk_names(&self, given: &Path, last: Last, want: Want) -> Result<Found, FileError> {
         if given.as_os_str().len() > MAX_PATH_BYTES {
             return Err(Errno::NAMETOOLONG.into());
+        }
+        if let Some(found) = self.leap(given, last) {
+            return self.arrive(found, want);
         }
         let mut pending = files::names_reversed(given);
         let mut path = PathBuf::from("/");
@@ -106,13 +132,8 @@ impl View {
             }
             match step(folder, &name, pending.is_empty().then_some(last)) {
                 Ok(Step::Into(inner)) => folders.push(inner),
-                // `create_dir_all` counts on this answer, even where it could make nothing.
-                Ok(Step::Arrived) if want == Want::MakeFolder && folder.symlink_metadata(&name).is_ok() => {
-                    return Err(Errno::EXIST.into());
-                }
                 Ok(Step::Arrived) => {
-                    self.require(&path, want)?;
-                    return Ok(Found { folder: folders.swap_remove(depth - 1), name, path });
+                    return self.arrive(Found { folder: folders.swap_remove(depth - 1), name, path }, want);
                 }
                 Ok(Step::Link(_)) if links == MAX_LINKS => return Err(Errno::LOOP.into()),
                 Ok(Step::Link(target)) => {

@@ -50,6 +50,35 @@ fn a_script_gets_the_files_that_it_opens_while_hookcell_is_stopped_and_continued
 }
 
 #[test]
+fn a_script_that_opens_many_files_keeps_its_cores_and_so_does_what_it_starts() {
+    let world = World::new();
+    let script = r"
+import os, subprocess, sys, threading, time
+def cores(): return [line for line in open('/proc/thread-self/status') if line.startswith('Cpus_allowed:')]
+def opens():
+    for _ in range(200): open('/etc/passwd').close()
+count, before, seen = len(os.sched_getaffinity(0)), cores(), []
+opens(); assert len(os.sched_getaffinity(0)) == count
+opens(); assert int(subprocess.check_output('nproc')) == count
+opens(); worker = threading.Thread(target=lambda: seen.append(cores())); worker.start(); worker.join()
+assert seen == [before]
+opens(); os.sched_setaffinity(0, {max(os.sched_getaffinity(0))}); opens(); assert len(os.sched_getaffinity(0)) == 1
+print('done', file=sys.stderr); sys.exit(2)";
+    world.write("hooks/cores.py", script);
+    world.user_settings(&before_tools([confined("python3 hooks/cores.py", json!({}))]));
+    assert_has(world.dispatch(&[], &bash("ls")).stderr, "done");
+}
+
+#[test]
+fn a_relative_path_follows_a_folder_that_moves_or_is_replaced() {
+    as_each_user(|machine| {
+        let line = "mkdir a b; echo 1 >a/f; echo 2 >b/f; cd a; say() { read -r n <f; printf $n; }
+                    say; say; say; mv ../a ../c; say; say; say; cd ../b; say";
+        assert_eq!(machine.output(line, json!({"write": ["."]})).0, "1111112");
+    });
+}
+
+#[test]
 fn the_scripts_own_umask_counts() {
     as_each_user(|machine| {
         let line = "umask 077; touch a; mkdir b; umask 0; touch c; mkdir d; stat -c %a a b c d";

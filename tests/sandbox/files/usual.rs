@@ -96,14 +96,26 @@ fn with_state_the_temp_folder_lasts_and_cached_code_is_kept_apart() {
 
     let others = "ls $TMPDIR/.. || ls $XDG_CACHE_HOME/../.. || touch $TMPDIR/../x || mv $TMPDIR $HOOKCELL_STATE_DIR/t || echo none";
     assert_eq!(said(&world, others, state()), ("none".into(), true));
-    let python =
-        "python3 -I -c 'import json'; python3 -c 'import json'; find $XDG_CACHE_HOME -name 'decoder.*.pyc' | wc -l";
+    let python = "cd $TMPDIR; : >own.py; python3 -c 'import own'; find $XDG_CACHE_HOME -name 'own.*.pyc' | wc -l";
     assert_eq!(said(&world, python, state()), unhindered("1"));
+    let installed = "/usr/bin/python3 -c 'import json'; find $XDG_CACHE_HOME -path '*/usr/lib/*/json/*' | wc -l";
+    assert_eq!(said(&world, installed, state()), unhindered("0"));
 
     let temp_of = |world: &World| said(world, "echo $TMPDIR", state()).0;
     let (first, mut world) = (temp_of(&world), world);
     world.world.project = world.path("../second").canonicalize().unwrap();
     assert_ne!(temp_of(&world), first);
+}
+
+#[test]
+fn bytecode_beside_a_hooks_own_module_is_never_run() {
+    let world = world_with(Kind::Command, &[]);
+    world.write("hooks/main.py", "import helper");
+    world.write("hooks/helper.py", "print('planted')");
+    let compile = ["-m", "compileall", "--invalidation-mode", "unchecked-hash", "hooks/helper.py"];
+    run(world.program("/usr/bin/python3").args(compile), "").success();
+    world.write("hooks/helper.py", "print('approved')");
+    assert_eq!(said(&world, "/usr/bin/python3 hooks/main.py", json!({"write": ["@state"]})), unhindered("approved"));
 }
 
 #[test]

@@ -2,16 +2,19 @@
 //!
 //! Each argument is copied once, and only the copy is judged and used.
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::os::fd::{OwnedFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
+use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::Pid;
 
+use super::diagnosis;
+use super::same_core::SameCore;
 use super::sys::{self, Listener};
-use super::{diagnosis, same_core};
 use crate::os::files::MAX_PATH_BYTES;
 use crate::refusal::NAME_CHARS;
 use crate::{Feature, FileError, Refusal, Refusals, text};
@@ -19,11 +22,19 @@ use crate::{Feature, FileError, Refusal, Refusals, text};
 pub struct Call<'a> {
     pub listener: &'a Listener,
     pub refusals: &'a Refusals,
+    pub last_link: &'a RefCell<LastLink>,
     pub id: u64,
     /// The calling thread.
     pub thread: Pid,
     pub number: libc::c_long,
     pub args: [u64; 6],
+}
+
+/// The link in `/proc` that was read last. Through a handle it is read again far sooner, and is still up to date.
+#[derive(Default)]
+pub struct LastLink {
+    of: Option<(Pid, RawFd)>,
+    handle: Option<OwnedFd>,
 }
 
 pub enum Answer {
@@ -64,11 +75,11 @@ impl Call<'_> {
         })
     }
 
-    pub fn answer(&self, answer: Result<Answer, Errno>) {
+    pub fn answer(&self, answer: Result<Answer, Errno>, same_core: &mut SameCore) {
         let mut response = libc::seccomp_notif_resp { id: self.id, val: 0, error: 0, flags: 0 };
         match answer {
             Ok(Answer::Opened { file, close_on_exec }) => {
-                match same_core::during(self, || self.listener.give(self.id, &file, None, close_on_exec)) {
+                match same_core.during(self, || self.listener.give(self.id, &file, None, close_on_exec)) {
                     Ok(number) => response.val = number,
                     Err(errno) => response.error = -errno.raw_os_error(),
                 }
@@ -88,12 +99,13 @@ impl Call<'_> {
 
     /// The text that an argument points to.
     pub fn text(&self, index: usize) -> Result<PathBuf, Errno> {
-        // Aligned, so that no read runs into a page that the text does not reach.
+        // No read may run into a page that the text does not reach.
+        const PAGE: u64 = 4096;
         const CHUNK: u64 = 256;
         let mut text = Vec::new();
         while text.len() < MAX_PATH_BYTES {
             let (start, address) = (text.len(), self.args[index].wrapping_add(text.len() as u64));
-            text.resize(start + (CHUNK - address % CHUNK) as usize, 0);
+            text.resize(start + CHUNK.min(PAGE - address % PAGE) as usize, 0);
             self.read_memory(address, &mut text[start..])?;
             if let Some(length) = memchr::memchr(0, &text[start..]) {
                 text.truncate(start + length);
@@ -115,9 +127,24 @@ impl Call<'_> {
 
     /// Where an open descriptor is now. It is only a name, which is then judged like any other.
     pub fn path_of(&self, descriptor: RawFd) -> Result<PathBuf, Errno> {
-        let entry = if descriptor == libc::AT_FDCWD { "cwd".into() } else { format!("fd/{descriptor}") };
-        let path = std::fs::read_link(self.entry(&entry)).map_err(|_| Errno::BADF)?;
-        self.listener.confirm(self.id)?;
+        let last = &mut *self.last_link.borrow_mut();
+        let is_same = last.of.replace((self.thread, descriptor)) == Some((self.thread, descriptor));
+        // A handle stays with its thread. It fails when that has died, whoever has its id by now.
+        let known = last.handle.as_ref().filter(|_| is_same);
+        let target = if let Some(Ok(target)) = known.map(|handle| rustix::fs::readlinkat(handle, "", Vec::new())) {
+            target
+        } else {
+            let link =
+                self.entry(&if descriptor == libc::AT_FDCWD { "cwd".into() } else { format!("fd/{descriptor}") });
+            let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+            last.handle = None;
+            let handle = is_same.then(|| rustix::fs::open(&link, flags, Mode::empty()).ok()).flatten();
+            let target = rustix::fs::readlink(&link, Vec::new()).map_err(|_| Errno::BADF)?;
+            self.listener.confirm(self.id)?;
+            last.handle = handle;
+            target
+        };
+        let path = PathBuf::from(OsString::from_vec(target.into_bytes()));
         if path.is_absolute() { Ok(path) } else { Err(Errno::NOTDIR) }
     }
 

@@ -52,21 +52,22 @@ pub struct Files<'a> {
     /// Measured at the first write to it.
     is_state_full: Option<bool>,
     probes: Probes,
-    lib_is_in_usr: bool,
+    /// Those of `/lib` and `/bin` that are links to their namesakes in `/usr`.
+    merged: Vec<&'static Path>,
     first_grants: execute::FirstGrants<'a>,
 }
 
 impl<'a> Files<'a> {
     pub fn new(confinement: &'a Confinement) -> Self {
         let (view, folders) = (&confinement.view, &confinement.folders);
-        let lib_is_in_usr = std::fs::read_link("/lib").is_ok_and(|target| Path::new("/").join(target) == *"/usr/lib");
+        let is_merged = |top: &&Path| std::fs::read_link(top).is_ok_and(|to| Path::new("/").join(to) == in_usr(top));
         Self {
             view,
             shadow: Shadow::new(confinement),
             folders,
             is_state_full: None,
             probes: Probes::default(),
-            lib_is_in_usr,
+            merged: ["/lib", "/bin"].map(Path::new).into_iter().filter(is_merged).collect(),
             first_grants: execute::FirstGrants::of(view),
         }
     }
@@ -111,10 +112,21 @@ impl<'a> Files<'a> {
             if self.probes.is_one(call, &path, flags, self.view) {
                 return Err(self.view.refuse_quietly(&files::normalize(&path)).into());
             }
-            self.open_to_read(&path, flags, Some(call))?
+            match self.open_to_read(&path, flags, Some(call)) {
+                Err(Errno::NOENT) => self.open_installed_bytecode(&path, flags).ok_or(Errno::NOENT)?,
+                opened => opened?,
+            }
         };
         fs::fcntl_setfl(&file, flags & (OFlags::APPEND | OFlags::NONBLOCK))?;
         Ok(file)
+    }
+
+    /// With a cache of its own, Python overlooks the bytecode that came with its library, and would compile all anew.
+    /// That of a project or a plugin stays unused, as nobody has approved it.
+    fn open_installed_bytecode(&self, cached: &Path, flags: OFlags) -> Option<OwnedFd> {
+        let beside = environment::beside_module(cached, self.folders)?;
+        let installed = files::resolve(&beside.with_file_name("__pycache__").join(beside.file_name()?));
+        self.view.rules.is_installed(&installed).then(|| self.open_to_read(&installed, flags, None).ok())?
     }
 
     /// `reader` is the call that gets the file, if any does.
@@ -140,12 +152,13 @@ impl<'a> Files<'a> {
     fn plain_form(&self, path: &Path, last: Last) -> Result<Option<PathBuf>> {
         let kind_of = |path: &Path| fs::lstat(path).map(|stat| FileType::from_raw_mode(stat.st_mode));
         let mut kind = kind_of(path)?;
-        if path.components().any(|part| part == Component::ParentDir) {
-            return Ok(None);
-        }
-        let mut plain: PathBuf = path.components().collect();
-        if self.lib_is_in_usr && plain.parent().is_some_and(|folder| folder.starts_with("/lib")) {
-            plain = Path::new("/usr").iter().chain(plain.iter().skip(1)).collect();
+        let mut plain = match files::is_normal(path) {
+            true => path.to_owned(),
+            false if path.components().any(|part| part == Component::ParentDir) => return Ok(None),
+            false => path.components().collect(),
+        };
+        if self.merged.iter().any(|top| files::lies_in(&plain, top) && plain != *top) {
+            plain = in_usr(&plain);
         }
         if kind == FileType::Symlink && last == Last::Followed && self.view.check(&plain, Want::Read).is_ok() {
             let target = std::fs::read_link(&plain).unwrap_or_default();
@@ -208,6 +221,10 @@ impl<'a> Files<'a> {
         }
         if fs::lstat(path).is_ok() {
             return Err(Errno::EXIST);
+        }
+        // uv makes such an environment for one run, so its bytecode would only pile up. Python goes on without it.
+        if name_of(path).starts_with(".tmp") && environment::beside_module(path, self.folders).is_some() {
+            return Err(Errno::ROFS);
         }
         let path = self.place(path, Want::MakeFolder, false)?;
         let found = self.find(&path, Last::Itself, Want::MakeFolder)?;
@@ -421,6 +438,10 @@ fn reads_for_text(call: &Call<'_>, settings: &Path) -> bool {
 /// Whether the caller's program has one of these names. It decides only how a refusal is noted.
 fn is_one_of(call: &Call<'_>, programs: &[&str]) -> bool {
     std::fs::read_link(call.entry("exe")).is_ok_and(|program| programs.iter().any(|name| program.ends_with(name)))
+}
+
+fn in_usr(path: &Path) -> PathBuf {
+    Path::new("/usr").iter().chain(path.iter().skip(1)).collect()
 }
 
 fn is_file_or_folder(kind: FileType) -> bool {

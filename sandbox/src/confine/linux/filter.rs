@@ -37,7 +37,7 @@ const ALLOWED: &[c_long] = &[
     // Questions.
     SYS_getpid, SYS_getppid, SYS_gettid, SYS_getpgid, SYS_getsid, SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid,
     SYS_getresuid, SYS_getresgid, SYS_getgroups, SYS_capget, SYS_getpriority, SYS_getrusage, SYS_times, SYS_uname,
-    SYS_sysinfo, SYS_getcpu, SYS_getrandom, SYS_sched_getaffinity, SYS_sched_getparam, SYS_sched_getscheduler,
+    SYS_sysinfo, SYS_getcpu, SYS_getrandom, SYS_sched_getparam, SYS_sched_getscheduler,
     SYS_sched_get_priority_max, SYS_sched_get_priority_min,
     SYS_sched_rr_get_interval,
     // Without capabilities, these can change nothing.
@@ -45,7 +45,7 @@ const ALLOWED: &[c_long] = &[
 ];
 
 /// Their first argument is a process, which must be 0: the caller.
-const ON_ITSELF: &[c_long] = &[SYS_sched_setaffinity, SYS_sched_setparam, SYS_sched_setscheduler];
+const ON_ITSELF: &[c_long] = &[SYS_sched_setparam, SYS_sched_setscheduler];
 
 /// Not `F_SETOWN`, `F_SETLEASE` or `F_NOTIFY`, which send signals and stall other processes.
 #[rustfmt::skip]
@@ -91,7 +91,8 @@ mod machine {
         SYS_epoll_wait, SYS_eventfd, SYS_signalfd, SYS_fork, SYS_vfork, SYS_pause, SYS_alarm, SYS_time, SYS_getpgrp,
         SYS_getrlimit, SYS_arch_prctl,
     ];
-    pub const OPEN_AND_ACCESS: Option<(c_long, c_long)> = Some((SYS_open, SYS_access));
+    pub const OPEN: Option<c_long> = Some(SYS_open);
+    pub const ACCESS: Option<c_long> = Some(SYS_access);
 }
 
 #[cfg(target_arch = "aarch64")]
@@ -103,10 +104,11 @@ mod machine {
     pub const SETRLIMIT: c_long = 164;
     /// `getrlimit`.
     pub const OLDER_ALLOWED: &[c_long] = &[163];
-    pub const OPEN_AND_ACCESS: Option<(c_long, c_long)> = None;
+    pub const OPEN: Option<c_long> = None;
+    pub const ACCESS: Option<c_long> = None;
 }
 
-pub use machine::{ARCHITECTURE as NATIVE, RENAMEAT, SETRLIMIT};
+pub use machine::{ACCESS, ARCHITECTURE as NATIVE, OPEN, RENAMEAT, SETRLIMIT};
 
 pub static FILTER: LazyLock<Vec<sock_filter>> = LazyLock::new(|| assemble(&[]));
 /// For a run whose writes land in a layer.
@@ -146,7 +148,7 @@ fn assemble(also_asked: &[c_long]) -> Vec<sock_filter> {
     // An `O_PATH` descriptor shows only what `stat` does.
     rule(&[SYS_openat], code.if_any(argument(2), O_PATH, allow, ask));
     rule(&[SYS_faccessat, SYS_faccessat2], code.if_any(argument(2), R_OK, ask, allow));
-    if let Some((open, access)) = machine::OPEN_AND_ACCESS {
+    if let Some((open, access)) = OPEN.zip(ACCESS) {
         rule(&[open], code.if_any(argument(1), O_PATH, allow, ask));
         rule(&[access], code.if_any(argument(1), R_OK, ask, allow));
     }

@@ -71,6 +71,10 @@ pub fn launch(launch: Launch, confinement: &Confinement) -> Result<(Listener, La
         let _ = report.send(spawned.unwrap_or_else(|errno| Err(errno.into())));
         let _ = rustix::io::write(&done, &1_u64.to_ne_bytes());
     })?;
+    // The launcher takes longer than this, and a script with a folder of its own is sure to need it.
+    if !confinement.view.rules.reach.own_folders.is_empty() {
+        confinement.view.rules.prepare_for_reading();
+    }
     let (listener, thread_id) = handed.recv().map_err(io::Error::other)??;
     Ok((listener, Launcher { thread_id, thread, started, streams: Some(streams), done }))
 }

@@ -3,14 +3,13 @@
 //! A path alone never makes a probe: it takes the right program, at the right moment. The same path, opened by the
 //! script, is refused and heard like any other. Nothing here shows a program a file or a name that it was refused.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io::{Seek, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use hookcell_protocol::names::fits;
 use rustix::fs::{MemfdFlags, Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::Pid;
@@ -42,7 +41,7 @@ pub struct Runtimes<'a> {
     view: &'a View,
     temp: &'a Path,
     /// They have called `execve`, and opened nothing since.
-    fresh: HashSet<Pid>,
+    fresh: BTreeSet<i32>,
     /// The main threads of Node and Bun.
     known: HashMap<Pid, Process>,
     /// Each file that Bun would have loaded, with its variables' names.
@@ -71,22 +70,23 @@ impl<'a> Runtimes<'a> {
     pub fn note_exec(&mut self, thread: Pid) {
         self.known.remove(&thread);
         if self.fresh.len() + self.known.len() < MOST_PROCESSES {
-            self.fresh.insert(thread);
+            self.fresh.insert(thread.as_raw_pid());
         }
     }
 
     /// Sees every open first, and answers those that are probes.
     pub fn open(&mut self, call: &Call<'_>, path: &Path, flags: OFlags) -> Option<Result<OwnedFd, Errno>> {
-        if self.fresh.remove(&call.thread) {
+        if self.fresh.remove(&call.thread.as_raw_pid()) {
             self.meet(call);
         }
-        self.hear_lost_variables(call, path);
+        let name = name_of(path);
+        self.hear_lost_variables(call, path, name);
         self.end_starts(call, path);
         if self.is_probe(call, path, if flags.intersects(OFlags::ACCMODE) { Want::Write } else { Want::Read }) {
             // uv has seen that this one is there, and stops if it does not open.
-            return Some(if name_of(path) == PYPROJECT { in_memory(UNMANAGED) } else { Err(Errno::NOENT) });
+            return Some(if name == PYPROJECT { in_memory(UNMANAGED) } else { Err(Errno::NOENT) });
         }
-        if name_of(path) == PYPROJECT && !flags.intersects(OFlags::ACCMODE) && self.would_make_empty_venv(call, path) {
+        if name == PYPROJECT && !flags.intersects(OFlags::ACCMODE) && self.would_make_empty_venv(call, path) {
             return Some(in_memory(UNMANAGED));
         }
         let process = self.known.get_mut(&call.thread).filter(|_| !flags.intersects(OFlags::ACCMODE))?;
@@ -96,7 +96,7 @@ impl<'a> Runtimes<'a> {
         }
         // Node climbs from a module's folder until it finds one.
         let climbs = name_of(&before) == PACKAGE && before.ancestors().nth(2) == path.parent();
-        let is_lookup = name_of(path) == PACKAGE && (process.is_starting || climbs);
+        let is_lookup = name == PACKAGE && (process.is_starting || climbs);
         let (path, denial) = is_lookup.then(|| refused(self.view, path, Want::Read))??;
         // A script can climb too. Node itself looks only once at each one above the script.
         let is_above_script =
@@ -113,9 +113,9 @@ impl<'a> Runtimes<'a> {
     /// Whether this is refused, and is a name that the calling program only ever looks at by itself.
     pub fn is_probe(&self, call: &Call<'_>, path: &Path, want: Want) -> bool {
         let name = name_of(path);
-        let ends_in = |end: &&str| {
-            let (folder, last) = end.rsplit_once('/').unwrap_or(("", end));
-            fits(last, name) && path.parent().is_some_and(|parent| parent.ends_with(folder))
+        let ends_in = |end: &&str| match end.strip_suffix('*') {
+            Some(start) => name.starts_with(start.rsplit('/').next().unwrap_or(start)) && has_end(path, start),
+            None => end.ends_with(name) && path.ends_with(end),
         };
         let listed = HARMLESS.iter().find_map(|row| match row.rule {
             Rule::Probes(programs, ends) if ends.iter().any(ends_in) => Some(programs),
@@ -230,13 +230,13 @@ impl<'a> Runtimes<'a> {
     }
 
     /// Bun and Python's dotenv go on without a `.env` that they cannot have, so nothing is refused at the time.
-    fn hear_lost_variables(&mut self, call: &Call<'_>, path: &Path) {
+    fn hear_lost_variables(&mut self, call: &Call<'_>, path: &Path, name: &str) {
         let is_in = |folder: &str| path.iter().any(|name| name == folder);
         let is_module = || MODULES.iter().any(|known| path.extension().is_some_and(|extension| extension == *known));
         if !self.unloaded.is_empty() && is_module() && !is_in("node_modules") {
             self.hear_variables_in(&text_of(path));
         }
-        if name_of(path).starts_with("main.") && is_in("dotenv") {
+        if name.starts_with("main.") && is_in("dotenv") {
             let switch = format!("{DOTENV_SWITCH}=1");
             if text_of(&call.entry("environ")).split('\0').any(|variable| variable == switch)
                 && let Some(file) = refused_dotenv(self.view)
@@ -251,6 +251,11 @@ impl<'a> Runtimes<'a> {
             let _ = self.view.require(file, Want::Read);
         }
     }
+}
+
+/// Whether the path's folder ends as that of `end` does.
+fn has_end(path: &Path, end: &str) -> bool {
+    path.parent().zip(Path::new(end).parent()).is_some_and(|(folder, last_folders)| folder.ends_with(last_folders))
 }
 
 /// The files in `folder` with one of these extensions whose stem `text` names. Whoever knows a name can `stat` it.

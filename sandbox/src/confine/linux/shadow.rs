@@ -44,7 +44,11 @@ impl<'a> Shadow<'a> {
         if !self.takes_all_writes() && !is_new && self.stand_ins.is_empty() {
             return Ok(None);
         }
-        let mut original = files::resolve(given);
+        let mut original = match (want, given.parent(), given.file_name()) {
+            // These act on a link itself.
+            (Want::Remove | Want::Replace, Some(folder), Some(name)) => files::resolve(folder).join(name),
+            _ => files::resolve(given),
+        };
         // The program may have changed into a folder that exists only here.
         let is_from_shadow = original.starts_with(&self.top);
         if let Ok(inside) = original.strip_prefix(&self.top) {

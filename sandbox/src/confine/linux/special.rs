@@ -13,6 +13,7 @@ use rustix::process::Pid;
 use super::call::{Answer, Call};
 use super::processes::{OTHERS, Processes};
 use crate::Feature;
+use crate::os::files::lies_in;
 
 #[rustfmt::skip]
 const ABOUT_THE_MACHINE: &[&str] = &[
@@ -45,10 +46,10 @@ pub enum Special {
 }
 
 pub fn open(call: &Call<'_>, path: &Path, flags: OFlags) -> Result<Special, Errno> {
-    let names: Vec<&str> = match path.iter().nth(1).and_then(|top| top.to_str()) {
-        Some("dev" | "proc" | "sys") => path.iter().skip(1).map(|name| name.to_str().unwrap_or("?")).collect(),
-        _ => return Ok(Special::Ordinary),
-    };
+    if !["/dev", "/proc", "/sys"].iter().any(|top| lies_in(path, top.as_ref())) {
+        return Ok(Special::Ordinary);
+    }
+    let names: Vec<&str> = path.iter().skip(1).map(|name| name.to_str().unwrap_or("?")).collect();
     let access = flags & (OFlags::ACCMODE | OFlags::NONBLOCK);
     let only_reads = flags & OFlags::ACCMODE == OFlags::RDONLY;
     let plainly = |path: &Path| rustix::fs::open(path, access | OFlags::CLOEXEC, Mode::empty()).map(Special::Opened);
@@ -98,7 +99,7 @@ pub fn open(call: &Call<'_>, path: &Path, flags: OFlags) -> Result<Special, Errn
 
 /// The status of another of the program's processes, which Java reads of each child.
 pub fn open_relative(path: &Path, flags: OFlags, processes: &Processes) -> Option<OwnedFd> {
-    let (process, name) = path.strip_prefix("/proc").ok()?.to_str()?.split_once('/')?;
+    let (process, name) = in_proc(path)?.to_str()?.split_once('/')?;
     let process = Pid::from_raw(process.parse::<i32>().ok()?.max(0))?;
     if flags.intersects(OFlags::ACCMODE) || !["cmdline", "comm", "stat", "statm", "status"].contains(&name) {
         return None;
@@ -110,13 +111,17 @@ pub fn open_relative(path: &Path, flags: OFlags, processes: &Processes) -> Optio
 
 /// The kernel reads the link, and Landlock keeps it from those of other processes.
 pub fn read_link(call: &Call<'_>, path: Option<PathBuf>, processes: &Processes) -> Answer {
-    let mut names = path.iter().flat_map(|path| path.strip_prefix("/proc")).flatten();
+    let mut names = path.as_deref().and_then(in_proc).into_iter().flatten();
     if let Some(process) = names.next().and_then(|name| name.to_str()?.parse().ok())
         && names.next().is_some()
     {
         let _ = processes.require_ours(call, process, Errno::ACCESS);
     }
     Answer::Continue
+}
+
+fn in_proc(path: &Path) -> Option<&Path> {
+    lies_in(path, "/proc".as_ref()).then(|| path.strip_prefix("/proc").ok())?
 }
 
 fn is_about_the_machine(path: &Path) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! However this thread ends, the listener closes and the lifelines are dropped: no call is left to succeed.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io::{self, PipeReader, Read};
 use std::os::fd::AsFd;
@@ -21,6 +22,7 @@ use super::launch::{self, Launch, Launcher};
 use super::network::Connections;
 use super::processes::Processes;
 use super::runtimes::Runtimes;
+use super::same_core::SameCore;
 use super::sys::Listener;
 use super::{filter, looks, special, withheld};
 use crate::confine::{ConfineError, Confinement, Effects, Network};
@@ -31,6 +33,8 @@ use crate::{Denial, Feature, Refusal, View, Want, limits};
 /// How long a call waits for hookcell to have a descriptor to spare. It is well within the supervisor's last word.
 const SHORTAGE_WAIT: Duration = Duration::from_millis(500);
 const SHORTAGES: [Errno; 3] = [Errno::MFILE, Errno::NFILE, Errno::NOMEM];
+/// How soon the supervisor looks again at what it has put off, if no call comes.
+const PAUSE: Duration = Duration::from_millis(4);
 
 struct Supervisor<'a> {
     view: &'a View,
@@ -41,6 +45,7 @@ struct Supervisor<'a> {
     connections: Connections<'a>,
     processes: Processes,
     launcher: Launcher,
+    same_core: SameCore,
 }
 
 /// Why the supervisor stops answering.
@@ -63,8 +68,8 @@ pub fn supervise(
     let connections = Connections { network, refusals: confinement.view.refusals() };
     let (view, files) = (&confinement.view, Files::new(confinement));
     let runtimes = Runtimes::new(view, confinement.folders.temp());
-    let mut supervisor =
-        Supervisor { view, files, runtimes, written: HashSet::new(), connections, processes, launcher };
+    let (written, same_core) = Default::default();
+    let mut supervisor = Supervisor { view, files, runtimes, written, connections, processes, launcher, same_core };
 
     let served = supervisor.serve_run(&listener, started, ending);
     if confinement.effects == Effects::Layered && supervisor.processes.has_any_left(&listener) {
@@ -102,10 +107,14 @@ impl Supervisor<'_> {
     fn serve(&mut self, listener: &Listener, signal: Option<impl AsFd>, until: Option<Instant>) -> io::Result<Stop> {
         let mut watched = vec![PollFd::new(listener, PollFlags::IN)];
         watched.extend(signal.as_ref().map(|signal| PollFd::new(signal, PollFlags::IN)));
+        let last_link = &RefCell::default();
         loop {
             let left = until.map(|until| until.saturating_duration_since(Instant::now()));
-            let timeout = left.and_then(|left| Timespec::try_from(left).ok());
-            rustix::io::retry_on_intr(|| poll(&mut watched, timeout.as_ref()))?;
+            let pause = self.same_core.has_stay().then_some(PAUSE);
+            let timeout = left.into_iter().chain(pause).min().and_then(|timeout| Timespec::try_from(timeout).ok());
+            if rustix::io::retry_on_intr(|| poll(&mut watched, timeout.as_ref()))? == 0 {
+                self.same_core.part(&self.processes);
+            }
             let is_signalled = watched.get(1).is_some_and(|signal| !signal.revents().is_empty());
             if is_signalled || left == Some(Duration::ZERO) {
                 return Ok(Stop::Told);
@@ -124,8 +133,9 @@ impl Supervisor<'_> {
             };
             let thread = Pid::from_raw(pid.cast_signed()).ok_or(Errno::SRCH)?;
             let refusals = self.view.refusals();
-            let call = Call { listener, refusals, id, thread, number: data.nr.into(), args: data.args };
-            call.answer(if self.launcher.is(thread) {
+            let call = Call { listener, refusals, last_link, id, thread, number: data.nr.into(), args: data.args };
+            self.same_core.meet(&call, &self.processes);
+            let answer = if self.launcher.is(thread) {
                 // The launcher needs no file, but its allocator may ask for one while it holds a lock.
                 Err(Errno::PERM)
             } else if data.arch != filter::NATIVE {
@@ -136,7 +146,8 @@ impl Supervisor<'_> {
                         call.note(Feature::System, "more open files or memory than hookcell had left");
                     }
                 })
-            });
+            };
+            call.answer(answer, &mut self.same_core);
         }
     }
 

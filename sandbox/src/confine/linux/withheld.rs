@@ -52,6 +52,8 @@ pub fn answer(call: &Call<'_>, processes: &Processes) -> Result<Answer, Errno> {
         SYS_setreuid | SYS_setregid => change_ids(call, 2),
         SYS_setresuid | SYS_setresgid => change_ids(call, 3),
         SYS_pidfd_open => processes.require_ours(call, call.int(0), Errno::NOSYS).and(Err(Errno::NOSYS)),
+        // These two come here for `same_core.rs`.
+        SYS_sched_getaffinity => Ok(Answer::Continue),
         SYS_sched_setaffinity | SYS_sched_setparam | SYS_sched_setscheduler => schedule(call, processes, call.int(0)),
         SYS_setpriority if call.int(0) == 0 => schedule(call, processes, call.int(1)),
         SYS_setpriority => Err(call.refuse(Feature::Processes, "priorities", Errno::PERM)),
@@ -124,7 +126,7 @@ pub fn hear_set_id(call: &Call<'_>, program: &Path) {
 
 /// Only the caller's own id cannot pass to a stranger while the call waits.
 fn schedule(call: &Call<'_>, processes: &Processes, target: i32) -> Result<Answer, Errno> {
-    if call.is_from(target) {
+    if target == 0 || call.is_from(target) {
         return Ok(Answer::Continue);
     }
     processes.require_ours(call, target, Errno::PERM).and(Err(Errno::PERM))

@@ -6,6 +6,7 @@ use std::path::Path;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
+use super::super::filter::ACCESS;
 use super::super::invocation::{Invocation, mentions};
 use super::{Call, Files, Result, TEXT_TOOLS, is_one_of};
 use crate::os::system;
@@ -16,7 +17,7 @@ impl Files<'_> {
     pub(super) fn open_excerpt(&self, call: &Call<'_>, path: &Path, flags: OFlags) -> Option<Result<OwnedFd>> {
         let excerpt = self.view.excerpt(path).filter(|_| !flags.contains(OFlags::DIRECTORY))?;
         // `access` only asks whether the file can be read.
-        let reads = ![libc::SYS_faccessat, libc::SYS_faccessat2, ACCESS].contains(&call.number);
+        let reads = ![libc::SYS_faccessat, libc::SYS_faccessat2].contains(&call.number) && Some(call.number) != ACCESS;
         if reads && may_want_the_rest(call, &excerpt) {
             self.view.refusals().note(excerpt.refusal);
         } else if excerpt.lost_a_value || !excerpt.left_out.is_empty() {
@@ -25,11 +26,6 @@ impl Files<'_> {
         Some(system::fixed_file(excerpt.text.as_bytes()).map(Into::into).map_err(|_| Errno::NOMEM))
     }
 }
-
-#[cfg(target_arch = "x86_64")]
-const ACCESS: libc::c_long = libc::SYS_access;
-#[cfg(not(target_arch = "x86_64"))]
-const ACCESS: libc::c_long = libc::SYS_faccessat;
 
 /// A text tool may be looking for anything, unless its arguments name a key that is shown, and none that is not.
 /// Any other program parses the file, and takes the keys that its script names.
