@@ -15,6 +15,8 @@ pub const CREATED_FILES: u64 = 10_000;
 pub const STATE_BYTES: u64 = 256 * MIB as u64;
 /// Likewise, in files and folders.
 pub const STATE_FILES: u64 = 100_000;
+/// A lasting temp folder or cache that is found to hold more is emptied.
+pub const LASTING_BYTES: u64 = 2048 * MIB as u64;
 /// Distinct refusals that one call reports.
 pub const REFUSALS: usize = 100;
 /// HTTP requests of a component, or connections of a command, in one call.

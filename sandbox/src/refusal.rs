@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hookcell_protocol::{Grant, HostGrant};
 
-use crate::Want;
 use crate::limits::{self, Count, Size};
+use crate::os::files;
+use crate::{StandIn, Want};
 
 /// Enough for a linter that reads a whole project.
 const MOST_WANTED: usize = 10_000;
+const OVERFLOW: &str = "more than 10,000 refused things";
 /// A hook chooses the names of hosts and programs, so only their start is kept.
 pub(crate) const NAME_CHARS: usize = 200;
 
@@ -122,9 +124,23 @@ pub struct Heard {
     pub missing: BTreeSet<PathBuf>,
     /// Whether a process that it started was still there at its end, and so was killed.
     pub left_a_process: bool,
+    /// The private folders that the command had in place of the user's.
+    pub stand_ins: Vec<StandIn>,
+    watches_looks: bool,
+    /// Past the limit: for each reason, the folder that holds all the other files that were refused for it.
+    overflow: Vec<(Denial, PathBuf)>,
     is_wanted: HashSet<(PathBuf, Want)>,
     is_hindering: HashSet<Refusal>,
     is_own_file: HashSet<PathBuf>,
+}
+
+impl Heard {
+    fn note_overflow(&mut self, path: PathBuf, why: Denial) {
+        match self.overflow.iter_mut().find(|(known, _)| *known == why) {
+            Some((_, folder)) => while !path.starts_with(&folder) && folder.pop() {},
+            None => self.overflow.push((why, path)),
+        }
+    }
 }
 
 /// Where a call's view, hosts and supervisor note what they refuse. Its clones share one record.
@@ -146,9 +162,14 @@ impl Refusals {
         if matches!(refusal, Refusal::LookUp | Refusal::Connection { why: NetDenial::NotGranted, .. }) {
             add_new(&mut heard.wanted_network, refusal.clone());
         }
-        // What a hook does without is taken out later, so a refusal past the limit must not pass unheard.
-        let too_many = || Refusal::Feature { feature: Feature::System, what: "more than 10,000 refused things".into() };
-        let refusal = if heard.hindering.len() < MOST_WANTED { refusal } else { too_many() };
+        // What a hook does without is taken out later. So past the limit, a refusal is kept as the widest of its kind.
+        let refusal = match refusal {
+            _ if heard.hindering.len() < MOST_WANTED || heard.is_hindering.contains(&refusal) => refusal,
+            Refusal::File { path, why, .. } => return heard.note_overflow(path, why),
+            Refusal::Connection { .. } | Refusal::LookUp => Refusal::LookUp,
+            Refusal::Feature { feature, .. } => Refusal::Feature { feature, what: OVERFLOW.into() },
+            Refusal::Program(_) => Refusal::Program(OVERFLOW.into()),
+        };
         if heard.is_hindering.insert(refusal.clone()) {
             heard.hindering.push(refusal);
         }
@@ -160,7 +181,7 @@ impl Refusals {
     }
 
     /// Notes a file that a command read in its script's folder or its plugin.
-    pub(crate) fn note_own_file(&self, path: &std::path::Path) {
+    pub(crate) fn note_own_file(&self, path: &Path) {
         let mut heard = self.heard();
         if heard.own_files_read.len() < MOST_WANTED && heard.is_own_file.insert(path.to_owned()) {
             heard.own_files_read.push(path.to_owned());
@@ -171,10 +192,37 @@ impl Refusals {
         self.heard().left_a_process = true;
     }
 
-    pub(crate) fn note_missing(&self, path: &std::path::Path) {
+    pub(crate) fn note_missing(&self, path: &Path) {
         let missing = &mut self.heard().missing;
         if missing.len() < MOST_WANTED {
             missing.insert(path.to_owned());
+        }
+    }
+
+    /// Has a command's `stat` and its kin heard too, which makes them several times slower. Call it before the run.
+    pub fn watch_looks(&self) {
+        self.heard().watches_looks = true;
+    }
+
+    pub(crate) fn watches_looks(&self) -> bool {
+        self.heard().watches_looks
+    }
+
+    pub(crate) fn note_stand_in(&self, variable: &'static str, folder: PathBuf) {
+        let heard = &mut *self.heard();
+        heard.stand_ins.push(StandIn::new(variable, folder, heard.watches_looks));
+    }
+
+    /// Notes a resolved path that a command makes or changes.
+    pub(crate) fn note_made(&self, path: &Path) {
+        self.heard().stand_ins.iter_mut().for_each(|stand_in| stand_in.note_made(path));
+    }
+
+    /// Notes a path as a command spelled it.
+    pub(crate) fn note_look(&self, path: &Path, is_listing: bool) {
+        if self.watches_looks() {
+            let path = files::resolve(path);
+            self.heard().stand_ins.iter_mut().for_each(|stand_in| stand_in.note_look(&path, is_listing));
         }
     }
 
@@ -187,7 +235,9 @@ impl Refusals {
 
     /// All that was noted so far.
     pub fn take(&self) -> Heard {
-        std::mem::take(&mut self.heard())
+        let mut heard = std::mem::take(&mut *self.heard());
+        heard.hindering.extend(heard.overflow.drain(..).map(|(why, path)| Refusal::File { path, why, grant: None }));
+        heard
     }
 }
 

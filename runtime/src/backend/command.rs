@@ -10,8 +10,9 @@ use hookcell_sandbox::{Heard, Refusals};
 
 use super::confine::{self, ConfineError, Confinement};
 use super::exports::Exports;
+use super::plain_line;
 use super::room::{self, Room};
-use super::variables;
+use super::variables::Code;
 use crate::agents;
 use crate::base::limits::Size;
 use crate::base::{Digest, limits, text};
@@ -75,13 +76,14 @@ pub async fn run_confined(
     let (mut stdout, mut stderr) = captures(listener);
     let around = StartingPoint::of(hook, handler, places);
     let (mut exit, mut refusals, room) = (Ok(None), Refusals::default(), Room::for_command(hook).await);
-    let mut exports = None;
+    let (mut exports, code) = (None, Code::of(handler, around.scripts(hook, handler, places)));
     for argv in ways_to_start(handler, places, &around) {
         let program = prepare(argv, handler, places, &around, std::iter::empty());
         exit = loop {
             let ran = async {
                 let confinement = confinement()?;
                 refusals = confinement.view.refusals().clone();
+                code.prepare(&refusals, places);
                 let mut program = program.clone();
                 exports = Exports::offer(hook, agent, &mut program, &confinement, places)?;
                 confine::run(program, confinement, payload.as_bytes(), hook.timeout, &mut stdout, &mut stderr).await
@@ -110,13 +112,7 @@ pub async fn run_confined(
 
     let (mut run, heard) = (conclude(hook, handler, places, exit, &stdout, &stderr), refusals.take());
     let mut all: Vec<Hindrance> = heard.hindering.iter().map(|refusal| Hindrance::of(refusal, places)).collect();
-    all.extend(variables::withheld(
-        hook,
-        handler,
-        &around.scripts(hook, handler, places),
-        &heard.own_files_read,
-        places,
-    ));
+    all.extend(code.lacked(hook, handler, &heard, places));
     all.extend(exports.map(|exports| exports.pass_on(hook)).unwrap_or_default());
     run.hindrances = all;
     run.refused = heard.refused.iter().filter(|refusal| !heard.hindering.contains(refusal)).map(Refusal::of).collect();
@@ -133,7 +129,7 @@ fn captures(listener: Listener) -> (Capture, Capture) {
 /// The words to try in turn. `None` is the line under bash, which has its own way to run a plain path that does not
 /// start, or to say why not.
 fn ways_to_start(handler: &CommandHandler, places: &Places, around: &StartingPoint) -> Vec<Option<Vec<String>>> {
-    match plain_words(handler, places) {
+    match plain_line::words(handler, places, around) {
         Some(words) => vec![Some(words), None],
         None => vec![scripts::argv(handler, &around.project.to_string_lossy())],
     }
@@ -175,18 +171,6 @@ fn conclude(
         remarks.push(format!("({}) runs `{command}`, but {}; {}", hook.origin.location, fault.cause, fault.fix));
     }
     Run { log, other_stdout, remarks, digest: Some(Digest::of(handler.line())), ..answer.into() }
-}
-
-/// The words of a line that bash would do nothing with but start the program. Starting bash takes longer than all
-/// that hookcell does.
-fn plain_words(handler: &CommandHandler, places: &Places) -> Option<Vec<String>> {
-    let line = &handler.command;
-    let words: Vec<String> = line.split(' ').filter(|word| !word.is_empty()).map(String::from).collect();
-    let is_plain = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || " ./_-".contains(c));
-    let has_start_up_file = places.caller.variable("BASH_ENV").is_some() || handler.env.contains_key("BASH_ENV");
-    let is_path = words.first()?.contains('/');
-    (handler.args.is_none() && is_path && is_plain(line.strip_prefix("~/").unwrap_or(line)) && !has_start_up_file)
-        .then_some(words)
 }
 
 /// Without `argv`, the handler's line runs under a shell.

@@ -4,6 +4,7 @@ pub mod builtin;
 pub mod command;
 pub mod confine;
 mod exports;
+mod plain_line;
 pub mod room;
 mod stand_ins;
 mod variables;

@@ -1,34 +1,30 @@
 //! A confined script has private folders for its temp files and caches. What it looks for there is not refused, but
-//! missing. So a name that its text joins to such a folder hinders it, if the user's own folder has that name.
+//! missing. So a name that its text joins to such a folder hinders it, if the user's own folder has that name, and the
+//! sandbox says that the script may have missed it.
 
-use std::cell::LazyCell;
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use hookcell_protocol::{Grant, PathGrant};
+use hookcell_sandbox::StandIn;
+use memchr::memmem;
 
-use crate::model::{CommandHandler, Hindrance, Hook};
+use crate::model::Hindrance;
 use crate::os::{Places, files};
 
 /// Each variable, and how code asks for its folder.
 const FOLDERS: [(&str, &[&str]); 2] =
     [("TMPDIR", &["TMPDIR", "gettempdir(", "tmpdir("]), ("XDG_CACHE_HOME", &["XDG_CACHE_HOME"])];
 
-pub fn missed_by(code: &str, hook: &Hook, handler: &CommandHandler, places: &Places) -> Vec<Hindrance> {
-    let (mut missed, mut seen) = (Vec::new(), BTreeSet::new());
-    for (variable, marks) in FOLDERS {
-        // Most scripts name neither folder, and resolving one takes system calls.
-        let folder = LazyCell::new(|| users_folder(variable, places));
-        for (at, mark) in marks.iter().flat_map(|mark| code.match_indices(mark)) {
-            let Some(name) = name_after(&code[at + mark.len()..]) else { continue };
-            let path = folder.join(name);
-            // What a script makes before it looks is its own scratch, whatever else has that name.
-            let is_looked_for = seen.insert(path.clone()) && !is_being_made(&code[..at]);
-            if is_looked_for
-                && path.exists()
-                && !handler.env.contains_key(variable)
-                && !has_users_folder(variable, &folder, hook, places)
-            {
+pub fn names_a_users_file(code: &str, places: &Places) -> bool {
+    FOLDERS.iter().any(|(variable, _)| !users_files(code, variable, places).is_empty())
+}
+
+pub fn missed_by(code: &str, stand_ins: &[StandIn], places: &Places) -> Vec<Hindrance> {
+    let mut missed = Vec::new();
+    for stand_in in stand_ins {
+        for path in users_files(code, stand_in.variable, places) {
+            if stand_in.may_have_missed(path.file_name().unwrap_or_default()) {
+                let variable = stand_in.variable;
                 let reason = format!("its ${variable} is a private folder, unless the handler's \"env\" sets that");
                 missed.push(Hindrance::closed(&path.to_string_lossy(), &reason, &places.spelling(&path)));
             }
@@ -37,15 +33,12 @@ pub fn missed_by(code: &str, hook: &Hook, handler: &CommandHandler, places: &Pla
     missed
 }
 
-/// Whether the shell command or the call that leads up to a path writes it anew.
-fn is_being_made(before: &str) -> bool {
-    let statement = before.rsplit(['\n', ';', '&', '|']).next().unwrap_or_default();
-    if ["writeFile", "mkdtemp", "mktemp", "makedirs", "mkdirSync"].iter().any(|call| statement.contains(call)) {
-        return true;
-    }
-    let command = before.rsplit(['\n', ';', '&', '|', '(']).next().unwrap_or_default().trim_start();
-    let lead = command.trim_end_matches(['$', '{', '"', ' ']);
-    (lead.ends_with('>') && !lead.ends_with(">>")) || lead == "mkdir -p" || (command.starts_with("cp ") && lead != "cp")
+/// What the user's folder has of the names that the code joins to the variable.
+fn users_files(code: &str, variable: &str, places: &Places) -> Vec<PathBuf> {
+    let marks = FOLDERS.iter().filter(|(known, _)| *known == variable).flat_map(|(_, marks)| *marks);
+    let ends = marks.flat_map(|mark| memmem::find_iter(code.as_bytes(), mark).map(|at| at + mark.len()));
+    let names: BTreeSet<&str> = ends.filter_map(|end| name_after(&code[end..])).collect();
+    names.into_iter().map(|name| users_folder(variable, places).join(name)).filter(|path| path.exists()).collect()
 }
 
 /// The `a` of `:-/tmp}/a`, `"/a` or `), 'a')`.
@@ -78,14 +71,4 @@ fn users_folder(variable: &str, places: &Places) -> PathBuf {
         None => places.home.join(".cache"),
     };
     files::resolve(&folder)
-}
-
-/// The variable's grant and a write grant of the folder give a hook the user's temp folder.
-fn has_users_folder(variable: &str, folder: &Path, hook: &Hook, places: &Places) -> bool {
-    let Some(granted) = hook.capabilities().filter(|_| variable == "TMPDIR") else { return false };
-    let is_of_folder = |grant: &Grant| {
-        let Grant::Write(PathGrant::Path(path)) = grant else { return false };
-        files::resolve(&files::absolute(path, &places.root, &places.home)) == folder
-    };
-    granted.has(&Grant::Env(variable.into())) && granted.grants().iter().any(is_of_folder)
 }

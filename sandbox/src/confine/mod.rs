@@ -20,8 +20,10 @@ mod private_folders;
 mod proxy;
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::io;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -151,6 +153,13 @@ pub async fn run(
         view.workspace().variables.shown_by(granted).into_keys().map(String::from).collect();
     let own_variables = std::mem::replace(&mut program.variables, environment(&granted_variables, folders, view));
     program.set_all(own_variables);
+    for variable in ["TMPDIR", "XDG_CACHE_HOME"] {
+        if let Some(folder) = program.variables.get(OsStr::new(variable)).map(PathBuf::from)
+            && view.is_private(&folder)
+        {
+            view.refusals().note_stand_in(variable, folder);
+        }
+    }
     let is_trial = *effects != Effects::Lasting;
     let nothing = Capabilities::default();
     let hosts = Hosts::of(if *effects == Effects::Discarded { &nothing } else { granted }, view.refusals());

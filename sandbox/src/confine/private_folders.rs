@@ -64,6 +64,11 @@ impl PrivateFolders {
         lasting.or(self.layer_temp.as_ref()).map_or(self.temp(), PathBuf::as_path)
     }
 
+    /// Where the program may make FIFOs and sockets.
+    pub(crate) fn temps(&self) -> [&Path; 2] {
+        [self.programs_temp(), self.temp()]
+    }
+
     pub(crate) fn lasting_cache(&self) -> Option<&Path> {
         self.lasting.as_ref().map(|lasting| lasting.cache.as_path())
     }

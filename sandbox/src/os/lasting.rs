@@ -13,10 +13,13 @@ use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, DirEntry};
 
 use super::process::Cleanup;
+use crate::limits;
 
 const TEMP: &str = "tmp";
+const CACHE: &str = "cache";
 /// From one pruning to the next.
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+const HOUR: Duration = Duration::from_secs(60 * 60);
+const DAY: Duration = HOUR.saturating_mul(24);
 /// What has not changed, or been used, for this long goes.
 const WEEK: Duration = DAY.saturating_mul(7);
 /// Likewise for all that an owner has.
@@ -33,8 +36,8 @@ impl Lasting {
     pub fn open(all: &Path, owner: &str, version: &str) -> io::Result<Self> {
         let own = all.join(owner);
         let of_version = own.join(version);
-        let lasting = Self { temp: own.join(TEMP), cache: of_version.join("cache") };
-        let is_due = is_older(of_version.metadata().and_then(|found| found.modified()), DAY);
+        let lasting = Self { temp: own.join(TEMP), cache: of_version.join(CACHE) };
+        let is_due = is_older(of_version.metadata().and_then(|found| found.modified()), HOUR);
         if is_due || !lasting.temp.is_dir() || !lasting.cache.is_dir() {
             for folder in [&lasting.temp, &lasting.cache] {
                 DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
@@ -48,7 +51,7 @@ impl Lasting {
     }
 }
 
-/// Beside the hook, which so does not wait for it. What fails is tried again the next day.
+/// Beside the hook, which so does not wait for it. What fails is tried again the next time.
 fn start_pruning(all: Dir, owner: String) {
     let cleanup = Cleanup::begin();
     let _ = std::thread::Builder::new().name("hookcell-pruner".into()).spawn(move || {
@@ -61,7 +64,27 @@ fn prune(all: &Dir, owner: &str) -> io::Result<()> {
     let own = all.open_dir_nofollow(owner)?;
     remove_from(&own.open_dir_nofollow(TEMP)?, |folder, entry| is_all_old(folder, entry, LEVELS))?;
     remove_from(&own, |_, version| version.file_name() != TEMP && is_older(changed(version), WEEK))?;
-    remove_from(all, |_, other| is_older(changed(other), MONTH))
+    remove_from(all, |_, other| is_older(changed(other), MONTH))?;
+    let caches = own.entries()?.flatten().filter(|version| version.file_name() != TEMP);
+    let caches = caches.filter_map(|version| version.open_dir().ok()?.open_dir_nofollow(CACHE).ok());
+    for folder in caches.chain([own.open_dir_nofollow(TEMP)?]) {
+        if bytes_in(&folder, LEVELS) > limits::LASTING_BYTES {
+            remove_from(&folder, |_, _| true)?;
+        }
+    }
+    Ok(())
+}
+
+/// An empty file takes room too.
+fn bytes_in(folder: &Dir, levels: usize) -> u64 {
+    const LEAST: u64 = 4096;
+    let bytes_of = |entry: DirEntry| match entry.metadata() {
+        Ok(found) if found.is_dir() && levels > 0 => {
+            LEAST + folder.open_dir_nofollow(entry.file_name()).map_or(0, |inner| bytes_in(&inner, levels - 1))
+        }
+        found => found.map_or(0, |found| found.len()).max(LEAST),
+    };
+    folder.entries().into_iter().flatten().flatten().map(bytes_of).sum()
 }
 
 /// It follows no link.

@@ -36,7 +36,7 @@ pub const TOOLCHAINS: &[&str] = &[
     "go/bin", ".sdkman/candidates", ".npm-global", ".linuxbrew", "miniconda3", "miniforge3", "anaconda3",
     ".local/bin", ".local/lib", ".local/pipx/venvs", ".local/share/pipx/venvs", ".local/share/uv/python",
     ".local/share/uv/tools", ".local/share/mise", ".local/share/fnm", ".local/share/pnpm",
-    ".tool-versions", ".python-version", ".nvmrc",
+    ".config/go/env", ".tool-versions", ".python-version", ".nvmrc",
 ];
 
 /// One of these, beside a `bin` on `PATH`, marks an installation of conda's, Python's, Node's, Ruby's or Java's.
@@ -150,7 +150,8 @@ fn is_public(path: &Path) -> bool {
     has(path, 0o004) && above.all(|folder| has(folder, 0o001))
 }
 
-/// Certificates are called `*.pem` as keys are, and every program that uses TLS reads them.
+/// Certificates are called `*.pem` as keys are, and every program that uses TLS reads them. Go's defaults are in
+/// `go.env`, beside its `VERSION`, and are read without any credentials.
 pub(super) fn has_secret_name(path: &Path, off_limits: &OffLimits) -> bool {
     let is_certificate = |part: &Path| {
         let text = fold(part).to_string_lossy().into_owned();
@@ -158,7 +159,8 @@ pub(super) fn has_secret_name(path: &Path, off_limits: &OffLimits) -> bool {
         let is_among_certificates = ["ssl", "cert", "pki"].iter().any(|word| text.contains(word));
         name.ends_with(".pem") && is_among_certificates && !name.contains("key") && !text.contains("priv")
     };
-    path.ancestors().any(|part| off_limits.is_secret(part) && !is_certificate(part))
+    let is_of_go = |part: &Path| part == path && part.ends_with("go.env") && part.with_file_name("VERSION").exists();
+    path.ancestors().any(|part| off_limits.is_secret(part) && !is_certificate(part) && !is_of_go(part))
 }
 
 #[cfg(test)]

@@ -88,10 +88,13 @@ impl PathRules {
         Self { reach, hidden, own_files, deadline, own_state, secrets, protected, gits, git_files, plain_folder }
     }
 
-    /// Does now what the first read in a grant would have to.
-    pub(crate) fn prepare_for_reading(&self) {
+    /// Does now what the first read and the first write in a grant would have to.
+    pub(crate) fn prepare(&self) {
         self.secrets();
         self.git_files();
+        if self.reach.writes_files() {
+            self.protected();
+        }
     }
 
     /// Whether a command may read the path without any grant, as a part of the system or of a toolchain.

@@ -5,6 +5,7 @@ use std::path::Path;
 use hookcell_protocol::names::fold;
 
 use super::{PathRules, Want};
+use crate::os::files;
 
 impl PathRules {
     /// Whether the path lies in an agent's folder, where a grant opens only data.
@@ -27,6 +28,35 @@ impl PathRules {
                 && !self.decides_names_below(folder)
         };
         is_plain(from) && is_plain(to) && (self.takes_only_data(from) || !self.takes_only_data(to))
+    }
+
+    /// Whether a symbolic link is one of those that a Python environment needs: `bin/python` to an installed Python or
+    /// to the next such link, and `lib64` to `lib`. Any other could lead a tool that comes later out of the grants. No
+    /// tool writes through the first kind, and the second stays in its folder, as a link can never be moved.
+    pub(crate) fn is_link_of_venv(&self, link: &Path, target: &Path) -> bool {
+        let is_python = |path: &Path| {
+            let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+            let version = name.strip_prefix("python").or(name.strip_prefix("𝜋thon"));
+            version.is_some_and(|version| version.chars().all(|letter| matches!(letter, '0'..='9' | '.' | 't')))
+        };
+        let is_installed = |path: &Path| self.is_installed(path) && self.check(path, Want::Write).is_err();
+        let (Some(folder), is_neighbour) = (link.parent(), target.file_name() == Some(target.as_os_str())) else {
+            return false;
+        };
+        if self.takes_only_data(link) {
+            return false;
+        }
+        let next = folder.join(target);
+        if link.ends_with("lib64") && target.as_os_str() == "lib" {
+            return !next.is_symlink() && self.may_move_folder(&next, link);
+        }
+        let end = files::resolve(&next);
+        // Through any folder of the hook's, the link could be led elsewhere later.
+        let is_fixed = || files::is_normal(target) && is_installed(target);
+        folder.ends_with("bin")
+            && [link, target, &end].into_iter().all(is_python)
+            && (is_neighbour || is_fixed())
+            && is_installed(&end)
     }
 
     /// As `.config` does for `.config/git`, and any folder above the project.

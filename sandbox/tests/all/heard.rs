@@ -3,7 +3,7 @@
 use std::fs;
 
 use hookcell_sandbox::confine::Effects;
-use hookcell_sandbox::{Denial, Heard, Refusal, Scripts};
+use hookcell_sandbox::{Denial, Heard, Refusal, Refusals, Scripts};
 use serde_json::json;
 
 use crate::commands::{run, run_with};
@@ -29,6 +29,12 @@ async fn whatever_differs_from_the_kernel_hinders() {
         ("ln out/d/a $TMPDIR/a", Some(Denial::Link)),
         ("ln -s a out/link", Some(Denial::Link)),
         ("perl -e 'truncate q(out/d/a), 2**40'", Some(Denial::WriteLimit)),
+        ("perl -e 'open F, q(>out/a); truncate F, 2**40'", Some(Denial::WriteLimit)),
+        ("perl -e 'open F, q(>out/a); sysseek F, 2**29, 0; syswrite F, 1'", Some(Denial::WriteLimit)),
+        ("perl -e 'open F, q(>out/a); sysseek F, 2**27, 1 for 1..3; syswrite F, 1'", Some(Denial::WriteLimit)),
+        ("python3 -Ic 'import os; os.pwrite(os.open(\"out/d/a\", 1), b\"a\", 2**33)'", Some(Denial::WriteLimit)),
+        ("perl -e 'open F, q(>out/a); sysseek F, 2**21, 1; sysseek F, -1, 1; syswrite F, 1'", None),
+        ("perl -e 'open F, q(<out/d/a); sysseek F, 2**40, 0'", None),
         ("cd $TMPDIR; mkdir -p $(printf 'a/%.0s' {1..130})", Some(Denial::LongPath)),
         ("cat $(printf 'a%.0s' {1..300})", None),
         ("mkdir later; cp /bin/true later; later/true", Some(Denial::NewProgram)),
@@ -43,6 +49,18 @@ async fn whatever_differs_from_the_kernel_hinders() {
         let (_, heard) = run(&scene, json!({"write": ["out", "later"]}), Effects::Lasting, line).await;
         assert_eq!(denials(&heard).first().copied(), expected, "{line}: {:?}", heard.hindering);
     }
+}
+
+#[test]
+fn past_the_limit_each_kind_of_refusal_is_still_heard() {
+    let refusals = Refusals::default();
+    let file = |path: &str, why| Refusal::File { path: path.into(), why, grant: None };
+    (0..10_050).for_each(|number| refusals.note(file(&format!("/p/logs/{number}"), Denial::NotReadable)));
+    refusals.note(file("/p/src/a", Denial::NotReadable));
+    refusals.note(file("/p/key", Denial::Secret));
+    refusals.note(Refusal::LookUp);
+    let last = [Refusal::LookUp, file("/p", Denial::NotReadable), file("/p/key", Denial::Secret)];
+    assert_eq!(refusals.take().hindering[10_000..], last);
 }
 
 #[tokio::test]

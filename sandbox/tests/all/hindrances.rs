@@ -77,7 +77,7 @@ async fn each_refused_call_is_heard() {
         (python("socket.socket().setsockopt(1, socket.SO_BROADCAST, 1)"), Feature::Sockets),
         ("cat /proc/net/tcp".into(), Feature::System),
         ("ls /sys/class/net".into(), Feature::System),
-        ("mkfifo $TMPDIR/a".into(), Feature::System),
+        ("mkfifo a".into(), Feature::System),
         ("touch $TMPDIR/a; chown 1 $TMPDIR/a".into(), Feature::System),
         ("unshare --user true".into(), Feature::System),
         ("ulimit -f unlimited".into(), Feature::System),
@@ -89,6 +89,29 @@ async fn each_refused_call_is_heard() {
         let (_, heard) = hindrances(&scene, json!({}), &line).await;
         assert!(matches!(&heard[..], [Refusal::Feature { feature, .. }] if *feature == expected), "{line}: {heard:?}");
     }
+}
+
+#[tokio::test]
+async fn npm_does_without_settings_that_only_concern_registries() {
+    let scene = Scene::with(&[]);
+    let as_npm = "node -e 'process.title = \"npm\"; fs.readFile(os.homedir() + \"/.npmrc\", () => {})'";
+    let as_script = as_npm.replace("process.title", "name");
+    for (settings, line, refusals) in [
+        ("//r.example/:_authToken=a\nfund=false", as_npm, 0),
+        ("fund=false\nignore-scripts=true", as_npm, 1),
+        ("fund=false", &as_script, 1),
+    ] {
+        fs::write(scene.path("~/.npmrc"), settings).unwrap();
+        assert_eq!(hindrances(&scene, json!({}), line).await.1.len(), refusals, "{settings}: {line}");
+    }
+}
+
+#[tokio::test]
+async fn go_is_told_that_its_telemetry_is_off() {
+    let scene = Scene::with(&["~/.config/go/telemetry/mode"]);
+    let line = "cp /bin/cat $TMPDIR/go; $TMPDIR/go ~/.config/go/telemetry/mode";
+    assert_eq!(hindrances(&scene, json!({}), line).await, ("off".into(), vec![]));
+    assert_eq!(hindrances(&scene, json!({}), "cat ~/.config/go/telemetry/mode").await.1.len(), 1);
 }
 
 #[tokio::test]

@@ -1,6 +1,8 @@
 //! The sandbox alone, under made-up names: no agent, settings or component is involved.
 
 #[cfg(all(target_os = "linux", not(feature = "other-unix")))]
+mod channels;
+#[cfg(all(target_os = "linux", not(feature = "other-unix")))]
 mod commands;
 #[cfg(all(target_os = "linux", not(feature = "other-unix")))]
 mod heard;

@@ -118,7 +118,9 @@ fn calls_that_the_filter_cannot_judge_do_not_exist() {
             ("c('prctl', 35, 15, ctypes.create_string_buffer(8), 0, 0)", "EINVAL"),
             ("c('prctl', 4, 0, 0, 0, 0)", "EINVAL"),
             ("c('prctl', 15, b'hook', 0, 0, 0)", "ok"),
-            ("os.mkfifo(TMP + '/fifo')", "EPERM"),
+            ("os.mkfifo('fifo')", "EPERM"),
+            ("os.mknod(TMP + '/device', 0o20600, os.makedev(1, 3))", "EPERM"),
+            ("os.mkfifo(TMP + '/fifo')", "ok"),
             ("assert 'CapPrm:\\t0000000000000000' in open('/proc/self/status').read()", "ok"),
         ];
         if cfg!(target_arch = "x86_64") {

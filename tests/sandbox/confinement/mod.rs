@@ -6,6 +6,7 @@ mod others;
 mod realistic;
 mod settings;
 mod traps;
+mod watched;
 
 use std::process::Command;
 

@@ -164,8 +164,8 @@ fn a_policy_confines_every_command_but_its_own() {
         &under(json!({"confineCommands": true, "deniedCapabilities": ["read"]}))["reason"],
         "a: Permission denied",
     );
-    assert_eq!(statuses(&under(json!({"confineCommands": true, "requireSandbox": true}))), "");
     assert!(!world.exists("granted"));
+    assert_eq!(statuses(&under(json!({"confineCommands": true, "requireSandbox": true}))), "ok blocked");
     assert_has(&under(with(before_tools([command("touch own")]), json!({"confineCommands": true})))["reason"], "text");
     assert_eq!(["own", "granted", "ran"].map(|file| world.exists(file)), [true, true, false]);
 }

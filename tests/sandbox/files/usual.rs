@@ -108,6 +108,40 @@ fn with_state_the_temp_folder_lasts_and_cached_code_is_kept_apart() {
 }
 
 #[test]
+fn a_python_environment_gets_its_links_and_no_other() {
+    let world = world_with(
+        Kind::Command,
+        &["out/bin/kept", "out/python", "other/python", "other/bin/kept", ".claude/data/bin/kept"],
+    );
+    let granted = || json!({"write": ["out", ".claude/data"]});
+    let line = "python3 -Im venv --without-pip out/env && out/env/bin/python -Ic 'import sys; print(sys.prefix[-7:])'";
+    assert_eq!(said(&world, line, granted()), unhindered("out/env"));
+    std::os::unix::fs::symlink(world.path("other"), world.path("out/lib")).unwrap();
+    for attempt in [
+        "ln -s /usr/bin/python3 out/bin/log",
+        "ln -s /usr/bin/python3 out/python3",
+        "ln -s /bin/sh out/bin/python",
+        "ln -s $PWD/other/python out/bin/python",
+        "ln -s ../python out/bin/python",
+        "ln -s python3 out/bin/python",
+        "ln -s /usr/bin/python3 $TMPDIR/python; ln -s $TMPDIR/python out/bin/python",
+        "ln -s /usr/bin/python3 .claude/data/bin/python",
+        "ln -s /usr/bin/python3 other/bin/python",
+        "ln -s lib out/lib64",
+        "ln -s ../lib out/bin/lib64",
+        "mv out/env/lib64 out/lib64",
+        "ln out/env/bin/python3 out/log",
+        "echo >>out/env/bin/python",
+    ] {
+        assert_eq!(
+            said(&world, &format!("{attempt} || echo refused"), granted()),
+            ("refused".into(), true),
+            "{attempt}"
+        );
+    }
+}
+
+#[test]
 fn bytecode_beside_a_hooks_own_module_is_never_run() {
     let world = world_with(Kind::Command, &[]);
     world.write("hooks/main.py", "import helper");
@@ -151,6 +185,21 @@ fn old_temp_files_and_caches_are_pruned_without_following_links() {
     let left = ["new", "mixed/a", "old", "gone", "link"].map(|name| temp.join(name).exists());
     assert_eq!(left, [true, true, false, false, false]);
     assert!(cache.exists() && world.exists("kept/a") && !unused.exists() && !abandoned.exists());
+}
+
+#[test]
+fn a_lasting_folder_past_its_limit_is_emptied_within_the_hour() {
+    let world = world_with(Kind::Command, &[]);
+    let line = "mkdir -p $XDG_CACHE_HOME/kept; echo $TMPDIR $XDG_CACHE_HOME";
+    let call = || said(&world, line, json!({"write": ["@state"]})).0;
+    let folders = call();
+    let (temp, cache) = folders.split_once(' ').map(|(temp, cache)| (Path::new(temp), Path::new(cache))).unwrap();
+    fs::write(cache.join("kept/small"), "").unwrap();
+    fs::File::create(temp.join("large")).unwrap().set_len(3 << 30).unwrap();
+    let earlier = SystemTime::now() - Duration::from_secs(3700);
+    fs::File::open(cache.parent().unwrap()).unwrap().set_modified(earlier).unwrap();
+    call();
+    assert!(!temp.join("large").exists() && cache.join("kept/small").exists());
 }
 
 #[test]

@@ -48,6 +48,7 @@ impl Domain {
             // The scope keeps its lifelines from killing a stranger.
             let rules = handling(AccessFs::from_write)?.scope(Scope::Signal)?.create()?;
             let domain = Self(rules).allow(writable, AccessFs::from_write(WANTED) & !never)?;
+            let domain = domain.allow(confinement.folders.temps(), AccessFs::MakeSock | AccessFs::MakeFifo)?;
             let domain = domain.allow([Path::new("/dev/null")], AccessFs::WriteFile.into())?;
             // The thread's last act is to delete the temp folder.
             domain.allow(confinement.folders.temp().parent(), AccessFs::RemoveDir.into())

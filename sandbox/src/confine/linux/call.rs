@@ -44,12 +44,18 @@ pub enum Answer {
     Opened { file: OwnedFd, close_on_exec: bool },
     /// The kernel makes the call, reading its arguments again.
     Continue,
+    /// The caller goes on waiting.
+    Later,
 }
 
 impl Call<'_> {
     /// An argument that is an `int`.
     pub fn int(&self, index: usize) -> i32 {
         self.args[index] as i32
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.number == libc::SYS_openat || Some(self.number) == super::filter::OPEN
     }
 
     /// Notes that the caller lacks something that no grant gives.
@@ -85,6 +91,7 @@ impl Call<'_> {
                 }
             }
             Ok(Answer::Done) => {}
+            Ok(Answer::Later) => return,
             Ok(Answer::Continue) => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
             Err(errno) => response.error = -errno.raw_os_error(),
         }
@@ -118,11 +125,13 @@ impl Call<'_> {
 
     /// The absolute form of the path in an argument. A relative one starts at the descriptor `folder`.
     pub fn path(&self, folder: RawFd, index: usize) -> Result<PathBuf, Errno> {
-        match self.text(index)? {
-            text if text.as_os_str().is_empty() => Err(Errno::NOENT),
-            text if text.is_absolute() => Ok(text),
-            text => Ok(self.path_of(folder)?.join(text)),
-        }
+        let path = match self.text(index)? {
+            text if text.as_os_str().is_empty() => return Err(Errno::NOENT),
+            text if text.is_absolute() => text,
+            text => self.path_of(folder)?.join(text),
+        };
+        self.refusals.note_look(&path, self.is_open());
+        Ok(path)
     }
 
     /// Where an open descriptor is now. It is only a name, which is then judged like any other.
@@ -162,6 +171,22 @@ impl Call<'_> {
         let text = String::from_utf8_lossy(&bytes);
         let value = text.lines().find_map(|line| line.strip_prefix(label));
         value.and_then(|value| u32::from_str_radix(value.trim(), radix).ok()).ok_or(Errno::IO)
+    }
+
+    pub fn umask(&self) -> Result<Mode, Errno> {
+        self.number_in("status", "Umask:", 8).map(Mode::from_raw_mode)
+    }
+
+    /// How the descriptor in the first argument was opened.
+    pub fn flags_of_descriptor(&self) -> Result<OFlags, Errno> {
+        self.number_in(&format!("fdinfo/{}", self.int(0)), "flags:", 8).map(OFlags::from_bits_retain)
+    }
+
+    /// Puts a socket in the place of that descriptor.
+    pub fn replace_socket(&self, socket: &OwnedFd) -> Result<Answer, Errno> {
+        let flags = self.flags_of_descriptor()?;
+        rustix::io::ioctl_fionbio(socket, flags.contains(OFlags::NONBLOCK))?;
+        self.listener.give(self.id, socket, Some(self.int(0)), flags.contains(OFlags::CLOEXEC)).map(|_| Answer::Done)
     }
 
     /// The process that the calling thread belongs to.

@@ -21,6 +21,7 @@ use rustix::fs::{self, AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags, Times
 use rustix::io::Errno;
 
 use super::call::{Answer, Call};
+use super::channels::Channels;
 use super::invocation::{Invocation, mentions, name_of};
 use super::probes::Probes;
 use super::shadow::Shadow;
@@ -46,6 +47,7 @@ const TEXT_TOOLS: &[&str] = &[
 ];
 
 pub struct Files<'a> {
+    pub channels: Channels<'a>,
     view: &'a View,
     shadow: Shadow<'a>,
     folders: &'a PrivateFolders,
@@ -62,6 +64,7 @@ impl<'a> Files<'a> {
         let (view, folders) = (&confinement.view, &confinement.folders);
         let is_merged = |top: &&Path| std::fs::read_link(top).is_ok_and(|to| Path::new("/").join(to) == in_usr(top));
         Self {
+            channels: Channels::new(confinement),
             view,
             shadow: Shadow::new(confinement),
             folders,
@@ -74,6 +77,7 @@ impl<'a> Files<'a> {
 
     pub fn finish(&self) {
         self.shadow.finish();
+        self.channels.remove_all();
     }
 
     pub fn has_layer(&self) -> bool {
@@ -86,13 +90,16 @@ impl<'a> Files<'a> {
     }
 
     pub fn open(&mut self, call: &Call<'_>, path: &Path, flags: OFlags, mode: u32) -> Result<Answer> {
-        let file = match special::open(call, path, flags)? {
-            Special::Opened(file) => Ok(file),
-            Special::LeadsTo(path) => self.open_ordinary(call, &path, flags, mode),
-            Special::Ordinary => self.open_ordinary(call, path, flags, mode),
+        let opened = |file| Answer::Opened { file, close_on_exec: flags.contains(OFlags::CLOEXEC) };
+        let target = match special::open(call, path, flags)? {
+            Special::Opened(file) => return Ok(opened(file)),
+            Special::LeadsTo(target) => Some(target),
+            Special::Ordinary => None,
         };
-        let file = file.inspect_err(|errno| self.view.note_own_error(path, Some(*errno)))?;
-        Ok(Answer::Opened { file, close_on_exec: flags.contains(OFlags::CLOEXEC) })
+        let target = target.as_deref().unwrap_or(path);
+        let answer = self.channels.open(call, target, flags, last(flags));
+        let answer = answer.unwrap_or_else(|| self.open_ordinary(call, target, flags, mode).map(opened));
+        answer.inspect_err(|errno| self.view.note_own_error(path, Some(*errno)))
     }
 
     fn open_ordinary(&mut self, call: &Call<'_>, path: &Path, mut flags: OFlags, mode: u32) -> Result<OwnedFd> {
@@ -189,7 +196,7 @@ impl<'a> Files<'a> {
             if mode.bits() == 0o777 && self.view.rules.takes_only_data(&found.path) {
                 mode = Mode::from_raw_mode(0o666);
             }
-            mode &= !umask(call)?;
+            mode &= !call.umask()?;
             self.charge_creation(&found.path)?;
         } else if !flags.contains(OFlags::TRUNC) {
             self.require_room(&found.path)?;
@@ -223,14 +230,15 @@ impl<'a> Files<'a> {
             return Err(Errno::EXIST);
         }
         // uv makes such an environment for one run, so its bytecode would only pile up. Python goes on without it.
-        if name_of(path).starts_with(".tmp") && environment::beside_module(path, self.folders).is_some() {
+        let compiled = environment::beside_module(path, self.folders);
+        if compiled.is_some_and(|folder| name_of(&folder).starts_with(".tmp") && self.view.is_private(&folder)) {
             return Err(Errno::ROFS);
         }
         let path = self.place(path, Want::MakeFolder, false)?;
         let found = self.find(&path, Last::Itself, Want::MakeFolder)?;
         self.charge_creation(&found.path)?;
         // A folder that its owner cannot enter could not be cleared up.
-        let mode = Mode::from_raw_mode(mode & 0o777) & !umask(call)? | Mode::RWXU;
+        let mode = Mode::from_raw_mode(mode & 0o777) & !call.umask()? | Mode::RWXU;
         fs::mkdirat(&found.folder, &found.name, mode)?;
         fs::fchmod(fs::openat(&found.folder, &found.name, OFlags::DIRECTORY | CAREFUL, Mode::empty())?, mode)?;
         if self.view.check(&found.path, Want::Read).is_err() {
@@ -257,6 +265,9 @@ impl<'a> Files<'a> {
     /// Never a set-user-id bit. A folder that was closed would keep guards from their scripts, or could not be cleared up.
     /// Those bits change nothing for the program: its call succeeds, it can gain no privilege, and it loses no access.
     pub fn set_mode(&mut self, path: &Path, mode: u32) -> Result<Answer> {
+        if let Some(answer) = self.channels.set_mode(path, mode) {
+            return answer;
+        }
         let path = self.place(path, Want::Write, false)?;
         let found = self.find(&path, Last::Followed, Want::Write)?;
         let kind = self.require_file_or_folder(&found)?.ok_or(Errno::NOENT)?;
@@ -340,6 +351,9 @@ impl<'a> Files<'a> {
         let found = self.view.walk(path, last, want)?;
         if self.shadow.takes_all_writes() && !self.view.is_private(&found.path) {
             return Err(self.refuse_with(Errno::ROFS, &found.path, Denial::NotWritable));
+        }
+        if want != Want::Remove || found.metadata().is_ok() {
+            self.view.refusals().note_made(&found.path);
         }
         Ok(found)
     }
@@ -450,8 +464,4 @@ fn is_file_or_folder(kind: FileType) -> bool {
 
 fn last(flags: OFlags) -> Last {
     if flags.contains(OFlags::NOFOLLOW) { Last::Itself } else { Last::Followed }
-}
-
-fn umask(call: &Call<'_>) -> Result<Mode> {
-    call.number_in("status", "Umask:", 8).map(Mode::from_raw_mode)
 }

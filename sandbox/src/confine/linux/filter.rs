@@ -11,17 +11,20 @@ use std::sync::LazyLock;
 use libc::*;
 
 use super::harmless::{HARMLESS, Rule, TERMINAL_IOCTLS};
+use crate::limits;
 
 /// They act on the program's own memory, threads and descriptors, or only ask.
 #[rustfmt::skip]
 const ALLOWED: &[c_long] = &[
     // Open descriptors.
-    SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_preadv, SYS_pwritev, SYS_preadv2,
-    SYS_pwritev2, SYS_lseek, SYS_close, SYS_close_range, SYS_dup, SYS_dup3, SYS_pipe2, SYS_flock, SYS_fsync,
-    SYS_fdatasync, SYS_sync, SYS_syncfs, SYS_ftruncate, SYS_fadvise64, SYS_readahead, SYS_getdents64,
+    SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_preadv, SYS_preadv2,
+    SYS_close, SYS_close_range, SYS_dup, SYS_dup3, SYS_pipe2, SYS_flock, SYS_fsync,
+    SYS_fdatasync, SYS_sync, SYS_syncfs, SYS_fadvise64, SYS_readahead, SYS_getdents64,
     SYS_copy_file_range, SYS_memfd_create, SYS_eventfd2, SYS_signalfd4,
     SYS_ppoll, SYS_pselect6, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_epoll_pwait2,
     SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg, SYS_shutdown, SYS_getsockname, SYS_getpeername, SYS_getsockopt,
+    // Only the program's own unix sockets ever listen.
+    SYS_accept, SYS_accept4,
     // Names and sizes are not hidden.
     SYS_fstat, SYS_newfstatat, SYS_statx, SYS_statfs, SYS_fstatfs, SYS_getcwd, SYS_chdir, SYS_fchdir, SYS_umask,
     // Memory.
@@ -111,8 +114,8 @@ mod machine {
 pub use machine::{ACCESS, ARCHITECTURE as NATIVE, OPEN, RENAMEAT, SETRLIMIT};
 
 pub static FILTER: LazyLock<Vec<sock_filter>> = LazyLock::new(|| assemble(&[]));
-/// For a run whose writes land in a layer.
-pub static LAYERED_FILTER: LazyLock<Vec<sock_filter>> = LazyLock::new(|| assemble(super::looks::CALLS));
+/// For a run whose writes land in a layer, or that is watched.
+pub static LOOKING_FILTER: LazyLock<Vec<sock_filter>> = LazyLock::new(|| assemble(super::looks::CALLS));
 
 /// The calls in `also_asked` always wait for the supervisor.
 fn assemble(also_asked: &[c_long]) -> Vec<sock_filter> {
@@ -161,8 +164,15 @@ fn assemble(also_asked: &[c_long]) -> Vec<sock_filter> {
     let own_limit = code.if_among(argument(1), &bounded, ask, allow);
     rule(&[SYS_prlimit64], code.if_any(argument(0), !0, ask, own_limit));
     rule(&[SYS_setpriority], code.if_any(argument(1), !0, ask, on_itself));
-    // The limit on a file's size does not cover space that is reserved past its end.
-    rule(&[SYS_fallocate], code.if_any(argument(1), !0, unsupported, allow));
+    // These can lead past the limit on a file's size, unseen in the file.
+    let (limit, long_step) = (limits::WRITTEN_BYTES as u32, limits::MIB as u32);
+    let is_far = code.if_at_least(argument(1), limit, ask, allow);
+    let is_long_step = code.if_at_least(argument(1), long_step, ask, allow);
+    rule(&[SYS_ftruncate], is_far);
+    rule(&[SYS_lseek], code.if_any(argument(2), !0, is_long_step, is_far));
+    rule(&[SYS_pwrite64, SYS_pwritev, SYS_pwritev2], code.if_at_least(argument(3), limit, ask, allow));
+    // The limit does not cover space that is reserved past a file's end.
+    rule(&[SYS_fallocate], code.if_any(argument(1), !0, unsupported, ask));
     let levels = levels.map(|(level, options)| (level.cast_unsigned(), code.switch(argument(2), options, ask)));
     rule(&[SYS_setsockopt], code.switch(argument(1), levels.into(), ask));
     // Fast open connects without `connect`.
@@ -234,6 +244,14 @@ impl Assembler {
     fn if_any(&mut self, offset: u32, bits: c_int, yes: Label, no: Label) -> Label {
         self.jump(BPF_JSET, bits.cast_unsigned(), yes, no);
         self.load(offset)
+    }
+
+    /// Tests both halves of a signed argument.
+    fn if_at_least(&mut self, offset: u32, least: u32, yes: Label, no: Label) -> Label {
+        self.jump(BPF_JGE, least, yes, no);
+        let by_lower_half = self.load(offset);
+        self.search(&[(0, by_lower_half), (1, yes), (1 << 31, no)]);
+        self.load(offset + 4)
     }
 
     fn if_among(&mut self, offset: u32, values: &[c_int], yes: Label, no: Label) -> Label {

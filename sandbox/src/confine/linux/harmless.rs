@@ -83,7 +83,11 @@ pub const HARMLESS: &[Harmless] = &[
         Rule::Probes(&["git"], &[".gitconfig", "git/config"])),
     row("Java's `hsperfdata` folder and list of IPv6 addresses", "One serves monitors, and without the other it uses IPv4",
         Rule::Probes(&["java"], &["hsperfdata_*", "net/if_inet6", "net/ipv6_route"])),
+    row("npm's `.npmrc`, if it holds only registries, logins and what npm reports",
+        "A registry that is not granted is heard, and one that needs the login refuses aloud",
+        Rule::Probes(&["node"], &[".npmrc"])),
     // `runtimes.rs`
+    row("Go's telemetry", "Its tools are told that it is off", Rule::Judged),
     row("`package.json`, while Node looks for a module's kind", "Node gets a copy that holds only `type`", Rule::Judged),
     row("Bun's settings, `.env` and the folders above the script, while it starts",
         "It gets folders that hold only the files that the script names. A variable of `.env` that its code names is heard",
@@ -92,6 +96,8 @@ pub const HARMLESS: &[Harmless] = &[
     // `probes.rs`
     row("Python's first listing of its script's folder or its working folder",
         "It looks for modules. One there that the script names is heard", Rule::Judged),
+    row("The working folder, when `java` compiles a source file",
+        "It looks for classes. One there that the source names is heard, and so is a source that lists folders", Rule::Judged),
     row("The working folder, and a folder just made, opened as a handle", "`find` and `mkdir -p` go by name instead",
         Rule::Judged),
     // `refusal.rs`

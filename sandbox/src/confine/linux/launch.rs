@@ -15,7 +15,7 @@ use rustix::process::{Pid, geteuid, getpid};
 use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, gettid, set_capabilities};
 
 use super::bounds::Domain;
-use super::filter::{FILTER, LAYERED_FILTER};
+use super::filter::{FILTER, LOOKING_FILTER};
 use super::sys::{self, Listener};
 use super::{diagnosis, processes};
 use crate::confine::{ConfineError, Confinement, Effects, Unavailable};
@@ -49,7 +49,8 @@ pub fn launch(launch: Launch, confinement: &Confinement) -> Result<(Listener, La
     let is_foreign = confinement.view.root().metadata().is_ok_and(|root| root.uid() != geteuid().as_raw());
     let kept = if is_foreign { CapabilitySet::DAC_OVERRIDE } else { CapabilitySet::empty() };
 
-    let filter = if confinement.effects == Effects::Layered { &LAYERED_FILTER } else { &FILTER };
+    let sees_looks = confinement.effects == Effects::Layered || confinement.view.refusals().watches_looks();
+    let filter = if sees_looks { &LOOKING_FILTER } else { &FILTER };
 
     let streams = Arc::new(streams);
     let done = Arc::new(rustix::event::eventfd(0, EventfdFlags::CLOEXEC).map_err(io::Error::from)?);
@@ -71,10 +72,6 @@ pub fn launch(launch: Launch, confinement: &Confinement) -> Result<(Listener, La
         let _ = report.send(spawned.unwrap_or_else(|errno| Err(errno.into())));
         let _ = rustix::io::write(&done, &1_u64.to_ne_bytes());
     })?;
-    // The launcher takes longer than this, and a script with a folder of its own is sure to need it.
-    if !confinement.view.rules.reach.own_folders.is_empty() {
-        confinement.view.rules.prepare_for_reading();
-    }
     let (listener, thread_id) = handed.recv().map_err(io::Error::other)??;
     Ok((listener, Launcher { thread_id, thread, started, streams: Some(streams), done }))
 }

@@ -1,4 +1,5 @@
-//! Lets `stat` and its kin see the layer, in a run that has one. Without that, `[ -f x ]` would deny what was just written.
+//! `stat` and its kin. In a run with a layer they see that, or `[ -f x ]` would deny what was just written. In a watched
+//! run, what they miss is heard. In any other, they are the kernel's alone.
 //!
 //! Names and sizes are hidden from no program, so this shows nothing new, and the kernel may answer for any other path.
 
@@ -7,6 +8,8 @@ use rustix::io::Errno;
 
 use super::call::{Answer, Call};
 use super::files::Files;
+use super::processes::Processes;
+use super::special;
 use super::sys::{self, Description};
 
 /// The calls that wait for the supervisor only in such a run.
@@ -19,19 +22,22 @@ pub const CALLS: &[c_long] = &[
     libc::SYS_stat,
     libc::SYS_lstat,
     libc::SYS_access,
+    libc::SYS_chdir,
 ];
 #[cfg(not(target_arch = "x86_64"))]
-pub const CALLS: &[c_long] = &[libc::SYS_newfstatat, libc::SYS_statx, libc::SYS_faccessat, libc::SYS_faccessat2];
+pub const CALLS: &[c_long] =
+    &[libc::SYS_newfstatat, libc::SYS_statx, libc::SYS_faccessat, libc::SYS_faccessat2, libc::SYS_chdir];
 
 enum Look {
     /// The answer goes to this address.
     Describe(Description, u64),
     Access(i32),
     ReadLink,
+    Enter,
 }
 
 /// `None` leaves the call to its usual handler.
-pub fn answer(call: &Call<'_>, files: &mut Files<'_>) -> Option<Result<Answer, Errno>> {
+pub fn answer(call: &Call<'_>, files: &mut Files<'_>, processes: &Processes) -> Option<Result<Answer, Errno>> {
     let stat = |flags: i32| Description::Stat { flags: flags & AT_SYMLINK_NOFOLLOW };
     let (folder, path, look) = match call.number {
         libc::SYS_newfstatat => (call.int(0), 1, Look::Describe(stat(call.int(3)), call.args[2])),
@@ -41,6 +47,7 @@ pub fn answer(call: &Call<'_>, files: &mut Files<'_>) -> Option<Result<Answer, E
         }
         libc::SYS_faccessat | libc::SYS_faccessat2 => (call.int(0), 1, Look::Access(call.int(2))),
         libc::SYS_readlinkat => (call.int(0), 1, Look::ReadLink),
+        libc::SYS_chdir => (libc::AT_FDCWD, 0, Look::Enter),
         #[cfg(target_arch = "x86_64")]
         libc::SYS_stat => (libc::AT_FDCWD, 0, Look::Describe(stat(0), call.args[1])),
         #[cfg(target_arch = "x86_64")]
@@ -51,7 +58,12 @@ pub fn answer(call: &Call<'_>, files: &mut Files<'_>) -> Option<Result<Answer, E
         libc::SYS_readlink => (libc::AT_FDCWD, 0, Look::ReadLink),
         _ => return None,
     };
-    let in_layer = call.path(folder, path).ok().and_then(|path| files.in_layer(&path));
+    if !files.has_layer() && !call.refusals.watches_looks() {
+        return None;
+    }
+    let path = call.path(folder, path).ok();
+    path.iter().for_each(|path| special::hear_link_of_stranger(call, path, processes));
+    let in_layer = path.filter(|_| files.has_layer()).and_then(|path| files.in_layer(&path));
     match (look, in_layer) {
         (Look::Describe(kind, address), Some(path)) => Some(sys::describe(&path, kind).and_then(|bytes| {
             call.listener.confirm(call.id)?;
@@ -61,6 +73,6 @@ pub fn answer(call: &Call<'_>, files: &mut Files<'_>) -> Option<Result<Answer, E
         (Look::ReadLink, Some(_)) => Some(Err(Errno::INVAL)),
         (Look::Access(mode), None) if mode & R_OK != 0 => None,
         (Look::ReadLink, None) => None,
-        (Look::Describe(..) | Look::Access(_), None) => Some(Ok(Answer::Continue)),
+        (Look::Describe(..) | Look::Access(_), None) | (Look::Enter, _) => Some(Ok(Answer::Continue)),
     }
 }

@@ -11,7 +11,8 @@
 //! | `launch` | Sets those up in order, and starts the program; `trial` tries it beforehand, and `diagnosis` says why it failed |
 //! | `supervisor` | Reads each waiting `call`, and hands it to one of the next |
 //! | `files` | Makes file calls on the program's behalf; `special` is `/dev` and `/proc`, `shadow` is writes that do not last, `probes` is refusals that matter to nobody |
-//! | `looks` | Shows `stat` the layer, in a run that has one |
+//! | `looks` | Sees `stat`, in a run that has a layer or is watched |
+//! | `channels` | Its FIFOs and unix sockets |
 //! | `network` | Makes its connections |
 //! | `processes` | Its signals and process groups, and their end |
 //! | `withheld` | Hears the calls that nobody makes for it |
@@ -25,6 +26,7 @@
 
 mod bounds;
 mod call;
+mod channels;
 mod diagnosis;
 mod files;
 mod filter;
@@ -46,7 +48,7 @@ mod withheld;
 
 use std::io::{self, Write};
 use std::process::ExitStatus;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Weak, mpsc};
 use std::time::Duration;
 
 use rustix::io::Errno;
@@ -58,6 +60,7 @@ pub use self::trial::probe;
 use super::{ConfineError, Confinement, Network, environment};
 use crate::os::process::{self, Capture, Cleanup};
 use crate::os::spawn::{Pipes, Program};
+use crate::view::Descriptors;
 
 /// The supervisor answers at once, unless a file system hangs.
 const LAST_WORD: Duration = Duration::from_secs(1);
@@ -86,11 +89,15 @@ pub async fn run(
     })?;
     // This takes about as long as the two threads do to start.
     let _ = built.send(Domain::for_program(&confinement.view.readable_bound()));
+    let unprepared = Arc::downgrade(&confinement);
     drop(confinement);
 
     let lost = || io::Error::other("the supervisor stopped answering");
     let status = match tokio::time::timeout(timeout, has_started).await {
-        Ok(Ok(Ok(group))) => process::attend(group, ours, input, timeout, stdout, stderr).await?,
+        Ok(Ok(Ok(group))) => {
+            prepare_rules(&unprepared);
+            process::attend(group, ours, input, timeout, stdout, stderr).await?
+        }
         Ok(Ok(Err(error))) if Errno::from_io_error(&error).is_some_and(diagnosis::is_shortage) => {
             return Err(error.into());
         }
@@ -107,4 +114,15 @@ pub async fn run(
         stderr.kept.drain(at..at + line.len());
     }
     Ok(status)
+}
+
+/// Lists folders beside the program's start, so that its first file in a grant does not wait for that.
+fn prepare_rules(confinement: &Weak<Confinement>) {
+    let confinement = confinement.upgrade().filter(|confinement| !confinement.view.rules.grants_nothing());
+    if let Some((confinement, descriptors)) = confinement.zip(Descriptors::take_spare(16)) {
+        let _ = std::thread::Builder::new().name("hookcell-rules".into()).spawn(move || {
+            confinement.view.rules.prepare();
+            drop(descriptors);
+        });
+    }
 }

@@ -1,4 +1,5 @@
 //! The program's connections. It can make only TCP and unix stream sockets, and cannot itself connect, bind or listen on one.
+//! Its own unix sockets are `channels.rs`'s.
 //!
 //! For a granted port, the supervisor connects a socket of its own and puts it in the place of the program's. Every
 //! refusal hinders the program, but for the probes that are named here, each with its reason.
@@ -156,7 +157,8 @@ impl Connections<'_> {
             self.refusals.note(Refusal::Connection { to, why: NetDenial::NotGranted, grant });
             return Err(Errno::ACCESS);
         }
-        let flags = call.number_in(&format!("fdinfo/{}", call.int(0)), "flags:", 8)?.cast_signed();
+        // A descriptor that is not open must not reach the server.
+        call.flags_of_descriptor()?;
         let socket = connected(SocketAddr::new(ip, port), proxy).inspect_err(|errno| {
             // On its own the program would have waited longer, and had descriptors of its own.
             if [Errno::TIMEDOUT, Errno::MFILE].contains(errno) {
@@ -164,9 +166,7 @@ impl Connections<'_> {
                 self.refusals.note(Refusal::Connection { to, why: NetDenial::Busy, grant: None });
             }
         })?;
-        rustix::io::ioctl_fionbio(&socket, flags & libc::O_NONBLOCK != 0)?;
-        call.listener.give(call.id, &socket, Some(call.int(0)), flags & libc::O_CLOEXEC != 0)?;
-        Ok(Answer::Done)
+        call.replace_socket(&socket)
     }
 }
 

@@ -17,6 +17,7 @@ use crate::{Denial, View, Want};
 const KEEP_THEIR_PLACE: [&str; 4] = ["find", "mkdir", "install", "coreutils"];
 /// With one of these in its code, even a Python's first listing may be the script's own.
 const PYTHON_LISTINGS: [&str; 8] = ["listdir", "scandir", "walk", "fwalk", "glob", "iglob", "rglob", "iterdir"];
+const JAVA_LISTINGS: [&str; 6] = ["list", "listFiles", "newDirectoryStream", "walk", "walkFileTree", "find"];
 
 #[derive(Default)]
 pub struct Probes {
@@ -51,7 +52,9 @@ impl Probes {
         let program = invocation::program(call);
         // Java does so once as it starts, on its way into its `hsperfdata` folder.
         let makes_perf_data = program == "java" && !Invocation::of(call).has("-XX:-UsePerfData");
-        KEEP_THEIR_PLACE.contains(&&*program) || (makes_perf_data && self.note_look(call.thread))
+        KEEP_THEIR_PLACE.contains(&&*program)
+            || (makes_perf_data && self.note_look(call.thread))
+            || (program == "java" && looks_for_classes(call))
     }
 
     /// Says whether this is that runtime's first look.
@@ -60,6 +63,18 @@ impl Probes {
         self.last_runtime = Some(thread);
         is_first_look
     }
+}
+
+/// Whether the caller compiles a source file that could want nothing of the working folder, which is its class path.
+fn looks_for_classes(call: &Call<'_>) -> bool {
+    let invocation = Invocation::of(call);
+    let Some(source) = invocation.script.as_ref().filter(|script| script.extension() == Some("java".as_ref())) else {
+        return false;
+    };
+    let code = invocation::text_of(source);
+    let is_other = |path: &PathBuf| path.file_stem() != source.file_stem();
+    !JAVA_LISTINGS.iter().any(|listing| code.contains(&format!(".{listing}(")))
+        && !named_in(&invocation.folder, &code, &["class", "java", ""]).iter().any(is_other)
 }
 
 /// Whether the caller is a Python that has this folder on its search path, and whose code could not want more of it.

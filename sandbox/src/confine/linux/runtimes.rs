@@ -86,6 +86,9 @@ impl<'a> Runtimes<'a> {
             // uv has seen that this one is there, and stops if it does not open.
             return Some(if name == PYPROJECT { in_memory(UNMANAGED) } else { Err(Errno::NOENT) });
         }
+        if !flags.intersects(OFlags::ACCMODE) && name == "mode" && self.asks_about_telemetry(call, path) {
+            return Some(in_memory("off"));
+        }
         if name == PYPROJECT && !flags.intersects(OFlags::ACCMODE) && self.would_make_empty_venv(call, path) {
             return Some(in_memory(UNMANAGED));
         }
@@ -114,7 +117,7 @@ impl<'a> Runtimes<'a> {
     pub fn is_probe(&self, call: &Call<'_>, path: &Path, want: Want) -> bool {
         let name = name_of(path);
         let ends_in = |end: &&str| match end.strip_suffix('*') {
-            Some(start) => name.starts_with(start.rsplit('/').next().unwrap_or(start)) && has_end(path, start),
+            Some(start) => name.starts_with(start.rsplit('/').next().unwrap_or(start)) && has_end(path, end),
             None => end.ends_with(name) && path.ends_with(end),
         };
         let listed = HARMLESS.iter().find_map(|row| match row.rule {
@@ -132,6 +135,8 @@ impl<'a> Runtimes<'a> {
             "uv" if !invocation.has("run") && !invocation.has("uvx") => false,
             "uv" if name == PYPROJECT => stands_alone(&invocation) || !has_packages(&path),
             "git" => invocation.words == ["--version"] || invocation.words == ["version"],
+            // npm puts its own name in the place of its arguments.
+            "node" => text_of(&call.entry("cmdline")).starts_with("npm") && only_concerns_registries(&text_of(&path)),
             "bash" => {
                 let is_on_socket = call.entry("fd/0").metadata().is_ok_and(|input| input.file_type().is_socket());
                 is_on_socket && invocation.has("-c")
@@ -142,6 +147,14 @@ impl<'a> Runtimes<'a> {
             log(self.view, &path, want, denial);
         }
         is_probe
+    }
+
+    /// Each of Go's tools asks first, and with any other answer goes on to keep counts in the home.
+    fn asks_about_telemetry(&self, call: &Call<'_>, path: &Path) -> bool {
+        const TOOLS: [&str; 9] = ["go", "gofmt", "gopls", "asm", "cgo", "compile", "cover", "link", "vet"];
+        path.ends_with("go/telemetry/mode")
+            && self.view.check(path, Want::Read).is_err()
+            && TOOLS.contains(&&*invocation::program(call))
     }
 
     /// Whether `uv run` is about to be refused a new `.venv` in which it would install nothing for its script.
@@ -288,6 +301,16 @@ fn stands_alone(invocation: &Invocation) -> bool {
 fn has_packages(project: &Path) -> bool {
     let text = text_of(project).split_whitespace().collect::<String>().replace("dependencies=[]", "");
     ["dependencies", "[dependency-groups]", "[build-system]", "[tool.uv"].iter().any(|sign| text.contains(sign))
+}
+
+/// Whether each of npm's settings is about a registry, what is saved from one, or npm's own remarks.
+fn only_concerns_registries(settings: &str) -> bool {
+    #[rustfmt::skip]
+    const STARTS: [&str; 14] = [
+        "#", ";", "//", "@", "_", "registry", "always-auth", "email", "audit", "fund", "init", "progress", "save",
+        "update-notifier",
+    ];
+    settings.lines().map(str::trim).all(|line| line.is_empty() || STARTS.iter().any(|start| line.starts_with(start)))
 }
 
 fn variables_in(dotenv: &str) -> Vec<String> {

@@ -15,10 +15,12 @@ use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity}
 use super::call::Call;
 use super::processes::Processes;
 
-/// The opens in a row after which a thread stays.
-const STREAK: u32 = 16;
+/// The opens in a row after which a thread stays. git opens some dozens as it starts, and then needs every core.
+const STREAK: u32 = 64;
 /// After this, the kernel gets to choose a core anew.
 const LONGEST_STAY: Duration = Duration::from_millis(10);
+const NEED_OWN_CORES: [libc::c_long; 4] =
+    [libc::SYS_sched_getaffinity, libc::SYS_sched_setaffinity, libc::SYS_execve, libc::SYS_execveat];
 
 #[derive(Default)]
 pub struct SameCore {
@@ -63,19 +65,16 @@ impl SameCore {
 
     /// Sees each call first.
     pub fn meet(&mut self, call: &Call<'_>, processes: &Processes) {
-        let is_open = call.number == libc::SYS_openat || Some(call.number) == super::filter::OPEN;
-        if self.caller.replace(call.thread) != Some(call.thread) || !is_open {
+        if self.caller.replace(call.thread) != Some(call.thread) || NEED_OWN_CORES.contains(&call.number) {
             self.part(processes);
         } else if self.stay.as_ref().is_some_and(|stay| stay.since.elapsed() > LONGEST_STAY) {
             self.part(processes);
             (self.streak, self.lets_kernel_choose) = (STREAK, true);
         }
-        match call.number {
-            libc::SYS_sched_setaffinity => (self.has_chosen_cores, self.ended) = (true, None),
-            libc::SYS_sched_getaffinity | libc::SYS_execve => {
-                self.ended.iter().for_each(|cores| cores.give_back(call.thread));
-            }
-            _ => {}
+        if call.number == libc::SYS_sched_setaffinity {
+            (self.has_chosen_cores, self.ended) = (true, None);
+        } else if NEED_OWN_CORES.contains(&call.number) {
+            self.ended.iter().for_each(|cores| cores.give_back(call.thread));
         }
     }
 

@@ -13,7 +13,7 @@ use rustix::process::Pid;
 use super::call::{Answer, Call};
 use super::processes::{OTHERS, Processes};
 use crate::Feature;
-use crate::os::files::lies_in;
+use crate::os::files::{self, lies_in};
 
 #[rustfmt::skip]
 const ABOUT_THE_MACHINE: &[&str] = &[
@@ -109,15 +109,21 @@ pub fn open_relative(path: &Path, flags: OFlags, processes: &Processes) -> Optio
     (processes.is_ours(process) == Ok(true)).then_some(file)
 }
 
-/// The kernel reads the link, and Landlock keeps it from those of other processes.
+/// The kernel reads the link.
 pub fn read_link(call: &Call<'_>, path: Option<PathBuf>, processes: &Processes) -> Answer {
-    let mut names = path.as_deref().and_then(in_proc).into_iter().flatten();
+    path.iter().for_each(|path| hear_link_of_stranger(call, path, processes));
+    Answer::Continue
+}
+
+/// Landlock keeps the program from the links in another process's folder, and says nothing.
+pub fn hear_link_of_stranger(call: &Call<'_>, path: &Path, processes: &Processes) {
+    const LINKS: [&str; 7] = ["cwd", "exe", "fd", "map_files", "ns", "root", "task"];
+    let mut names = in_proc(path).into_iter().flatten();
     if let Some(process) = names.next().and_then(|name| name.to_str()?.parse().ok())
-        && names.next().is_some()
+        && names.next().is_some_and(|name| LINKS.iter().any(|link| name == *link))
     {
         let _ = processes.require_ours(call, process, Errno::ACCESS);
     }
-    Answer::Continue
 }
 
 fn in_proc(path: &Path) -> Option<&Path> {
@@ -133,7 +139,7 @@ fn is_about_the_machine(path: &Path) -> bool {
     let is_public = || path.metadata().is_ok_and(|found| found.mode() & 0o004 != 0);
     let is_plain = path.components().all(|part| part != Component::ParentDir);
     ABOUT_THE_MACHINE.iter().any(|known| path == Path::new(known))
-        || (is_plain && is_listed(path) && is_public() && path.canonicalize().is_ok_and(|real| is_listed(&real)))
+        || (is_plain && is_listed(path) && is_public() && is_listed(&files::resolve(path)))
 }
 
 /// Only what has no name is opened again: a pipe, a deleted file, or one in memory. Any other is judged by its name.

@@ -107,10 +107,15 @@ impl Supervisor<'_> {
     fn serve(&mut self, listener: &Listener, signal: Option<impl AsFd>, until: Option<Instant>) -> io::Result<Stop> {
         let mut watched = vec![PollFd::new(listener, PollFlags::IN)];
         watched.extend(signal.as_ref().map(|signal| PollFd::new(signal, PollFlags::IN)));
-        let last_link = &RefCell::default();
+        let (refusals, last_link) = (self.view.refusals(), &RefCell::default());
         loop {
             let left = until.map(|until| until.saturating_duration_since(Instant::now()));
-            let pause = self.same_core.has_stay().then_some(PAUSE);
+            while let Some((id, thread, answer)) = self.files.channels.next_opened(listener) {
+                let call = Call { listener, refusals, last_link, id, thread, number: libc::SYS_openat, args: [0; 6] };
+                self.same_core.meet(&call, &self.processes);
+                call.answer(answer, &mut self.same_core);
+            }
+            let pause = (self.same_core.has_stay() || self.files.channels.has_waiting()).then_some(PAUSE);
             let timeout = left.into_iter().chain(pause).min().and_then(|timeout| Timespec::try_from(timeout).ok());
             if rustix::io::retry_on_intr(|| poll(&mut watched, timeout.as_ref()))? == 0 {
                 self.same_core.part(&self.processes);
@@ -132,7 +137,6 @@ impl Supervisor<'_> {
                 received => received?,
             };
             let thread = Pid::from_raw(pid.cast_signed()).ok_or(Errno::SRCH)?;
-            let refusals = self.view.refusals();
             let call = Call { listener, refusals, last_link, id, thread, number: data.nr.into(), args: data.args };
             self.same_core.meet(&call, &self.processes);
             let answer = if self.launcher.is(thread) {
@@ -189,9 +193,7 @@ impl Supervisor<'_> {
     /// The numbers are the places of a call's arguments.
     fn handle(&mut self, call: &Call<'_>) -> Result<Answer, Errno> {
         let files = &mut self.files;
-        if files.has_layer()
-            && let Some(answer) = looks::answer(call, files)
-        {
+        if let Some(answer) = looks::answer(call, files, &self.processes) {
             return answer;
         }
         let leaving = |path| leaving(self.view, &self.written, path);
@@ -221,7 +223,10 @@ impl Supervisor<'_> {
                 files.set_times(&path, last, &times(call)?)
             }
             libc::SYS_socket => self.connections.socket(call),
-            libc::SYS_connect => self.connections.connect(call),
+            libc::SYS_connect => files.channels.connect(call).unwrap_or_else(|| self.connections.connect(call)),
+            libc::SYS_bind => files.channels.bind(call).unwrap_or_else(|| withheld::answer(call, &self.processes)),
+            libc::SYS_listen => files.channels.listen(call).unwrap_or_else(|| withheld::answer(call, &self.processes)),
+            libc::SYS_mknodat => files.channels.make_fifo(call, &at(0, 1)?, mode(2)),
             libc::SYS_kill | libc::SYS_tkill | libc::SYS_tgkill => self.processes.signal(call),
             libc::SYS_setsid => self.processes.new_session(call),
             libc::SYS_setpgid => self.processes.set_group(call),
@@ -248,7 +253,7 @@ impl Supervisor<'_> {
             libc::SYS_chmod => files.set_mode(&path(0)?, number(1)),
             libc::SYS_chown | libc::SYS_lchown => keep_owner(call, 1),
             libc::SYS_readlink => Ok(special::read_link(call, path(0).ok(), &self.processes)),
-            libc::SYS_mknod => Err(call.refuse(Feature::System, "FIFOs and devices", Errno::PERM)),
+            libc::SYS_mknod => files.channels.make_fifo(call, &path(0)?, number(1)),
             _ => withheld::answer(call, &self.processes),
         }
     }

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 #[allow(clippy::wildcard_imports, reason = "these are lists of its names")]
 use libc::*;
+use rustix::fs::OFlags;
 use rustix::io::Errno;
 use rustix::process::{Resource, getegid, geteuid, getrlimit};
 
 use super::call::{Answer, Call};
 use super::processes::Processes;
-use crate::{Feature, limits};
+use crate::{Denial, Feature, Refusal, limits};
 
 const ATTRIBUTES: &str = "extended attributes";
 const LABEL: &[u8] = b"security.selinux";
@@ -35,11 +36,14 @@ pub fn answer(call: &Call<'_>, processes: &Processes) -> Result<Answer, Errno> {
     #[expect(non_upper_case_globals, reason = "these are libc's names")]
     match call.number {
         SYS_bind if tests_for_ipv6(call) => Ok(Answer::Done),
-        SYS_bind | SYS_listen | SYS_accept | SYS_accept4 => sockets("listening", Errno::PERM),
+        SYS_bind | SYS_listen => sockets("listening", Errno::PERM),
         SYS_sendto | SYS_sendmsg | SYS_sendmmsg => sockets("fast open", Errno::PERM),
         SYS_socketpair => sockets("unix datagrams", Errno::PERM),
         SYS_setsockopt => sockets(&format!("socket option {}:{}", call.int(1), call.int(2)), Errno::OPNOTSUPP),
-        SYS_mknodat => system("FIFOs and devices", Errno::PERM),
+        SYS_lseek | SYS_ftruncate | SYS_fallocate | SYS_pwrite64 | SYS_pwritev | SYS_pwritev2 => {
+            let _ = hear_far_write(call);
+            Ok(Answer::Continue)
+        }
         SYS_clone => system("namespaces", Errno::PERM),
         SYS_ioctl => system(&format!("ioctl {:#x}", call.int(1)), Errno::NOTTY),
         SYS_prctl => system(&format!("prctl {}", call.int(0)), Errno::INVAL),
@@ -65,6 +69,27 @@ pub fn answer(call: &Call<'_>, processes: &Processes) -> Result<Answer, Errno> {
             None => call.refuse(Feature::System, &format!("system call {number}"), Errno::NOSYS),
         }),
     }
+}
+
+/// The kernel refuses a write that starts past the limit on a file's size, and the file shows no sign of it.
+fn hear_far_write(call: &Call<'_>) -> Result<(), Errno> {
+    let file = rustix::fs::stat(call.entry(&format!("fd/{}", call.int(0))))?;
+    let position = || call.number_in(&format!("fdinfo/{}", call.int(0)), "pos:", 10).map(u64::from);
+    #[expect(non_upper_case_globals, reason = "these are libc's names")]
+    let last_byte = match (call.number, call.int(2)) {
+        (SYS_lseek, SEEK_SET) => call.args[1],
+        (SYS_lseek, SEEK_CUR) => call.args[1].saturating_add(position()?),
+        (SYS_lseek, SEEK_END) => call.args[1].saturating_add(file.st_size.cast_unsigned()),
+        (SYS_lseek, _) => 0,
+        (SYS_ftruncate, _) => call.args[1].saturating_sub(1),
+        (SYS_fallocate, _) => call.args[2].saturating_add(call.args[3]).saturating_sub(1),
+        _ => call.args[3],
+    };
+    let is_regular = file.st_mode & S_IFMT == S_IFREG;
+    if last_byte >= limits::WRITTEN_BYTES && is_regular && call.flags_of_descriptor()?.intersects(OFlags::ACCMODE) {
+        call.refusals.note(Refusal::File { path: call.path_of(call.int(0))?, why: Denial::WriteLimit, grant: None });
+    }
+    Ok(())
 }
 
 /// Whether it binds to `::1` or `::ffff:127.0.0.1`, on no port in particular.

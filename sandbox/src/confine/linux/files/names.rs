@@ -1,5 +1,6 @@
 //! Renames and links. Outside its private folders, a program moves only plain files and folders of them, and makes only
-//! hard links between names that it could also move. No hard link crosses the edge of those folders.
+//! hard links between names that it could also move, and the links of a Python environment. No hard link crosses the
+//! edge of those folders.
 
 use std::fs::File;
 use std::path::Path;
@@ -120,10 +121,12 @@ impl Files<'_> {
 
     pub fn symlink(&mut self, target: &Path, path: &Path) -> Result<Answer> {
         let found = self.view.walk(path, Last::Itself, Want::Cross)?;
-        if !self.view.is_private(&found.path) {
+        if !self.view.is_private(&found.path) && !self.view.rules.is_link_of_venv(&found.path, target) {
             return Err(self.view.refuse_link(&found.path).into());
         }
-        self.require_room(&found.path)?;
+        let path = self.place(&found.path, Want::Replace, false)?;
+        let found = self.find(&path, Last::Itself, Want::Replace)?;
+        self.charge_creation(&found.path)?;
         fs::symlinkat(target, &found.folder, &found.name).map(|()| Answer::Done)
     }
 }
