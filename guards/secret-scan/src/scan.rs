@@ -73,7 +73,7 @@ fn is_plain(text: &[u8], word: &Range<usize>) -> bool {
         || text[word.end..].starts_with(b"://")
         || providers::may_be_prefixed(opening)
         || providers::may_be_unprefixed(&text[word.start..], opening, word.len())
-        || names::may_tell(&text[..word.end]))
+        || (word.len() >= "key".len() && names::may_tell(&text[..word.end])))
 }
 
 /// The `n` of `\n` and the `3D` of `%3D` are no part of the word that follows them.

@@ -1,8 +1,8 @@
 //! What the earlier commands of a line will have changed, which a look at the disk cannot show yet.
 
-use hookcell_sdk::shell::{Access, Command, FileEffect, GitCommand, Location, Word};
+use hookcell_sdk::shell::{Access, Command, FileEffect, Location, Word};
 
-use super::{kinds, output};
+use super::{git, kinds, output};
 
 /// Past this many writes, any file may have been written.
 const MOST_WRITES: usize = 64;
@@ -100,8 +100,7 @@ pub struct Change {
 }
 
 fn makes_unseen_files(command: &Command) -> bool {
-    let only_reads = |git: GitCommand| matches!(git.subcommand.text(), "status" | "diff" | "log" | "add");
-    !command.has_no_other_writes() && !GitCommand::of(command, &[]).is_some_and(only_reads)
+    !command.has_no_other_writes() && git::running(command, &["status", "diff", "log", "add"]).is_none()
 }
 
 /// The text that the command writes, if the line spells it out.

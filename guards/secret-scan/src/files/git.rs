@@ -6,13 +6,15 @@ use super::disk::Found;
 use super::{Judge, Use, kinds};
 use crate::Concern;
 
+pub const STAGING: &[&str] = &["add", "stage", "commit"];
+
 const ADD: &str = "n|dry-run A|all u|update f|force pathspec-from-file= chmod=";
 const COMMIT: &str = "n|dry-run a|all m|message= F|file= C|reuse-message= c= t= author= date= fixup= squash= trailer= \
     S|gpg-sign=? u=?";
 
 pub fn concerns(index: usize, effects: &Effects, judge: &Judge<'_>) -> Vec<Concern> {
     let command = &effects.script.commands[index];
-    let git = GitCommand::of(command, &[]).filter(|git| matches!(git.subcommand.text(), "add" | "stage" | "commit"));
+    let git = running(command, STAGING);
     let Some(git) = git.filter(|_| command.machine() == Machine::Local) else { return Vec::new() };
     let start = start_of(command, &git).map(|start| effects.locator().locate(index, &Word::new(&start)));
     let mut concerns = Vec::new();
@@ -25,6 +27,13 @@ pub fn concerns(index: usize, effects: &Effects, judge: &Judge<'_>) -> Vec<Conce
         });
     }
     concerns
+}
+
+/// The run of git that `command` is, if it has one of these subcommands. Most need no parse.
+pub fn running(command: &Command, subcommands: &[&str]) -> Option<GitCommand> {
+    let is_wanted = |word: &Word| subcommands.contains(&word.text());
+    command.args.iter().find(|word| is_wanted(word))?;
+    GitCommand::of(command, &[]).filter(|git| is_wanted(&git.subcommand))
 }
 
 /// Where git starts, from the folder of the command.
@@ -89,8 +98,7 @@ impl Repository<'_> {
             // Before the first commit, all in the index is staged.
             .or_else(|| self.secret_files(&["ls-files"], &[":/"]));
         let Some(mut staged) = staged else {
-            let makes_repository = earlier.iter().filter_map(|command| GitCommand::of(command, &[]));
-            let is_new = makes_repository.into_iter().any(|git| git.subcommand.text() == "init");
+            let is_new = earlier.iter().any(|command| running(command, &["init"]).is_some());
             return if is_new { Vec::new() } else { self.without_git(&[":/"], false) };
         };
         let mut changed = Vec::new();

@@ -79,9 +79,9 @@ pub fn concerns(facts: Facts<'_>, config: &Config, effects: &Effects, look: &dyn
 
 /// After a `cd` into a folder that is not there, the rest of the line may run where it was.
 fn if_cd_fails(text: &str, tool_name: &str, effects: &Effects, judge: &mut Judge<'_>) -> Vec<Concern> {
-    let takes_folders = |command: &Command| match command.likely_name() {
-        Some("git") => command.args.iter().any(|arg| matches!(arg.text(), "add" | "commit" | "grep")),
-        _ => Search::of_command(command).is_some_and(|search| search.may_meet_secret_files()),
+    let takes_folders = |command: &Command| {
+        git::running(command, git::STAGING).is_some()
+            || Search::of_command(command).is_some_and(|search| search.may_meet_secret_files())
     };
     let names_secret = |file: &FileEffect| file.target.location().is_some_and(|path| judge.kind_of(path).is_some());
     let matters = || effects.script.commands.iter().any(takes_folders) || effects.files.iter().any(names_secret);

@@ -2,7 +2,7 @@
 //!
 //! The result of a call that fails cannot be redacted, so a search that meets a secret must be stopped beforehand.
 
-use hookcell_sdk::shell::{Command, GitCommand, Location, Options, Stdin, Word};
+use hookcell_sdk::shell::{Command, Location, Options, Stdin, Word};
 use hookcell_sdk::{Value, serde_json};
 
 use super::pattern::{Pattern, Syntax};
@@ -52,11 +52,11 @@ pub struct Search {
 impl Search {
     pub fn of_command(command: &Command) -> Option<Self> {
         let name = command.likely_name()?;
-        let git = (name == "git").then(|| GitCommand::of(command, &[])).flatten();
+        let git = git::running(command, &["grep"]);
         let (args, grammar) = match (name, &git) {
             ("grep" | "egrep" | "fgrep", _) => (&command.args, GREP),
             ("rg", _) => (&command.args, RIPGREP),
-            (_, Some(git)) if git.subcommand.text() == "grep" => (&git.args, GREP),
+            (_, Some(git)) => (&git.args, GREP),
             _ => return None,
         };
         let options = Options::parse(args, &format!("{SHARED} {grammar}"));

@@ -82,10 +82,10 @@ fn rows_for(text: &[u8; SHORTEST_TOKEN]) -> Rows {
 /// or with a long number.
 #[inline]
 pub fn may_be_unprefixed(text: &[u8], opening: &[u8; SHORTEST_TOKEN], word_len: usize) -> bool {
-    let is_number = (word_len >= 8) & opening[0].is_ascii_digit();
+    let is_number = word_len >= 8 && opening[0].is_ascii_digit();
     let is_long = || word_len >= 32 || is_number || text.get(word_len) == Some(&b'.');
     let opens_so = || is_long() && opening[..8].iter().all(|&byte| Alphabet::Alnum.holds(byte));
-    (opening[4] == b'~') | (opening[5] == b'~') || ((word_len >= 14) | is_number) && opens_so()
+    opening[4] == b'~' || opening[5] == b'~' || ((word_len >= 14 || is_number) && opens_so())
 }
 
 /// The token that starts with the word of `word_len` bytes at `start`.
