@@ -10,6 +10,7 @@ mod fleet;
 mod growth;
 mod library;
 mod log;
+mod packages;
 mod serve;
 mod startup;
 mod support;
@@ -19,6 +20,7 @@ const SECTIONS: [(&str, fn()); 11] = [
     ("library", library::run),
     ("growth", growth::run),
     ("confine", confine::run),
+    ("packages", packages::run),
     ("commands", commands::run),
     ("fleet", fleet::run),
     ("languages", startup::languages),

@@ -28,6 +28,7 @@
 /// | `exec` | `[]` | The programs that it runs through [`process`](crate::process) |
 /// | `approve` | `false` | It answers [`Reply::allow`](crate::Reply::allow) |
 /// | `rewrite` | `false` | It changes a tool's input or output |
+/// | `config` | `[]` | The keys of its config, for `hookcell inspect` and `hookcell add` to show |
 /// | `files` | `true` | `false` says that it opens no files. It then starts in `/`, and loads faster |
 ///
 /// # Mistakes that do not compile

@@ -17,6 +17,7 @@ pub struct Keys {
     pub approve: &'static bool,
     pub rewrite: &'static bool,
     pub files: &'static bool,
+    pub config: &'static [&'static str],
 }
 
 impl Keys {
@@ -32,6 +33,7 @@ impl Keys {
         approve: &false,
         rewrite: &false,
         files: &true,
+        config: &[],
     };
 
     const fn request(&self, capability: Capability) -> Request {
@@ -91,6 +93,9 @@ impl Manifest {
         json.raw(r#","events":"#).events(self.events());
         json.raw(r#","matcher":"#).string_or_null(keys.matcher);
         json.raw(r#","guard":"#).flag(*keys.guard);
+        if !keys.config.is_empty() {
+            json.raw(r#","config":"#).strings(keys.config);
+        }
         json.raw(r#","capabilities":{"#);
         let mut rest = Capability::ALL;
         let mut separator = "";

@@ -2,5 +2,6 @@
 
 mod commands;
 mod examples;
+mod publishing;
 mod script_projects;
 mod trial;

@@ -24,6 +24,8 @@ pub struct Manifest {
     pub guard: bool,
     /// The grants that it needs.
     pub capabilities: Capabilities,
+    /// The keys that its `config` takes, if it names them.
+    pub config: Vec<String>,
 }
 
 impl Manifest {

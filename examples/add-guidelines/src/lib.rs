@@ -49,7 +49,7 @@ fn read_start(path: &Path, max_bytes: usize) -> io::Result<(String, bool)> {
     Ok((String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim().to_owned(), is_cut))
 }
 
-hook!(add_guidelines, read: DEFAULT_FILES);
+hook!(add_guidelines, read: DEFAULT_FILES, config: ["files", "maxBytes"]);
 
 #[cfg(test)]
 mod tests {

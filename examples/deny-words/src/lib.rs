@@ -25,7 +25,7 @@ fn check(event: PreToolUse, config: Config) -> Result<Reply> {
     })
 }
 
-hook!(check, matcher: "Bash", guard: true);
+hook!(check, matcher: "Bash", guard: true, config: ["words"]);
 
 #[cfg(test)]
 mod tests {

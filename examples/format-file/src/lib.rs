@@ -59,4 +59,11 @@ fn format_file(path: &Path, program: &str, args: &[String]) -> Result<Option<Str
     Ok(Some(format!("{} was formatted; read it again before you edit it.", path.display())))
 }
 
-hook!(format, matcher: "Write|Edit|MultiEdit", read: ["."], write: ["@touched"], exec: ["rustfmt", "gofmt", "jq"]);
+hook!(
+    format,
+    matcher: "Write|Edit|MultiEdit",
+    read: ["."],
+    write: ["@touched"],
+    exec: ["rustfmt", "gofmt", "jq"],
+    config: ["formatters"],
+);

@@ -90,7 +90,12 @@ fn clip(text: &str) -> String {
     text[..text.floor_char_boundary(LONGEST_FIELD)].to_owned()
 }
 
-hook!(record, events: [PostToolUse, PostToolUseFailure, SessionEnd], write: ["@state"]);
+hook!(
+    record,
+    events: [PostToolUse, PostToolUseFailure, SessionEnd],
+    write: ["@state"],
+    config: ["inputs", "errors", "maxBytes"],
+);
 
 #[cfg(test)]
 mod tests {

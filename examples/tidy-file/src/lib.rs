@@ -80,7 +80,12 @@ fn read_text(path: &Path) -> io::Result<Option<String>> {
     }
 }
 
-hook!(tidy, matcher: "Write|Edit|MultiEdit|edit_file", write: ["@touched"]);
+hook!(
+    tidy,
+    matcher: "Write|Edit|MultiEdit|edit_file",
+    write: ["@touched"],
+    config: ["trimLines", "finalNewline", "skipExtensions"],
+);
 
 #[cfg(test)]
 mod tests {

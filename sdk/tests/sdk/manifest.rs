@@ -34,10 +34,11 @@ fn without_keys_it_asks_for_the_functions_event_and_nothing_else() {
 fn keys_go_in_any_order() {
     let text = manifest!(
         on_any, rewrite: true, env: ["CI"], write: ["@state"], matcher: "Bash", events: [Stop, PreToolUse],
-        read: [".", "~/a"], guard: true, approve: false
+        read: [".", "~/a"], guard: true, approve: false, config: ["words"]
     );
     let json: Value = serde_json::from_str(&text).unwrap();
     assert_eq!(json["events"], json!(["Stop", "PreToolUse"]));
+    assert_eq!(json["config"], json!(["words"]));
     assert_eq!((&json["matcher"], &json["guard"]), (&json!("Bash"), &json!(true)));
     assert_eq!(
         json["capabilities"],

@@ -84,10 +84,15 @@ impl<'a> Target<'a> {
         digest: Digest,
         config: Option<&Value>,
     ) -> Result<(), AuthoringError> {
-        let name = check_name(&request.name)?;
-        let module = json!(self.spelled(&self.copy_path(name)));
-        let unknown = Manifest::default();
-        let old = previous.unwrap_or(&unknown);
+        let module = self.spelled(&self.copy_path(check_name(&request.name)?));
+        let mut keys = vec![("module", json!(module)), ("sha256", json!(digest))];
+        keys.extend(config.map(|config| ("config", config.clone())));
+        self.revise(request, previous.unwrap_or(&Manifest::default()), &keys)
+    }
+
+    /// Applies the difference between two requests to the entries of that name, and gives each of them these `keys`.
+    pub fn revise(&mut self, request: &Manifest, old: &Manifest, keys: &[(&str, Value)]) -> Result<(), AuthoringError> {
+        let name = &request.name;
         let entries = self.entries_named(name);
         let model = entries.first().map_or_else(|| json!({"type": "wasm", "name": name}), Entry::value);
         let comments = self.editor.comments();
@@ -112,12 +117,10 @@ impl<'a> Target<'a> {
             }
         }
         for entry in self.entries_named(name) {
-            edit::set(&entry.handler, "module", &module);
-            edit::set(&entry.handler, "sha256", &json!(digest));
+            keys.iter().for_each(|(key, value)| edit::set(&entry.handler, key, value));
             if request.guard && !old.guard {
                 edit::set(&entry.handler, "onFailure", &json!("block"));
             }
-            config.iter().for_each(|config| edit::set(&entry.handler, "config", config));
             let granted: Capabilities =
                 serde_json::from_value(entry.value()["capabilities"].clone()).unwrap_or_default();
             let revised = revise(&granted, &old.capabilities, &request.capabilities);

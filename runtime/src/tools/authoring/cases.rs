@@ -8,11 +8,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::expectation::{self, Expectation};
-use super::{AuthoringError, cannot};
+use super::{AuthoringError, cannot, package};
 use crate::model::{Diagnostic, Event, Location, Outcome, jsonc};
 use crate::os::Caller;
 use crate::runtime::Purpose;
 use crate::runtime::{Options, Runtime};
+use crate::settings::pinned;
 
 pub struct Suite {
     pub cases: Vec<(Location, Case)>,
@@ -60,12 +61,18 @@ impl Suite {
         let cases = cases.collect::<Result<_, _>>()?;
 
         let folder = path.parent().unwrap_or(&path).to_owned();
-        if root.get("hooks").is_some() && options.settings.is_empty() {
-            options.settings.push(path.clone());
-            options.project.get_or_insert_with(|| folder.clone());
-        }
         let scratch = scratch_folder(caller)?;
-        options.purpose = Purpose::Test { scratch: scratch.path().join("state") };
+        let state = scratch.path().join("state");
+        let has_hooks = root.get("hooks").or(root.get(pinned::KEY)).is_some();
+        // A project that is a plugin too has its own hooks tested.
+        let is_package = || package::is_package(&folder) && !folder.join(options.profile.project_folder()).exists();
+        if options.settings.is_empty() && (has_hooks || is_package()) {
+            options.project.get_or_insert_with(|| folder.clone());
+            let file =
+                if has_hooks { path.clone() } else { package::settings_for_test(&folder, &state, &options.stores()?)? };
+            options.settings.push(file);
+        }
+        options.purpose = Purpose::Test { scratch: state };
         let runtime = Runtime::load(options.clone())?;
         let settings = runtime.settings();
         if let Some(fault) = settings.faults.first() {

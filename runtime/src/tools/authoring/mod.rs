@@ -7,6 +7,7 @@ pub mod cases;
 pub mod component;
 pub mod expectation;
 pub mod language;
+pub mod package;
 mod samples;
 pub mod scaffold;
 pub mod script_build;
@@ -49,6 +50,8 @@ pub enum AuthoringError {
     Name(String),
     #[error(transparent)]
     Settings(#[from] Diagnostic),
+    #[error(transparent)]
+    Package(#[from] super::packages::PackageError),
     #[error(transparent)]
     Change(#[from] super::change::ChangeError),
     #[error(transparent)]

@@ -11,11 +11,16 @@ use crate::os::files::{self, SHARED};
 static PROJECT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/template/project");
 static JAVASCRIPT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/template/javascript");
 static PYTHON: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/template/python");
+static BASH: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/template/bash");
+/// What makes a component's project a package.
+static PACKAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/template/package");
 /// Links to the real crates. Their manifests end in `.in`, or `cargo package` would leave them out.
 static VENDOR: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/template/vendor");
 
 /// `folder` is absolute, and its name becomes the hook's. It may exist already, if it holds none of the same files.
-pub fn create(folder: &Path, language: Language) -> Result<(), AuthoringError> {
+///
+/// Returns the file that holds the hook, from that folder.
+pub fn create(folder: &Path, language: Language) -> Result<String, AuthoringError> {
     let absolute = files::normalize(folder);
     let name = absolute.file_name().unwrap_or_default().to_string_lossy();
     check_name(&name)?;
@@ -27,15 +32,22 @@ pub fn create(folder: &Path, language: Language) -> Result<(), AuthoringError> {
         }
         Language::JavaScript => collect(&JAVASCRIPT, folder, &mut files),
         Language::Python => collect(&PYTHON, folder, &mut files),
+        Language::Bash => collect(&BASH, folder, &mut files),
+    }
+    if language != Language::Bash {
+        collect(&PACKAGE, folder, &mut files);
+    }
+    let filled = |text: &str| text.replace("{{name}}", &name).replace("{{version}}", env!("CARGO_PKG_VERSION"));
+    for (path, _) in &mut files {
+        *path = path.with_file_name(filled(&path.file_name().unwrap_or_default().to_string_lossy()));
     }
     if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
         return Err(AuthoringError::Exists(taken.clone()));
     }
     for (path, text) in files {
-        let text = text.replace("{{name}}", &name).replace("{{version}}", env!("CARGO_PKG_VERSION"));
-        files::replace(&path, text.as_bytes(), SHARED).map_err(cannot("write", &path))?;
+        files::replace(&path, filled(&text).as_bytes(), SHARED).map_err(cannot("write", &path))?;
     }
-    Ok(())
+    Ok(filled(language.source()))
 }
 
 fn collect(template: &Dir<'static>, into: &Path, files: &mut Vec<(std::path::PathBuf, String)>) {

@@ -11,6 +11,7 @@ use crate::tools::authoring::AuthoringError;
 use crate::tools::authoring::build::{Project, TARGET};
 use crate::tools::authoring::component::Component;
 use crate::tools::authoring::language::Language;
+use crate::tools::authoring::package;
 use crate::tools::authoring::script_build::ScriptProject;
 
 /// Build a Rust, JavaScript or Python hook into a component
@@ -35,6 +36,10 @@ impl Build {
             Language::Rust => self.build_rust(scope)?,
             Language::JavaScript => self.build_script(scope, ScriptProject::build_javascript)?,
             Language::Python => self.build_script(scope, ScriptProject::build_python)?,
+            Language::Bash => {
+                writeln!(terminal::stdout(), "{:?} is a package of scripts, which needs no build.", self.dir)?;
+                return Ok(ExitCode::SUCCESS);
+            }
         };
         let shown = output.strip_prefix(".").unwrap_or(&output);
         writeln!(
@@ -43,6 +48,12 @@ impl Build {
             component.bytes.len().div_ceil(1024),
             component.digest
         )?;
+        if let Some(manifest) = component.manifest.filter(|_| package::is_package(&self.dir)) {
+            let (folder, build) = (scope.caller.absolute(&self.dir)?, scope.caller.absolute(&output)?);
+            if let Some(file) = package::follow_manifest(&folder, &build, &manifest, &scope.options().stores()?)? {
+                writeln!(terminal::stdout(), "Changed {file:?} to what its manifest asks for.")?;
+            }
+        }
         Ok(ExitCode::SUCCESS)
     }
 

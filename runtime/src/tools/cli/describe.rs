@@ -125,6 +125,9 @@ pub fn request(manifest: &Manifest) -> String {
     if manifest.guard {
         add("is a guard: if it fails, the call is blocked".into());
     }
+    if !manifest.config.is_empty() {
+        add(format!("takes a config with the keys {}", excerpt(&manifest.config.join(", "))));
+    }
     capabilities(&manifest.capabilities).into_iter().for_each(add);
     lines.iter().map(|line| format!("{}\n", visible(line))).collect()
 }

@@ -9,7 +9,7 @@ use super::{Result, terminal};
 use crate::tools::authoring::language::Language;
 use crate::tools::authoring::scaffold;
 
-/// Make a project for a sandboxed hook
+/// Make a project for a sandboxed hook, laid out as a package
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookcell new my-guard\n  hookcell new my-guard --language python")]
 pub struct New {
@@ -22,16 +22,17 @@ pub struct New {
 
 impl New {
     pub fn run(self, scope: &Scope) -> Result {
-        scaffold::create(&scope.caller.absolute(&self.name)?, self.language)?;
-        let unit_tests = if self.language == Language::Rust { "cargo test       # its unit tests\n  " } else { "" };
-        writeln!(
-            terminal::stdout(),
-            "Made {:?}. The hook is in {}. In that folder:\n\n  \
-             {unit_tests}hookcell build   # the component\n  \
-             hookcell test    # cases.json, in the real sandbox",
-            self.name,
-            self.language.source()
-        )?;
+        let source = scaffold::create(&scope.caller.absolute(&self.name)?, self.language)?;
+        let mut out = terminal::stdout();
+        writeln!(out, "Made {:?}. The hook is in {source}. In that folder:\n", self.name)?;
+        if self.language == Language::Rust {
+            writeln!(out, "  cargo test       # its unit tests")?;
+        }
+        if self.language != Language::Bash {
+            writeln!(out, "  hookcell build   # the component")?;
+        }
+        writeln!(out, "  hookcell test    # cases.json, in the real sandbox\n")?;
+        writeln!(out, "To publish it, commit the folder and push. Anyone can then run `hookcell add URL`.")?;
         Ok(ExitCode::SUCCESS)
     }
 }

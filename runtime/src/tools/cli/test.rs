@@ -14,7 +14,7 @@ use crate::tools::authoring::cases::Suite;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookcell test guards/shell-guard/cases.json")]
 pub struct Test {
-    /// The cases, or the folder that holds cases.json
+    /// The cases, or the folder that holds cases.json; in a package's folder, that package is tested
     #[arg(default_value = "cases.json")]
     file: PathBuf,
 }
