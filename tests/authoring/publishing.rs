@@ -65,14 +65,16 @@ fn a_build_keeps_its_package_as_the_manifest_has_it() {
 #[test]
 fn each_component_names_the_keys_that_its_config_takes() {
     let world = World::new();
-    for name in ["add-guidelines", "deny-words", "format-file", "record-calls", "tidy-file"] {
+    let examples = ["add-guidelines", "deny-words", "format-file", "record-calls", "tidy-file"];
+    for name in examples.into_iter().chain(["protect-paths", "secret-scan", "shell-guard"]) {
         let manifest = &world.run(&["inspect", guest(name).to_str().unwrap(), "--json"]).json()["manifest"];
         let event_name = manifest["events"][0].as_str().unwrap();
         world.user_settings(&on(event_name, [with(wasm(name), json!({"config": {"unheard": 1}}))]));
         let call = json!({"tool_name": "Bash", "tool_input": {"command": "ls"}, "prompt": "a", "tool_response": ""});
         // The component's own complaint lists the keys that it really takes.
-        let complaint = world.outcome(&with(event(event_name), call))["hooks"][0]["reason"].to_string();
+        let complaint = world.outcome(&with(event(event_name), call)).to_string();
         let expected = complaint.split_once("expected").unwrap_or_else(|| panic!("{name}: {complaint}")).1;
+        let expected = expected.split(';').next().unwrap();
         let keys: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
         assert_eq!(manifest["config"], json!(keys), "{name}");
     }

@@ -24,7 +24,9 @@ fn a_package_is_pinned_runs_confined_and_is_removed() {
     assert_guards(&world, "alpha");
     let listed = &world.run(&["list", "--json"]).json()["hooks"][0];
     assert_eq!((&listed["package"], &listed["sandboxed"]), (&json!("tally"), &json!(true)));
-    assert_eq!(world.run(&["scan", "--json"]).json()["hooks"][0]["sandboxed"], true);
+    let scanned = &world.run(&["scan", "--json"]).json()["hooks"][0];
+    let expected = json!([true, "tally", world.path(SETTINGS), handler()["command"]]);
+    assert_eq!(json!([scanned["sandboxed"], scanned["package"], scanned["file"], scanned["command"]]), expected);
     assert_has(world.run(&["check"]).success().stdout, "1 hook: 0 errors, 0 warnings");
     assert_has(author.add(&["--yes"]).success().stdout, "already");
 
@@ -142,6 +144,10 @@ fn only_a_person_lets_a_package_out_of_the_sandbox() {
     assert_eq!(entry(&world), chosen);
     author.add(&["--accept-all"]).success();
     assert_eq!(entry(&world)["unconfined"], Value::Null);
+    assert_has(world.run(&["confine", "tally", unconfined]).stderr, "only a person");
+    world.run_on_terminal(&["confine", "tally", unconfined], "y\n").success();
+    assert_eq!(entry(&world)["unconfined"], true);
+    assert_has(world.run(&["doctor"]).stdout, "the hooks of tally are set to run unconfined");
 }
 
 #[test]
@@ -189,6 +195,7 @@ fn the_agents_own_copy_earns_a_warning() {
         author.add(&["--yes"]).success().stderr,
         "Claude Code also runs its own copy of these hooks, unconfined",
     );
+    assert_has(world.run(&["check"]).success().stdout, "from the plugin tally@market");
 }
 
 #[test]

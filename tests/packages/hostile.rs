@@ -120,3 +120,16 @@ fn a_folder_has_the_same_limits() {
     author.write(".claude-plugin/plugin.json", r#"{"hooks": "../../other.json"}"#);
     assert_refused(&add(), &world, "outside the package");
 }
+
+#[test]
+fn a_package_cannot_declare_or_ask_without_end() {
+    let world = World::new();
+    let author = Author::new(&world);
+    let names: Vec<String> = (0..100_000).map(|number| format!("n{number}")).collect();
+    author.hooks([with(handler(), json!({"capabilities": {"read": names}}))]).commit();
+    assert_refused(&author.add(&["--yes"]), &world, "more than 2000 entries");
+    author.hooks(vec![handler(); 501]).commit();
+    assert_refused(&author.add(&["--yes"]), &world, "more than 500 hooks");
+    author.write(".claude-plugin/plugin.json", json!({"name": "tally", "hooks": [names]}).to_string()).commit();
+    assert_refused(&author.add(&["--yes"]), &world, "more than 500 hooks");
+}

@@ -151,3 +151,15 @@ fn a_policys_package_is_the_policys_own_and_its_user_cannot_change_it() {
     let listed = world.run(&[&["list", "--json"], &flags[..]].concat()).json()["hooks"].clone();
     assert_eq!([&listed[0]["capabilities"]["read"], &listed[1]["capabilities"]["read"]], [&json!(["."]), &json!([])]);
 }
+
+/// Entries keep digests, and releases keep folders by them. The names here are frozen.
+#[test]
+fn a_package_that_was_stored_in_version_1_is_found() {
+    const DIGEST: &str = "6c55002bc73cc14ddbc724553fd1f23f547290535afb62ea955d2a7e6103b340";
+    let world = World::new();
+    let hooks = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "echo kept >&2; exit 2"}]}]}}"#;
+    world.write(&format!("{STORE}/{DIGEST}/hooks/hooks.json"), hooks);
+    world.user_settings(&json!({"packages": {"tally": {"source": "/nowhere", "sha256": DIGEST}}}));
+    assert_eq!(world.outcome(&bash("ls"))["reason"], "kept");
+    world.run(&["check"]).success();
+}

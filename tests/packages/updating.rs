@@ -73,6 +73,37 @@ fn an_update_that_is_found_to_need_more_is_refused_by_yes() {
     assert_guards(&world, "beta");
 }
 
+#[test]
+fn what_the_old_version_lacked_too_does_not_hold_an_update_back() {
+    let world = World::new();
+    let author = Author::new(&world);
+    author.hooks([command("mkdir -p ~/.tally; date > ~/.tally/a")]).commit();
+    author.add(&["--yes"]).success();
+    let (granted, commit) = (entry(&world)["capabilities"].clone(), author.write("more", "").commit());
+    world.run(&["update", "--yes"]).success();
+    assert_eq!((&entry(&world)["commit"], &entry(&world)["capabilities"]), (&json!(commit), &granted));
+}
+
+#[test]
+fn check_finds_a_damaged_copy_and_update_replaces_it() {
+    let world = World::new();
+    Author::new(&world).add(&["--yes"]).success();
+    world.write(&format!("{STORE}/{}/lib/refuse.sh", stored(&world)[0]), "");
+    assert_has(world.run(&["check"]).stdout, "no longer has the files that are pinned");
+    world.run(&["update"]).success();
+    assert_guards(&world, "alpha");
+}
+
+#[test]
+fn the_model_cannot_update_or_edit_a_package_unasked() {
+    let world = World::new();
+    Author::new(&world).add(&["--yes"]).success();
+    let edit = format!("echo > {STORE}/{}/lib/refuse.sh", stored(&world)[0]);
+    let lines = ["hookcell update --yes", "hookcell remove tally", &edit, "hookcell update --check"];
+    let decision = |line| world.outcome_with(&["--agent", "claude"], &bash(line))["decision"].clone();
+    assert_eq!(lines.map(decision), ["ask", "ask", "ask", "pass"]);
+}
+
 /// Kills `update` at each call of one kind in turn, until one run gets through.
 fn kill_at_each(syscalls: &str, flags: &[&str], file: &str) {
     let world = World::new();

@@ -38,4 +38,5 @@ hook!(
     env: ["HOME", "TMPDIR"],
     rewrite: true,
     files: false,
+    config: ["ask", "skipPaths", "skipKinds", "rules"],
 );

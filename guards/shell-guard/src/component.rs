@@ -16,4 +16,5 @@ hook!(
     guard: true,
     env: ["HOME", "TMPDIR"],
     files: false,
+    config: ["deletable", "disable", "rules", "custom"],
 );

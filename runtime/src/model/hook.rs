@@ -128,11 +128,13 @@ impl Hook {
     /// Tells this entry from all others, in any process that loads the same settings.
     pub fn identity(&self) -> Digest {
         let Location { document, span } = &self.origin.location;
-        Digest::of_parts([
-            document.path.as_os_str().as_encoded_bytes(),
-            &span.start.to_le_bytes(),
-            document.text[span.clone()].as_bytes(),
-        ])
+        let start = span.start.to_le_bytes();
+        let own = [document.path.as_os_str().as_encoded_bytes(), &start, document.text[span.clone()].as_bytes()];
+        // Several entries can pin the same files.
+        let package = self.origin.pinned.iter();
+        let package =
+            package.flat_map(|pinned| [pinned.entry.file().as_os_str().as_encoded_bytes(), pinned.name.as_bytes()]);
+        Digest::of_parts(own.into_iter().chain(package))
     }
 
     /// `None` for a hook that has all of its user's power.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hookcell_protocol::{Grant, PathGrant};
+use serde_json::Value;
 
 use crate::agents::file as agents_file;
 use crate::agents::hosting::{PackageFormat, PluginHooks};
@@ -17,6 +18,8 @@ use crate::store::Stores;
 
 /// In hookcell's own format. It replaces the plugin's files.
 pub const OWN_FILE: &str = "hooks/hookcell.json";
+/// A review tries each, and a person reads each.
+const MOST_HOOKS: usize = 500;
 
 /// As its author wrote them.
 #[derive(Default)]
@@ -36,6 +39,7 @@ impl Contents {
             }
             None => Self::of_plugin(root, source, stores)?,
         };
+        check_count(contents.hooks.len(), root)?;
         if contents.hooks.is_empty() {
             let fix = format!("a package has its hooks in {} or {OWN_FILE}", PluginHooks::USUAL_FILE);
             return Err(Diagnostic::about_file(root, "it has no hooks", fix));
@@ -47,6 +51,7 @@ impl Contents {
         let (mut declarations, manifest) = (Vec::new(), root.join(PackageFormat::get().manifest));
         declarations.push(PluginHooks::File(root.join(PluginHooks::USUAL_FILE)));
         if let Some(keys) = agents_file::read_value(&manifest)? {
+            check_count(count_declared(&keys["hooks"]), root)?;
             PluginHooks::add_declared(&mut declarations, &keys["hooks"], &manifest, root);
         }
         let mut contents = Self::default();
@@ -56,6 +61,7 @@ impl Contents {
             }
             let Some(document) = declaration.open()? else { continue };
             contents.hooks.extend(hosted::read(&document, source, PackageFormat::get().hosting, stores)?.hooks);
+            check_count(contents.hooks.len(), root)?;
         }
         for hook in &mut contents.hooks {
             (hook.agent, hook.origin.hosted) = (None, None);
@@ -109,6 +115,18 @@ impl Contents {
         }
         hooks
     }
+}
+
+fn check_count(hooks: usize, root: &Path) -> Result<(), Diagnostic> {
+    if hooks > MOST_HOOKS {
+        return Err(Diagnostic::about_file(root, format!("it declares more than {MOST_HOOKS} hooks"), "split it"));
+    }
+    Ok(())
+}
+
+/// The files and tables that a manifest lists.
+fn count_declared(declared: &Value) -> usize {
+    declared.as_array().map_or(1, |items| items.iter().map(count_declared).sum())
 }
 
 /// From the folder of [`OWN_FILE`] or, if it is not there, from the package's.

@@ -124,6 +124,7 @@ fn as_json((hook, withheld): Listed<'_>) -> Value {
             entry["capabilities"] = json!(hook.capabilities());
         }
         Handler::Builtin(handler) => entry["config"] = handler.config.parse().unwrap_or_default(),
+        Handler::Invalid(_) if hook.origin.stands_in() && !entry["withheld"].is_null() => {}
         Handler::Invalid(invalid) => entry["error"] = json!(invalid.problem.to_string()),
     }
     entry

@@ -153,6 +153,7 @@ fn row(hook: &ScannedHook, places: &Places) -> Vec<String> {
         format!("{:?}", hook.run_by).to_lowercase(),
         sandboxed.into(),
         short(&hook.command),
-        short_path(&hook.file, places),
+        short_path(&hook.file, places)
+            + &hook.package.as_ref().map(|name| format!(", package {name}")).unwrap_or_default(),
     ]
 }

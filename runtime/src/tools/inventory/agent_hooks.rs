@@ -93,6 +93,7 @@ impl AgentHooks<'_> {
             Standing::Managed => running::why_off(self.agent, self.views, Tier::Managed, hook),
         };
         self.found.hooks.push(ScannedHook {
+            package: None,
             agent: self.agent.name,
             source,
             file: hook.location.file().to_string_lossy().into(),

@@ -21,7 +21,7 @@ pub use self::agent_hooks::{MODULES_NOT_HOSTED, run_by_agent};
 pub use self::approvable::Approvable;
 pub use self::others::Other;
 pub use self::scan::{RunBy, Scan, ScannedHook};
-use super::lint;
+use super::{lint, packages};
 use crate::agents::hosting::Hosting;
 use crate::backend::confine::{self, ConfineError};
 use crate::model::{Diagnostic, Handler, Hook, Mode, Source};
@@ -118,10 +118,13 @@ impl<'a> Inventory<'a> {
         running.map(|loaded| loaded.hook).filter(|hook| !matches!(hook.handler, Handler::Invalid(_)))
     }
 
-    /// The plugins and the projects' files that have been let out of the sandbox.
+    /// The packages, the plugins and the projects' files that have been let out of the sandbox.
     pub fn unconfined_packages(&self) -> BTreeSet<&'a str> {
-        let freed = self.running().filter(|hook| hook.origin.source != Source::User && hook.rules.sandbox.is_none());
-        freed.filter_map(|hook| Some(hook.origin.hosted.as_ref()?.origin.as_str())).collect()
+        let name_of = |hook: &'a Hook| match (&hook.origin.pinned, &hook.origin.hosted) {
+            (Some(pinned), _) => Some(pinned.name.as_str()),
+            (None, hosted) => Some(hosted.as_ref().filter(|_| hook.origin.source != Source::User)?.origin.as_str()),
+        };
+        self.running().filter(|hook| hook.rules.sandbox.is_none()).filter_map(name_of).collect()
     }
 
     /// Whether a hook can stop a prompt or a tool call. One that only monitors, or that nobody waits for, cannot.
@@ -146,6 +149,7 @@ impl<'a> Inventory<'a> {
     pub async fn all_mistakes(&self) -> Vec<Diagnostic> {
         let mut found = self.mistakes();
         let all: Vec<&Hook> = self.hooks.iter().map(|loaded| loaded.hook).collect();
+        found.extend(packages::faults::of(self.in_force(), self.runtime.stores()));
         for Loaded { hook, places, .. } in &self.hooks {
             found.extend(lint::narrowness(hook, &all));
             found.extend(lint::confinement(hook));

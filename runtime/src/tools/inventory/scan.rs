@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::agent_hooks::AgentHooks;
 use super::{Inventory, Loaded, Other};
+use crate::agents::hosting::PackageFormat;
 use crate::agents::{self, file::Tier};
-use crate::model::{Diagnostic, Handler};
+use crate::model::{Diagnostic, Handler, Hook};
 
 /// The agent of a hook in hookcell's own settings.
 const ALL_AGENTS: &str = "all";
@@ -30,6 +31,9 @@ pub struct ScannedHook {
     pub agent: &'static str,
     pub source: Tier,
     pub file: String,
+    /// The name of its package, which `file` pins.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     pub event: String,
     pub command: String,
     pub run_by: RunBy,
@@ -90,6 +94,13 @@ impl Scan {
     }
 }
 
+/// A package's folder has a long name that says nothing.
+fn as_written(hook: &Hook, line: String) -> String {
+    let Some(folders) = hook.origin.pinned.as_ref().and_then(|pinned| pinned.folders.as_ref()) else { return line };
+    let variable = PackageFormat::get().hosting.plugins.root_variables[0];
+    line.replace(&*folders.root.to_string_lossy(), &format!("${{{variable}}}"))
+}
+
 impl ScannedHook {
     pub fn runs_unsandboxed(&self) -> bool {
         self.run_by != RunBy::Nobody && !self.sandboxed
@@ -102,18 +113,20 @@ impl ScannedHook {
 
     fn of(Loaded { hook, state, .. }: &Loaded<'_>) -> Self {
         let (command, mistake) = match &hook.handler {
-            Handler::Command(handler) => (handler.line(), None),
+            Handler::Command(handler) => (as_written(hook, handler.line()), None),
             Handler::Wasm(handler) => (handler.module.spelled.clone(), None),
             Handler::Builtin(handler) => (handler.guard.name().to_owned(), None),
             Handler::Invalid(invalid) => (hook.name.clone(), Some(invalid.problem.message.clone())),
         };
-        let note = mistake.or_else(|| state.why_off());
+        let note =
+            if hook.origin.stands_in() { state.why_off().or(mistake) } else { mistake.or_else(|| state.why_off()) };
         let sandboxed = note.is_none() && hook.rules.sandbox.is_some();
         let hosted = hook.origin.hosted.as_deref();
         Self {
             agent: hosted.map_or(ALL_AGENTS, |hosted| hosted.agent),
             source: hook.origin.source.into(),
-            file: hook.origin.location.file().to_string_lossy().into(),
+            file: hook.origin.entry().file().to_string_lossy().into(),
+            package: hook.origin.pinned.as_ref().map(|pinned| pinned.name.clone()),
             event: hook.event.clone(),
             command: hosted.map_or(command, |hosted| hosted.command.clone()),
             run_by: if note.is_some() { RunBy::Nobody } else { RunBy::Hookcell },

@@ -4,6 +4,7 @@
 //! hookcell do has a limit, and a refusal leaves nothing behind.
 
 pub mod entry;
+pub mod faults;
 mod git;
 mod listing;
 mod marketplace;

@@ -36,31 +36,31 @@ impl Overview {
         let left_out = parts.map(|part| part.title).collect();
         Self { name: text("name"), version: text("version"), description: text("description"), left_out }
     }
+
+    /// One line for each agent that has a plugin switched on that has its name, or the one that it was `added_as`.
+    pub fn own_copies(&self, added_as: &str, stores: &Stores) -> Vec<String> {
+        let mut found = Vec::new();
+        for hosting in Hosting::all() {
+            for plugin in AgentSettings::in_repository(hosting, stores).plugins().0 {
+                let name = plugin.id.split('@').next();
+                if plugin.state != PluginState::Off && (name == Some(added_as) || name == self.name.as_deref()) {
+                    let is_hosted = plugin.state == PluginState::On && hosting.lockdown.is_in_force();
+                    let (title, manner) = (hosting.agent.title, if is_hosted { "" } else { ", unconfined" });
+                    found.push(format!(
+                    "{title} also runs its own copy of these hooks{manner}, from the plugin {}, so they run twice there",
+                    plugin.id
+                ));
+                }
+            }
+        }
+        found
+    }
 }
 
 /// The name of its folder or its repository.
 pub fn name_in(address: &Address) -> &str {
     let path = address.path.as_deref().unwrap_or(&address.source).trim_end_matches('/').trim_end_matches("/.git");
     path.rsplit(['/', ':']).next().unwrap_or(path).trim_end_matches(".git")
-}
-
-/// One line for each agent that has a plugin of one of these names switched on.
-pub fn own_copies(names: &[&str], stores: &Stores) -> Vec<String> {
-    let mut found = Vec::new();
-    for hosting in Hosting::all() {
-        for plugin in AgentSettings::in_repository(hosting, stores).plugins().0 {
-            if plugin.state != PluginState::Off && names.contains(&plugin.id.split('@').next().unwrap_or_default()) {
-                let is_hosted = plugin.state == PluginState::On && hosting.lockdown.is_in_force();
-                let (title, manner) = (hosting.agent.title, if is_hosted { "" } else { ", unconfined" });
-                found.push(format!(
-                    "{title} also runs its own copy of these hooks{manner}, from the plugin {}; switch that off there, \
-                     or they run twice",
-                    plugin.id
-                ));
-            }
-        }
-    }
-    found
 }
 
 /// Each file that differs between two versions. Without an `old` one, all do.

@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
@@ -34,16 +34,17 @@ impl Workspace {
             let store = files::resolve(store);
             // No other fetch sees this one's folder before it is locked.
             let all = File::open(&store)?;
-            files::lock_by(&all, std::time::Instant::now() + Duration::from_secs(10))?;
+            // Where folders cannot be locked, as on NFS, none is removed.
+            let is_alone = files::lock_by(&all, Instant::now() + Duration::from_secs(10)).is_ok();
             for left in fs::read_dir(&store)?.flatten() {
                 let is_workspace = left.file_name().as_bytes().starts_with(WORKSPACE_PREFIX.as_bytes());
-                if is_workspace && File::open(left.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
+                if is_alone && is_workspace && File::open(left.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
                     let _ = fs::remove_dir_all(left.path());
                 }
             }
             let folder = tempfile::Builder::new().prefix(WORKSPACE_PREFIX).tempdir_in(&store)?;
             let lock = File::open(folder.path())?;
-            lock.lock()?;
+            let _ = lock.lock();
             Ok(Self { folder, store, _lock: lock })
         };
         make().map_err(cannot("write", store))

@@ -8,6 +8,9 @@ use serde::Deserialize;
 use crate::model::{Diagnostic, Handler, Hook, Pinned, Without, jsonc};
 use crate::settings::capabilities::{CapabilityKeys, default_grants};
 
+/// Nobody would read a longer request.
+const MOST_ENTRIES: usize = 2000;
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Term {
     Grant(Grant),
@@ -56,11 +59,19 @@ impl Terms {
     /// What only some do without stays theirs, so that it cannot blind a guard beside them.
     pub fn requested_by(hooks: &[Hook]) -> Result<Option<Self>, Diagnostic> {
         let (mut terms, mut scripts, mut has_request) = (Self::default(), Vec::new(), false);
+        let mut entries = 0;
         for hook in hooks.iter().filter(|hook| matches!(hook.handler, Handler::Command(_) | Handler::Wasm(_))) {
             let location = &hook.origin.location;
             let asked: Asked = serde_json::from_str(&jsonc::compact(location)).map_err(|cause| {
                 location.error(format!("bad \"capabilities\" or \"without\": {cause}"), "ask the package's author")
             })?;
+            let (granted, without) = (asked.capabilities.as_ref(), asked.without.as_ref());
+            entries += granted.map_or(0, |keys| keys.0.grants().len()) + without.map_or(0, |own| own.entries().len());
+            if entries > MOST_ENTRIES {
+                let message =
+                    format!("the package's \"capabilities\" and \"without\" have more than {MOST_ENTRIES} entries");
+                return Err(location.error(message, "ask the package's author"));
+            }
             has_request |= asked.capabilities.is_some() || asked.without.is_some();
             let unasked = if hook.handler.as_wasm().is_some() { Capabilities::default() } else { default_grants() };
             terms.extend(Self::of_grants(&asked.capabilities.map_or(unasked, |keys| keys.0)).0);

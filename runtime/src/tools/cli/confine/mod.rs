@@ -2,18 +2,18 @@
 
 mod choice;
 mod entry;
+mod package;
 mod review;
 mod unconfined;
 mod unit;
-mod unsaved;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 pub use self::choice::Accept;
 use self::choice::Choice;
+pub use self::package::{proposed_for, review_package, unconfined_question};
 use self::unit::Unit;
-pub use self::unsaved::review_package;
 use super::Result;
 use super::scope::Scope;
 use super::terminal::{self, count};

@@ -9,6 +9,7 @@ use super::super::scope::Scope;
 use super::super::{Result, terminal};
 use super::choice::Accept;
 use super::entry::Level;
+use super::package;
 use super::unit::Unit;
 use crate::backend::confine;
 use crate::base::text;
@@ -31,6 +32,9 @@ pub fn run(name: &str, scope: &Scope) -> Result {
     let policies = Policies::read(&scope.policy, runtime.stores(), &mut Settings::default());
     if let Some(key) = policies.key_against_unconfined() {
         return Err(format!("the policy lets no hosted hook run unconfined ({key}); ask your administrator").into());
+    }
+    if let Some(hook) = package::named(name, &runtime) {
+        return package::let_out(hook, &runtime).map(|()| ExitCode::SUCCESS);
     }
     let named: Vec<&Hosted> = commands(&runtime)
         .filter(|(hook, package)| hook.name == name || package.origin == name)
@@ -59,6 +63,13 @@ pub fn offer(unit: &Unit<'_>, daemons: &Members, accept: Accept, runtime: &Runti
         writeln!(out, "    {name} listens or leaves a process running, which no confined hook can")?;
     }
     let is_needed = !daemons.is_empty() || (confine::obstacle().is_some() && unit.package.commands().next().is_some());
+    if is_needed && first.origin.pinned.is_some() && first.origin.source == Source::User {
+        let name = shlex::try_quote(&unit.label)?;
+        writeln!(
+            out,
+            "    once it is added, a person can run it with no sandbox, by `hookcell confine {name} --unconfined`"
+        )?;
+    }
     let is_others = unit.level == Level::Package && first.origin.source != Source::User && unit.package.is_approved;
     let Some(package) = first.origin.hosted.as_deref().filter(|_| is_needed && is_others) else { return Ok(false) };
     if let Some(key) = Policies::read(&[], runtime.stores(), &mut Settings::default()).key_against_unconfined() {
@@ -78,8 +89,7 @@ pub fn offer(unit: &Unit<'_>, daemons: &Members, accept: Accept, runtime: &Runti
 }
 
 fn question(package: &Hosted) -> String {
-    let name = text::visible(&package.origin);
-    format!("Run all hooks of {name} UNSANDBOXED, so that they can do anything that you can?")
+    package::unconfined_question(&text::visible(&package.origin))
 }
 
 /// Notes that a person has chosen `unconfined` for all hooks of this package. Call it only after a yes on a terminal.

@@ -4,7 +4,7 @@
 //! kill at any, one whole version is in force.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::super::confine::{self, Accept};
@@ -12,7 +12,7 @@ use super::super::terminal::{self, count};
 use super::super::{Result, block_on, destination};
 use super::show;
 use crate::base::text;
-use crate::model::{Diagnostic, Hook, Pin, Pinned, PluginFolders, Source};
+use crate::model::{Diagnostic, Hook, Pin, Pinned, PluginFolders, Source, Without};
 use crate::pipeline::doubt;
 use crate::runtime::Runtime;
 use crate::settings::Settings;
@@ -22,7 +22,7 @@ use crate::store::Stores;
 use crate::tools::change::{Change, Lock};
 use crate::tools::edit::Editor;
 use crate::tools::lint;
-use crate::tools::packages::overview::{self, Overview};
+use crate::tools::packages::overview::Overview;
 use crate::tools::packages::terms::{Term, Terms};
 use crate::tools::packages::{Staged, entry};
 use crate::trust::{self, Policies};
@@ -56,9 +56,9 @@ impl Offer<'_> {
             show::hooks(&mut out, &written.hooks)?;
         }
         let terms = match (&request, &held) {
-            (_, held) if self.is_unconfined => held.clone().unwrap_or_else(|| self.for_components(request.as_ref())),
+            (None, held) if self.is_unconfined => held.clone().unwrap_or_else(|| Terms::of_grants(&default_grants())),
             (Some(request), None) => self.accepted_of(request)?,
-            (Some(request), Some(held)) => self.revised(held, request, old_root.as_deref()),
+            (Some(request), Some(held)) => self.revised(held, request),
             (None, held) => self.reviewed(held.clone().unwrap_or_else(|| Terms::of_grants(&default_grants())))?,
         };
         if let Some(held) = &held {
@@ -72,8 +72,7 @@ impl Offer<'_> {
         for hook in hooks.iter().filter(|_| self.accept != Accept::Asking || io::stdin().is_terminal()) {
             self.prepare(hook, request.is_some())?;
         }
-        let names: Vec<&str> = [Some(self.name.as_str()), about.name.as_deref()].into_iter().flatten().collect();
-        overview::own_copies(&names, self.stores).iter().for_each(|copy| terminal::warn(copy));
+        about.own_copies(&self.name, self.stores).iter().for_each(|copy| terminal::warn(copy));
         self.confirm()?;
         self.save(&terms)
     }
@@ -93,16 +92,10 @@ impl Offer<'_> {
         problem.to_string().replace(&*self.staged.root.to_string_lossy(), &self.name)
     }
 
-    /// Components stay in their sandbox, and need their grants.
-    fn for_components(&self, request: Option<&Terms>) -> Terms {
-        let terms = request.cloned().unwrap_or_else(|| Terms::of_grants(&default_grants()));
-        let _ = show::terms(&mut terminal::stdout(), "What is sandboxed all the same:", &terms, &self.stores.places);
-        terms
-    }
-
     fn accepted_of(&self, request: &Terms) -> Result<Terms> {
         let places = &self.stores.places;
-        show::terms(&mut terminal::stdout(), "Its hooks are sandboxed, and ask for this:", request, places)?;
+        let title = if self.is_unconfined { "It asks for this:" } else { "Its hooks are sandboxed, and ask for this:" };
+        show::terms(&mut terminal::stdout(), title, request, places)?;
         let accepted = request.only(|term| self.accept != Accept::Harmless || show::is_harmless(term, places));
         let declined = request.not_in(&accepted).iter().count();
         if declined > 0 {
@@ -116,9 +109,8 @@ impl Offer<'_> {
     }
 
     /// What the user has granted or declined stays so, as far as the request has not changed.
-    fn revised(&self, held: &Terms, request: &Terms, old_root: Option<&Path>) -> Terms {
-        let old_hooks = old_root.and_then(|root| Contents::read(root, self.source, self.stores).ok());
-        let asked_before = old_hooks.and_then(|old| Terms::requested_by(&old.hooks).ok()?).unwrap_or_default();
+    fn revised(&self, held: &Terms, request: &Terms) -> Terms {
+        let asked_before = Terms::requested_by(&self.old_hooks()).ok().flatten().unwrap_or_default();
         let mut terms = held.only(|term| term.narrows() || request.has(term) || !asked_before.has(term));
         terms.extend(request.only(|term| self.accept == Accept::All || !asked_before.has(term)).iter().cloned());
         terms
@@ -133,11 +125,21 @@ impl Offer<'_> {
         let needs = confine::review_package(&hooks, self.old.is_none(), self.accept, self.runtime)?;
         let needs = needs.ok_or(terminal::DECLINED)?;
         terms.extend(needs.accepted.iter().cloned());
-        // To leave these out would hinder a guard that works today.
-        if self.old.is_some() && self.accept == Accept::Harmless {
-            terms.extend(needs.declined.iter().cloned());
+        // To leave out what only the new version needs would hinder a guard that works today.
+        if self.accept == Accept::Harmless && !needs.declined.is_empty() && self.old.is_some() {
+            let lacked_before = confine::proposed_for(&self.old_hooks(), self.runtime)?;
+            terms.extend(needs.declined.not_in(&lacked_before).iter().cloned());
         }
         Ok(terms)
+    }
+
+    /// Those of the version that it replaces. None if that is missing.
+    fn old_hooks(&self) -> Vec<Hook> {
+        let is_old = |hook: &&Hook| {
+            let pinned = hook.origin.pinned.as_ref().filter(|_| !hook.origin.stands_in());
+            pinned.is_some_and(|pinned| pinned.name == self.name && pinned.entry.file() == self.file)
+        };
+        self.runtime.settings().hooks.iter().filter(is_old).cloned().collect()
     }
 
     fn require_no_wider(&self, held: &Terms, terms: &Terms) -> Result<()> {
@@ -190,7 +192,7 @@ impl Offer<'_> {
             terminal::warn(&self.inside(&problem));
         }
         // A review has said so already.
-        if has_request && doubt::unhosted(hook).is_some() && !hook.rules.without.has(crate::model::Without::HOSTING) {
+        if has_request && doubt::unhosted(hook).is_some() && !hook.rules.without.has(Without::HOSTING) {
             let (name, package) = (&hook.name, shlex::try_quote(&self.name)?);
             terminal::warn(&format!("its hook {name} does not run; settle that with `hookcell confine {package}`"));
         }
@@ -204,8 +206,7 @@ impl Offer<'_> {
                 let fix = "run this on a terminal, with no flag";
                 return Err(format!("only a person can let new code of {name} run unconfined; {fix}").into());
             }
-            let question = format!("Run the scripts of {name} UNSANDBOXED, so that they can do anything that you can?");
-            return terminal::confirm(&question, false, "");
+            return terminal::confirm(&confine::unconfined_question(&name), false, "");
         }
         let question = format!("{} {name}?", if self.old.is_some() { "Update" } else { "Add" });
         terminal::confirm(&question, self.accept != Accept::Asking, "--yes or --accept-all")

@@ -7,7 +7,7 @@ use super::show;
 use crate::model::Hook;
 use crate::settings::pinned::contents::Contents;
 use crate::tools::packages::Staged;
-use crate::tools::packages::overview::{self, Overview};
+use crate::tools::packages::overview::Overview;
 use crate::trust::{FileProposal, Proposal, packages};
 
 /// Packages that enter the store once they are approved.
@@ -59,8 +59,7 @@ impl Fetched {
         if let Some(old_root) = old.and_then(|old| packages::find(old, file.source, stores).ok()) {
             show::changed_code(out, Some(&old_root), &root)?;
         }
-        let names: Vec<&str> = [Some(pinned.name.as_str()), about.name.as_deref()].into_iter().flatten().collect();
-        overview::own_copies(&names, stores).iter().for_each(|copy| terminal::warn(copy));
+        about.own_copies(&pinned.name, stores).iter().for_each(|copy| terminal::warn(copy));
         Ok(())
     }
 

@@ -63,6 +63,8 @@ impl Update {
         for entry in &entries {
             note(&entry.pinned.name, self.restore(entry));
         }
+        // What was missing is there now, to compare with.
+        let runtime = scope.load()?;
         for entry in entries.iter().filter(|entry| entry.source != Source::Policy) {
             note(&entry.pinned.name, self.advance(entry, &policies, &runtime));
         }
