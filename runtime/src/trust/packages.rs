@@ -114,11 +114,15 @@ pub fn find(pinned: &Pinned, source: Source, stores: &Stores) -> Result<PathBuf,
     Ok(root)
 }
 
-/// Whether the folder still holds the pinned files. A package that runs unconfined may install more there.
+/// Whether the folder still holds the pinned files.
 pub fn is_intact(root: &Path, pinned: &Pinned, stores: &Stores) -> bool {
     let in_full = || Tree::read(root).ok().map(|tree| tree.digest());
-    let digest = || tree::look_over(root, stores).map(|look| look.digest).or_else(in_full);
-    (pinned.is_unconfined && pinned.entry.file() == stores.user_file()) || digest() == Some(pinned.pin.sha256)
+    tree::look_over(root, stores).map(|look| look.digest).or_else(in_full) == Some(pinned.pin.sha256)
+}
+
+/// Whether it has loaded, and still has its files. One that runs unconfined may install more beside them.
+pub fn is_sound(pinned: &Pinned, stores: &Stores) -> bool {
+    pinned.folders.as_ref().is_some_and(|folders| pinned.is_unconfined || is_intact(&folders.root, pinned, stores))
 }
 
 pub fn changed(pinned: &Pinned) -> Diagnostic {

@@ -14,7 +14,7 @@ pub fn of<'a>(hooks: impl IntoIterator<Item = &'a Hook>, stores: &Stores) -> Vec
     let mut found = Vec::new();
     for pinned in entries {
         let Some(folders) = &pinned.folders else { continue };
-        if !packages::is_intact(&folders.root, pinned, stores) {
+        if !packages::is_sound(pinned, stores) {
             found.push(packages::changed(pinned));
         }
         let copies = Overview::of(&folders.root).own_copies(&pinned.name, stores);

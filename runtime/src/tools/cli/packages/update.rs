@@ -109,7 +109,7 @@ impl Update {
     /// Fetches the pinned version if it is missing or damaged. Says whether it is there now.
     fn restore(&self, InForce { pinned, source, stores }: &InForce) -> Result<bool> {
         let name = text::visible(&pinned.name);
-        if packages::find(pinned, *source, stores).is_ok_and(|root| packages::is_intact(&root, pinned, stores)) {
+        if packages::is_sound(pinned, stores) {
             if *source == Source::Policy {
                 writeln!(terminal::stdout(), "{name} is as the policy pins it.")?;
             }
