@@ -76,9 +76,11 @@ fn loss(call: Call<'_>, location: &Location, is_recursive: bool, would: &str) ->
         return None;
     }
     if let Some(names) = site.in_project(location) {
+        // Where a failed `cd` leaves a plain `rm *`, the files themselves are looked at.
+        let is_left_to_look = !is_recursive && !site.missing().is_empty() && call.disk().look().has_files();
         return if holds_history(names, is_recursive) {
             Some(Finding::new(rules::DELETE_HISTORY, harm("which holds the repository's history"), USE_GIT))
-        } else if !names.is_empty() && names.iter().all(|name| matches_everything(name)) {
+        } else if !is_left_to_look && !names.is_empty() && names.iter().all(|name| matches_everything(name)) {
             Some(Finding::new(rules::DELETE_PROJECT, harm("which is all that the project holds"), NAME_PATHS))
         } else {
             None

@@ -47,7 +47,7 @@ fn lost_with(call: Call<'_>, files: &[&FileEffect]) -> Option<Vec<String>> {
             let is_folder = disk.kind_of(&path)? == FileKind::Folder;
             if !is_folder && matches!(&file.target, Target::Certain(spelled) if *spelled == path) {
                 named.push(path);
-            } else if file.is_recursive || !is_folder {
+            } else if file.is_recursive || !is_folder || paths::is_searched(call, file) {
                 paths.push(path);
             }
         }

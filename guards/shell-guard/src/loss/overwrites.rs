@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hookcell_sdk::shell::{Access, FileEffect, Location, Options, RedirectKind, Stdin, Word};
 
 use super::moves::{self, Moves};
-use super::{authorship, finding, names, rewrites, unsaved_in};
+use super::{authorship, expand, finding, names, rewrites, unsaved_in};
 use crate::finding::Finding;
 use crate::guard::Call;
 use crate::rules;
@@ -28,11 +28,15 @@ fn lost_with(call: Call<'_>) -> Option<Vec<String>> {
         matches!(file.access, Access::Write | Access::Overwrite) || (file.access == Access::Adjust && call.name == "ln")
     };
     for file in call.files().iter().filter(writes) {
-        if let Some(location) = file.target.location().filter(|location| call.guard.is_watched(location))
-            && writer.get_or_insert_with(|| Writer::of(call)).replaces(file, location)?
-            && !is_set_aside(call, location)
-        {
-            paths.push(location.clone());
+        let Some(location) = file.target.location().filter(|location| call.guard.is_watched(location)) else {
+            continue;
+        };
+        let is_glob = file.word.as_ref().is_some_and(|word| word.pattern().is_some() && word.literal().is_none());
+        let can_replace = is_glob && (COPIERS.contains(&call.name) || matches!(call.name, "ln" | "truncate"));
+        for path in if can_replace { expand(disk, location)? } else { vec![location.clone()] } {
+            if writer.get_or_insert_with(|| Writer::of(call)).replaces(file, &path)? && !is_set_aside(call, &path) {
+                paths.push(path);
+            }
         }
     }
     if COPIERS.contains(&call.name) && !spares_files(call) {

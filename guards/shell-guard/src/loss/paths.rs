@@ -67,6 +67,11 @@ pub fn reached(call: Call<'_>, file: &FileEffect, glob: &Location) -> Option<Vec
     }
 }
 
+/// Whether a search feeds the effect, so that it also gets all that is in a folder.
+pub fn is_searched(call: Call<'_>, file: &FileEffect) -> bool {
+    Search::behind(call, file).is_some()
+}
+
 /// A `find` or a `git ls-files`. They match a name at any depth, which the glob of an effect does not say.
 struct Search<'a> {
     args: Vec<&'a str>,

@@ -7,6 +7,9 @@ use hookcell_protocol::ActionKind;
 use super::patch::{self, Change};
 use super::{Event, tools};
 
+/// What an input holds beside its path and its text, at most.
+const ROOM_FOR_KEYS: usize = 128;
+
 impl Event {
     /// Whether its tool puts new contents in the place of a whole file, or deletes one. A patch says so for each file.
     pub(super) fn replaces_whole_files(&self) -> bool {
@@ -29,10 +32,11 @@ impl Event {
         if !self.replaces_whole_files() {
             return false;
         }
-        let [file_path, path, content, file_content] =
-            self.input().pick(["file_path", "path", "content", "file_content"]);
-        let new_size = content.escaped().or(file_content.escaped()).map_or(0, str::len);
-        file_path.text().or_else(|| path.text()).is_some_and(|path| shrinks(&path, new_size))
+        // The text is not read: it is nearly all of the input, and usually comes after the path.
+        let input = self.input();
+        let path =
+            input.entries().find(|(key, _)| matches!(*key, "file_path" | "path")).and_then(|(_, path)| path.text());
+        path.is_some_and(|path| shrinks(&path, input.as_str().len().saturating_sub(path.len() + ROOM_FOR_KEYS)))
     }
 }
 
