@@ -126,9 +126,9 @@ impl<'a> Channels<'a> {
             opened => return Some(opened.and_then(|file| hand_over(file, flags))),
         };
         let counted = Descriptors::take_spare(1).filter(|_| self.waiting.len() < MOST);
-        let Some(_counted) = counted else { return Some(Err(too_many(call))) };
+        let Some(held) = counted else { return Some(Err(too_many(call))) };
         Some(file.map(|file| {
-            self.waiting.push(Opening { id: call.id, thread: call.thread, flags, file, _counted });
+            self.waiting.push(Opening { id: call.id, thread: call.thread, flags, file, _counted: held });
             Answer::Later
         }))
     }
