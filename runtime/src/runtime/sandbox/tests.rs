@@ -55,7 +55,7 @@ async fn learning_allows_ordinary_reads_and_leaves_no_trace() {
     let scene = Scene::new(&format!("{}; true", line.replace("$PORT", &port)), granted);
     let Handler::Command(handler) = &scene.hook().handler else { panic!() };
     let layer = Layer::create(Path::new("/tmp")).unwrap();
-    let learnt = scene.runtime.learn(scene.hook(), handler, stop(), &layer).await;
+    let learnt = scene.runtime.learn(scene.hook(), handler, stop(), &layer, Liberty::ReadsFreely).await;
 
     assert!(matches!(&learnt.run.exit, Exit::Proceed(said) if said == "text\nnew\nolder\n"), "{:?}", learnt.run);
     let grants: Vec<String> =
@@ -71,9 +71,9 @@ async fn learning_allows_ordinary_reads_and_leaves_no_trace() {
     assert!(!scene.runtime.stores().places.state.join("hook-state").exists());
 }
 
-async fn said(scene: &Scene, layer: &Layer) -> String {
+async fn said(scene: &Scene, layer: &Layer, liberty: Liberty) -> String {
     let Handler::Command(handler) = &scene.hook().handler else { panic!() };
-    match scene.runtime.learn(scene.hook(), handler, stop(), layer).await.run.exit {
+    match scene.runtime.learn(scene.hook(), handler, stop(), layer, liberty).await.run.exit {
         Exit::Proceed(said) => said,
         other => panic!("{other:?}"),
     }
@@ -84,8 +84,8 @@ async fn runs_that_share_a_layer_see_each_others_files() {
     let line = "if [ -d .own -a -f $TMPDIR/seen ]; then stat -c %s .own/n; /usr/bin/test -w .own/n && realpath --relative-to . .own/n; fi
                 touch $TMPDIR/seen; mkdir -p .own/a/b && echo 1 >>.own/n";
     let (scene, layer) = (Scene::new(line, json!({})), Layer::create(Path::new("/tmp")).unwrap());
-    assert_eq!(said(&scene, &layer).await, "");
-    assert_eq!(said(&scene, &layer).await, "2\n.own/n\n");
+    assert_eq!(said(&scene, &layer, Liberty::ReadsFreely).await, "");
+    assert_eq!(said(&scene, &layer, Liberty::ReadsFreely).await, "2\n.own/n\n");
     assert!(!scene.project.join(".own").exists());
 }
 
@@ -95,6 +95,9 @@ async fn a_run_that_can_reach_a_host_reads_only_its_grants_and_no_secret() {
     let port = server.local_addr().unwrap().port();
     let line = format!("cat a kept .env; echo new >kept; : </dev/tcp/127.0.0.1/{port} && echo ' connected'");
     let scene = Scene::new(&line, json!({"read": ["a", ".env"], "net": [format!("127.0.0.1:{port}")]}));
-    assert_eq!(said(&scene, &Layer::create(Path::new("/tmp")).unwrap()).await, "text connected\n");
+    assert_eq!(
+        said(&scene, &Layer::create(Path::new("/tmp")).unwrap(), Liberty::ReachesHosts).await,
+        "text connected\n"
+    );
     assert_eq!(fs::read_to_string(scene.project.join("kept")).unwrap(), "old");
 }
