@@ -66,6 +66,10 @@ pub struct Hosted {
     pub command: String,
     /// Its agent would not wait for it. This is known even of a hook that cannot be hosted.
     pub is_async: bool,
+    /// It stands in a skill.
+    pub is_skills: bool,
+    /// In a skill, it runs until it has once succeeded.
+    pub once: bool,
     /// For a hook whose late exit 2 wakes the model: the words to put first, which may be none.
     pub rewake: Option<String>,
     pub plugin: Option<PluginFolders>,

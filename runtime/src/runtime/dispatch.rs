@@ -9,10 +9,11 @@ use super::runner::Runner;
 use super::{Loaded, Runtime, context, stop_loop};
 use crate::audit::record::{Record, Recorded, RemovedHook};
 use crate::base::{Digest, text};
-use crate::model::{Event, EventRules, Outcome};
+use crate::model::{Event, EventRules, Hook, Outcome, Status};
 use crate::pipeline::{self, Selected};
 use crate::settings::{Withheld, event_names};
 use crate::store::told;
+use crate::trust::hosting::session_skills;
 use crate::trust::{Pauses, exception};
 
 /// Anyone can ship hooks that wait, so only this many have their matchers tested, and twice as many are logged.
@@ -59,6 +60,7 @@ impl Runtime {
         if let Some(obstacle) = event.obstacle() {
             outcome.report_trouble(rules, &format!("hookcell: {obstacle}"));
         }
+        self.follow_skills(&event, &selected, &mut outcome);
         if has_side_effects {
             context::add_late_answers(&mut outcome, &event, &loaded.settings.hooks, &loaded.stores);
             if let Some(cap) = event.habits.context_cap {
@@ -88,6 +90,20 @@ impl Runtime {
             }
         }
         outcome
+    }
+
+    /// Under lock-down, keeps track of the skills whose hooks run in this session.
+    fn follow_skills(&self, event: &Event, selected: &[Selected<'_>], outcome: &mut Outcome) {
+        let Some(agent) = self.0.options.session.as_ref().and_then(|_| self.hosted_agents().next()) else { return };
+        let has_succeeded = |hook: &&Hook| {
+            let mut reports = outcome.hooks.iter().filter(|report| report.name == hook.name);
+            reports.all(|report| matches!(report.status, Status::Ok | Status::Started))
+                && outcome.hooks.iter().any(|report| report.name == hook.name)
+        };
+        let succeeded = selected.iter().map(|selected| selected.hook).filter(has_succeeded);
+        if let Err(cause) = session_skills::follow(agent, event, succeeded, &self.0.stores) {
+            outcome.notice(&format!("hookcell cannot note this session's skills, so their hooks may not run: {cause}"));
+        }
     }
 }
 

@@ -110,7 +110,7 @@ fn add_hosted_hooks(options: &Options, stores: &Stores, settings: &mut Settings,
     let mut roots = Vec::new();
     for agent in options.hosted_agents.iter().filter_map(|name| Hosting::of(name)) {
         let found = match options.agent {
-            Some(_) => AgentSettings::of_session(agent, stores),
+            Some(_) => AgentSettings::of_session(agent, options.session.as_deref(), stores),
             None => AgentSettings::in_repository(agent, stores),
         };
         roots.extend(found.host(settings, reading));

@@ -150,6 +150,9 @@ impl Exchange {
         if let Some(agent) = self.agent() {
             options.set_sender(agent);
         }
+        if !options.hosted_agents.is_empty() {
+            options.session = event.text("session_id").map(String::from);
+        }
         let notice = options.replace_lost_start(event.text("cwd"));
         let dispatch = |event, options| {
             let mut outcome = self.load_and_dispatch(event, options)?;

@@ -33,6 +33,8 @@ pub struct Options {
     pub(crate) agent: Option<String>,
     /// The agents whose own hooks are hosted. With `agent`, it is a dispatch under lock-down.
     pub(crate) hosted_agents: Vec<String>,
+    /// The id of the session whose skills count, in a dispatch under lock-down.
+    pub(crate) session: Option<String>,
     /// See [`Stores::one_of_entries`].
     pub(crate) one_of_entries: Option<Digest>,
     /// Loading notes nothing, in the state folder or in the cache.

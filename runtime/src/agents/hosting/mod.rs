@@ -2,8 +2,10 @@
 //!
 //! Each has a `hosting.rs` that says where those hooks are. Nothing here is read unless the agent is locked down.
 
+mod front_matter;
 mod package_format;
 mod plugin;
+pub mod skills;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -34,6 +36,7 @@ pub struct Hosting {
     pub is_switched_off: fn(user_settings: &[Value], &Path, &str, (usize, usize)) -> bool,
     pub lockdown: Lockdown,
     pub plugins: Plugins,
+    pub skills: Option<skills::Skills>,
 }
 
 /// The administrator's settings that leave the agent no hook but hookcell.

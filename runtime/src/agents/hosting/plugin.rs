@@ -24,6 +24,21 @@ pub struct Plugin {
     pub hooks: Vec<PluginHooks>,
 }
 
+impl Plugin {
+    /// If it stands for a skill.
+    pub fn skill_file(&self) -> Option<&Path> {
+        match &self.hooks[..] {
+            [PluginHooks::FrontMatter(file)] => Some(file),
+            _ => None,
+        }
+    }
+
+    /// What messages call it.
+    pub fn noun(&self) -> &'static str {
+        if self.skill_file().is_some() { "skill" } else { "plugin" }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PluginState {
     Off,
@@ -37,6 +52,8 @@ pub enum PluginHooks {
     File(PathBuf),
     /// A table of events that stands in this file.
     Inline(PathBuf, Value),
+    /// A skill's file.
+    FrontMatter(PathBuf),
 }
 
 /// What the search for an agent's plugins starts from.
@@ -99,6 +116,9 @@ impl PluginHooks {
         match self {
             Self::File(path) => file::open(path),
             Self::Inline(path, table) => Ok(Some(registered::of_table(path, table))),
+            Self::FrontMatter(path) => {
+                Ok(super::skills::hooks_of(path)?.map(|table| registered::of_table(path, &table)))
+            }
         }
     }
 

@@ -89,8 +89,16 @@ fn declare(
         }
         let is_async = found.handler["async"] == true || found.group["async"] == true;
         let origin = document.path.to_string_lossy().into();
-        hook.origin.hosted =
-            Some(Arc::new(Hosted { agent: agent.agent.name, origin, command, is_async, rewake, plugin: None }));
+        hook.origin.hosted = Some(Arc::new(Hosted {
+            agent: agent.agent.name,
+            origin,
+            command,
+            is_async,
+            is_skills: false,
+            once: found.handler["once"] == true,
+            rewake,
+            plugin: None,
+        }));
         declared.hooks.push(hook);
     }
     Ok(declared)

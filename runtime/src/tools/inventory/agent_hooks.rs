@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 
 use super::others::Others;
 use super::running::{self, View};
-use super::{RunBy, Scan, ScannedHook, plugins, skills};
+use super::{RunBy, Scan, ScannedHook, plugins};
 use crate::agents::Agent;
 use crate::agents::file::{AgentFile, Tier};
-use crate::agents::hosting::{PluginHooks, PluginState};
+use crate::agents::hosting::{PluginHooks, PluginState, skills};
 use crate::agents::registered::Registered;
 use crate::store::Stores;
 use crate::tools::install::entry;
 use crate::trust::hosting::{AgentSettings, folders_up_to_top};
 
 pub const MODULES_NOT_HOSTED: &str = "under lock-down, a plugin's modules do not run";
+const SUBAGENTS_NOT_HOSTED: &str = "under lock-down, the hooks of subagents do not run";
 
 /// The hooks that one agent runs by itself.
 pub fn run_by_agent(agent: &Agent, stores: &Stores) -> Vec<ScannedHook> {
@@ -129,7 +130,7 @@ impl AgentHooks<'_> {
 
     fn add_plugins_and_skills(&mut self) {
         let (agent, places) = (self.agent, &self.stores.places);
-        let of_skills = self.unless_locked_out(Some(skills::NOT_HOSTED));
+        let of_skills = self.unless_locked_out(Some(SUBAGENTS_NOT_HOSTED));
         let mut folders = vec![agent.user_folder(places)];
         folders.extend(folders_up_to_top(places).iter().map(|folder| folder.join(agent.project_folder_name(places))));
         for folder in &folders {
@@ -153,7 +154,7 @@ impl AgentHooks<'_> {
             let [of_hooks, of_modules, of_skills] = match plugin.state {
                 PluginState::Off => [Standing::Off(plugins::SWITCHED_OFF); 3],
                 PluginState::On => {
-                    [None, Some(MODULES_NOT_HOSTED), Some(skills::NOT_HOSTED)].map(|why| self.unless_locked_out(why))
+                    [None, Some(MODULES_NOT_HOSTED), Some(SUBAGENTS_NOT_HOSTED)].map(|why| self.unless_locked_out(why))
                 }
                 PluginState::Managed => [Standing::Managed; 3],
             };

@@ -5,12 +5,10 @@
 
 mod agent_hooks;
 mod approvable;
-mod front_matter;
 mod others;
 mod plugins;
 mod running;
 mod scan;
-mod skills;
 
 use std::collections::BTreeSet;
 

@@ -124,7 +124,7 @@ impl ScannedHook {
         let hosted = hook.origin.hosted.as_deref();
         Self {
             agent: hosted.map_or(ALL_AGENTS, |hosted| hosted.agent),
-            source: hook.origin.source.into(),
+            source: if hosted.is_some_and(|hosted| hosted.is_skills) { Tier::Skill } else { hook.origin.source.into() },
             file: hook.origin.entry().file().to_string_lossy().into(),
             package: hook.origin.pinned.as_ref().map(|pinned| pinned.name.clone()),
             event: hook.event.clone(),

@@ -8,6 +8,7 @@ mod own_folders;
 mod plugin_proposal;
 mod plugins;
 mod repeats;
+pub mod session_skills;
 pub mod tree;
 pub mod unconfined;
 mod versions;
@@ -19,6 +20,7 @@ use serde_json::Value;
 pub use self::own_folders::{FolderProposal, OwnFolders};
 pub use self::plugin_proposal::PluginProposal;
 pub use self::plugins::HostedPlugin;
+use self::session_skills::UsedSkills;
 pub use self::versions::{COPIES, copies_of, revoke_plugins};
 use super::{Projects, Reading, add_project};
 use crate::agents::file;
@@ -42,14 +44,18 @@ pub struct AgentSettings<'a> {
     roots: Vec<&'a Path>,
     user: Vec<Value>,
     managed: Vec<Value>,
+    /// The skills that count. `None` stands for all, as a review needs them.
+    used_skills: Option<UsedSkills>,
 }
 
 impl<'a> AgentSettings<'a> {
     /// What the agent reads when it has started where `stores` does.
-    pub fn of_session(hosting: &'static Hosting, stores: &'a Stores) -> Self {
+    pub fn of_session(hosting: &'static Hosting, session: Option<&str>, stores: &'a Stores) -> Self {
         let places = &stores.places;
         let at_start = || places.around_start().take(1).collect();
-        Self::read(hosting, stores, if hosting.reads_folders_above { folders_up_to_top(places) } else { at_start() })
+        let roots = if hosting.reads_folders_above { folders_up_to_top(places) } else { at_start() };
+        let used = session.filter(|_| hosting.skills.is_some()).map(|session| UsedSkills::read(session, stores));
+        Self { used_skills: Some(used.unwrap_or_default()), ..Self::read(hosting, stores, roots) }
     }
 
     /// What it would read in any folder from there up to the top of the repository.
@@ -63,7 +69,7 @@ impl<'a> AgentSettings<'a> {
 
     fn read(hosting: &'static Hosting, stores: &'a Stores, roots: Vec<&'a Path>) -> Self {
         let (user, managed) = (values(hosting.user_paths(&stores.places)), hosting.lockdown.managed_settings());
-        Self { hosting, stores, roots, user, managed }
+        Self { hosting, stores, roots, user, managed, used_skills: None }
     }
 
     /// All that are installed, and the files that could not be read in the search.
@@ -80,12 +86,20 @@ impl<'a> AgentSettings<'a> {
         ((self.hosting.plugins.find)(&mut search), search.problems)
     }
 
-    /// Those whose hooks are hookcell's to run.
+    /// Those whose hooks are hookcell's to run, and then the skills that stand as plugins.
     pub fn hosted_plugins(&self) -> (Vec<HostedPlugin>, Vec<Diagnostic>) {
-        let (plugins, mut problems) = self.plugins();
-        let switched_on = plugins.into_iter().filter(|plugin| plugin.state == PluginState::On);
+        let (mut plugins, mut problems) = self.plugins_switched_on();
+        let skills = self.used_skills.as_ref().map_or_else(|| self.all_skills(&plugins), UsedSkills::skills);
+        let skills: Vec<Plugin> = skills.iter().filter_map(|skill| self.as_plugin(skill, &plugins)).collect();
+        plugins.extend(skills);
         let read = |plugin| HostedPlugin::read(self.hosting, plugin, self.stores, &mut problems);
-        (switched_on.filter_map(read).collect(), problems)
+        (plugins.into_iter().filter_map(read).collect(), problems)
+    }
+
+    fn plugins_switched_on(&self) -> (Vec<Plugin>, Vec<Diagnostic>) {
+        let (mut plugins, problems) = self.plugins();
+        plugins.retain(|plugin| plugin.state == PluginState::On);
+        (plugins, problems)
     }
 
     /// Adds the agent's hooks, and returns the folders whose project settings were read.
@@ -112,6 +126,9 @@ impl<'a> AgentSettings<'a> {
         }
         for plugin in plugins {
             plugin.add_to(settings, self.stores);
+        }
+        if let Some(used) = &self.used_skills {
+            used.drop_spent(&mut settings.hooks);
         }
         repeats::drop_repeats(&mut settings.hooks, first);
         grants::apply(settings.hooks.iter_mut().chain(settings.withheld.iter_mut().map(|(hook, _)| hook)), self.stores);

@@ -30,7 +30,7 @@ pub struct HostedPlugin {
     pub(super) documents: Vec<Arc<Document>>,
     /// One of those cannot be read.
     pub(super) is_broken: bool,
-    origin: String,
+    pub(super) origin: String,
 }
 
 impl HostedPlugin {
@@ -43,7 +43,11 @@ impl HostedPlugin {
     ) -> Option<Self> {
         // A project can bring a plugin of any name, which must not inherit its namesake's approval or grants.
         let is_in_project = stores.places.project().is_some_and(|project| plugin.root.starts_with(project));
-        let origin = if is_in_project { plugin.root.to_string_lossy().into() } else { plugin.id.clone() };
+        let origin = if is_in_project {
+            plugin.skill_file().unwrap_or(&plugin.root).to_string_lossy().into()
+        } else {
+            plugin.id.clone()
+        };
         let opened: Vec<_> = plugin.hooks.iter().filter_map(|declared| declared.open().transpose()).collect();
         let mut read = Self { agent, plugin, hooks: Vec::new(), documents: Vec::new(), is_broken: false, origin };
         for document in opened {
@@ -64,9 +68,15 @@ impl HostedPlugin {
     fn declared_in(&self, document: &Arc<Document>, stores: &Stores) -> Result<Vec<Hook>, Diagnostic> {
         let mut hooks = hosted::read(document, Source::Plugin, self.agent, stores)?.hooks;
         for hosted in hooks.iter_mut().filter_map(|hook| hook.origin.hosted.as_mut()) {
-            Arc::make_mut(hosted).origin.clone_from(&self.origin);
+            let hosted = Arc::make_mut(hosted);
+            hosted.origin.clone_from(&self.origin);
+            hosted.is_skills = self.plugin.skill_file().is_some();
         }
         Ok(hooks)
+    }
+
+    fn title(&self) -> String {
+        format!("{} {}", self.plugin.noun(), text::excerpt(&self.plugin.id))
     }
 
     pub(super) fn shelf<'a>(&self, stores: &'a Stores) -> Shelf<'a> {
@@ -77,15 +87,15 @@ impl HostedPlugin {
     pub fn add_to(self, settings: &mut Settings, stores: &Stores) {
         let added = self.shelf(stores).read().and_then(|record| self.add_under_policy(record, settings, stores));
         if let Err(error) = added {
-            let name = text::excerpt(&self.plugin.id);
-            let message = format!("cannot read the approvals of the plugin {name}: {error}");
+            let name = self.title();
+            let message = format!("cannot read the approvals of the {name}: {error}");
             settings.fault(Diagnostic::about_file(&stores.places.state, message, "run `hookcell trust`"));
             self.withhold(settings, &[]);
         }
     }
 
     pub(super) fn add_approved(&self, record: &Record, settings: &mut Settings, stores: &Stores) -> io::Result<()> {
-        let (root, name) = (&self.plugin.root, text::excerpt(&self.plugin.id));
+        let (root, name) = (&self.plugin.root, self.title());
         let in_plugin = stores.at(root);
         let has_these_hooks = |approval| Approval::find([approval], &self.hooks, &in_plugin).is_some();
         let seen = record.seen_at(root, stores).find(|(version, _)| has_these_hooks(&version.approval));
@@ -98,7 +108,7 @@ impl HostedPlugin {
         } else if let Some(last) = record.versions.last() {
             let kept = self.hooks_of(last, stores)?;
             settings.notices.push(format!(
-                "The hooks of the plugin {name} or its files have changed, so the last approved version stays in \
+                "The hooks of the {name} or its files have changed, so the last approved version stays in \
                  force; run `hookcell trust` to review the change"
             ));
             self.withhold(settings, &kept);
@@ -108,15 +118,14 @@ impl HostedPlugin {
             if !stores.reads_only
                 && let Err(cause) = keep_copy()
             {
-                let notice = format!("The plugin {name} has no approved copy to run after an update: {cause}");
+                let notice = format!("The {name} has no approved copy to run after an update: {cause}");
                 settings.notices.push(format!("{notice}; run `hookcell trust`"));
             }
             (&self.hooks, approval, root.clone())
         } else {
             let is_new = record.approvals.is_empty();
             let state = if is_new { "are not trusted yet" } else { "or their scripts have changed," };
-            let notice =
-                format!("The hooks of the plugin {name} {state} and do not run; run `hookcell trust` to review them");
+            let notice = format!("The hooks of the {name} {state} and do not run; run `hookcell trust` to review them");
             settings.notices.push(notice);
             self.withhold(settings, &[]);
             return Ok(());

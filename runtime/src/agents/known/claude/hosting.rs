@@ -8,11 +8,12 @@ use serde_json::Value;
 
 use super::AGENT;
 use crate::agents::file::{malformed, read_text};
+use crate::agents::hosting::skills::Skills;
 use crate::agents::hosting::{
     Hosting, Lockdown, PackageFormat, Part, Plugin, PluginHooks, PluginSearch, PluginState, Plugins, managed_folder,
 };
 use crate::agents::listing::{name_of, subfolders};
-use crate::model::Source;
+use crate::model::{Event, Source};
 use crate::os::files;
 
 const PLUGINS_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_CACHE_DIR";
@@ -33,9 +34,10 @@ pub static HOSTING: Hosting = Hosting {
         switch: "allowManagedHooksOnly",
         pins: &[],
         pinned_variables: &[super::controls::SHELL_PREFIX, "BASH_ENV"],
-        stays_open: "Plugins' modules and the hooks of skills and subagents no longer run. Claude Code still runs managed hooks, those of \
+        stays_open: "Plugins' modules and the hooks of subagents no longer run. Claude Code still runs managed hooks, those of \
                      plugins that managed settings switch on, and MCP servers.",
     },
+    skills: Some(Skills { folders: &["skills", "commands"], started_by: skill_started_by }),
     plugins: Plugins {
         find: find_plugins,
         moved_by: Some(PLUGINS_VARIABLE),
@@ -79,6 +81,18 @@ struct Listing {
     name: String,
     source: Value,
     hooks: Value,
+}
+
+/// The model starts one with a tool, and the user with a slash.
+fn skill_started_by(event: &Event) -> Option<String> {
+    match event.name() {
+        "UserPromptExpansion" => event.text("command_name").map(String::from),
+        "PostToolUse" if event.text("tool_name") == Some("Skill") => {
+            let called = event.get("tool_input")?.raw().get("skill").text()?;
+            Some(called.trim().trim_start_matches('/').to_owned())
+        }
+        _ => None,
+    }
 }
 
 fn find_plugins(search: &mut PluginSearch<'_>) -> Vec<Plugin> {

@@ -33,6 +33,7 @@ pub static HOSTING: Hosting = Hosting {
         pinned_variables: &[],
         stays_open: "Codex still runs managed hooks, its `notify` program and MCP servers.",
     },
+    skills: None,
     plugins: Plugins {
         find: find_plugins,
         moved_by: None,

@@ -1,6 +1,6 @@
 //! The `hooks` in the YAML at the top of a skill, a subagent or a command.
 
-use saphyr_parser::{Event, Parser};
+use saphyr_parser::{Event, Parser, ScalarStyle};
 use serde_json::{Map, Value};
 
 use crate::base::limits;
@@ -13,13 +13,22 @@ pub enum FrontMatterError {
     Unusual,
 }
 
-/// `None` if the file declares no hooks.
-pub fn hooks(markdown: &str) -> Result<Option<Value>, FrontMatterError> {
+fn lines_of(markdown: &str) -> Vec<&str> {
     let mut lines = markdown.trim_start().lines();
     if lines.next().map(str::trim_end) != Some("---") {
-        return Ok(None);
+        return Vec::new();
     }
-    let lines: Vec<&str> = lines.take_while(|line| line.trim_end() != "---").collect();
+    lines.take_while(|line| line.trim_end() != "---").collect()
+}
+
+pub fn name(markdown: &str) -> Option<String> {
+    let line = lines_of(markdown).into_iter().find(|line| line.starts_with("name:"))?;
+    parse(line).ok()?["name"].as_str().map(String::from)
+}
+
+/// `None` if the file declares no hooks.
+pub fn hooks(markdown: &str) -> Result<Option<Value>, FrontMatterError> {
+    let lines = lines_of(markdown);
     // A double-quoted key can spell its name with escapes.
     if !lines.iter().any(|line| line.contains("hooks") || line.contains('\\')) {
         return Ok(None);
@@ -49,7 +58,12 @@ enum Open {
     Table(Map<String, Value>, Option<String>),
 }
 
-/// Every scalar is taken as text. Aliases are refused, as a few lines of them can stand for gigabytes.
+/// A key is text, and so is the command `true`.
+fn takes_other_than_text(open: Option<&Open>) -> bool {
+    matches!(open, Some(Open::Table(_, Some(key))) if key != "command" && key != "matcher")
+}
+
+/// Aliases are refused, as a few lines of them can stand for gigabytes.
 fn parse(yaml: &str) -> Result<Value, FrontMatterError> {
     let mut open: Vec<Open> = Vec::new();
     for event in Parser::new_from_str(yaml) {
@@ -65,6 +79,10 @@ fn parse(yaml: &str) -> Result<Value, FrontMatterError> {
                 continue;
             }
             Event::Scalar(text, ..) if text.is_empty() || text == "~" => Value::Null,
+            Event::Scalar(text, ScalarStyle::Plain, ..) if takes_other_than_text(open.last()) => {
+                let typed = serde_json::from_str(&text.to_lowercase()).ok();
+                typed.filter(|value: &Value| value.is_boolean() || value.is_number()).unwrap_or_else(|| text.into())
+            }
             Event::Scalar(text, ..) => text.into(),
             Event::SequenceEnd | Event::MappingEnd => match open.pop() {
                 Some(Open::List(items)) => items.into(),
