@@ -84,7 +84,7 @@ impl<'a> Runner<'a> {
     /// In this process, or in one that outlives it.
     async fn run_where_due(&self, hook: &Hook, event: &Event, viewpoint: &Viewpoint) -> Result<Run, Failure> {
         if let Some(caller) = self.caller {
-            let run = |listener| async { self.run_backend(hook, event, viewpoint, listener).await };
+            let run = |listener| self.run_backend(hook, event, viewpoint, listener);
             return Ok(Box::pin(caller.answer_with(run)).await);
         }
         if !self.is_detached

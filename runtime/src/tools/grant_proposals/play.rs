@@ -22,9 +22,9 @@ pub struct Time {
 
 impl Time {
     /// A session and two trials come to less than 30 s.
-    pub const OFFLINE: Self = Self { trial: Duration::from_secs(6), session: Duration::from_secs(15) };
-    /// For learning which hosts are wanted. With the above, it stays under 30 s unless a hook hangs in both.
-    pub const HOSTS: Self = Self { trial: Duration::from_secs(6), session: Duration::from_secs(3) };
+    pub const OFFLINE: Self = Self { trial: Duration::from_secs(5), session: Duration::from_secs(19) };
+    /// For learning which hosts are wanted. Most hooks give up at the first refusal.
+    pub const HOSTS: Self = Self { trial: Duration::from_secs(5), session: Duration::from_secs(3) };
     /// A runner may have packages to install.
     pub const ONLINE: Self = Self { trial: Duration::from_secs(45), session: Duration::from_secs(15) };
 }
