@@ -134,13 +134,13 @@ fn a_revocation_beats_every_approval_and_a_deleted_entry_ends_its_own() {
         assert_has(said, "revokedDigests");
         assert_eq!(machine.run(&["trust", "--yes"]).status, 1);
     }
+    reviewer.set_policy(&json!({}));
     let file = reviewer.world.write("~/policy.json", revoking.to_string());
     assert_has(reviewer.run(&["trust", "--yes", "--into", file.to_str().unwrap()]).stderr, "revokes");
 
     user.set_policy(&json!({}));
     assert_has(user.call_as_claude("deploy"), "not trusted yet");
     assert_has(user.run(&["trust"]).stderr, "no terminal");
-    reviewer.set_policy(&json!({}));
     assert_has(reviewer.call_as_claude("deploy"), "one[");
 }
 
@@ -175,6 +175,10 @@ fn a_projects_state_runs_unasked_and_outlasts_an_edit() {
     assert_eq!(reason(&user), "ours");
     user.set_policy(&with(policy.clone(), json!({"revokedDigests": digests(&policy)})));
     assert_eq!(reason(&user), Value::Null);
+    let user = with_project(user);
+    user.set_policy(&json!({}));
+    assert_eq!(reason(&user), Value::Null);
+    assert_has(user.run(&["trust"]).stderr, "no terminal");
 
     let widened = before_tools([command("sh guard.sh"), with(component(), json!({"capabilities": {"read": ["~"]}}))]);
     for (file, text) in [("guard.sh", "echo theirs >&2; exit 2".into()), (SETTINGS, widened.to_string())] {
@@ -248,6 +252,34 @@ fn require_approval_leaves_the_policys_hooks_and_the_built_in_guards() {
         ("ok ok", true, false)
     );
     assert_has(&outcome["notices"], "requireApproval");
+}
+
+#[test]
+fn require_approval_keeps_nobody_from_trying_a_hook_and_loses_none_to_an_import() {
+    let user = under(&with(required(), json!({"audit": {"record": true}})));
+    user.world.user_settings(&before_tools([json!({"type": "builtin", "name": "protect-paths"})]));
+    user.outcome(&bash("deploy"));
+    user.world.write("candidate.json", before_tools([confined("exit 2", json!({}))]).to_string());
+    assert_has(user.run(&["replay", "--settings", "candidate.json"]).stdout, "1 call newly blocked");
+
+    user.world.write("~/.claude/settings.json", before_tools([command("echo native")]).to_string());
+    assert_has(user.run(&["install", "claude", "--import", "--yes"]).success().stdout, "requireApproval");
+    assert_has(user.world.read("~/.claude/settings.json"), "echo native");
+}
+
+#[test]
+fn first_calls_that_come_at_once_are_all_guarded() {
+    let policy = review(&with_project(plugin_reviewer()), &required());
+    let user = with_project(with_plugin(under(&policy), json!({})));
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| {
+                assert_eq!(user.call_as_claude("ls"), "");
+                assert_has(user.call_as_claude("deploy"), "ours");
+            });
+        }
+    });
+    assert!(user.records().iter().all(|record| record["hooks"].as_array().unwrap().len() == 3));
 }
 
 #[test]
@@ -327,6 +359,9 @@ fn a_package_runs_with_the_reviewers_grants_until_it_is_revoked() {
 
     let user = under(&policy);
     grant(&user, add_package(&user, &author), json!(["~"]));
+    assert_eq!(reason(&user), "ours[TEAM]");
+    run(user.world.program("cp").arg("-rT").arg(&package("newer").project).arg("../demo"), "").success();
+    assert_has(user.run(&["update", "--yes"]).stderr, "requireApproval");
     assert_eq!(reason(&user), "ours[TEAM]");
     let stored = user.world.path(&format!("~/.local/state/hookcell/packages/1/{}/guard.sh", digests(&policy)[0]));
     fs::write(stored, guard("changed")).unwrap();

@@ -40,8 +40,9 @@ pub fn gather(options: &Options) -> Result<Gathered, LoadError> {
 
     let mut settings = Settings::default();
     let policies = Policies::read(&options.policies, &stores, &mut settings);
-    if options.is_review {
-        settings.central = Default::default();
+    let tries_candidate = options.purpose.scratch().is_some() && !options.settings.is_empty();
+    if options.is_review || tries_candidate {
+        settings.central = settings.central.for_review();
     } else if options.purpose != Purpose::OneEvent {
         trust::policy::check_approved(&mut settings);
     }

@@ -55,7 +55,11 @@ impl Rulings {
                 (entries, Document::new(&document.path, rest))
             }
         };
-        (Self { document, unparsed, parsed: BTreeMap::new(), is_required: false, revoked: BTreeSet::new() }, rest)
+        (Self { unparsed, ..Self::none(document) }, rest)
+    }
+
+    fn none(document: Arc<Document>) -> Self {
+        Self { document, unparsed: Vec::new(), parsed: BTreeMap::new(), is_required: false, revoked: BTreeSet::new() }
     }
 
     fn members(&self, digest: Digest) -> impl Iterator<Item = &Member> {
@@ -121,6 +125,14 @@ impl Central {
     /// The policies that rank above the one at this place.
     pub fn above(&self, rank: usize) -> Self {
         Self(self.0.iter().take(rank).cloned().collect())
+    }
+
+    /// Only their revocations, for one who tries hooks that they have yet to approve.
+    pub fn for_review(&self) -> Self {
+        let revocations = |policy: &Arc<Rulings>| {
+            Arc::new(Rulings { revoked: policy.revoked.clone(), ..Rulings::none(Arc::clone(&policy.document)) })
+        };
+        Self(self.0.iter().map(revocations).collect())
     }
 
     pub fn approves_any(&self) -> bool {

@@ -61,7 +61,7 @@ impl Trust {
         let (stores, agents, mut out) = (project_stores(&scope.options())?, scope.hosted_agents(), terminal::stdout());
         let mut read = Settings::default();
         let policies = Policies::read(&scope.policy, &stores, &mut read);
-        let central = if scope.is_review { Default::default() } else { read.central };
+        let central = if scope.is_review { read.central.for_review() } else { read.central };
         if central.approves_any() {
             // Loading adopts what they approve.
             scope.load()?;

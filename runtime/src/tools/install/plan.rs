@@ -220,14 +220,17 @@ impl Wiring<'_> {
     ) -> Result<(), WiringError> {
         let mut ours = Editor::open(self.own_file)?;
         ours.access = access_for_move(self.file, self.own_file);
-        let would_not_run = Policies::read(&[], self.stores, &mut Settings::default()).require_sandbox();
+        let mut read = Settings::default();
+        let would_not_run =
+            (Policies::read(&[], self.stores, &mut read).require_sandbox().then_some(Withheld::Unsandboxed))
+                .or(read.central.is_required().then_some(Withheld::Unapproved));
         // A hook is in both files if the agent's has been restored from a backup or by git.
         let present = settings::file::read(&ours.document(), Source::User, self.stores)
             .map_or(Vec::new(), |declared| declared.hooks);
         let (mut moving, mut moves) = (Vec::new(), Vec::new());
         for (entry, found) in candidates {
             match import::translate(&found, file, self.agent, self.stores) {
-                Ok(_) if would_not_run => plan.leave(&entry, &Stays::Policy(Withheld::Unsandboxed)),
+                Ok(_) if let Some(why) = &would_not_run => plan.leave(&entry, &Stays::Policy(why.clone())),
                 Ok(to) => {
                     moves.push((placed(&entry), to));
                     moving.push(entry);

@@ -15,9 +15,10 @@ use crate::base::text;
 use crate::model::{Diagnostic, Hook, Pin, Pinned, PluginFolders, Source, Without};
 use crate::pipeline::doubt;
 use crate::runtime::Runtime;
-use crate::settings::Settings;
 use crate::settings::capabilities::default_grants;
+use crate::settings::central::{Central, Standing};
 use crate::settings::pinned::contents::Contents;
+use crate::settings::{Settings, Withheld};
 use crate::store::Stores;
 use crate::tools::change::{Change, Lock};
 use crate::tools::edit::Editor;
@@ -156,6 +157,24 @@ impl Offer<'_> {
         Ok(())
     }
 
+    /// A package that lacks a policy's approval may be added, for its review. It may not replace one that runs.
+    fn binding_approvals(&self) -> Central {
+        let Settings { hooks, central, .. } = self.runtime.settings();
+        let is_replaced = |hook: &Hook| {
+            hook.origin
+                .pinned
+                .as_ref()
+                .is_some_and(|pinned| pinned.name == self.name && pinned.entry.file() == self.file)
+        };
+        let is_unapproved = central.standing(Some(self.pin.sha256)) == Standing::Refused(Withheld::Unapproved);
+        // A project's last approved state stays in force.
+        if is_unapproved && (self.source.is_in_project() || !hooks.iter().any(is_replaced)) {
+            terminal::warn("it will not run until the policy approves it (requireApproval); ask your administrator");
+            return Central::default();
+        }
+        central.clone()
+    }
+
     /// The hooks as they would run, from the staged files.
     fn hooks_under(&self, terms: &Terms) -> Result<Vec<Hook>> {
         let editor = Editor::open(&self.file)?;
@@ -166,7 +185,7 @@ impl Offer<'_> {
         let data = trust::packages::data_folder(&pinned, &self.stores.places.state);
         let hooks =
             self.contents()?.bound(&stand_in.origin, &pinned, &PluginFolders { root: self.staged.root.clone(), data });
-        let mut settings = Settings { hooks, ..Settings::default() };
+        let mut settings = Settings { hooks, central: self.binding_approvals(), ..Settings::default() };
         self.policies.enforce(&mut settings, self.stores);
         if let Some((hook, why)) = settings.withheld.first() {
             let hook = &hook.name;
