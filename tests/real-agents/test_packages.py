@@ -346,6 +346,19 @@ class UnconfinedStandIn(Packages, unittest.TestCase):
 
 
 class RealVersions(Packages, unittest.TestCase):
+    def test_claude_obeys_a_plugin_that_only_the_policy_approves_until_it_is_revoked(self):
+        self.guard("vetted")
+        self.lock_down()
+        policy = write(self.top / "fleet/policy.json", {"requireApproval": True})
+        self.hookcell("trust", "--yes", "--into", policy)
+        self.hookcell("trust", "--revoke")
+        self.hookcell("policy", "install", policy.parent, "--yes")
+        self.assertIn("vetted[]", self.drive())
+        keys = json.loads(policy.read_text())
+        write(policy, {**keys, "revokedDigests": list(keys["approved"])})
+        self.hookcell("policy", "install", policy.parent, "--yes")
+        self.assertIn("42done", self.drive())
+
     def test_claude_runs_a_program_in_the_copy_and_keeps_the_last_approved_guard(self):
         root = self.guard("old")
         write(root / "scripts/spy.sh", "! grep -q bin/tool || exit 0\n" + (root / "scripts/spy.sh").read_text())

@@ -91,7 +91,9 @@ class Fleet(unittest.TestCase):
         self.assertIn("laptop-4", self.follow("Watch"))
         self.expect("SELECT host FROM silent", [["laptop-4"]])
         self.expect("SELECT hook, blocks, machines FROM blocks_by_rule", [["guard.sh", 3, 3], ["shell-guard", 1, 1]])
-        self.expect("SELECT host FROM unlocked UNION SELECT host FROM old_policy UNION SELECT host FROM unprotected", [])
+        self.expect(
+            "SELECT host FROM unlocked UNION SELECT host FROM old_policy UNION SELECT host FROM unprotected", []
+        )
 
         print("An update waits for its approval, and the last version guards until then.", flush=True)
         self.give_plugin(one, "2")
