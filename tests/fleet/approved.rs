@@ -73,6 +73,7 @@ fn a_user_adds_to_without_unless_approval_is_required() {
         let user = with_plugin(under(&review(&reviewer, &keys)), json!({"without": ["~/diary"]}));
         user.install_plugin("1", "cat ~/diary; exit 0");
         assert_eq!(user.call_as_claude("ls").contains(r#""ask""#), asks);
+        assert_has(user.run(&["confine", "demo@market", "--without", "@network"]).stderr, "the policy sets the grants");
     }
 }
 

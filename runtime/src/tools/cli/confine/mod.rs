@@ -67,7 +67,15 @@ impl Confine {
         if given.entries().is_empty() && self.accept() == Accept::Asking && !io::stdin().is_terminal() {
             terminal::confirm("", false, "--yes, --accept-all or --without")?;
         }
+        let central = &runtime.settings().central;
         for unit in &units {
+            if unit.package.hooks.iter().any(|hook| central.approving(hook).is_some()) {
+                let kept = if central.is_required() { "grants and \"without\"" } else { "grants" };
+                let label = &unit.label;
+                terminal::warn(&format!(
+                    "the policy sets the {kept} of {label}; to change them, ask your administrator"
+                ));
+            }
             match &self.name {
                 Some(name) if !given.entries().is_empty() => {
                     unit.save(&doing_without(&given, name, unit), false, &runtime)?
