@@ -15,7 +15,7 @@ mod serve;
 mod startup;
 mod support;
 
-const SECTIONS: [(&str, fn()); 11] = [
+const SECTIONS: [(&str, fn()); 12] = [
     ("startup", startup::run),
     ("library", library::run),
     ("growth", growth::run),

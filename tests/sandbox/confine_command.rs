@@ -494,3 +494,25 @@ fn a_file_that_is_looked_for_and_written_only_at_times_is_proposed() {
     let expected = json!({"read": ["~/.claude/other.txt"], "write": ["~/.claude/mode.txt*"]});
     assert_eq!(capabilities(&world, USER, "Stop"), expected);
 }
+
+#[test]
+fn control_c_ends_the_question_after_a_review() {
+    use std::io::{Read, Write};
+    use std::process::Stdio;
+
+    let world = World::new();
+    let settings = before_tools([command("true")]);
+    world.user_settings(&settings);
+    let mut terminal = world.on_terminal(&format!("exec timeout --foreground --signal KILL 60 {BINARY} confine"));
+    let mut child = terminal.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut screen, mut shown) = (child.stdout.take().unwrap(), Vec::new());
+    while !shown.ends_with(b"[y/N] ") {
+        let mut byte = [0];
+        screen.read_exact(&mut byte).unwrap();
+        shown.extend(byte);
+    }
+    let mut keyboard = child.stdin.take().unwrap();
+    keyboard.write_all(b"\x03").unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(128 + 2));
+    assert_eq!(world.read("~/.hookcell/settings.json").parse::<Value>().unwrap(), settings);
+}

@@ -1,4 +1,7 @@
-//! Signals that must not end hookcell before it has answered.
+//! Signals that must not end hookcell before it has answered, or has cleared up.
+
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Makes a write past `ulimit -f` fail like any other.
 ///
@@ -10,4 +13,29 @@ pub fn survive_file_size_limit() {
     unsafe {
         libc::signal(libc::SIGXFSZ, do_nothing as extern "C" fn(libc::c_int) as libc::sighandler_t);
     }
+}
+
+/// Runs work that listens for an interrupt, in a command that goes on to ask questions. Tokio's handlers stay for ever,
+/// so Ctrl-C at those questions would otherwise do nothing.
+#[expect(unsafe_code, reason = "signals have only a C interface")]
+pub fn with_interrupts_heard<T>(work: impl FnOnce() -> T) -> T {
+    static IS_LISTENING: AtomicBool = AtomicBool::new(false);
+    static REGISTERED: Once = Once::new();
+    IS_LISTENING.store(true, Ordering::SeqCst);
+    REGISTERED.call_once(|| {
+        for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP] {
+            // SAFETY: the handler reads an atomic value, and makes only calls that a handler may.
+            let _ = unsafe {
+                signal_hook_registry::register(signal, move || {
+                    if !IS_LISTENING.load(Ordering::SeqCst) {
+                        libc::signal(signal, libc::SIG_DFL);
+                        libc::raise(signal);
+                    }
+                })
+            };
+        }
+    });
+    let result = work();
+    IS_LISTENING.store(false, Ordering::SeqCst);
+    result
 }

@@ -78,12 +78,13 @@ fn play(review: &mut Review<'_>, unit: &Unit<'_>, accepted: Option<&[Grant]>) ->
             None => review.play(&progress).await,
         }
     };
-    let played = block_on(async {
+    let until_interrupted = async {
         tokio::select! {
             played = playing => Some(played),
             () = interrupted() => None,
         }
-    })?;
+    };
+    let played = crate::os::signals::with_interrupts_heard(|| block_on(until_interrupted))?;
     bar.finish_and_clear();
     let played = played.ok_or("a signal ended the run")?;
     played.map_err(|failure| format!("cannot try hook \"{}\", so it was left as it is: {failure}", unit.label).into())
