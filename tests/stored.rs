@@ -246,9 +246,11 @@ fn a_plugins_approval_and_the_moved_folders_of_version_1_hold() {
     world.write("~/.hookcell/folders.json", folders.to_string());
     assert_has(under_lockdown(&world, &call_of("Read")), "are not trusted yet");
     world.write(&format!("{STATE}/{RECORD}"), APPROVALS);
-    assert_has(under_lockdown(&world, &call_of("Read")), "kept");
-    world.write(&format!("{root}/guard.sh"), "exit 0\n");
-    assert_has(under_lockdown(&world, &call_of("Read")), "their scripts have changed");
+    // It holds no copy, until a call has found the plugin as it was approved.
+    for (script, said) in [("exit 0\n", "their scripts have changed"), (GUARD, "kept"), ("exit 0\n", "kept")] {
+        world.write(&format!("{root}/guard.sh"), script);
+        assert_has(under_lockdown(&world, &call_of("Read")), said);
+    }
 
     // The next approval covers the whole plugin, and ends those of version 1.
     world.write(&format!("{root}/guard.sh"), GUARD);
