@@ -12,6 +12,7 @@ mod guards;
 mod install;
 mod layers;
 mod log;
+mod manual;
 mod packages;
 mod sandbox;
 mod stored;

@@ -1,4 +1,4 @@
-# Installs hookcell, the policy and lock-down, ships the records, and schedules the heartbeat. See docs/teams.md.
+# Installs hookcell, the policy and lock-down, ships the records, and schedules the heartbeat. See docs/guides/teams.md.
 - name: Roll out hookcell
   hosts: developers
   become: true

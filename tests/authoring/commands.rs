@@ -18,13 +18,14 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
 fn the_tutorial_works_word_for_word() {
     let world = World::new();
     fs::remove_dir(world.path(".git")).unwrap();
-    let script = world.write("../tutorial.sh", blocks("tutorial.md", "sh").concat());
+    world.write("~/.gitconfig", "[user]\nname = author\nemail = author@example.com\n");
+    let script = world.write("../tutorial.sh", blocks("guides/write-a-hook.md", "sh").concat());
     let mut shell = world.on_terminal(&format!("bash -e {}", script.display()));
     let path = format!("{}:{}", world.installed_binary().parent().unwrap().display(), std::env::var("PATH").unwrap());
     shell.env("PATH", path).env("NO_COLOR", "1").envs(toolchain_variables());
     shell.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("tutorial"));
-    let shown = run(&mut shell, "y\ny\n").success().stdout.replace("\r\n", "\n");
-    blocks("tutorial.md", "text").iter().for_each(|output| assert_has(&shown, output));
+    let shown = run(&mut shell, "y\ny\ny\n").success().stdout.replace("\r\n", "\n");
+    blocks("guides/write-a-hook.md", "text").iter().for_each(|output| assert_has(&shown, output));
     assert_has(&shown, "3 passed, 0 failed");
     assert_eq!(world.read(USER), "{}\n");
 }

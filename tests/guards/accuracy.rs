@@ -1,4 +1,4 @@
-//! The guards do on the lists in `bench/accuracy` as `docs/guards.md` says.
+//! The guards do on the lists in `bench/accuracy` as `docs/reference/guards.md` says.
 
 #[path = "../../bench/src/accuracy/lists.rs"]
 mod lists;

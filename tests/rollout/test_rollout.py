@@ -1,4 +1,4 @@
-"""docs/teams.md as written, on scratch machines. `scripts/test-rollout` runs this."""
+"""docs/guides/teams.md as written, on scratch machines. `scripts/test-rollout` runs this."""
 
 import json
 import os
@@ -29,7 +29,7 @@ def setUpModule():
 
 def follow(heading, machine, folder, **variables):
     """Runs the commands of one section, and checks that they print what it says."""
-    section = (CHECKOUT / "docs/teams.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    section = (CHECKOUT / "docs/guides/teams.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
     steps, expected = ("".join(re.findall(rf"(?ms)^```{kind}\n(.*?)^```$", section)) for kind in ("sh", "text"))
     assert steps, heading
     printed = machine.run('sudo() { "$@"; }\n' + steps, cwd=folder, **variables)

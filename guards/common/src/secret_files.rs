@@ -1,4 +1,4 @@
-//! The one list of secret files. The sandbox hides them, secret-scan guards them, and `docs/security.md` repeats them.
+//! The one list of secret files. The sandbox hides them, secret-scan guards them, and `docs/reference/names.md` repeats them.
 //!
 //! An entry is a name, or a folder's name and a name in it. A `*` may stand at either end of a name. An entry
 //! covers what it holds, at any depth and in any letter case.

@@ -1,4 +1,4 @@
-//! Every rule, with its id and default. `docs/guards.md` has the same rows.
+//! Every rule, with its id and default. `docs/reference/guards.md` has the same rows.
 
 guard_common::rules! {
     DELETE_HOME = "deletes.home", Block, "Deleting the home folder, or a folder above it";

@@ -1,4 +1,4 @@
-//! One line of the log. `docs/log.md` describes the format, which others depend on.
+//! One line of the log. `docs/reference/log.md` describes the format, which others depend on.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! The names that the sandbox keeps from hooks. `docs/security.md` repeats them, and a test keeps the two in step.
+//! The names that the sandbox keeps from hooks. `docs/reference/names.md` repeats them, and a test keeps the two in step.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -142,7 +142,8 @@ mod tests {
 
     #[test]
     fn the_manual_publishes_the_lists() {
-        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/security.md")).unwrap();
+        let manual =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/names.md")).unwrap();
         let hidden_or_fixed = [&SECRETS[..], NOT_SECRETS, &never_writable()].concat();
         assert!(hidden_or_fixed.len() > 50);
         let shown = agents::ALL.iter().filter_map(|agent| agent.folders.shown.as_ref()).flat_map(|shown| shown.keys);

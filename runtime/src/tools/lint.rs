@@ -54,7 +54,9 @@ pub fn entry(hook: &Hook, places: &Places) -> Vec<Diagnostic> {
     if let Handler::Builtin(handler) = &hook.handler
         && let Err(failure) = crate::backend::builtin::check(handler, &hook.event)
     {
-        found.push(hook.origin.location.error(failure.cause, failure.fix.as_deref().unwrap_or("see docs/guards.md")));
+        found.push(
+            hook.origin.location.error(failure.cause, failure.fix.as_deref().unwrap_or("see docs/reference/guards.md")),
+        );
     }
     found
 }

@@ -1,4 +1,4 @@
-//! Runs any program, and all that it starts, confined to a hook's capabilities. `docs/confinement.md` says what that
+//! Runs any program, and all that it starts, confined to a hook's capabilities. `docs/reference/confinement.md` says what that
 //! promises.
 //!
 //! The invariant: a program runs with every bound in place, or not at all. What a path allows is decided in `rules`;

@@ -167,7 +167,8 @@ pub(super) fn has_secret_name(path: &Path, off_limits: &OffLimits) -> bool {
 mod tests {
     #[test]
     fn the_manual_publishes_the_folders() {
-        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/confinement.md")).unwrap();
+        let manual =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/confinement.md")).unwrap();
         for entry in [
             super::PROGRAM_FOLDERS,
             super::MIXED_FOLDERS,

@@ -1,4 +1,4 @@
-//! Which readable files may hold credentials among their settings. `docs/security.md` repeats the names.
+//! Which readable files may hold credentials among their settings. `docs/reference/names.md` repeats the names.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -102,7 +102,8 @@ fn in_git_folder(path: &Path, folder: &Path) -> Option<Format> {
 mod tests {
     #[test]
     fn the_manual_publishes_the_names() {
-        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/security.md")).unwrap();
+        let manual =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/names.md")).unwrap();
         for entry in super::OF_TOOLS.iter().flat_map(|(_, names)| *names).chain(super::OF_GIT) {
             assert!(manual.contains(&format!("`{entry}`")), "the manual lacks {entry}");
         }

@@ -32,7 +32,7 @@ impl std::ops::Deref for Scene {
 }
 
 /// Runs `[step, expected result]` pairs under these capabilities, and returns the refusals. A third item is the result
-/// for a command, where `docs/confinement.md` says that it differs.
+/// for a command, where `docs/reference/confinement.md` says that it differs.
 #[track_caller]
 fn expect(world: &Scene, capabilities: Value, cases: Value) -> Value {
     expect_at(world, &bash("ls"), capabilities, cases)

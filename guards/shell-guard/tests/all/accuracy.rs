@@ -64,7 +64,7 @@ fn measure(name: &str, should_stop: bool, expected: (usize, usize)) {
     }
     let known: Vec<&str> = include_str!("misses.txt").lines().filter(|miss| miss.starts_with(name)).collect();
     assert!(misses == known, "the misses are now:\n{}\n", misses.join("\n"));
-    assert_eq!(stopped, expected, "{name}: update the figures in docs/guards.md");
+    assert_eq!(stopped, expected, "{name}: update the figures in docs/reference/guards.md");
 }
 
 #[test]

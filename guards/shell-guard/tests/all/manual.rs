@@ -9,13 +9,13 @@ const ONLY_BUILT_IN: [&str; 2] = ["deletes.unsaved", "deletes.overwrite"];
 
 #[test]
 fn the_manual_lists_exactly_the_rules_of_all_guards() {
-    let manual = include_str!("../../../../docs/guards.md");
+    let manual = include_str!("../../../../docs/reference/guards.md");
     let is_rule =
         |line: &&str| line.starts_with("| `") && (line.contains("` | block | ") || line.contains("` | ask | "));
     let listed: Vec<&str> = manual.lines().filter(is_rule).collect();
     let rules = [shell_guard::RULES, protect_paths::RULES, secret_scan::RULES].concat();
     let rows: Vec<String> = rules.iter().map(ToString::to_string).collect();
-    assert!(listed == rows, "docs/guards.md should have these rows:\n{}", rows.join("\n"));
+    assert!(listed == rows, "docs/reference/guards.md should have these rows:\n{}", rows.join("\n"));
 }
 
 #[test]

@@ -109,7 +109,8 @@ pub const HARMLESS: &[Harmless] = &[
 mod tests {
     #[test]
     fn the_manual_gives_each_reason() {
-        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/confinement.md")).unwrap();
+        let manual =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/confinement.md")).unwrap();
         for [what, why] in super::HARMLESS.iter().map(|row| row.what_and_why) {
             assert!(manual.contains(&format!("| {what} | {why} |")), "the manual lacks {what}");
         }
