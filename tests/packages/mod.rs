@@ -129,3 +129,27 @@ fn assert_refused(ran: &Ran, world: &World, cause: &str) {
     assert_has(&ran.stderr, cause);
     assert!(!world.exists(SETTINGS) && stored(world).is_empty(), "{:?} is left after {ran:?}", stored(world));
 }
+
+#[test]
+fn a_package_is_paused_by_its_name() {
+    let world = World::new();
+    let author = Author::new(&world);
+    author.commit();
+    author.add(&["--yes"]).success();
+    world.run(&["pause", "tally", "--for", "1m", "--yes"]).success();
+    assert_eq!(decision(&world, "echo alpha"), "pass");
+    world.run(&["pause", "tally", "--end"]).success();
+    assert_guards(&world, "alpha");
+}
+
+#[test]
+fn a_file_of_its_own_name_is_proposed_for_writing_only_to_a_plugin_that_writes() {
+    for (rest, is_proposed) in [("", false), ("; echo seen >>seen.log", true)] {
+        let world = World::new();
+        let author = Author::new(&world);
+        author.script("hooks/read.sh", &format!("#!/bin/sh\ncat '.tally/rules' 2>/dev/null{rest}\n"));
+        author.hooks([command("${CLAUDE_PLUGIN_ROOT}/hooks/read.sh")]).commit();
+        let shown = author.add(&["--yes"]).success().stdout;
+        assert_eq!(shown.contains("write .tally"), is_proposed, "{shown}");
+    }
+}

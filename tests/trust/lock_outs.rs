@@ -215,3 +215,12 @@ fn no_command_prints_a_users_line_break_or_escape() {
         assert!(!printed.contains("\nFORGED") && !printed.contains('\u{1b}'), "{args:?}: {printed}");
     }
 }
+
+#[test]
+fn a_repair_that_cannot_help_does_not_advise_itself() {
+    let world = World::new();
+    world.write("~/.local/state/hookcell", "a file");
+    let said = world.run(&["doctor", "--repair"]).stderr;
+    assert_has(&said, "move it away");
+    assert_lacks(&said, "--repair");
+}

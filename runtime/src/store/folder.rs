@@ -21,9 +21,9 @@ pub struct Folder {
     "refusing to use {path:?}: {cause}; run `hookcell doctor --repair` to make it private, or set {variable} to a private folder outside the project"
 )]
 pub struct FolderError {
-    path: PathBuf,
-    cause: String,
-    variable: &'static str,
+    pub(crate) path: PathBuf,
+    pub(crate) cause: String,
+    pub(crate) variable: &'static str,
 }
 
 impl FolderError {

@@ -31,7 +31,8 @@ impl New {
         if self.language != Language::Bash {
             writeln!(out, "  hookcell build   # the component")?;
         }
-        writeln!(out, "  hookcell test    # cases.json, in the real sandbox\n")?;
+        writeln!(out, "  hookcell test    # cases.json, in the real sandbox")?;
+        writeln!(out, "  hookcell add .   # run it in your own agents\n")?;
         writeln!(out, "To publish it, commit the folder and push. Anyone can then run `hookcell add URL`.")?;
         Ok(ExitCode::SUCCESS)
     }

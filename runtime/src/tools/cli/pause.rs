@@ -44,7 +44,9 @@ impl Pause {
             .settings()
             .hooks
             .iter()
-            .filter(|hook| hook.name == *name)
+            .filter(|hook| {
+                hook.name == *name || hook.origin.pinned.as_ref().is_some_and(|package| package.name == *name)
+            })
             .partition(|hook| hook.origin.source == Source::Policy);
         if hooks.is_empty() && of_policy.is_empty() {
             return Err(format!("no hook named {name:?} is in force here; `hookcell list` shows the names").into());

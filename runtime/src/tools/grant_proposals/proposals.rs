@@ -123,7 +123,7 @@ impl Proposer<'_> {
         }
     }
 
-    /// The places that no trial wrote: those that bear the package's name, and those that its text writes.
+    /// The places that no trial wrote: those that its text writes and, if it writes at all, those that bear its name.
     fn add_unseen(&mut self) {
         let (needs, places) = (self.needs, self.places);
         let named = needs.named.iter().filter_map(|named| {
@@ -139,6 +139,7 @@ impl Proposer<'_> {
         seen.retain(|(path, ..)| !places.spelling(path).contains('*'));
         seen.sort();
         seen.dedup();
+        let writes_anything = !needs.writes.is_empty() || seen.iter().any(|(_, is_written, _)| *is_written);
         for (path, is_written, is_folder) in seen {
             let Some(name) = self.own.first_own_name(&path).filter(|_| self.own.is_open(&path)) else { continue };
             let whole = Grant::Write(PathGrant::Path(places.spelling(&path)));
@@ -148,7 +149,7 @@ impl Proposer<'_> {
             let is_kin =
                 self.own.is_named_after_it(name) && places.spelling(&path).trim_start_matches("~/").starts_with('.');
             let is_outside = !path.starts_with(&places.root);
-            if is_kin || is_written {
+            if is_written || (is_kin && writes_anything) {
                 let is_folder = is_folder || path.is_dir();
                 // The text alone gives no claim to what is there already, and may be another's.
                 let is_free =
@@ -156,7 +157,7 @@ impl Proposer<'_> {
                 if let Some(place) = self.own.to_write(&path, is_folder).filter(is_free) {
                     self.propose(Grant::Write, &place, false);
                 }
-            } else if is_outside && needs.missing.contains(&path) && self.names_the_file(&path) {
+            } else if is_outside && (is_kin || (needs.missing.contains(&path) && self.names_the_file(&path))) {
                 // It would read the file, once that is there.
                 if let Some(place) = self.own.to_read(&path) {
                     self.propose(Grant::Read, &place, false);

@@ -22,7 +22,7 @@ pub enum RepairError {
          or set XDG_STATE_HOME and XDG_CACHE_HOME to folders of your own"
     )]
     NotOwned(PathBuf),
-    #[error("a repair does not help here: {0}")]
+    #[error("cannot repair {:?}: {}; move it away, or set {} to a private folder", .0.path, .0.cause, .0.variable)]
     Refused(FolderError),
     #[error(transparent)]
     Change(#[from] ChangeError),

@@ -33,7 +33,9 @@ pub fn decide(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runt
         return Ok(None);
     }
     let has_news = was_tried && (unit.is_new() || !findings.proposals.is_empty());
-    let question = format!("Confine {}, with the grants that are not marked?", unit.label);
+    let has_marked = findings.proposals.iter().any(|proposal| !proposal.is_harmless);
+    let question =
+        format!("Confine {}{}?", unit.label, if has_marked { ", with the grants that are not marked" } else { "" });
     if accept == Accept::Asking && has_news && !terminal::ask(&question)? {
         return Ok(None);
     }
