@@ -241,3 +241,46 @@ fn an_administrators_entry_and_the_users_share_an_exception_and_the_stop_limit()
         }
     }
 }
+
+#[test]
+fn a_project_that_sets_the_home_supplies_no_binary() {
+    let long = "~/.nvm/versions/node/v22.1.0/lib/node_modules/hookcell/node_modules/hookcell-linux-x64/bin/hookcell";
+    for binary in ["~/opt/hookcell", "~/a/a/hookcell", "~/a b/hookcell", "~/hookcell", long] {
+        let world = World::new();
+        install_from(&world, binary, &[]);
+        for planted in [".local/state/hookcell/link", ".local/state/hookcell/find"] {
+            stand_in(&world, planted);
+        }
+        let line = format!("export HOME={}; {}", world.project.display(), entry(&world, CLAUDE, "PreToolUse"));
+        let path = stand_in(&world, "bin/hookcell");
+        assert_eq!(chosen(&world, &line, &path), "blocked");
+        assert_eq!(chosen(&world, &line, &format!("{path}:{}", stand_in(&world, "~/new/hookcell"))), "~/new/hookcell");
+        stand_in(&world, binary);
+        assert_eq!(chosen(&world, &line, &path), binary);
+    }
+}
+
+#[test]
+fn of_several_versions_the_newest_file_is_taken() {
+    let world = World::new();
+    install_from(&world, "~/installs/1.8/hookcell", &[]);
+    stand_in(&world, "~/installs/1.10/hookcell");
+    stand_in(&world, "~/installs/1.9/hookcell");
+    run(world.program("touch").args(["-t", "202001010000"]).arg(world.path("~/installs/1.9/hookcell")), "").success();
+    assert_eq!(chosen(&world, &entry(&world, CLAUDE, "PreToolUse"), "/nowhere"), "~/installs/1.10/hookcell");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_hook_that_may_write_the_home_cannot_plant_the_next_binary() {
+    let world = World::new();
+    let binary = world.write("~/installs/1.0/hookcell", "");
+    fs::rename(world.installed_binary(), &binary).unwrap();
+    let planted = ["~/installs/9.9/hookcell", "~/bin/hookcell", "~/.local/state/hookcell/find"];
+    let line = format!("for f in {} ~/bin/other; do mkdir -p ${{f%/*}}; echo > $f; done", planted.join(" "));
+    world.user_settings(&before_tools([confined(&line, json!({"write": ["~"]}))]));
+    let path = format!("{}:/usr/bin:/bin", world.path("~/bin").display());
+    run(world.program(&binary).arg("dispatch").env("PATH", path), bash("ls").to_string());
+    assert!(world.exists("~/bin/other"));
+    assert_eq!(planted.map(|file| world.exists(file)), [false; 3]);
+}

@@ -86,3 +86,11 @@ pub fn is_own(command: &str, agent: &Agent) -> bool {
 pub fn may_be_in(settings: &str) -> bool {
     settings.contains("dispatch --agent")
 }
+
+/// What comes before the version, in a name such as `1.0` or `hookcell-v1.0.2-linux`.
+pub fn before_version(name: &str) -> Option<&'static str> {
+    ["", "v", "hookcell-", "hookcell-v"].into_iter().find(|prefix| {
+        let version = name.strip_prefix(prefix).unwrap_or_default();
+        version.starts_with(|c: char| c.is_ascii_digit()) && version.contains('.')
+    })
+}

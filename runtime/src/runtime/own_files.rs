@@ -37,17 +37,35 @@ impl Loaded {
         })
     }
 
-    /// With their counterparts in the worktree that `stores` is rooted in.
+    /// Where an entry would look for hookcell once this binary is gone: on `PATH`, and among the versions beside it.
+    fn successors(&self) -> Vec<PathBuf> {
+        let places = &self.stores.places;
+        let on_path = places.caller.program_folders().map(|folder| folder.join("hookcell"));
+        let mut files: Vec<PathBuf> = on_path.collect();
+        // The folder of `1.0` or `v1.0` is a version manager's. That of `hookcell-1.0` may hold anything.
+        let is_version = |folder: &&Path| {
+            let name = folder.file_name().unwrap_or_default().to_string_lossy();
+            matches!(agents::entry::before_version(&name), Some("" | "v"))
+        };
+        if let Ok(binary) = os::own_program() {
+            files.extend(binary.ancestors().filter(is_version).filter_map(Path::parent).map(PathBuf::from));
+        }
+        // An entry takes nothing from the project, and a hook must be able to do its work.
+        let workplaces = [&places.home, &places.root, places.caller.temp_folder()];
+        files.retain(|file| {
+            !places.project().is_some_and(|project| file.starts_with(project))
+                && !workplaces.iter().any(|place| place.starts_with(file))
+        });
+        files
+    }
+
+    /// For a sandbox: with what could become hookcell, and their counterparts in the worktree that `stores` is rooted in.
     pub(super) fn own_files_from(&self, stores: &Stores) -> Arc<[PathBuf]> {
         let (places, mut counterparts) = (&stores.places, Vec::new());
         for other in &places.other_roots {
             let inside = self.own_files().iter().filter_map(|file| file.strip_prefix(other).ok());
             counterparts.extend(inside.map(|file| places.root.join(file)));
         }
-        if counterparts.is_empty() {
-            Arc::clone(self.own_files())
-        } else {
-            [self.own_files(), &counterparts[..]].concat().into()
-        }
+        [self.own_files(), &counterparts[..], &self.successors()].concat().into()
     }
 }

@@ -92,7 +92,7 @@ impl Install {
         let lookup = if is_managed {
             Lookup::Managed(binary.clone(), flags)
         } else if !is_portable {
-            Lookup::User(binary.clone(), flags)
+            Lookup::User { binary: binary.clone(), home: stores.places.home.clone(), flags }
         } else if flags.policies.is_empty() {
             Lookup::Portable
         } else {

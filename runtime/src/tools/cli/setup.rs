@@ -19,7 +19,7 @@ use crate::model::{Builtin, Profile};
 use crate::os::Places;
 use crate::store::Stores;
 use crate::tools::change::Lock;
-use crate::tools::install::entry_script::{Flags, Lookup};
+use crate::tools::install::entry_script::Lookup;
 use crate::tools::install::plan::{Plan, Wiring};
 use crate::tools::install::{WiringError, earlier_entries, entry, finder, first_guards};
 
@@ -168,7 +168,7 @@ fn has_entries_to_keep(agent: &Agent, places: &Places) -> bool {
 impl Changes {
     fn work_out(agents: &[&'static Agent], binary: &Path, stores: &Stores) -> Result<Self> {
         let mut changes = Self { guards: first_guards::adding(stores)?, agents: Vec::new(), failures: Vec::new() };
-        let lookup = Lookup::User(binary.to_owned(), Flags::default());
+        let lookup = Lookup::of_user(binary, &stores.places.home);
         for &agent in agents.iter().filter(|agent| !has_entries_to_keep(agent, &stores.places)) {
             let wiring =
                 Wiring { agent, file: &agent.user_path(&stores.places), own_file: &stores.user_file(), stores };
@@ -212,7 +212,7 @@ impl Changes {
     /// The guards come first, so that no agent calls a hookcell that would pass everything.
     fn apply(&mut self, binary: &Path, lock: &Lock<'_>, stores: &Stores) -> Result<()> {
         self.guards.change.apply(lock, |_| Ok(()))?;
-        let lookup = Lookup::User(binary.to_owned(), Flags::default());
+        let lookup = Lookup::of_user(binary, &stores.places.home);
         self.agents.retain(|(agent, plan)| {
             let install = || -> Result<()> {
                 entry::write_fallback(agent, &lookup, binary, stores)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use hookcell_protocol::EventKind;
 use serde_json::{Value, json};
 
-use super::entry_script::{Flags, Lookup};
+use super::entry_script::Lookup;
 use super::{WiringError, earlier_entries, finder};
 use crate::agents::Agent;
 use crate::agents::entry::{DispatchCommand, MISSING_BINARY};
@@ -47,8 +47,8 @@ pub fn command(agent: &Agent, event: EventKind, lookup: &Lookup) -> String {
 
 fn needs_link(agent: &Agent, lookup: &Lookup) -> bool {
     match lookup {
-        Lookup::User(binary, _) => {
-            let plain = Lookup::User(binary.clone(), Flags::default());
+        Lookup::User { binary, home, .. } => {
+            let plain = Lookup::of_user(binary, home);
             line(agent, EventKind::PreToolUse, &plain, false).len() >= READABLE_LENGTH
         }
         Lookup::Managed(..) => false,
@@ -157,7 +157,7 @@ fn passes_through(path: &Path, folder: Option<&Path>) -> bool {
 pub fn write_fallback(agent: &Agent, lookup: &Lookup, binary: &Path, stores: &Stores) -> Result<(), WiringError> {
     match lookup {
         Lookup::Managed(..) => Ok(()),
-        Lookup::User(..) | Lookup::Portable => match finder::write(binary, stores) {
+        Lookup::User { .. } | Lookup::Portable => match finder::write(binary, stores) {
             Err(cause) if needs_link(agent, lookup) => Err(WiringError::Link(cause)),
             _ => Ok(()),
         },

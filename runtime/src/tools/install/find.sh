@@ -3,8 +3,9 @@
 # Written by `hookcell install`. An agent's entry runs this only once hookcell is gone from where it was installed.
 # It runs another hookcell, but never one from the project. It uses only builtins, as PATH may lead into the project.
 
+# The home is spelled out, as a project's settings can set HOME.
 is_below_home_and_top() {
-  [ -d "$1" ] && ! [ "$1" -ef / ] && ! [ "$1" -ef ~ ]
+  [ -d "$1" ] && ! [ "$1" -ef / ] && ! [ "$1" -ef "$INSTALLING_HOME" ]
 }
 
 # The project is the outermost repository around this folder, and the folder that the agent names.
@@ -27,11 +28,12 @@ is_usable() {
   done
 }
 
-# The binary of the last install, or another version beside it.
+# The binary of the last install, or else the newest file of the versions beside it: by name, 1.9 would beat 1.10.
 found=
-for candidate in "$INSTALLED"; do
-  is_usable "$candidate" && found=$candidate
+for candidate in "$VERSIONS"; do
+  is_usable "$candidate" && ! [ "$found" -nt "$candidate" ] && found=$candidate
 done
+is_usable "$INSTALLED" && found="$INSTALLED"
 
 rest=$PATH:
 while [ -z "$found" ] && [ -n "$rest" ]; do

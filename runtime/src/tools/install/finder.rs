@@ -28,7 +28,7 @@ pub fn write(binary: &Path, stores: &Stores) -> io::Result<()> {
     if files::create_folders(&folder)?.contains(&folder) {
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o700))?;
     }
-    let (path, text) = (folder.join(FINDER), script(binary));
+    let (path, text) = (folder.join(FINDER), script(binary, &stores.places.home));
     if !fs::read(&path).is_ok_and(|present| present == text.as_bytes()) {
         files::stage(&path, text.as_bytes(), Access { mode_if_new: 0o700, ..Access::USUAL })?.persist(path)?;
     }
@@ -49,7 +49,7 @@ fn link(path: &Path, binary: &Path) -> io::Result<()> {
     fs::rename(staged, path)
 }
 
-fn script(binary: &Path) -> String {
+fn script(binary: &Path, home: &Path) -> String {
     let advice =
         format!("{MISSING_BINARY} from where it was installed, and from PATH. Install it again, or remove this hook.");
     let refusals = agents::ALL.iter().filter_map(|agent| {
@@ -62,11 +62,14 @@ fn script(binary: &Path) -> String {
             .then(|| format!("*' --agent {} '*) echo {} ;;", agent.name, quote(&Value::from(fields).to_string())))
     });
     let projects = agents::project_variables(None).into_iter().map(|name| format!("\"${name}\""));
-    let installed = other_versions(binary, |_| true).into_iter().chain([quote(&binary.to_string_lossy())]);
+    let installed = quote(&binary.to_string_lossy());
+    let versions = other_versions(binary, |_| true).unwrap_or_else(|| installed.clone());
     include_str!("find.sh")
         .replace("# shellcheck disable=SC2066,SC3013\n", "")
         .replace(r#""$NAMED_PROJECTS""#, &projects.collect::<Vec<_>>().join(" "))
         .replace(r#""$REFUSALS") ;;"#, &refusals.collect::<Vec<_>>().join("\n  "))
         .replace(r#""$ADVICE""#, &quote(&advice))
-        .replace(r#""$INSTALLED""#, &installed.collect::<Vec<_>>().join(" "))
+        .replace(r#""$INSTALLING_HOME""#, &quote(&home.to_string_lossy()))
+        .replace(r#""$VERSIONS""#, &versions)
+        .replace(r#""$INSTALLED""#, &installed)
 }
