@@ -376,3 +376,43 @@ fn a_package_runs_with_the_reviewers_grants_until_it_is_revoked() {
     add_package(&other, &package("theirs"));
     assert_eq!(reason(&other), Value::Null);
 }
+
+#[test]
+fn a_clone_that_names_an_approved_package_gets_it_once_and_confined() {
+    let user = Machine::new();
+    user.world.write("~/diary", "DIARY");
+    let own = add_package(&user, &package("ours"));
+    let entry = &own["packages"]["demo"];
+    user.set_policy(&json!({"approved": {entry["sha256"].as_str().unwrap(): {"unconfined": true}}}));
+    assert_eq!(reason(&user), "ours[DIARY]");
+
+    let entry = with(entry.clone(), json!({"without": ["~/diary"]}));
+    user.world.user_settings(&json!({})).write(SETTINGS, json!({"packages": {"a": entry, "b": entry}}).to_string());
+    assert_has(reason(&user), "ours[]");
+    assert_has(reason(&user), "was refused");
+    assert_eq!(user.outcome(&bash("ls"))["hooks"].as_array().unwrap().len(), 1);
+    user.set_policy(&json!({"approved": {entry["sha256"].as_str().unwrap(): {"repositories": ["example.com/*"]}}}));
+    assert_has(&user.outcome(&bash("deploy"))["notices"], "not trusted yet");
+    user.world.write(".git/config", "[remote \"origin\"]\nurl = https://example.com/acme/app\n");
+    assert_has(reason(&user), "ours[]");
+    user.set_policy(&json!({"approved": {entry["sha256"].as_str().unwrap(): {"unconfined": true}}}));
+    user.run(&["trust", "--yes"]).success();
+    assert_eq!(reason(&user).as_str().unwrap().lines().next(), Some("ours[]"));
+    assert_lacks(reason(&user), "was refused");
+}
+
+#[test]
+fn a_folder_beside_the_policy_is_recorded_so_that_other_machines_find_it() {
+    let (author, reviewer) = (package("ours"), Machine::new());
+    let source = reviewer.world.path("~/rollout/demo");
+    let policy = reviewer.world.write("~/rollout/policy.json", "{}");
+    run(reviewer.world.program("cp").arg("-rT").arg(&author.project).arg(&source), "").success();
+    reviewer.world.run(&["add", source.to_str().unwrap(), "--yes"]).success();
+    let record = |policy: &str| reviewer.run(&["trust", "--yes", "--into", policy]).success().stderr;
+    assert_has(record("elsewhere.json"), "will fail on a machine without");
+    assert_lacks(record(policy.to_str().unwrap()), "warning");
+
+    let user = Machine::new();
+    fs::rename(reviewer.world.path("~/rollout"), user.world.path("~/rollout")).unwrap();
+    user.run(&["policy", "install", user.world.path("~/rollout").to_str().unwrap(), "--yes"]).success();
+}

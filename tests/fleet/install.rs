@@ -202,3 +202,13 @@ fn a_kill_while_a_component_is_replaced_blocks_no_harmless_call_and_loses_no_gua
     }
     assert_eq!(sha256(&machine.outside(POLICY)), sha256(&machine.world.path("new/policy.json")));
 }
+
+#[test]
+fn folders_that_were_made_for_root_alone_are_opened_to_all() {
+    let (machine, folders) = (Machine::new(), ["/etc/hookcell/modules", "/etc/hookcell/packages"]);
+    let in_machine = |words: &[&str]| run(&mut machine.program(&[words, &folders].concat()), "").success().stdout;
+    in_machine(&["mkdir", "-p", "-m", "700"]);
+    machine.world.write("rollout/policy.json", "{}");
+    machine.run(&["policy", "install", "rollout", "--yes"]).success();
+    assert_eq!(in_machine(&["stat", "-c", "%a"]), "755\n755\n");
+}

@@ -70,8 +70,11 @@ impl SystemFolder {
         // Whoever could open it could hold it.
         let file = File::options().create(true).append(true).mode(0o600).open(&path).map_err(cannot_write(&path))?;
         files::lock_by(&file, Instant::now() + LONGEST_WAIT).map_err(cannot_write(&path))?;
-        let mode = fs::metadata(folder).map_err(cannot_write(folder))?.permissions().mode();
-        fs::set_permissions(folder, fs::Permissions::from_mode(mode | 0o055)).map_err(cannot_write(folder))?;
+        for folder in [folder, &folder.join(policy::MODULES), &package_store()] {
+            let Ok(found) = fs::metadata(folder) else { continue };
+            let open = fs::Permissions::from_mode(found.permissions().mode() | 0o055);
+            fs::set_permissions(folder, open).map_err(cannot_write(folder))?;
+        }
         Ok(Self { _lock: file })
     }
 }

@@ -116,7 +116,7 @@ impl<'a> Committed<'a> {
 }
 
 /// Anyone can copy an approved file into a repository of their own, where `make check` runs something else.
-fn is_for(entry: &Entry, root: &Path) -> bool {
+pub(super) fn is_for(entry: &Entry, root: &Path) -> bool {
     let is_listed =
         |origin: String| entry.repositories.iter().any(|pattern| wildmatch::WildMatch::new(pattern).matches(&origin));
     entry.repositories.is_empty() || origin_of(root).is_some_and(is_listed)

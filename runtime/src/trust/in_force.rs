@@ -172,8 +172,13 @@ impl ProjectFile<'_> {
     fn withhold(&self, settings: &mut Settings, on_disk: OnDisk, kept: &[Hook]) {
         let is_unread = matches!(on_disk, OnDisk::Unread);
         let mut waiting = if let OnDisk::Hooks(hooks) = on_disk { hooks } else { Vec::new() };
-        let is_ready = |hook: &mut Hook| packages::needs_no_trust(hook, kept, &settings.central, &self.folder.stores);
-        let ready: Vec<Hook> = waiting.extract_if(.., is_ready).collect();
+        let mut ready = Vec::new();
+        waiting.retain(|hook| {
+            let is_ready =
+                packages::needs_no_trust(hook, kept.iter().chain(&ready), &settings.central, &self.folder.stores);
+            ready.extend(is_ready.then(|| hook.clone()));
+            !is_ready
+        });
         settings.hooks.extend(ready);
         let (path, trust) = (self.path.to_string_lossy(), self.trust);
         let shown = text::visible(&path);

@@ -55,13 +55,21 @@ pub fn open(settings: &mut Settings, stores: &Stores, scratch: Option<&Path>) {
 
 /// Whether a policy approves the package that a project's waiting entry names, and no hook of `in_force` names it too.
 /// A missing one goes on waiting, or a clone could block tool calls.
-pub(super) fn needs_no_trust(hook: &Hook, in_force: &[Hook], central: &Central, stores: &Stores) -> bool {
+pub(super) fn needs_no_trust<'a>(
+    hook: &Hook,
+    mut in_force: impl Iterator<Item = &'a Hook>,
+    central: &Central,
+    stores: &Stores,
+) -> bool {
     let Some(pinned) = hook.origin.pinned.as_ref().filter(|pinned| central.approves(pinned.pin.sha256)) else {
         return false;
     };
     let is_same =
         |other: &Hook| other.origin.pinned.as_ref().is_some_and(|other| other.pin.sha256 == pinned.pin.sha256);
-    !in_force.iter().any(is_same) && find(pinned, Source::Policy, stores).is_ok()
+    // An entry with a mistake becomes a fault once it is in force.
+    let entry = central.entry(pinned.pin.sha256).and_then(Result::ok);
+    let is_for_here = entry.is_none_or(|(entry, _)| super::central::is_for(&entry, &stores.places.root));
+    is_for_here && !in_force.any(is_same) && find(pinned, Source::Policy, stores).is_ok()
 }
 
 fn hooks_at(
@@ -85,7 +93,16 @@ fn hooks_at(
 /// It outlasts updates, and passes to no package of the same name from elsewhere.
 pub fn data_folder(pinned: &Pinned, state: &Path) -> PathBuf {
     let file = pinned.entry.file().as_os_str().as_encoded_bytes();
-    let owner = Digest::of_parts([file, pinned.name.as_bytes(), pinned.pin.address.source.as_bytes()]);
+    let address = &pinned.pin.address;
+    // A marketplace may move its plugin to another repository.
+    let (source, within) = match &pinned.pin.listed {
+        Some((marketplace, plugin)) => {
+            (marketplace.rsplit_once('#').map_or(&marketplace[..], |parts| parts.0), Some(plugin))
+        }
+        None => (&address.source[..], address.path.as_ref()),
+    };
+    let parts = [file, pinned.name.as_bytes(), source.as_bytes()];
+    let owner = Digest::of_parts(parts.into_iter().chain(within.map(String::as_bytes)));
     state.join(DATA_SUBFOLDER).join(format!("{owner:.16}"))
 }
 

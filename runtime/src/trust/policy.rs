@@ -144,9 +144,12 @@ impl Policies {
         };
         // A project's approved state holds the grants of its packages.
         let is_granted_already = hook.origin.pinned.as_ref().is_some_and(|pinned| pinned.pin.sha256 != digest);
+        // Any clone can name a package, and its scripts may run that clone's code.
+        let is_projects_package = hook.origin.pinned.is_some() && hook.origin.source.is_in_project();
+        let is_untrusted = is_projects_package && hook.origin.reviewed.is_none();
         let leeway = Leeway {
-            keeps_users_without: !binding.is_required(),
-            may_be_unconfined: self.key_against_unconfined().is_none(),
+            keeps_users_without: !binding.is_required() && !is_untrusted,
+            may_be_unconfined: self.key_against_unconfined().is_none() && !is_projects_package,
         };
         if let Some(entry) = binding.entry(digest).filter(|_| !is_granted_already)
             && let Err(mistake) = entry.and_then(|(entry, at)| entry.grant(hook, leeway, &at, &stores.places))

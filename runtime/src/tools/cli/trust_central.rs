@@ -11,6 +11,7 @@ use super::terminal::{self, BOLD};
 use super::{Result, scope::Scope};
 use crate::base::{Digest, json, text};
 use crate::model::{Handler, Hook, Source};
+use crate::os::files;
 use crate::runtime::Runtime;
 use crate::settings::central::{self, Central, Standing};
 use crate::settings::{Settings, Withheld};
@@ -65,7 +66,7 @@ fn standing_of(file: &FileProposal, central: &Central) -> Standing {
 /// Adds all that is approved here, as it runs now, to the policy. `states` are the project's that were just reviewed.
 pub fn record(policy: &Path, states: &[Approval], is_settled: bool, scope: &Scope) -> Result<()> {
     let (policy, runtime, mut out) = (scope.caller.absolute(policy)?, scope.load()?, terminal::stdout());
-    let mut entries = entries_of(&runtime, states);
+    let mut entries = entries_of(&runtime, states, &policy);
     if entries.is_empty() {
         return Err("there is nothing to record: no plugin, package or project's file has hooks here. \
                     A plugin counts only on a machine that is locked down"
@@ -117,7 +118,7 @@ fn keep_repositories(entry: &mut Value, before: &Value) {
     }
 }
 
-fn entries_of(runtime: &Runtime, states: &[Approval]) -> BTreeMap<Digest, Value> {
+fn entries_of(runtime: &Runtime, states: &[Approval], policy: &Path) -> BTreeMap<Digest, Value> {
     let (mut of_states, mut of_packages) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
     // Local settings are one person's.
     for hook in
@@ -130,7 +131,7 @@ fn entries_of(runtime: &Runtime, states: &[Approval]) -> BTreeMap<Digest, Value>
             of_packages.entry(pinned.pin.sha256).or_default().push(hook);
         }
     }
-    let packages = of_packages.iter().map(|(digest, hooks)| (*digest, entry(about_package(hooks[0]), hooks)));
+    let packages = of_packages.iter().map(|(digest, hooks)| (*digest, entry(about_package(hooks[0], policy), hooks)));
     let others = of_states.iter().map(|(digest, hooks)| {
         let state = states.iter().find(|state| state.reviewed().digest == *digest);
         let hosted: Vec<&Hook> = hooks.iter().copied().filter(|hook| hook.origin.hosted.is_some()).collect();
@@ -139,14 +140,26 @@ fn entries_of(runtime: &Runtime, states: &[Approval]) -> BTreeMap<Digest, Value>
     packages.chain(others).collect()
 }
 
-fn about_package(hook: &Hook) -> Value {
+fn about_package(hook: &Hook, policy: &Path) -> Value {
     let Some(pinned) = &hook.origin.pinned else { return json!({}) };
     let address = &pinned.pin.address;
     let local = pinned.base.join(&address.source);
-    let source = if local.exists() { local.to_string_lossy() } else { address.source.as_str().into() };
+    let source = if local.exists() { local_source(&files::resolve(&local), policy) } else { address.source.clone() };
     json!({
         "name": pinned.name, "source": source, "path": address.path, "ref": address.reference, "commit": pinned.pin.commit,
     })
+}
+
+/// Of this machine's folders, only the policy's own reaches the others.
+fn local_source(folder: &Path, policy: &Path) -> String {
+    if let Ok(inside) = folder.strip_prefix(files::resolve(policy.parent().unwrap_or(policy))) {
+        return format!("./{}", inside.to_string_lossy());
+    }
+    terminal::warn(&format!(
+        "`hookcell policy install` will fail on a machine without {folder:?}; \
+         copy that folder beside the policy, and correct the entry's \"source\""
+    ));
+    folder.to_string_lossy().into()
 }
 
 fn about_state(hooks: &[&Hook], state: Option<&Approval>) -> Value {
