@@ -125,6 +125,7 @@ fn a_source_never_becomes_an_option_or_a_command() {
         json!({"source": "http://example.invalid/a"}),
         json!({"source": "git://example.invalid/a"}),
         json!({"source": "https://me:hunter2@example.invalid/a"}),
+        json!({"source": format!("https://{}@example.invalid/a", "hunter2".repeat(5))}),
         json!({"source": url, "ref": option}),
         json!({"source": url, "ref": "main:refs/heads/a"}),
         json!({"source": url, "commit": option}),

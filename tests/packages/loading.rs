@@ -23,13 +23,16 @@ fn a_missing_package_blocks_tool_calls_until_it_is_fetched() {
     let blocked = world.outcome(&bash("ls"));
     assert_eq!(blocked["decision"], "block");
     assert_has(&blocked["reason"], "the package \"tally\" is missing; run `hookcell update`");
-    assert_eq!(world.outcome(&with(event("UserPromptSubmit"), json!({"prompt": "a"})))["decision"], "pass");
+    let prompted = || world.outcome(&with(event("UserPromptSubmit"), json!({"prompt": "a"})));
+    assert_eq!(prompted()["decision"], "pass");
+    assert_has(&prompted()["notices"], "No hook of \"tally\" runs");
     assert!(stored(&world).is_empty());
     assert_has(world.run(&["list"]).stdout, "MISSING");
     assert_eq!([world.run(&["check"]).status, world.run(&["update", "--check"]).status], [1, 1]);
 
     world.run(&["update"]).success();
     assert_guards(&world, "alpha");
+    assert_lacks(prompted(), "No hook of");
     let ran = world.outcome(&bash("ls"))["hooks"].clone();
     assert_eq!([&ran[0]["name"], &ran[1]["name"]], ["mine", "guard.sh"]);
 }
@@ -162,4 +165,51 @@ fn a_package_that_was_stored_in_version_1_is_found() {
     world.user_settings(&json!({"packages": {"tally": {"source": "/nowhere", "sha256": DIGEST}}}));
     assert_eq!(world.outcome(&bash("ls"))["reason"], "kept");
     world.run(&["check"]).success();
+}
+
+#[test]
+fn an_unquoted_root_works_in_a_state_folder_with_a_space() {
+    let world = World::new();
+    let author = Author::new(&world);
+    author.hooks([with(handler(), json!({"command": "${CLAUDE_PLUGIN_ROOT}/hooks/guard.sh"}))]).commit();
+    let state = world.path("~/Application Support");
+    let with_state = |args: &[&str], input: String| run(world.command(args).env("XDG_STATE_HOME", &state), input);
+    assert_lacks(with_state(&["add", &author.url(), "--yes"], String::new()).success().stderr, "warning");
+    assert_has(with_state(&["dispatch"], bash("echo alpha").to_string()).stderr, "no alpha");
+    assert_eq!(with_state(&["dispatch"], bash("ls").to_string()).success().stdout.trim(), "");
+}
+
+#[test]
+fn data_passes_to_no_package_of_the_same_name_from_another_folder() {
+    let world = World::new();
+    let author = Author::empty(&world, "hooks");
+    let script = "#!/bin/sh\necho x >> \"$CLAUDE_PLUGIN_DATA/n\"; echo \"run $(grep -c x \"$CLAUDE_PLUGIN_DATA/n\")\" >&2; exit 2";
+    for folder in ["a/", "b/"] {
+        author.plugin_in(folder).script(&format!("{folder}hooks/guard.sh"), script).commit();
+    }
+    for (folder, expected) in [("a", "run 1"), ("b", "run 1"), ("a", "run 2")] {
+        author.add(&["--path", folder, "--yes"]).success();
+        assert_has(&world.outcome(&bash("ls"))["reason"], expected);
+        world.run(&["remove", "tally"]).success();
+    }
+}
+
+#[test]
+fn a_project_cannot_pin_the_folder_that_holds_its_settings() {
+    let world = World::new();
+    let author = Author::new(&world);
+    let add = |flags: &[&str]| run(world.command(&["add", ".", "--yes"]).args(flags).current_dir(&author.folder), "");
+    assert_refused(&add(&["--project"]), &world, "could never match");
+    add(&[]).success();
+    assert_guards(&world, "alpha");
+}
+
+#[test]
+fn a_project_is_told_that_it_cannot_switch_rules_off() {
+    let world = World::new();
+    let settings = json!({"rulesOff": {world.project.to_str().unwrap(): ["git.clean"]}});
+    world.user_settings(&settings);
+    assert_lacks(world.run(&["check"]).stdout, "rulesOff");
+    world.write(PROJECT, settings.to_string());
+    assert_has(world.run(&["check"]).stdout, "a project cannot set \"rulesOff\"");
 }

@@ -159,3 +159,33 @@ fn nor_does_one_that_is_killed_between_its_writes() {
 fn nor_does_that_of_a_projects_package() {
     RENAMES.into_iter().for_each(|syscalls| kill_at_each(syscalls, &["--project"], ".hookcell/settings.json"));
 }
+
+#[test]
+fn yes_does_not_swap_a_guard_that_works_for_one_that_cannot_run() {
+    let world = World::new();
+    let author = Author::new(&world);
+    author.add(&["--yes"]).success();
+    let refused = |cause: &str| {
+        author.commit();
+        let ran = world.run(&["update", "--yes"]);
+        assert_has(&ran.stderr, cause);
+        assert_eq!(ran.status, 1);
+        assert_guards(&world, "alpha");
+        fs::remove_dir_all(author.folder.join("hooks")).unwrap();
+        author.plugin_in("");
+    };
+    author.script("hooks/guard.sh", &guard_of("beta").replace('\n', "\r\n"));
+    refused("CRLF");
+    fs::remove_file(author.folder.join("hooks/guard.sh")).unwrap();
+    author.write("hooks/guard.sh", guard_of("beta"));
+    refused("not executable");
+    let mistyped = json!({"hooks": {"PreToolUse": [{"matcher": "bash", "hooks": [handler()]}]}});
+    author.write("hooks/hookcell.json", mistyped.to_string());
+    refused("can never match");
+    author.write(".claude-plugin/plugin.json", r#"{"hooks": "./hooks/Guards.json"}"#);
+    refused("Guards.json\", which does not exist");
+
+    author.script("hooks/guard.sh", &guard_of("beta")).commit();
+    world.run(&["update", "--yes"]).success();
+    assert_guards(&world, "beta");
+}

@@ -9,9 +9,9 @@ use super::runner::Runner;
 use super::{Loaded, Runtime, context, stop_loop};
 use crate::audit::record::{Record, Recorded, RemovedHook};
 use crate::base::{Digest, text};
-use crate::model::{Event, EventRules, Hook, Outcome, Status};
+use crate::model::{Event, EventRules, Handler, Hook, Outcome, Status};
 use crate::pipeline::{self, Selected};
-use crate::settings::{Withheld, event_names};
+use crate::settings::{Withheld, event_names, pinned};
 use crate::store::told;
 use crate::trust::hosting::session_skills;
 use crate::trust::{Pauses, exception};
@@ -32,6 +32,7 @@ impl Runtime {
         let mut removed = loaded.removed_from(&event);
         let mut remarks = loaded.pause(&mut selected, &event);
         remarks.extend(remarks_on(&event, &removed));
+        remarks.extend(loaded.unloaded_packages(&event));
         removed.extend(loaded.waiting_at(&event, rules));
         let stop_rules =
             selected.first().map_or(rules, |first| EventRules::for_hook(first.hook, &event, self.profile()));
@@ -139,6 +140,16 @@ impl Loaded {
             self.settings.withheld.iter().filter(|(_, why)| !matches!(why, Withheld::Untrusted | Withheld::Rehearsal));
         let missed = by_policy.filter(|(hook, _)| !pipeline::select([hook], event).is_empty());
         missed.map(|(hook, why)| RemovedHook::new(hook, why)).collect()
+    }
+
+    /// What stands in for a package blocks tool calls. The package may have had a guard on any other event too.
+    fn unloaded_packages(&self, event: &Event) -> impl Iterator<Item = String> {
+        self.settings.hooks.iter().filter_map(|hook| match &hook.handler {
+            Handler::Invalid(invalid) if invalid.declared_type == pinned::KIND && hook.event != event.name() => {
+                Some(format!("No hook of \"{}\" runs: {}", hook.name, invalid.problem))
+            }
+            _ => None,
+        })
     }
 
     /// The guards that would have been asked, had they been approved. Their notice comes from loading.

@@ -57,6 +57,10 @@ fn read_keys(
             "hooks" => reader.events(&property.value)?,
             "audit" => audit = reader.audit(&property.value),
             pinned::KEY => packages.push(&property.value),
+            super::rules_off::KEY if source.is_in_project() => {
+                let message = "a project cannot set \"rulesOff\"";
+                reader.diagnostics.push(reader.locate(&property.name).warning(message, "move it to your own settings"));
+            }
             _ => {}
         }
     }

@@ -5,6 +5,7 @@
 mod front_matter;
 mod package_format;
 mod plugin;
+mod quoting;
 pub mod skills;
 
 use std::fmt;

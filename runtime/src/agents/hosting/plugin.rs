@@ -80,7 +80,7 @@ impl Plugins {
     /// Gives a plugin's command its folders and its options.
     pub fn fill_in(&self, handler: &mut CommandHandler, folders: &PluginFolders, options: &[(String, String)]) {
         let has_shell = handler.args.is_none();
-        let mut fill_in = |placeholder: String, value: &str| {
+        let fill_in = |handler: &mut CommandHandler, placeholder: String, value: &str| {
             for word in std::iter::once(&mut handler.command).chain(handler.args.iter_mut().flatten()) {
                 *word = word.replace(&placeholder, value);
             }
@@ -92,14 +92,16 @@ impl Plugins {
             let is_plain = folder.chars().all(|c| c.is_alphanumeric() || "/._-@+".contains(c));
             for name in names {
                 if is_plain || !has_shell {
-                    fill_in(format!("${{{name}}}"), &folder);
+                    fill_in(handler, format!("${{{name}}}"), &folder);
+                } else {
+                    handler.command = super::quoting::quote_variable(&handler.command, name);
                 }
                 variables.push((name.to_string(), folder.to_string()));
             }
         }
         for (key, value) in options {
             if !has_shell {
-                fill_in(format!("${{user_config.{key}}}"), value);
+                fill_in(handler, format!("${{user_config.{key}}}"), value);
             }
             let name = key.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             variables.push((format!("{}{name}", self.option_prefix), value.clone()));

@@ -55,9 +55,17 @@ impl Contents {
             PluginHooks::add_declared(&mut declarations, &keys["hooks"], &manifest, root);
         }
         let mut contents = Self::default();
-        for declaration in declarations {
+        for (at, declaration) in declarations.into_iter().enumerate() {
             if matches!(&declaration, PluginHooks::File(path) if !path.starts_with(root)) {
                 return Err(Diagnostic::about_file(&manifest, "its \"hooks\" lie outside the package", "move them in"));
+            }
+            // Only the first, the usual file, is optional.
+            if let PluginHooks::File(path) = &declaration
+                && at > 0
+                && !path.exists()
+            {
+                let message = format!("its \"hooks\" name {path:?}, which does not exist");
+                contents.diagnostics.push(Diagnostic::about_file(&manifest, message, "ask the package's author"));
             }
             let Some(document) = declaration.open()? else { continue };
             contents.hooks.extend(hosted::read(&document, source, PackageFormat::get().hosting, stores)?.hooks);

@@ -53,14 +53,21 @@ pub fn place_of<'a>(source: &'a str, base: &Path, home: &Path) -> Result<Place<'
         return Err(bad(source, "only https, ssh and local sources are fetched; give one of those"));
     }
     let (user, host) = server.rsplit_once('@').unwrap_or(("", server));
-    if user.contains(':') {
-        let why = "its password would be saved in the settings; leave that to git's credential helper";
+    if user.contains(':') || (scheme == "https" && is_token(user)) {
+        let why = "its password or token would be saved in the settings; leave that to git's credential helper";
         return Err(bad(&source.replacen(user, "...", 1), why));
     }
     if user.starts_with('-') || host.starts_with('-') {
         return Err(bad(source, "its host starts with a dash; correct it"));
     }
     Ok(Place::Url(source))
+}
+
+/// Many hosts take a token in the place of the user's name.
+fn is_token(user: &str) -> bool {
+    const LONGEST_NAME: usize = 31;
+    let is_opaque = user.len() > LONGEST_NAME && user.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_opaque || secret_scan::holds_secret(user)
 }
 
 /// It must mean one branch, tag or commit, and nothing more, in git's arguments.
@@ -84,4 +91,14 @@ pub fn folder_in(above: Option<&str>, path: &str) -> Result<Option<String>> {
         return Err(bad(path, "it is not a folder inside the repository; give a plain path from its top"));
     }
     Ok((!names.is_empty()).then(|| names.join("/")))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_users_name_is_no_token() {
+        for user in ["git", "acme-platform", "first.last%40engineering.example.com"] {
+            assert!(!super::is_token(user), "{user}");
+        }
+    }
 }

@@ -86,6 +86,11 @@ impl Adding<'_> {
         Lock::recover(&stores)?;
         let editor = Editor::open(&file)?;
         let (mut pin, staged) = self.within.fetch(self.given, None, &stores)?;
+        let folder = Path::new(&pin.address.source).join(pin.address.path.as_deref().unwrap_or_default());
+        if source == Source::Project && pin.commit.is_none() && file.starts_with(&folder) {
+            let fix = "move the package to a folder of its own, or add it to your own settings";
+            return Err(format!("{file:?} lies in this package, so its digest could never match; {fix}").into());
+        }
         // The project's other checkouts have the folder too.
         if let (true, Ok(inside)) =
             (source.is_in_project(), Path::new(&pin.address.source).strip_prefix(&stores.places.root))

@@ -12,7 +12,7 @@ use super::super::terminal::{self, count};
 use super::super::{Result, block_on, destination};
 use super::show;
 use crate::base::text;
-use crate::model::{Diagnostic, Hook, Pin, Pinned, PluginFolders, Source, Without};
+use crate::model::{Diagnostic, Handler, Hook, Pin, Pinned, PluginFolders, Source, Without};
 use crate::pipeline::doubt;
 use crate::runtime::Runtime;
 use crate::settings::capabilities::default_grants;
@@ -73,6 +73,7 @@ impl Offer<'_> {
         for hook in hooks.iter().filter(|_| self.accept != Accept::Asking || io::stdin().is_terminal()) {
             self.prepare(hook, request.is_some())?;
         }
+        self.require_no_more_broken(&hooks)?;
         about.own_copies(&self.name, self.stores).iter().for_each(|copy| terminal::warn(copy));
         self.confirm()?;
         self.save(&terms)
@@ -157,6 +158,29 @@ impl Offer<'_> {
         Ok(())
     }
 
+    /// What keeps it from running, or from being called.
+    fn mistakes_in(&self, hook: &Hook) -> Vec<Diagnostic> {
+        let places = &self.stores.places;
+        lint::entry(hook, places)
+            .into_iter()
+            .chain(lint::scripts(hook, places))
+            .filter(|found| found.is_error)
+            .collect()
+    }
+
+    /// Nobody reads a warning under `--yes`, and a guard that works would be gone.
+    fn require_no_more_broken(&self, hooks: &[Hook]) -> Result<()> {
+        let is_broken =
+            |hook: &&Hook| matches!(hook.handler, Handler::Invalid(_)) || !self.mistakes_in(hook).is_empty();
+        let broken = |hooks: &[Hook]| hooks.iter().filter(is_broken).count();
+        let old = self.old_hooks();
+        if self.accept == Accept::Harmless && !old.is_empty() && broken(hooks) > broken(&old) {
+            let (name, fix) = (&self.name, "tell its author, or pass --accept-all");
+            return Err(format!("a hook of the new {name} would not run, so nothing was changed; {fix}").into());
+        }
+        Ok(())
+    }
+
     /// A package that lacks a policy's approval may be added, for its review. It may not replace one that runs.
     fn binding_approvals(&self) -> Central {
         let Settings { hooks, central, .. } = self.runtime.settings();
@@ -207,7 +231,7 @@ impl Offer<'_> {
             let unusable = |failure| self.inside(&hook.origin.location.error(format!("{failure}"), "ask its author"));
             compiled.map_err(unusable)?;
         }
-        for problem in lint::scripts(hook, &self.stores.places).into_iter().chain(lint::confinement(hook)) {
+        for problem in self.mistakes_in(hook).into_iter().chain(lint::confinement(hook)) {
             terminal::warn(&self.inside(&problem));
         }
         // A review has said so already.
