@@ -29,11 +29,14 @@ pub fn at<F: FnOnce() + Send + 'static>(moment: Instant, act: F) -> io::Result<(
 
 /// Starts `work` beside this thread, if there is a core and a thread to be had. It must be work that can be left out.
 pub fn on_another_core(work: impl FnOnce() + Send + 'static) {
+    // Placing a thread that has ended would place this one instead, and so every hook. It lasts until this is dropped.
+    let (_placing, placed) = std::sync::mpsc::sync_channel::<()>(0);
     let start = || {
         memory::allow_second_heap();
-        let with_heap = || {
+        let with_heap = move || {
             memory::grow_own_heap();
             work();
+            let _ = placed.recv();
         };
         std::thread::Builder::new().spawn(with_heap)
     };
