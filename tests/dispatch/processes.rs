@@ -188,6 +188,23 @@ fn a_plain_path_behaves_as_it_would_under_bash() {
 }
 
 #[test]
+fn a_plain_line_starts_the_program_that_bash_would_by_the_same_name() {
+    let world = World::new();
+    for name in ["a", "~/a", "other/a", "~/bin/node"] {
+        world.script(name, "#!/bin/sh\necho $0 >&2; exit 2\n");
+    }
+    for (line, env, expected) in [
+        ("./a", json!({}), "./a".into()),
+        ("~/a", json!({}), world.path("~/a")),
+        ("~/a", json!({"HOME": world.path("other")}), world.path("other/a")),
+        ("node -v", json!({"PATH": "~/bin:/usr/bin"}), world.path("~/bin/node")),
+    ] {
+        world.user_settings(&before_tools([with(command(line), json!({"env": env}))]));
+        assert_eq!(world.outcome(&bash("ls"))["reason"], json!(expected), "{line}");
+    }
+}
+
+#[test]
 fn a_hook_has_a_session_of_its_own_and_no_terminal() {
     let world = World::new();
     let line = "stty -echo </dev/tty; [ $(ps -o sid= -p $$) = $$ ] && echo own session >&2; exit 2";

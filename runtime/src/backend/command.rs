@@ -182,7 +182,7 @@ fn prepare<'a>(
     inherited: impl Iterator<Item = (&'a OsStr, &'a OsStr)>,
 ) -> Program {
     let mut program = match argv {
-        Some(argv) if argv[0].contains('/') => {
+        Some(argv) if argv[0].starts_with("~/") => {
             Program::new(files::absolute(&argv[0], &around.folder, &places.home), &argv[1..], &around.folder)
         }
         Some(argv) => Program::new(&argv[0], &argv[1..], &around.folder),

@@ -1,6 +1,8 @@
 //! Finds the words of a line that a shell would do nothing with but start the program. Starting the shell takes longer
 //! than all that hookcell does.
 
+use std::ffi::OsStr;
+
 use crate::agents;
 use crate::model::CommandHandler;
 use crate::os::Places;
@@ -21,8 +23,16 @@ pub fn words(handler: &CommandHandler, places: &Places, around: &StartingPoint) 
     };
     let words = split(&handler.command, value_of)?;
     let program = words.first()?;
-    let is_interpreter = || INTERPRETERS.contains(&program.as_str()) && !is_set(&format!("BASH_FUNC_{program}%%"));
-    (!program.contains('=') && (program.contains('/') || is_interpreter())).then_some(words)
+    let is_plain = if program.contains('/') {
+        !program.starts_with('~') || !handler.env.contains_key("HOME")
+    } else {
+        // A shell has a `PATH` of its own for want of one, and bash expands a `~` in it.
+        let search = handler.env.get("PATH").map(OsStr::new).or_else(|| places.caller.variable("PATH"));
+        INTERPRETERS.contains(&program.as_str())
+            && !is_set(&format!("BASH_FUNC_{program}%%"))
+            && search.is_some_and(|search| !search.as_encoded_bytes().contains(&b'~'))
+    };
+    (is_plain && !program.contains('=')).then_some(words)
 }
 
 /// A `~/` at the line's start is left for the caller.
