@@ -201,3 +201,20 @@ fn a_component_works_behind_a_companys_proxy() {
     network.world.user_settings(&json!({})).write("policy.json", settings.to_string());
     assert_eq!(results(&network.dispatch(&["--policy", "policy.json"], &bash("ls")))[3], "200 hello");
 }
+
+#[test]
+fn only_the_system_chooses_the_authorities_of_a_policys_component() {
+    let mut network = Network::new();
+    let names = ["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE"];
+    network.set(&names.map(|name| (name, "~/network/company.pem")));
+    let steps = [json!(["http", "GET", "https://web.test/hello"])];
+    let hook =
+        with(wasm("outreach"), json!({"config": steps, "capabilities": {"net": ["web.test"], "env": ["SSL_*"]}}));
+    network.world.write("policy.json", before_tools([hook]).to_string());
+    let dispatch = || results(&network.dispatch(&["--policy", "policy.json"], &bash("ls"))).remove(0);
+    network.world.write("~/network/environment", "");
+    assert_has(dispatch(), "Tls");
+    let bundle = network.world.path("~/network/company.pem");
+    network.world.write("~/network/environment", format!("SSL_CERT_FILE={}\n", bundle.display()));
+    assert_eq!(dispatch(), "200 hello");
+}
