@@ -319,6 +319,8 @@ pub enum Denial {
     StateLimit,
     #[error("the hook's time ran out")]
     OutOfTime,
+    #[error("hookcell had too few open files or too little memory left to check it; `ulimit -n` raises the first")]
+    Unchecked,
 }
 
 /// How a file operation fails.

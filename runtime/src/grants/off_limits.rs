@@ -8,7 +8,7 @@ use hookcell_protocol::names::NameList;
 use hookcell_sandbox::{OffLimits, PartlyShown};
 
 use crate::agents;
-use crate::os::Places;
+use crate::os::{Places, files};
 
 /// Never writable: whoever writes one of these runs code outside the sandbox.
 #[rustfmt::skip]
@@ -52,7 +52,12 @@ fn instructions() -> impl Iterator<Item = &'static str> {
 pub fn of(places: &Places) -> OffLimits {
     // A variable may have moved them to any name.
     let user_folders: Vec<PathBuf> = agents::ALL.iter().map(|agent| agent.user_folder(places)).collect();
+    let movers = agents::ALL.iter().filter_map(|agent| agent.hosting?.plugins.moved_by);
+    let moved = movers.filter_map(|name| places.caller.path_variable(name)?.to_str());
+    let moved = moved.map(|folder| files::absolute(folder, &places.root, &places.home));
+    let plugin_folders = user_folders.iter().map(|folder| folder.join("plugins")).chain(moved);
     OffLimits {
+        data_folders: plugin_folders.map(|folder| folder.join("data")).collect(),
         secrets: NameList::new(&SECRETS),
         not_secrets: NameList::new(NOT_SECRETS),
         // The user's own settings of an agent hold its API keys.

@@ -1,8 +1,11 @@
 //! The folders that are a confined program's own.
 
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use rustix::fs::{FlockOperation, flock};
 
 use super::Layer;
 use crate::os::files;
@@ -67,6 +70,15 @@ impl PrivateFolders {
     /// Where the program may make FIFOs and sockets.
     pub(crate) fn temps(&self) -> [&Path; 2] {
         [self.programs_temp(), self.temp()]
+    }
+
+    /// Waits for the other runs that share the temp folder. The lock is on the folder above, which no program can open.
+    pub(crate) fn take_turn(&self) -> io::Result<Option<File>> {
+        let Some(above) = self.lasting.as_ref().and_then(|lasting| lasting.temp.parent()) else { return Ok(None) };
+        let turn = File::open(above)?;
+        // A disk that has no locks must not cost the program its sockets.
+        let _ = flock(&turn, FlockOperation::LockExclusive);
+        Ok(Some(turn))
     }
 
     pub(crate) fn lasting_cache(&self) -> Option<&Path> {

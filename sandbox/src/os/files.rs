@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::Mode;
 
-use super::system;
+use super::{shortage, system};
 use crate::limits::Size;
 
 /// Links followed in one path, as in Linux.
@@ -120,7 +120,8 @@ pub fn is_absent(error: &io::Error) -> bool {
 /// Opens a regular file. A FIFO or a device in its place is an error, not a hang.
 pub fn open_regular(path: &Path) -> io::Result<(File, fs::Metadata)> {
     let flags = rustix::fs::OFlags::NONBLOCK | rustix::fs::OFlags::NOCTTY;
-    let file = File::options().read(true).custom_flags(flags.bits().cast_signed()).open(path)?;
+    let file =
+        File::options().read(true).custom_flags(flags.bits().cast_signed()).open(path).inspect_err(shortage::note)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));

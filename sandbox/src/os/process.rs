@@ -31,7 +31,7 @@ pub async fn converse(
     stderr: &mut Capture,
 ) -> io::Result<Option<ExitStatus>> {
     let (ours, theirs) = Pipes::pair()?;
-    let mut group = ProcessGroup::led_by(program.spawn(&theirs)?);
+    let mut group = ProcessGroup::led_by(program.spawn(program.file()?, &theirs)?);
     drop(theirs);
     group.tie_to_this_process()?;
     attend(group, ours, payload, timeout, stdout, stderr).await

@@ -73,14 +73,14 @@ impl Program {
         found.ok_or(rustix::io::Errno::NOENT.into())
     }
 
-    /// The caller must wait for the child.
-    pub(crate) fn spawn(&self, streams: &Pipes) -> io::Result<Pid> {
+    /// `file` is what [`Self::file`] gave. The caller must wait for the child.
+    pub(crate) fn spawn(&self, file: PathBuf, streams: &Pipes) -> io::Result<Pid> {
         let text = |text: &OsStr| CString::new(text.as_encoded_bytes());
         let words = std::iter::once(self.name.as_os_str()).chain(self.args.iter().map(OsString::as_os_str));
         let words = words.map(text).collect::<Result<Vec<_>, _>>()?;
         let variables = self.variables.iter().map(|(name, value)| text(&[&**name, value].join(OsStr::new("="))));
         let variables = variables.collect::<Result<Vec<_>, _>>()?;
-        let file = system::spawned_name(self.file()?, &self.folder);
+        let file = system::spawned_name(file, &self.folder);
         let (file, folder) = (text(file.as_os_str())?, text(self.folder.as_os_str())?);
         posix_spawn(&file, &words, &variables, &folder, streams)
     }

@@ -4,8 +4,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::Workspace;
-use crate::os::files;
 use crate::os::git::{self, Checkout, pointer};
+use crate::os::{files, shortage};
 use crate::{limits, text};
 
 const USER_FILES: [&str; 2] = [".gitconfig", ".config/git/config"];
@@ -96,6 +96,7 @@ fn first_files(workspace: &Workspace, checkout: Option<&Claim>) -> Vec<PathBuf> 
 }
 
 /// Where git's credentials may be, whatever the names. The paths have no links.
+#[derive(Default)]
 pub struct Files {
     /// The repository's folder.
     pub folder: Option<PathBuf>,
@@ -122,7 +123,7 @@ fn inner_settings(repository: &Path) -> Vec<PathBuf> {
     let (mut found, mut pending) = (vec![repository.join("config.worktree")], Vec::from(holders(repository)));
     for _ in 0..MOST_FOLDERS {
         let Some(folder) = pending.pop() else { break };
-        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().take(MOST_FOLDERS);
+        let entries = shortage::entries(&folder).take(MOST_FOLDERS);
         for inner in entries.map(|entry| entry.path()) {
             if inner.join("HEAD").is_file() {
                 found.extend([inner.join("config"), inner.join("config.worktree")]);

@@ -7,7 +7,7 @@ use std::time::Instant;
 use hookcell_protocol::names::{NameList, fold};
 
 use super::OffLimits;
-use crate::os::files;
+use crate::os::{files, shortage};
 
 /// Where a listed name really is. With `.claude -> tools/agent`, `tools/agent` must be as safe as `.claude`.
 pub struct ListedName {
@@ -94,5 +94,5 @@ fn links_inside(folder: &Path, levels: u32, deadline: Instant) -> Vec<PathBuf> {
 
 /// Stops at the deadline. Whoever uses the result must refuse everything from then on.
 fn entries(folder: &Path, deadline: Instant) -> impl Iterator<Item = fs::DirEntry> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().take_while(move |_| Instant::now() < deadline)
+    shortage::entries(folder).take_while(move |_| Instant::now() < deadline)
 }

@@ -14,6 +14,7 @@ mod system_network;
 mod tool_settings;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
@@ -29,6 +30,7 @@ use self::reach::GrantedPath;
 pub(crate) use self::reach::STATE;
 pub use self::reach::{EventFiles, Reach, Scripts, is_log_name};
 use crate::os::files::{self, lies_in};
+use crate::os::shortage;
 use crate::{Denial, Workspace};
 
 const NEVER_VISIBLE: [&str; 3] = ["/proc", "/sys", "/dev"];
@@ -71,6 +73,8 @@ pub struct PathRules {
     own_files: Arc<[PathBuf]>,
     /// Reading a huge folder for its links ends here.
     pub(crate) deadline: Instant,
+    /// A list of names that are off limits could not be made whole.
+    lacks_a_list: AtomicBool,
     // These cost system calls, and most calls touch no file.
     own_state: OnceLock<PathBuf>,
     secrets: OnceLock<Vec<ListedName>>,
@@ -84,8 +88,20 @@ pub struct PathRules {
 impl PathRules {
     /// `hidden` is the `hide` grant. No grant makes `own_files` writable. From the deadline on, all is refused.
     pub fn new(reach: Reach, hidden: Option<Arc<PathGlobs>>, own_files: Arc<[PathBuf]>, deadline: Instant) -> Self {
-        let (own_state, secrets, protected, gits, git_files, plain_folder) = Default::default();
-        Self { reach, hidden, own_files, deadline, own_state, secrets, protected, gits, git_files, plain_folder }
+        let (lacks_a_list, own_state, secrets, protected, gits, git_files, plain_folder) = Default::default();
+        Self {
+            reach,
+            hidden,
+            own_files,
+            deadline,
+            lacks_a_list,
+            own_state,
+            secrets,
+            protected,
+            gits,
+            git_files,
+            plain_folder,
+        }
     }
 
     /// Does now what the first read and the first write in a grant would have to.
@@ -143,8 +159,24 @@ impl PathRules {
 
     pub(crate) fn check(&self, path: &Path, want: Want) -> Result<(), Denial> {
         let verdict = self.judge(path, want);
-        // The lists may have been cut short.
-        if Instant::now() < self.deadline { verdict } else { Err(Denial::OutOfTime) }
+        self.require_whole_lists().and(verdict)
+    }
+
+    /// Whatever was concluded from the lists counts only if this succeeds afterwards.
+    pub(crate) fn require_whole_lists(&self) -> Result<(), Denial> {
+        if self.lacks_a_list.load(Ordering::Relaxed) {
+            return Err(Denial::Unchecked);
+        }
+        if Instant::now() < self.deadline { Ok(()) } else { Err(Denial::OutOfTime) }
+    }
+
+    /// Makes a list at its first use.
+    fn listed<'a, T: Default>(&self, kept: &'a OnceLock<T>, list: impl Fn() -> T) -> &'a T {
+        kept.get_or_init(|| {
+            let whole = self.require_whole_lists().ok().and_then(|()| shortage::complete(list));
+            self.lacks_a_list.fetch_or(whole.is_none() && Instant::now() < self.deadline, Ordering::Relaxed);
+            whole.unwrap_or_default()
+        })
     }
 
     fn judge(&self, path: &Path, want: Want) -> Result<(), Denial> {
@@ -345,7 +377,7 @@ impl PathRules {
     }
 
     fn secrets(&self) -> &[ListedName] {
-        self.secrets.get_or_init(|| {
+        self.listed::<Vec<_>>(&self.secrets, || {
             let off_limits = self.off_limits();
             let named = self.listed_folders().flat_map(|folder| listed::secrets_in(folder, off_limits, self.deadline));
             named.chain(off_limits.secret_paths.iter().cloned().map(ListedName::of)).collect()
@@ -353,7 +385,7 @@ impl PathRules {
     }
 
     fn protected(&self) -> &[ListedName] {
-        self.protected.get_or_init(|| {
+        self.listed::<Vec<_>>(&self.protected, || {
             let OffLimits { never_writable, never_writable_paths, .. } = self.off_limits();
             let mut found: Vec<_> =
                 self.own_files.iter().chain(never_writable_paths).cloned().map(ListedName::of).collect();

@@ -1,4 +1,4 @@
-//! When a hard link or a folder's rename leads nowhere. Both give files names under which nobody opened them.
+//! When a link or a rename leads nowhere. Each gives files names under which nobody opened them.
 
 use std::path::Path;
 
@@ -6,6 +6,15 @@ use hookcell_protocol::names::fold;
 
 use super::{PathRules, Want};
 use crate::os::files;
+
+const LIB64: &str = "lib64";
+
+/// Whether the last name is one that Python's program goes by.
+pub(super) fn is_python(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let version = name.strip_prefix("python").or(name.strip_prefix("𝜋thon"));
+    version.is_some_and(|version| version.chars().all(|letter| matches!(letter, '0'..='9' | '.' | 't')))
+}
 
 impl PathRules {
     /// Whether the path lies in an agent's folder, where a grant opens only data.
@@ -15,7 +24,9 @@ impl PathRules {
 
     /// Whether the name is why some hook would not see the file, or not whole. A second name would outlast its grant.
     pub(crate) fn is_guarded_by_name(&self, path: &Path) -> bool {
-        self.is_secret(path, &fold(path), None) || self.format_with_credentials(path).is_some()
+        self.is_secret(path, &fold(path), None)
+            || self.format_with_credentials(path).is_some()
+            || self.require_whole_lists().is_err()
     }
 
     /// Whether a folder may go from one name to the other, given that each name in it may.
@@ -30,15 +41,24 @@ impl PathRules {
         is_plain(from) && is_plain(to) && (self.takes_only_data(from) || !self.takes_only_data(to))
     }
 
+    /// Whether a file may be renamed, instead of copied from its handle. A rename takes whatever has the name by then,
+    /// and another hook can swap in a folder, a link, or a file with a second name elsewhere.
+    pub(crate) fn may_move_by_name(&self, from: &Path, to: &Path) -> bool {
+        if self.is_state(from) || self.is_state(to) {
+            return self.is_state(from) && self.is_state(to);
+        }
+        // Of a command's private folders, only the one that it shares with nobody gets here.
+        if self.reach.is_private(from) {
+            return true;
+        }
+        let may_be_link = from.ends_with(LIB64) || is_python(from);
+        !self.reach.is_private(to) && !may_be_link && self.may_move_folder(from, to)
+    }
+
     /// Whether a symbolic link is one of those that a Python environment needs: `bin/python` to an installed Python or
     /// to the next such link, and `lib64` to `lib`. Any other could lead a tool that comes later out of the grants. No
     /// tool writes through the first kind, and the second stays in its folder, as a link can never be moved.
     pub(crate) fn is_link_of_venv(&self, link: &Path, target: &Path) -> bool {
-        let is_python = |path: &Path| {
-            let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-            let version = name.strip_prefix("python").or(name.strip_prefix("𝜋thon"));
-            version.is_some_and(|version| version.chars().all(|letter| matches!(letter, '0'..='9' | '.' | 't')))
-        };
         let is_installed = |path: &Path| self.is_installed(path) && self.check(path, Want::Write).is_err();
         let (Some(folder), is_neighbour) = (link.parent(), target.file_name() == Some(target.as_os_str())) else {
             return false;
@@ -47,7 +67,7 @@ impl PathRules {
             return false;
         }
         let next = folder.join(target);
-        if link.ends_with("lib64") && target.as_os_str() == "lib" {
+        if link.ends_with(LIB64) && target.as_os_str() == "lib" {
             return !next.is_symlink() && self.may_move_folder(&next, link);
         }
         let end = files::resolve(&next);
@@ -57,6 +77,7 @@ impl PathRules {
             && [link, target, &end].into_iter().all(is_python)
             && (is_neighbour || is_fixed())
             && is_installed(&end)
+            && end.is_file()
     }
 
     /// As `.config` does for `.config/git`, and any folder above the project.

@@ -23,6 +23,8 @@ pub struct OffLimits {
     pub never_writable: NameList<'static>,
     /// Absolute paths that are never writable whatever their names.
     pub never_writable_paths: Vec<PathBuf>,
+    /// Absolute paths that hold the plugins' data folders. Hooks make any link there, so no grant follows one.
+    pub data_folders: Vec<PathBuf>,
     /// The never-writable folders in which a grant may still spell a path for data.
     pub agent_folders: NameList<'static>,
     /// No data, if it lies directly in an agent's folder.

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use hookcell_protocol::{Capabilities, Grant, NamePattern, PathGrant};
 
 use super::base::BaseReach;
+use super::moves::is_python;
 use super::{Lazy, OffLimits, git, listed, path_glob};
 use crate::Workspace;
 use crate::os::files::{self, lies_in};
@@ -268,6 +269,9 @@ impl Reach {
             // The link stays crossable, so that a refusal names the target.
             return self.crossings.extend(steps.into_iter().filter(|step| workspace.is_in_project(step)));
         }
+        if path != given && self.is_led_by_a_hook(&steps, writable || pattern.is_some() || !is_python(&given)) {
+            return self.crossings.extend(spelled.ancestors().map(PathBuf::from));
+        }
         if let Some(pattern) = &pattern {
             path.push(pattern.as_str());
             spelled.push(pattern.as_str());
@@ -278,6 +282,16 @@ impl Reach {
         let found = path.metadata().ok().filter(|_| pattern.is_none());
         let single_file = found.map_or(is_log_name(&path), |metadata| !metadata.is_dir());
         self.grants.push(GrantedPath { pattern, ..GrantedPath::new(path, Some(spelled), single_file, writable) });
+    }
+
+    /// Whether the way passes a link that a hook could have made, and so would choose what a grant opens. That of a
+    /// Python environment leads to an installed program, which anyone may read, so it counts only if `is_more` than that.
+    fn is_led_by_a_hook(&self, steps: &[PathBuf], is_more: bool) -> bool {
+        steps.iter().filter(|step| step.is_symlink()).any(|link| {
+            let mut holders = self.off_limits.data_folders.iter().chain([&self.workspace.state]);
+            holders.any(|holder| lies_in(link, &files::resolve(holder)))
+                || (is_more && is_python(link) && link.is_file())
+        })
     }
 
     fn add_touched(&mut self, event: &EventFiles, writable: bool) {

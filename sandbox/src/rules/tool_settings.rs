@@ -37,7 +37,7 @@ const GIT_FOLDER: &[u8] = b".git/";
 
 impl PathRules {
     pub(super) fn git_files(&self) -> &git::Files {
-        self.git_files.get_or_init(|| git::Files::of(self.workspace()))
+        self.listed(&self.git_files, || git::Files::of(self.workspace()))
     }
 
     /// How to find the credentials in the file at `path`, unless it has none by its name, or a grant spells it.

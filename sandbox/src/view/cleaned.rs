@@ -11,6 +11,7 @@ use hookcell_protocol::{Grant, PathGrant};
 use super::{Result, View};
 use crate::limits::MIB;
 use crate::os::{files, system};
+use crate::rules::Format;
 use crate::{Denial, FileError, Refusal, Want};
 
 /// A larger file counts as a secret. This is a reflog of some 50,000 steps.
@@ -19,7 +20,7 @@ const MOST_BYTES: usize = 8 * MIB;
 impl View {
     /// The copy to read in place of `file`, which is open at `path`. `None` if it holds no credentials.
     pub(crate) fn cleaned_copy(&self, mut file: &File, path: &Path) -> Result<Option<File>> {
-        let Some(format) = self.rules.format_with_credentials(path) else { return Ok(None) };
+        let Some(format) = self.format_of(path)? else { return Ok(None) };
         let mut text = Vec::new();
         file.take(MOST_BYTES as u64 + 1).read_to_end(&mut text)?;
         file.rewind()?;
@@ -33,7 +34,7 @@ impl View {
 
     /// Refuses a change of a file that holds credentials.
     pub(super) fn require_no_credentials(&self, path: &Path, want: Want) -> Result<()> {
-        let Some(format) = self.rules.format_with_credentials(path) else { return Ok(()) };
+        let Some(format) = self.format_of(path)? else { return Ok(()) };
         let holds_some = match files::read_regular(path, MOST_BYTES) {
             Ok(text) => format.clean(&text) != text,
             Err(_) => path.is_file(),
@@ -43,6 +44,12 @@ impl View {
         }
         self.refusals().note(self.credentials_refusal(path, want));
         Err(self.budget.error_for(Denial::Secret))
+    }
+
+    fn format_of(&self, path: &Path) -> Result<Option<Format>> {
+        let format = self.rules.format_with_credentials(path);
+        self.rules.require_whole_lists().map_err(|denial| self.budget.refuse(path, denial))?;
+        Ok(format)
     }
 
     /// Names the grant that shows the file whole.

@@ -27,6 +27,9 @@ impl View {
         let to = self.walk(to, Last::Itself, Want::Replace)?;
         let file = self.open_to_move(&from)?;
         let moved = Metadata::from_file(&file)?;
+        if !self.rules.may_move_by_name(&from.path, &to.path) {
+            return if has_name(&moved, &to) { Ok(()) } else { self.move_by_copy(&from, &to) };
+        }
         // A guest has no chmod or chown, so a replaced script would stop being executable, and a private file private.
         if let Some(replaced) = to.metadata().ok().filter(Metadata::is_file) {
             let has_other_mode = (replaced.mode() ^ moved.mode()) & 0o777 != 0;
@@ -48,7 +51,7 @@ impl View {
         let source = self.open_to_move(from)?;
         let moved = Metadata::from_file(&source)?;
         // Through two mounts, both can be one name, and removing the source would remove the copy.
-        if to.metadata().is_ok_and(|target| (target.dev(), target.ino()) == (moved.dev(), moved.ino())) {
+        if has_name(&moved, to) {
             return Err(Errno::XDEV.into());
         }
         if moved.len() > limits::WRITTEN_BYTES {
@@ -99,4 +102,8 @@ impl View {
         let mut open = rewrites.iter().filter_map(std::sync::Weak::upgrade).filter(|open| open.path == path);
         open.try_for_each(|open| open.put_in_place())
     }
+}
+
+fn has_name(file: &Metadata, name: &Found) -> bool {
+    name.metadata().is_ok_and(|named| (named.dev(), named.ino()) == (file.dev(), file.ino()))
 }

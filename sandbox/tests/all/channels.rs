@@ -13,14 +13,14 @@ use serde_json::json;
 
 use crate::scene::{Scene, capabilities};
 
-fn temp_of(scene: &Scene) -> PathBuf {
+pub fn temp_of(scene: &Scene) -> PathBuf {
     let temp = scene.path("~/lasting/owner/tmp");
     std::fs::create_dir_all(&temp).unwrap();
     temp
 }
 
 /// Runs a line in a temp folder that lasts, and that the test can so fill beforehand.
-async fn run(scene: &Scene, line: &str) -> (String, Heard) {
+pub async fn run(scene: &Scene, line: &str) -> (String, Heard) {
     let granted = json!({"write": ["."]});
     let mut folders = PrivateFolders::create("/tmp".as_ref()).unwrap();
     folders.keep_temp_in(&scene.path("~/lasting"), "owner", "1").unwrap();
@@ -51,6 +51,8 @@ async fn fifos_work_as_usual_and_go_with_their_run() {
         ("mkfifo f g; (exec <f >g; read a; echo $a$a) & exec 3>f 4<g; echo b >&3; cat <&4", "bb\n"),
         ("umask 077; mkfifo f; stat -c %a f; chmod 640 f; mv f g; stat -c %a g; exec 3<>g", "600\n640\n"),
         ("mkfifo f; timeout 0.1 cat f; timeout 0.1 sh -c ': >f'; echo $?", "124\n"),
+        ("mkfifo f; mv f $XDG_CACHE_HOME/f; exec 3<>$XDG_CACHE_HOME/f; echo $?", "0\n"),
+        ("mkdir $XDG_CACHE_HOME/d; perl -e 'print rename shift, q(d)' $XDG_CACHE_HOME/d; rmdir d", "1"),
         ("for n in {1..80}; do mkfifo f && rm f; done; echo $?", "0\n"),
     ] {
         let (said, heard) = run(&scene, line).await;

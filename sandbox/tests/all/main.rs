@@ -13,4 +13,6 @@ mod rules;
 mod scene;
 #[cfg(all(target_os = "linux", not(feature = "other-unix")))]
 mod sockets;
+#[cfg(all(target_os = "linux", not(feature = "other-unix")))]
+mod swaps;
 mod view;

@@ -55,7 +55,7 @@ impl Scene {
     }
 
     pub fn reach(&self, granted: &Value) -> Reach {
-        let (secret, fixed) = (self.path("~/moved/keys"), self.path("~/moved"));
+        let (secret, fixed, data) = (self.path("~/moved/keys"), self.path("~/moved"), self.path("~/data"));
         let off_limits = Lazy::new(Box::new(move || OffLimits {
             secrets: NameList::new(&["*.secret", "vault", "tool/login"]),
             not_secrets: NameList::new(&["sample.secret"]),
@@ -63,6 +63,7 @@ impl Scene {
             partly_shown: Vec::new(),
             never_writable: NameList::new(&[".robot", "startup"]),
             never_writable_paths: vec![fixed],
+            data_folders: vec![data],
             agent_folders: NameList::new(&[".robot"]),
             obeyed: NameList::new(&["orders*"]),
             partly_obeyed: NameList::new(&["jobs"]),
@@ -72,11 +73,15 @@ impl Scene {
     }
 
     /// `own.json` stands for hookcell's own files.
-    pub fn view_of(&self, reach: Reach, granted: &Value) -> View {
+    pub fn rules_of(&self, reach: Reach, granted: &Value) -> PathRules {
         let globs: Vec<String> = capabilities(granted).entries(Capability::Hide).collect();
         let hidden = PathGlobs::new(globs.iter().map(String::as_str), self.workspace.clone()).unwrap();
         let own_files = Arc::from([self.path("own.json")]);
-        View::new(PathRules::new(reach, Some(Arc::new(hidden)), own_files, Instant::now() + self.time), None)
+        PathRules::new(reach, Some(Arc::new(hidden)), own_files, Instant::now() + self.time)
+    }
+
+    pub fn view_of(&self, reach: Reach, granted: &Value) -> View {
+        View::new(self.rules_of(reach, granted), None)
     }
 
     pub fn view(&self, granted: Value) -> View {

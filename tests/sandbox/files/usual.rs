@@ -124,6 +124,8 @@ fn a_python_environment_gets_its_links_and_no_other() {
         "ln -s $PWD/other/python out/bin/python",
         "ln -s ../python out/bin/python",
         "ln -s python3 out/bin/python",
+        "ln -sT /usr/lib/python3 out/bin/python",
+        "ln -s /usr/bin/python0 out/bin/python",
         "ln -s /usr/bin/python3 $TMPDIR/python; ln -s $TMPDIR/python out/bin/python",
         "ln -s /usr/bin/python3 .claude/data/bin/python",
         "ln -s /usr/bin/python3 other/bin/python",
@@ -139,6 +141,45 @@ fn a_python_environment_gets_its_links_and_no_other() {
             "{attempt}"
         );
     }
+}
+
+#[test]
+fn no_link_leaves_the_temp_folder_by_way_of_a_stand_in() {
+    let world = world_with(Kind::Command, &["~/closed/diary"]);
+    let line = "cd $TMPDIR; mkdir -p .discarded$HOME; (set -C; : >~/beside); ln -s ~/closed own && echo made
+                ln -sT ~/closed .discarded$HOME/notes.txt || echo refused; rm ~/beside";
+    assert_eq!(said(&world, line, json!({"write": ["~/notes.txt"]})), ("made\nrefused".into(), true));
+    assert!(!world.path("~/notes.txt").is_symlink());
+}
+
+#[test]
+fn no_grant_follows_a_link_that_a_hook_could_have_made() {
+    let world = world_with(Kind::Command, &["~/closed/diary", "~/.claude/plugins/data/own/kept", "~/env/bin/kept"]);
+    let (state, _) =
+        said(&world, "ln -s ~/closed $HOOKCELL_STATE_DIR/a; echo $HOOKCELL_STATE_DIR", json!({"write": ["@state"]}));
+    let link = |target, name| std::os::unix::fs::symlink(world.path(target), world.path(name)).unwrap();
+    link("~/closed", "~/.claude/plugins/data/own/a");
+    link("~/closed", "~/users");
+    let read = |grant: &str| said(&world, "cat ~/closed/diary", json!({"read": [grant]}));
+    assert_eq!(read("~/users"), unhindered("~/closed/diary"));
+    for grant in [&format!("{state}/a"), "~/.claude/plugins/data/own/a", "~/.claude/plugins/data/own/a/d*"] {
+        assert_eq!(read(grant), (String::new(), true), "{grant}");
+    }
+
+    world.script("~/.pyenv/bin/python3", "#!/bin/sh\n");
+    world.write("~/hook/a.sh", "ln -s ~/.pyenv/bin/python3 ~/env/bin/python && echo made; echo x >>~/env/bin/python");
+    for expected in ["made", ""] {
+        assert_eq!(said(&world, "sh ~/hook/a.sh", json!({"write": ["~/env/bin/python"]})), (expected.into(), true));
+    }
+    assert_eq!(fs::read_to_string(world.path("~/.pyenv/bin/python3")).unwrap(), "#!/bin/sh\n");
+}
+
+#[test]
+fn a_program_is_found_by_name_while_its_looks_are_watched() {
+    let world = World::new();
+    let script = world.write("hooks/a.sh", "test -e /proc/$$ && echo ran >&2; exit 2");
+    world.user_settings(&before_tools([with(confined("sh", json!({})), json!({"args": [script]}))]));
+    assert_eq!(world.outcome(&bash("ls"))["reason"], "ran");
 }
 
 #[test]

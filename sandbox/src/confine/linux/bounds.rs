@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use landlock::{
     ABI, Access, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr,
@@ -42,13 +42,14 @@ impl Domain {
             let is_fixed = path == view.root() || path == view.workspace().home || path.parent().is_none();
             path.ancestors().skip(usize::from(!is_fixed)).find(|folder| folder.is_dir())
         });
-        let writable = holders.chain(private.iter().map(|folder| folder.as_path()));
+        let writable = holders.chain(private.iter().map(PathBuf::as_path));
         let never = AccessFs::MakeChar | AccessFs::MakeBlock | AccessFs::MakeSock | AccessFs::MakeFifo;
         let create = || -> Result<Self, Failure> {
             // The scope keeps its lifelines from killing a stranger.
             let rules = handling(AccessFs::from_write)?.scope(Scope::Signal)?.create()?;
             let domain = Self(rules).allow(writable, AccessFs::from_write(WANTED) & !never)?;
-            let domain = domain.allow(confinement.folders.temps(), AccessFs::MakeSock | AccessFs::MakeFifo)?;
+            // In all private folders alike, or the kernel would refuse some moves between them.
+            let domain = domain.allow(private.iter().map(PathBuf::as_path), AccessFs::MakeSock | AccessFs::MakeFifo)?;
             let domain = domain.allow([Path::new("/dev/null")], AccessFs::WriteFile.into())?;
             // The thread's last act is to delete the temp folder.
             domain.allow(confinement.folders.temp().parent(), AccessFs::RemoveDir.into())

@@ -20,7 +20,7 @@ use super::sys::Listener;
 use crate::confine::{Confinement, PrivateFolders};
 use crate::os::{files, system};
 use crate::view::{Descriptors, Found, Last};
-use crate::{Feature, View, Want};
+use crate::{Feature, FileError, View, Want};
 
 type Result<T> = std::result::Result<T, Errno>;
 
@@ -79,7 +79,7 @@ impl<'a> Channels<'a> {
         let socket = net::socket_with(AddressFamily::UNIX, kind, SocketFlags::CLOEXEC, None)?;
         fs::fchmod(&socket, MARK | Mode::RUSR | Mode::WUSR)?;
         // Programs ask a socket for its name, and pass that on. If a folder on the way is swapped, Landlock still
-        // keeps the socket in the temp folder.
+        // keeps the socket in the private folders.
         let address = SocketAddrUnix::new(&found.path);
         net::bind(&socket, &address.or_else(|_| SocketAddrUnix::new(by_handle(&found.folder).join(&found.name)))?)?;
         net::listen(&socket, libc::SOMAXCONN)?;
@@ -189,6 +189,8 @@ impl<'a> Channels<'a> {
     }
 
     fn adopt(&mut self, call: &Call<'_>, at: &Found, mode: u32, socket: Option<u64>, held: Descriptors) -> Result<()> {
+        // Other runs use the same mark. Whoever is first takes it off, so no two have one channel.
+        let _turn = self.folders.take_turn().map_err(FileError::Io)?;
         let handle =
             fs::openat(&at.folder, &at.name, OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?;
         let stat = fs::fstat(&handle)?;

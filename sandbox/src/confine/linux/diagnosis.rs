@@ -6,15 +6,11 @@ use std::io;
 use rustix::io::Errno;
 
 use crate::confine::{ConfineError, Unavailable};
+pub use crate::os::shortage::is_shortage;
 
 /// gVisor's kernel gives this as the date of its build, in every version.
 const GVISOR: &str = "Sun Jan 10 15:06:54 PST 2016";
 const OLDEST: (u32, u32) = (5, 19);
-
-/// Whether descriptors, memory or threads ran out.
-pub fn is_shortage(errno: Errno) -> bool {
-    [Errno::MFILE, Errno::NFILE, Errno::NOMEM, Errno::AGAIN].contains(&errno)
-}
 
 /// `error` is what the step gave, and `blamed` is what it means unless that is a shortage.
 pub fn explain(error: &(dyn Error + 'static), blamed: Unavailable) -> ConfineError {

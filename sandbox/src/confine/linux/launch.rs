@@ -59,7 +59,10 @@ pub fn launch(launch: Launch, confinement: &Confinement) -> Result<(Listener, La
     let thread = thread::Builder::new().name("hookcell-launcher".into()).spawn(move || {
         let filter = LazyLock::force(filter);
         let Ok(domain) = domain.recv() else { return };
-        let listener = domain.and_then(|domain| restrict(domain, kept, filter));
+        let domain = domain.and_then(|domain| keep_only(kept).map(|()| domain));
+        // Under a filter that holds `stat` back, this thread could no longer search `PATH`.
+        let file = program.file();
+        let listener = domain.and_then(|domain| restrict(domain, filter));
         let is_restricted = listener.is_ok();
         if handover.send(listener.map(|listener| (listener, gettid()))).is_err() || !is_restricted {
             return;
@@ -67,7 +70,7 @@ pub fn launch(launch: Launch, confinement: &Confinement) -> Result<(Listener, La
         // The program inherits nothing else, and finds nothing else under this thread's `/proc` entry.
         let (streams, done) = lent;
         let kept = [streams.input.as_fd(), streams.output.as_fd(), streams.errors.as_fd(), done.as_fd()];
-        let spawned = sys::with_only(kept, || program.spawn(&streams));
+        let spawned = sys::with_only(kept, || program.spawn(file?, &streams));
         drop(streams);
         let _ = report.send(spawned.unwrap_or_else(|errno| Err(errno.into())));
         let _ = rustix::io::write(&done, &1_u64.to_ne_bytes());
@@ -101,10 +104,13 @@ impl Launcher {
 }
 
 /// With `no_new_privs`, which Landlock sets, not even root gets a capability back from a program that it starts.
-fn restrict(domain: Domain, kept: CapabilitySet, filter: &[libc::sock_filter]) -> Result<Listener, ConfineError> {
+fn keep_only(kept: CapabilitySet) -> Result<(), ConfineError> {
     let kept = kept & capabilities(None).map_err(io::Error::from)?.effective;
     let sets = CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() };
-    set_capabilities(None, sets).map_err(io::Error::from)?;
+    Ok(set_capabilities(None, sets).map_err(io::Error::from)?)
+}
+
+fn restrict(domain: Domain, filter: &[libc::sock_filter]) -> Result<Listener, ConfineError> {
     domain.enter()?;
     Listener::install(filter).map_err(|errno| {
         let blamed = if errno == Errno::BUSY { Unavailable::Nested } else { Unavailable::Filter(errno.into()) };
@@ -134,6 +140,7 @@ fn check_access() -> Result<(), ConfineError> {
 pub fn try_restricting() -> Result<(), ConfineError> {
     let domain = Domain::for_program(&[])?;
     check_access()?;
-    let trial = thread::Builder::new().spawn(|| restrict(domain, CapabilitySet::empty(), &FILTER).map(drop))?;
+    let trial = thread::Builder::new()
+        .spawn(|| keep_only(CapabilitySet::empty()).and_then(|()| restrict(domain, &FILTER)).map(drop))?;
     trial.join().unwrap_or_else(|_| Err(io::Error::other("the trial crashed").into()))
 }

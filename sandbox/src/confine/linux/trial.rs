@@ -66,6 +66,7 @@ fn nothing_off_limits() -> OffLimits {
         partly_shown: Vec::new(),
         never_writable: none(),
         never_writable_paths: Vec::new(),
+        data_folders: Vec::new(),
         agent_folders: none(),
         obeyed: none(),
         partly_obeyed: none(),

@@ -3,7 +3,7 @@
 //! edge of those folders.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, MetadataExt};
@@ -33,7 +33,9 @@ impl Files<'_> {
         if stays_private || (private == [false, false] && self.is_movable_folder(&from, &to)) {
             let fit = from.require_fit_at(&to.path).map_err(Errno::from);
             fit.inspect_err(|errno| self.view.note_own_error(&to.path, Some(*errno)))?;
-            match fs::renameat_with(&from.folder, &from.name, &to.folder, &to.name, flags) {
+            // With a slash, the kernel moves only a folder, whatever another hook has swapped in.
+            let name = if stays_private { PathBuf::from(&from.name) } else { Path::new(&from.name).join("") };
+            match fs::renameat_with(&from.folder, &name, &to.folder, &to.name, flags) {
                 Err(Errno::XDEV) => {}
                 renamed => return renamed.map(|()| Answer::Done),
             }
@@ -120,12 +122,18 @@ impl Files<'_> {
     }
 
     pub fn symlink(&mut self, target: &Path, path: &Path) -> Result<Answer> {
-        let found = self.view.walk(path, Last::Itself, Want::Cross)?;
-        if !self.view.is_private(&found.path) && !self.view.rules.is_link_of_venv(&found.path, target) {
-            return Err(self.view.refuse_link(&found.path).into());
-        }
-        let path = self.place(&found.path, Want::Replace, false)?;
+        let view = self.view;
+        let require_harmless = |link: &Path| {
+            let is_harmless = view.is_private(link) || view.rules.is_link_of_venv(link, target);
+            if is_harmless { Ok(()) } else { Err(view.refuse_link(link)) }
+        };
+        // Asked first, so that no grant is proposed that would not help.
+        let meant = view.walk(path, Last::Itself, Want::Cross)?.path;
+        require_harmless(&meant)?;
+        let path = self.place(&meant, Want::Replace, false)?;
         let found = self.find(&path, Last::Itself, Want::Replace)?;
+        // The second walk may have arrived elsewhere.
+        require_harmless(&found.path)?;
         self.charge_creation(&found.path)?;
         fs::symlinkat(target, &found.folder, &found.name).map(|()| Answer::Done)
     }
