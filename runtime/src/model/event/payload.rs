@@ -26,7 +26,7 @@ pub struct Viewpoint {
 }
 
 /// A shorter text is not worth setting apart.
-const LONG_TEXT_BYTES: usize = 4096;
+const LONG_TEXT_BYTES: usize = 512;
 
 /// How a hook takes its event.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
