@@ -88,29 +88,48 @@ fn the_input_of_an_mcp_tool() {
     }
 }
 
-#[test]
-fn a_write_a_patch_and_a_prompt() {
+/// The event must be stopped for its secret, and pass without it.
+#[track_caller]
+fn assert_finds_secret(agent: &str, event: &str) {
     let world = guarded();
-    let [objects, _, _, keys, text] = shapes(&secret());
+    assert_has(answer(&world, &["--agent", agent], event), "GitHub token");
+    assert_lacks(answer(&world, &["--json"], &event.replace(&secret(), "nothing")), "GitHub token");
+}
+
+#[test]
+fn a_write() {
+    let [objects, .., text] = shapes(&secret());
+    assert_finds_secret("claude", &before("Write", &format!(r#"{{"file_path":"a","content":{text}}}"#)));
+    let beside_objects = format!(r#"{{"file_path":"a","x":{objects},"content":"{}"}}"#, secret());
+    assert_finds_secret("claude", &before("Write", &beside_objects));
+}
+
+#[test]
+fn one_long_edit() {
+    let [.., text] = shapes(&secret());
+    let input = format!(r#"{{"file_path":"a","edits":[{{"new_string":{text}}}]}}"#);
+    assert_finds_secret("claude", &before("MultiEdit", &input));
+}
+
+#[test]
+fn many_edits() {
     let edits = filled(r#"{"old_string":"a","new_string":"b"},"#);
+    let input = format!(r#"{{"file_path":"a","edits":[{edits}{{"new_string":"{}"}}]}}"#, secret());
+    assert_finds_secret("claude", &before("MultiEdit", &input));
+}
+
+#[test]
+fn a_patch() {
     let lines = filled(&format!(r"+{}\n", "word ".repeat(50)));
     let patch = format!(r#"{{"command":"*** Begin Patch\n*** Add File: a\n{lines}+{}\n*** End Patch"}}"#, secret());
-    let prompt = |value: &str| format!(r#"{{"hook_event_name":"UserPromptSubmit","prompt":{value}}}"#);
-    for (agent, event) in [
-        ("claude", before("Write", &format!(r#"{{"file_path":"a","content":{text}}}"#))),
-        ("claude", before("Write", &format!(r#"{{"file_path":"a","x":{objects},"content":"{}"}}"#, secret()))),
-        ("claude", before("MultiEdit", &format!(r#"{{"file_path":"a","edits":[{{"new_string":{text}}}]}}"#))),
-        (
-            "claude",
-            before("MultiEdit", &format!(r#"{{"file_path":"a","edits":[{edits}{{"new_string":"{}"}}]}}"#, secret())),
-        ),
-        ("codex", before("apply_patch", &patch)),
-        ("claude", prompt(&text)),
-        ("claude", keys.replacen(r#""z":"#, r#""hook_event_name":"UserPromptSubmit","prompt":"#, 1)),
-    ] {
-        assert_has(answer(&world, &["--agent", agent], &event), "GitHub token");
-        assert_lacks(answer(&world, &["--json"], &event.replace(&secret(), "nothing")), "GitHub token");
-    }
+    assert_finds_secret("codex", &before("apply_patch", &patch));
+}
+
+#[test]
+fn a_prompt() {
+    let [.., keys, text] = shapes(&secret());
+    assert_finds_secret("claude", &format!(r#"{{"hook_event_name":"UserPromptSubmit","prompt":{text}}}"#));
+    assert_finds_secret("claude", &keys.replacen(r#""z":"#, r#""hook_event_name":"UserPromptSubmit","prompt":"#, 1));
 }
 
 #[test]
