@@ -54,7 +54,7 @@ pub use effects::{
 };
 pub use line::Line;
 pub use options::{Flag, Options};
-pub use programs::{GitCommand, GitSettings, InlineCall, powershell_as_bash};
+pub use programs::{GitCommand, GitSettings, InlineCall, Unpacking, powershell_as_bash};
 pub use script::{Script, Unknown, UnknownKind, VariableUse};
 pub use word::Word;
 

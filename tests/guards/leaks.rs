@@ -170,6 +170,12 @@ fn printing_a_variable_or_a_stored_credential_asks() {
         ask echo "${API_KEY@Q}"
         ask cat <<< "$API_KEY"
         ask declare -p API_KEY
+        ask for v in HOME API_KEY; do echo "$v=${!v}"; done
+        ask for v in HOME API_KEY; do printenv $v; done
+        ask set -eux; ./deploy --key "$API_KEY"
+        pass for v in HOME API_KEY; do echo "$v ${!v:+set}"; done
+        pass for v in HOME PATH; do echo "$v=${!v}"; done
+        pass set -x; make; set +x; ./deploy --key "$API_KEY"
         ask export -p
         ask set | grep -i key
         ask cat /proc/self/environ
@@ -190,6 +196,34 @@ fn printing_a_variable_or_a_stored_credential_asks() {
         pass security find-generic-password -s shop; kubectl get secrets; pass ls shop/db
         "#,
     );
+}
+
+#[test]
+fn a_diff_of_folders_is_a_search() {
+    let cases = "
+        ask diff -ruN . ../old
+        pass diff -rq . ../old
+        pass diff -r -x .env . ../old
+        pass diff -r src api";
+    assert_decisions(&project(), cases);
+}
+
+#[test]
+fn powershell_shows_files_and_variables_too() {
+    let world = project();
+    for (expected, line) in [
+        ("block", "Get-Content .env"),
+        ("block", r"gc -Path .\.env | Select-String TOKEN"),
+        ("ask", "$env:API_KEY"),
+        ("ask", r#"Write-Host "key: $env:API_KEY""#),
+        ("pass", "Get-Content .env.development"),
+        ("pass", "Get-Content .env | Measure-Object"),
+        ("pass", "echo $env:PATH $env:API_KEY.Length"),
+        ("pass", "if ($env:API_KEY) { 'set' }"),
+        ("pass", "$env:API_KEY | docker login --password-stdin"),
+    ] {
+        assert_eq!(world.outcome(&tool_call("PowerShell", json!({"command": line})))["decision"], expected, "{line}");
+    }
 }
 
 #[test]

@@ -32,6 +32,21 @@ fn after_setup_a_write_outside_asks_and_after_add_it_is_blocked() {
 }
 
 #[test]
+fn a_write_is_also_judged_where_a_failed_cd_leaves_it() {
+    let world = in_repository();
+    carry_out(&world, "mkdir there");
+    for (line, rule) in
+        [("cd gone; touch ../a", "[paths.outside]"), ("cd /tmp/hookcell-none; echo a >> .git/config", "[paths.git]")]
+    {
+        let verdict = verdict(&world, &bash(line));
+        assert!(verdict.starts_with("ask ") && verdict.contains(rule), "{line}: {verdict}");
+    }
+    for line in ["cd gone && touch ../a", "cd there; touch ../a", "mkdir -p gone; cd gone; touch a"] {
+        assert_eq!(verdict(&world, &bash(line)), "pass", "{line}");
+    }
+}
+
+#[test]
 fn a_command_may_change_another_worktree_as_an_edit_may() {
     let world = in_repository();
     carry_out(&world, "git worktree add -q ../hotfix && git init -q ../other");

@@ -8,16 +8,20 @@
 
 pub mod agents;
 mod facts;
+mod failures;
 mod folders;
 mod look;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+mod programs;
 mod rules;
 pub mod secret_files;
 
 pub use facts::{Arguments, Facts, Tool, effects_in_component, effects_of, site_of, site_of_event};
+pub use failures::{IfCdFails, if_cd_fails};
 pub use folders::{is_agents_own, is_in_cache, is_vital_to_git, names_git_folder};
 pub use look::{FileKind, Look, NoLook, leaves_little};
 #[cfg(not(target_family = "wasm"))]
 pub use native::{NativeLook, can_enter, size_of_file};
+pub use programs::{fits, spares_files};
 pub use rules::{Allowance, ConfigError, Level, Levels, Objection, Rule, WayPast};

@@ -52,6 +52,11 @@ pub trait Look {
         None
     }
 
+    /// The paths in a tar or zip archive, one on a line.
+    fn names_in_archive(&self, _archive: &Location, _is_zip: bool) -> Option<String> {
+        None
+    }
+
     /// The size of a regular file. It is one system call, so it may serve as a rule's cheap test.
     fn size_of(&self, _file: &Location) -> Option<u64> {
         None

@@ -78,9 +78,9 @@ impl NativeLook {
         Some((opened, size))
     }
 
-    fn program(&self, folder: &Path) -> Option<PathBuf> {
+    fn program(&self, name: &str, folder: &Path) -> Option<PathBuf> {
         let folders = std::env::split_paths(self.variables.get(OsStr::new("PATH"))?).filter(|path| path.is_absolute());
-        let mut programs = folders.filter_map(|path| path.join("git").canonicalize().ok());
+        let mut programs = folders.filter_map(|path| path.join(name).canonicalize().ok());
         let is_foreign =
             |program: &Path| program.starts_with(folder) || self.projects.iter().any(|root| program.starts_with(root));
         programs.find(|program| program.is_file() && !is_foreign(program))
@@ -89,7 +89,7 @@ impl NativeLook {
     /// Git's exit code and output.
     fn run(&self, folder: &Location, settings: &[String], args: &[&str]) -> Option<(i32, String)> {
         let folder = PathBuf::from(self.path_of(folder)?);
-        let mut command = Command::new(self.program(&folder)?);
+        let mut command = Command::new(self.program("git", &folder)?);
         command.current_dir(&folder).env_clear();
         command.envs(self.variables.iter().filter(|(name, _)| KEPT_VARIABLES.iter().any(|kept| name == kept)));
         // No protocol is allowed, so a partial clone cannot start a helper to fetch an object.
@@ -102,8 +102,12 @@ impl NativeLook {
         for setting in SETTINGS.iter().copied().chain(settings.iter().map(String::as_str)) {
             command.args(["-c", setting]);
         }
-        let mut child =
-            command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+        self.output_of(command.args(args))
+    }
+
+    /// The exit code and the output of a program that ends in time.
+    fn output_of(&self, command: &mut Command) -> Option<(i32, String)> {
+        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
         let (sender, receiver) = mpsc::channel();
         let stdout = child.stdout.take();
         // If the thread cannot start, the sender is dropped and the wait below ends at once.
@@ -202,6 +206,17 @@ impl Look for NativeLook {
         let (mut opened, size) = self.open(file)?;
         opened.seek(SeekFrom::Start(size.saturating_sub(MAX_READ))).ok()?;
         read_up_to_limit(opened)
+    }
+
+    fn names_in_archive(&self, archive: &Location, is_zip: bool) -> Option<String> {
+        size_of_file(archive)?;
+        let (name, option) = if is_zip { ("unzip", "-Z1") } else { ("tar", "-tf") };
+        let path = self.path_of(archive)?;
+        let mut command = Command::new(self.program(name, Path::new(&path))?);
+        // Without the agent's `PATH`, `tar` takes its decompressor from the system.
+        command.current_dir("/").env_clear().envs([("PATH", "/usr/bin:/bin"), ("LC_ALL", "C.UTF-8")]);
+        let (code, output) = self.output_of(command.args([option, &path]))?;
+        (code == 0).then_some(output)
     }
 
     fn size_of(&self, file: &Location) -> Option<u64> {

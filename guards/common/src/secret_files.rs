@@ -28,6 +28,7 @@ pub const NOT_SECRETS: &[&str] =
 
 /// Whether the last name of `path` is a secret's.
 pub fn is_secret(path: &Path) -> bool {
-    static LISTS: LazyLock<[NameList<'static>; 2]> = LazyLock::new(|| [&SECRETS[..], NOT_SECRETS].map(NameList::new));
-    LISTS[0].holds(path) && !LISTS[1].holds(path)
+    static LISTED: LazyLock<NameList<'static>> = LazyLock::new(|| NameList::new(&SECRETS));
+    static EXCEPTED: LazyLock<NameList<'static>> = LazyLock::new(|| NameList::new(NOT_SECRETS));
+    LISTED.holds(path) && !EXCEPTED.holds(path)
 }

@@ -9,12 +9,12 @@ mod tests;
 
 use std::path::PathBuf;
 
-use guard_common::{ConfigError, Facts, FileKind, Level, Look, Objection, Rule};
+use guard_common::{ConfigError, Facts, FileKind, IfCdFails, Level, Look, Objection, Rule, if_cd_fails};
 use hookcell_sdk::ActionKind;
 use hookcell_sdk::shell::{Access, Effects, FileEffect, Location, Site, Target};
 
 pub use crate::policy::Config;
-use crate::policy::{Change, Policy};
+use crate::policy::{Change, Policy, is_stream};
 
 guard_common::rules! {
     OUTSIDE = "paths.outside", Block, "A change outside the writable folders";
@@ -48,7 +48,8 @@ pub fn judge(
         return Ok(None);
     };
     Ok(match action.kind {
-        ActionKind::Shell => worst(refusals_of_line(effects, &policy, look), &policy),
+        ActionKind::Shell => worst(refusals_of_line(effects, &policy, look), &policy)
+            .or_else(|| after_failed_cd(facts, effects, &policy, look)),
         ActionKind::Write | ActionKind::Delete if action.paths.is_empty() => {
             worst([unknown("the call names no file".to_owned())], &policy)
         }
@@ -115,6 +116,25 @@ fn refusals_of_line(effects: &Effects, policy: &Policy<'_>, look: &dyn Look) -> 
         refusals
     });
     of_files.chain(hidden_code::find(effects).map(|code| unknown(code.to_string())))
+}
+
+/// After a `cd` into a folder that is not there, the rest of the line may write where it was.
+fn after_failed_cd(facts: Facts<'_>, effects: &Effects, policy: &Policy<'_>, look: &dyn Look) -> Option<Objection> {
+    let changes_a_file = |file: &FileEffect| file.access.changes() && !file.target.location().is_some_and(is_stream);
+    if effects.assumed_folders.is_empty() || !look.has_files() || !effects.local_files().any(changes_a_file) {
+        return None;
+    }
+    let as_doubt = |refusal: Refusal| Refusal {
+        text: format!("if a `cd` fails, the rest still runs. {}", refusal.text),
+        is_certain: false,
+        ..refusal
+    };
+    let judge = |effects: &Effects| worst(refusals_of_line(effects, policy, look).map(as_doubt), policy);
+    match if_cd_fails(facts, effects, look, judge) {
+        IfCdFails::Harmless => None,
+        IfCdFails::Finds(objection, _) => Some(objection),
+        IfCdFails::TooManyWays => worst([unknown("too many of its `cd`s may fail".to_owned())], policy),
+    }
 }
 
 /// Whether it deletes what is not there, or makes a folder that is.

@@ -48,7 +48,7 @@ pub struct Guard<'a> {
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub guard: &'a Guard<'a>,
-    index: usize,
+    pub index: usize,
     pub command: &'a Command,
     /// The program's file name, or else the empty string.
     pub name: &'a str,
@@ -139,6 +139,10 @@ impl<'a> Call<'a> {
     pub fn earlier_files(self) -> &'a [FileEffect] {
         let files = &self.guard.effects.files;
         &files[..files.partition_point(|file| file.command < self.index)]
+    }
+
+    pub fn effects(self) -> &'a Effects {
+        self.guard.effects
     }
 
     pub fn script(self) -> &'a Script {

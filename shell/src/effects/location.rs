@@ -66,6 +66,12 @@ impl fmt::Display for Location {
 ///
 /// It errs towards yes: `[...]` stands for any character, and letter case is ignored, as some disks ignore it.
 pub fn name_matches(pattern: &str, name: &str) -> bool {
+    // Most patterns of a table differ in their first letter.
+    if let ([wanted @ b'a'..=b'z', ..], [first, ..]) = (pattern.as_bytes(), name.as_bytes())
+        && *wanted != first.to_ascii_lowercase()
+    {
+        return false;
+    }
     if pattern == name {
         return true;
     }

@@ -18,7 +18,7 @@ pub use site::Site;
 use self::locator::Found;
 use crate::programs::{self, PathUse};
 use crate::syntax::Parsed;
-use crate::walk::{self, Assignments};
+use crate::walk::{self, Assigned, Assignments};
 use crate::{Command, Machine, RedirectKind, Script, Unknown, Word};
 
 /// What a command line does. It is plain data, so one analysis can serve several guards.
@@ -194,6 +194,22 @@ impl Effects {
     /// Finds the paths that other words stand for, for rules about programs that this crate does not know.
     pub fn locator(&self) -> Locator<'_> {
         Locator::new(self)
+    }
+
+    /// Whether `word` has one variable, and each value of that comes from the output of the command at `index`.
+    pub fn is_only_fed_by(&self, word: &Word, index: usize) -> bool {
+        let commands = &self.script.commands;
+        let is_its_output = |value: &Assigned| match value {
+            Assigned::Value(value) => value.commands().contains(&index),
+            Assigned::InputOf(reader) => {
+                let sources = commands.get(*reader).map(|reader| self.script.sources(reader)).unwrap_or_default();
+                commands.get(index).is_some_and(|command| sources.iter().any(|source| std::ptr::eq(*source, command)))
+            }
+            Assigned::Empty => true,
+            Assigned::Unknown => false,
+        };
+        let [name] = word.variables() else { return false };
+        self.assignments.get(name).is_some_and(|values| values.iter().all(is_its_output))
     }
 
     fn is_local(&self, index: usize) -> bool {

@@ -86,6 +86,9 @@ impl Site {
     #[must_use]
     pub fn with_links(mut self, links: BTreeMap<String, String>) -> Self {
         self.links = links;
+        if self.links.is_empty() {
+            return self;
+        }
         self.home = self.home.as_ref().map(|home| self.real(home));
         self.projects = self.projects.iter().map(|root| self.real(root)).collect();
         self.drop_false_projects();

@@ -14,8 +14,6 @@ const CURL: &str = "o|output= O|remote-name|remote-name-all output-dir= D|dump-h
 const WGET: &str = "O|output-document= o|output-file= a|append-output= P|directory-prefix= spider \
     e= i= t= T= w= U= l= A= R= D= n=";
 
-const TAR: &str = "c|create r|append u|update x|extract|get f|file= C|directory= O|to-stdout T= X= I=";
-
 pub(super) const GREP: &str = "l|files-with-matches v|invert-match e|regexp= f|file= r|R|recursive m|max-count= \
     A= B= C= g|glob= t|type= include= exclude= exclude-dir=";
 
@@ -90,7 +88,7 @@ pub(super) fn after_first<'a>(options: &'a Options, replacing: &[&str]) -> &'a [
 }
 
 /// The values of the options with these space-separated names, without the `-` that means standard output.
-fn output_files(options: &Options, names: &str) -> Vec<PathUse> {
+pub(super) fn output_files(options: &Options, names: &str) -> Vec<PathUse> {
     each(Write, options.values(names).filter(|file| file.literal() != Some("-")))
 }
 
@@ -152,38 +150,6 @@ pub(super) fn wget(command: &Command) -> Vec<PathUse> {
     let mut uses = output_files(&options, "O o a");
     if !options.has_one_of(&["O", "spider"]) {
         uses.push(output_folder(&options, "P"));
-    }
-    uses
-}
-
-pub(super) fn tar(command: &Command) -> Vec<PathUse> {
-    let mut args = command.args.clone();
-    // The first word is a bundle of options even without a dash. Its `f` goes last, where it takes the next word.
-    if let Some(first) = args.first_mut()
-        && let Some(letters) = first.literal().filter(|text| !text.starts_with('-'))
-    {
-        let file_option = if letters.contains('f') { "f" } else { "" };
-        *first = Word::new(&format!("-{}{file_option}", letters.replace('f', "")));
-    }
-    let options = Options::parse(&args, TAR);
-    if options.has_one_of(&["c", "r", "u"]) {
-        let mut uses = recursive(true, every_operand(Read, &options.operands, command));
-        uses.extend(output_files(&options, "f"));
-        return uses;
-    }
-    let mut uses = each(Read, options.value("f"));
-    if options.has("x") && !options.has("O") {
-        uses.push(output_folder(&options, "C"));
-    }
-    uses
-}
-
-pub(super) fn unzip(command: &Command) -> Vec<PathUse> {
-    let options = Options::parse(&command.args, "d= P=");
-    let mut uses = each(Read, options.operands.first());
-    let only_prints = options.has_one_of(&["l", "p", "t", "v", "z", "Z", "c"]);
-    if !only_prints {
-        uses.push(output_folder(&options, "d"));
     }
     uses
 }

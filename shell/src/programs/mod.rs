@@ -2,6 +2,7 @@
 //!
 //! `table` is the one place that finds a program by its name. The other modules hold the rules that it points to.
 
+mod archives;
 mod carriers;
 mod copies;
 mod deletes;
@@ -22,6 +23,7 @@ mod windows;
 mod windows_words;
 mod wrappers;
 
+pub use archives::Unpacking;
 pub(crate) use files::{PathUse, Paths};
 pub use git::{GitCommand, GitSettings};
 pub use inline::InlineCall;

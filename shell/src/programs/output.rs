@@ -13,6 +13,8 @@ pub(crate) fn printed_path(command: &Command, site: &Site, has_changed_directory
     let args: Vec<&str> = command.args.iter().map(Word::text).collect();
     match (command.name()?, args.as_slice()) {
         ("pwd", [] | ["-P" | "-L"]) | ("realpath", ["."]) => command.directory.clone(),
+        // Any other path may be a link.
+        ("realpath", [NEW_TEMP_PATH]) | ("readlink", ["-f", NEW_TEMP_PATH]) => Some(NEW_TEMP_PATH.to_owned()),
         ("git", ["rev-parse", "--show-toplevel"]) => {
             // In any other folder, git may be speaking of another repository.
             let is_in_project = site.in_project(site.cwd()?).is_some() && !has_changed_directory;

@@ -6,7 +6,7 @@ use super::inline::{self, Interpreter};
 use super::listings::{self, Prints};
 use super::runners::{self, Runner};
 use super::wrappers::{self, Wrapper};
-use super::{Launch, copies, deletes, disks, find, interpreters, shells};
+use super::{Launch, archives, copies, deletes, disks, find, interpreters, shells};
 use crate::Access::{Adjust, Read, Write};
 use crate::{Command, Word};
 
@@ -161,8 +161,8 @@ fn row(name: &str) -> Option<Program> {
         "sort" => uses(files::sort).prints(Prints::AllInput),
         "curl" => uses(files::curl),
         "wget" => uses(files::wget),
-        "tar" => uses(files::tar),
-        "unzip" => uses(files::unzip),
+        "tar" => uses(archives::tar),
+        "unzip" => uses(archives::unzip),
 
         // Disks
         "mke2fs" | "mkfs.ext2" | "mkfs.ext3" | "mkfs.ext4" => {

@@ -4,13 +4,14 @@
 //! and any other keeps its words. Redirections stay. What comes out is always valid bash, and is only ever analysed.
 
 use super::launch::{joined, quoted};
-use super::windows_words::{Dialect, Text, statements};
+use super::windows_words::{Dialect, Statement, Text, statements};
 use super::{Action, Launch, Process};
 use crate::Command;
 
 const REMOVE_ITEM: &[&str] = &["remove-item", "ri", "rm", "rmdir", "rd", "del", "erase"];
 const GET_CHILD_ITEM: &[&str] = &["get-childitem", "gci", "ls", "dir"];
 const SET_LOCATION: &[&str] = &["set-location", "push-location", "sl", "cd", "chdir", "pushd"];
+const FILTERS: &[&str] = &["select-string", "sls", "select-object", "select", "findstr", "sort-object"];
 
 /// The parameters of those commands whose value is not a path.
 #[rustfmt::skip]
@@ -37,13 +38,34 @@ pub fn powershell_as_bash(code: &str) -> String {
     // What the pipeline so far lists, as words of bash.
     let mut listed: Option<Vec<String>> = None;
     let (statements, is_whole) = statements(code, Dialect::PowerShell);
-    for statement in statements {
+    for (at, statement) in statements.iter().enumerate() {
         if statement.starts_pipeline {
             listed = None;
         }
-        lines.push(powershell_command(&statement.words, &mut listed) + &statement.redirections);
+        let printing = if statements.get(at + 1).is_none_or(shows_input) { printing(statement) } else { None };
+        let command = printing.unwrap_or_else(|| powershell_command(&statement.words, &mut listed));
+        lines.push(command + &statement.redirections);
     }
     script_of(lines, is_whole)
+}
+
+/// Whether what the statement before this one prints is shown.
+fn shows_input(next: &Statement) -> bool {
+    next.starts_pipeline
+        || next.words.first().is_some_and(|name| FILTERS.contains(&&*name.plain().to_ascii_lowercase()))
+}
+
+/// The `cat` or `echo` for a statement that prints files or variables of the environment.
+fn printing(statement: &Statement) -> Option<String> {
+    let (program, args) = statement.words.split_first()?;
+    let printed = match program.plain().to_ascii_lowercase().as_str() {
+        "get-content" | "gc" | "type" => return Some(format!("cat -- {}", Items::of(args).paths.join(" "))),
+        "echo" | "write-output" | "write-host" => args,
+        _ if args.is_empty() && statement.starts_pipeline && unchanged(&statement.words).is_empty() => &statement.words,
+        _ => return None,
+    };
+    let variables: Vec<String> = printed.iter().flat_map(Text::environment_variables).collect();
+    (!variables.is_empty()).then(|| format!("echo {}", variables.join(" ")))
 }
 
 fn script_of(mut lines: Vec<String>, is_whole: bool) -> String {

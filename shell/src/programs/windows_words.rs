@@ -71,6 +71,18 @@ impl Text {
         }
     }
 
+    /// Its `$env:NAME`s, as words of bash. A property of one, such as `.Length`, is not its value.
+    pub(super) fn environment_variables(&self) -> Vec<String> {
+        if !self.is_quoted && self.parts.len() > 1 {
+            return Vec::new();
+        }
+        let names = self.parts.iter().filter_map(|part| match part {
+            Part::Variable(name) => name.strip_prefix("env:"),
+            Part::Literal(_) => None,
+        });
+        names.map(|name| format!("\"${}\"", name.to_ascii_uppercase().replace(':', "_"))).collect()
+    }
+
     /// The word of bash that names the same path. A drive is where WSL mounts it.
     pub(super) fn as_path(&self) -> String {
         let mut word = String::new();

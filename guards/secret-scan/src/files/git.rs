@@ -1,5 +1,6 @@
 //! Stops `git add` and `git commit` from taking a secret file that holds a secret.
 
+use guard_common::fits;
 use hookcell_sdk::shell::{Command, Effects, GitCommand, Location, Machine, Options, Target, Word};
 
 use super::disk::Found;
@@ -183,8 +184,7 @@ impl Repository<'_> {
     }
 
     fn covers(&self, pathspecs: &[&str], file: &Location) -> bool {
-        let holds =
-            |pathspec: &str| self.folder.join(pathspec).may_hold(file) || kinds::fits(pathspec, &file.absolute());
+        let holds = |pathspec: &str| self.folder.join(pathspec).may_hold(file) || fits(pathspec, &file.absolute());
         let is_in_tree = || file.below(self.folder).is_some() || self.judge.site.in_project(file).is_some();
         pathspecs.iter().any(|path| if *path == ":/" { is_in_tree() } else { holds(path) })
             && !pathspecs.iter().filter_map(|path| excluded_by(path)).any(holds)

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use guard_common::agents;
 use guard_common::secret_files::{self, SECRETS};
+use guard_common::{agents, fits};
 use hookcell_sdk::shell::{Location, Site, name_matches};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,15 +80,6 @@ pub fn is_glob(name: &str) -> bool {
 pub fn may_match(glob: &str) -> bool {
     let mut names = SECRETS.iter().filter_map(|entry| entry.rsplit('/').next());
     glob.ends_with('*') || is_listed("", glob) || names.any(|name| fits(glob, name))
-}
-
-/// Whether a glob matches as it does for `grep`, `find` and git, to which a leading dot is not special.
-pub fn fits(glob: &str, name: &str) -> bool {
-    if name.starts_with('.') {
-        name_matches(&format!("/{glob}"), &format!("/{name}"))
-    } else {
-        name_matches(glob, name)
-    }
 }
 
 /// Whether a pattern as in `.gitignore` covers the path with these names.

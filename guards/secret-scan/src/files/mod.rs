@@ -19,8 +19,8 @@ mod variables;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use guard_common::{Facts, FileKind, Look, Rule, Tool};
-use hookcell_sdk::shell::{Command, Effects, FileEffect, Line, Location, Site};
+use guard_common::{Facts, FileKind, IfCdFails, Look, Rule, Tool, if_cd_fails};
+use hookcell_sdk::shell::{Command, Effects, FileEffect, Location, Site};
 use hookcell_sdk::{Action, ActionKind};
 
 use self::earlier::Earlier;
@@ -33,9 +33,6 @@ use crate::{
 
 /// How much of a path a reason quotes.
 const LONGEST_QUOTE: usize = 120;
-
-/// How many folders of one line are tried as missing.
-const MOST_FAILURES: usize = 4;
 
 /// What a call does with a file.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,7 +66,7 @@ pub fn concerns(facts: Facts<'_>, config: &Config, effects: &Effects, look: &dyn
         }
         (_, Some(Action { kind: ActionKind::Shell, command: Some(line), .. })) => {
             let mut concerns = shell::concerns(line, effects, &mut judge);
-            concerns.extend(if_cd_fails(line, facts.tool.map_or("", |tool| tool.name), effects, &mut judge));
+            concerns.extend(after_failed_cd(line, facts, effects, &mut judge));
             concerns
         }
         (_, Some(action)) => of_file_tool(action, facts.tool, &judge),
@@ -78,7 +75,7 @@ pub fn concerns(facts: Facts<'_>, config: &Config, effects: &Effects, look: &dyn
 }
 
 /// After a `cd` into a folder that is not there, the rest of the line may run where it was.
-fn if_cd_fails(text: &str, tool_name: &str, effects: &Effects, judge: &mut Judge<'_>) -> Vec<Concern> {
+fn after_failed_cd(line: &str, facts: Facts<'_>, effects: &Effects, judge: &mut Judge<'_>) -> Vec<Concern> {
     let takes_folders = |command: &Command| {
         git::running(command, git::STAGING).is_some()
             || Search::of_command(command).is_some_and(|search| search.may_meet_secret_files())
@@ -88,16 +85,20 @@ fn if_cd_fails(text: &str, tool_name: &str, effects: &Effects, judge: &mut Judge
     if effects.assumed_folders.is_empty() || !judge.look.has_files() || !matters() {
         return Vec::new();
     }
-    let (mut concerns, mut latest) = (Vec::new(), None);
-    for _ in 0..MOST_FAILURES {
-        let Effects { site, assumed_folders, .. } = latest.as_ref().unwrap_or(effects);
-        let Some(missing) = assumed_folders.iter().find(|folder| !judge.look.can_enter(folder)) else { break };
-        let effects = Line::of_tool(tool_name, text).effects(&site.clone().without(missing.clone()));
+    let found = if_cd_fails(facts, effects, judge.look, |effects| {
         judge.earlier = Earlier::default();
-        concerns.extend(shell::concerns(text, &effects, judge));
-        latest = Some(effects);
+        Some(shell::concerns(line, effects, judge)).filter(|concerns| !concerns.is_empty())
+    });
+    match found {
+        IfCdFails::Harmless => Vec::new(),
+        IfCdFails::Finds(concerns, _) => {
+            concerns.into_iter().map(|concern| Concern { is_certain: false, ..concern }).collect()
+        }
+        IfCdFails::TooManyWays => {
+            let explanation = "Cannot tell which files this reaches if a `cd` fails. Put `&&` after each `cd`.";
+            vec![Concern::unsure(FILE_READ, explanation.into())]
+        }
     }
-    concerns.into_iter().map(|concern| Concern { is_certain: false, ..concern }).collect()
 }
 
 /// Whether the call writes only to secret files.

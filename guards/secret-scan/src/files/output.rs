@@ -128,7 +128,7 @@ pub fn prints_its_input(command: &Command) -> bool {
         }
         "jq" | "yq" => !texts().any(|text| text.ends_with("keys") || text.ends_with("keys[]") || text == "-i"),
         "tar" => texts().any(|text| text == "-") || !names_an_archive(command),
-        "diff" => !texts().any(|text| matches!(text, "-q" | "--brief")),
+        "diff" => !Options::parse(&command.args, "q|brief x= I= X=").has("q"),
         "git" => !texts().any(|text| text.starts_with("credential")),
         // Alone, it echoes.
         "xargs" => command.args.is_empty(),

@@ -2,6 +2,7 @@
 //!
 //! The result of a call that fails cannot be redacted, so a search that meets a secret must be stopped beforehand.
 
+use guard_common::fits;
 use hookcell_sdk::shell::{Command, Location, Options, Stdin, Word};
 use hookcell_sdk::{Value, serde_json};
 
@@ -55,6 +56,7 @@ impl Search {
         let git = git::running(command, &["grep"]);
         let (args, grammar) = match (name, &git) {
             ("grep" | "egrep" | "fgrep", _) => (&command.args, GREP),
+            ("diff", _) => return Self::of_diff(command),
             ("rg", _) => (&command.args, RIPGREP),
             (_, Some(git)) => (&git.args, GREP),
             _ => return None,
@@ -100,6 +102,13 @@ impl Search {
             search.roots.push(Word::new("."));
         }
         Some(search)
+    }
+
+    /// `diff -r` may print any line of any file in its folders.
+    fn of_diff(command: &Command) -> Option<Self> {
+        let options = Options::parse(&command.args, "r|recursive x|exclude= U= C= I= X=");
+        let excluded = options.values("x").map(|glob| glob.text().to_owned()).collect();
+        options.has("r").then(|| Self { reach: Reach::All, excluded, roots: options.operands, ..Self::default() })
     }
 
     fn reach_as_ripgrep(&mut self, options: &Options, args: &[Word]) {
@@ -186,7 +195,7 @@ impl Search {
     pub fn takes(&self, file: &Location, root: &Location) -> bool {
         let Some(names @ [.., name]) = file.below(root) else { return true };
         let is_hidden = self.skips_hidden && names.iter().any(|name| name.starts_with('.'));
-        let is_included = self.included.iter().any(|glob| kinds::fits(glob, name));
+        let is_included = self.included.iter().any(|glob| fits(glob, name));
         let is_excluded = self.excluded.iter().any(|pattern| kinds::is_in_pattern(pattern, names));
         !is_excluded && (is_included || (self.included.is_empty() && !is_hidden))
     }

@@ -3,6 +3,7 @@
 use std::cell::{Cell, LazyCell};
 use std::collections::BTreeSet;
 
+use guard_common::spares_files;
 use hookcell_sdk::shell::{
     Access, Code, Command, Effects, FileEffect, Location, Locator, Machine, Options, RedirectKind, Target, Word,
 };
@@ -29,7 +30,7 @@ pub fn concerns(line: &str, effects: &Effects, judge: &mut Judge<'_>) -> Vec<Con
             let paths = line.paths(index, &words);
             concerns.extend(paths.iter().flat_map(|(path, extent)| judge.of_shown(usage, path, *extent, None)));
         }
-        concerns.extend(variables::printed_by(&effects.script, index, |source| line.fate(index, source)));
+        concerns.extend(variables::printed_by(line.text, &effects.script, index, |source| line.fate(index, source)));
         concerns.extend(git::concerns(index, effects, judge));
         let files = effects.files_of(index);
         let loss_by = LazyCell::new(|| losses_by(command));
@@ -161,7 +162,7 @@ fn losses_by(command: &Command) -> impl Fn(&FileEffect) -> Option<Use> {
     let appended: BTreeSet<_> = appends.map(|append| (append.target.raw(), append.target.text())).collect();
     let keeps_contents = match command.likely_name() {
         Some("tee") => Options::parse(&command.args, "a|append").has("a"),
-        Some("cp" | "mv") => Options::parse(&command.args, "n|no-clobber").has("n"),
+        Some("cp" | "mv") => spares_files(command),
         _ => false,
     };
     move |file| {

@@ -1,5 +1,6 @@
 //! Judges a call that shows or sends the files at a path, by what they hold.
 
+use guard_common::fits;
 use hookcell_sdk::shell::Location;
 
 use super::disk::Found;
@@ -59,7 +60,7 @@ impl Judge<'_> {
                 found.files.push(root.clone());
             }
             is_partial |= found.is_partial;
-            found.files.retain(|file| !is_listed || file.names().last().is_some_and(|found| kinds::fits(name, found)));
+            found.files.retain(|file| !is_listed || file.names().last().is_some_and(|found| fits(name, found)));
             concerns
                 .extend(found.files.iter().filter_map(|file| self.of_file(usage, file, root, search)).take(MOST_FILES));
         }

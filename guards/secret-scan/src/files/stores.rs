@@ -1,8 +1,7 @@
 //! The commands that print a secret from a credential store.
 
+use guard_common::fits;
 use hookcell_sdk::shell::{Command, Word};
-
-use super::kinds::fits;
 
 /// With one of these, the secret goes elsewhere or is left out.
 const DIVERTING: &[&str] = &["--help", "--clip", "--in-place", "--out-file"];

@@ -19,16 +19,25 @@ const HARMLESS_TOPICS: &[&str] = &[
 const ENVIRONMENT_IN_CODE: &[&str] = &["os.environ", "os.getenv", "process.env", "$ENV", "%ENV", "ENV["];
 const PRINTING_IN_CODE: &[&str] = &["print", "console.log", "puts"];
 
+/// How many words or commands of a line are searched for one command.
+const MOST_SEARCHED: usize = 1024;
+
 /// A part of a secret that is no longer than this only tells which one it is.
 const LONGEST_GLIMPSE: usize = 10;
 
 /// What the command at `index` would show. `fate` tells what becomes of a secret that it has.
-pub fn printed_by(script: &Script, index: usize, fate: impl Fn(Source) -> Option<Use>) -> Option<Concern> {
+pub fn printed_by(line: &str, script: &Script, index: usize, fate: impl Fn(Source) -> Option<Use>) -> Option<Concern> {
     const TEST_IT: &str = "Test that a variable is set with `${NAME:+set}`, or list only names, as `cut -d= -f1` does.";
     const PIPE_IT: &str = "Pipe it into the program that needs it, or assign it, as in `TOKEN=$(…)`.";
     let command = &script.commands[index];
     let name = command.likely_name()?;
     let whole = |next| (!is_narrowed(script, next)).then(|| "the whole environment".to_owned());
+    let named = |variables| first_telling(line, variables);
+    if let Some(what) = traced(line, script, index) {
+        let explanation =
+            format!("After `set -x` this would print {what}, which may hold a secret. Leave out the `-x`.");
+        return Some(Concern::certain(PRINTED, explanation));
+    }
     let (what, source, advice) = if stores::prints_secret(command, name) {
         (format!("what `{name}` keeps"), Source::Itself, PIPE_IT)
     } else if let Some(variables) = listed_by(command, name) {
@@ -41,14 +50,31 @@ pub fn printed_by(script: &Script, index: usize, fate: impl Fn(Source) -> Option
     } else {
         let echoed = if matches!(name, "echo" | "printf") { command.args.as_slice() } else { &[] };
         let typed = if let Stdin::Text(text) = &command.stdin { Some(text) } else { None };
-        (named(echoed.iter().chain(typed).flat_map(shown_variables))?, Source::Input, TEST_IT)
+        (named(echoed.iter().chain(typed).flat_map(shown_variables).collect())?, Source::Input, TEST_IT)
     };
     fate(source)?;
     Some(Concern::certain(PRINTED, format!("This would print {what}, which may hold a secret. {advice}")))
 }
 
-fn named<'a>(variables: impl IntoIterator<Item = &'a str>) -> Option<String> {
+/// A name that the line works out, as in `${!name}` or `printenv $name`, may be any word of the line.
+fn first_telling<'a>(line: &'a str, mut variables: Vec<&'a str>) -> Option<String> {
+    if variables.iter().any(|name| name.starts_with(['!', '$'])) {
+        variables.extend(line.split(|letter| !is_in_name(letter)).take(MOST_SEARCHED));
+    }
     Some(format!("${}", variables.into_iter().find(|name| is_telling(name))?))
+}
+
+/// The variable that the shell prints with the command, if it traces what it runs.
+fn traced(line: &str, script: &Script, index: usize) -> Option<String> {
+    if index == 0 || !script.commands[index].args.iter().any(|arg| arg.literal().is_none()) {
+        return None;
+    }
+    let sets =
+        script.commands[..index].iter().rev().take(MOST_SEARCHED).filter(|command| command.name() == Some("set"));
+    let mut options = sets.flat_map(|set| &set.args).map(Word::text);
+    let latest = options.find(|option| option.starts_with(['-', '+']) && option.contains('x'))?;
+    let variables = script.commands[index].args.iter().flat_map(shown_variables);
+    if latest.starts_with('-') { first_telling(line, variables.collect()) } else { None }
 }
 
 /// The variables that a command is made to print. None stands for all.
@@ -110,6 +136,11 @@ fn shown_variables(word: &Word) -> impl Iterator<Item = &str> {
     text.split('$').skip(1).filter_map(|after_sign| {
         let braced = after_sign.strip_prefix('{');
         let inside = braced.unwrap_or(after_sign);
+        if let Some(pointer) = braced.and_then(|inside| inside.strip_prefix('!')) {
+            let form = &pointer[name_len(pointer)..];
+            // `${!list[@]}` and `${!start*}` give names.
+            return (!hides_value(form) && !form.starts_with(['[', '*', '@'])).then_some("!");
+        }
         let (name, form) = inside.split_at(name_len(inside));
         let is_expanded = word.variables().iter().take(64).any(|variable| variable == name);
         (is_expanded && !(braced.is_some() && hides_value(form))).then_some(name)
@@ -127,7 +158,11 @@ fn hides_value(form: &str) -> bool {
 }
 
 fn name_len(text: &str) -> usize {
-    text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').unwrap_or(text.len())
+    text.find(|letter| !is_in_name(letter)).unwrap_or(text.len())
+}
+
+fn is_in_name(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
 }
 
 fn is_telling(name: &str) -> bool {

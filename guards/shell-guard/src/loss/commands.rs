@@ -36,6 +36,9 @@ fn lost_with(call: Call<'_>, files: &[&FileEffect]) -> Option<Vec<String>> {
     let (mut paths, mut named) = (Vec::new(), Vec::new());
     for file in files {
         let Some(location) = file.target.location() else { continue };
+        if passes_new_link(call, file, location) {
+            return None;
+        }
         let mut found = moves.origins_of(location);
         if call.guard.is_watched(location) && location.names().last().is_none_or(|name| name != ".git") {
             found.extend(paths::reached(call, file, location)?);
@@ -58,6 +61,19 @@ fn lost_with(call: Call<'_>, files: &[&FileEffect]) -> Option<Vec<String>> {
     }
     paths.extend(authorship::without_the_agents_own(call.guard, named));
     unsaved_in(disk, &paths)
+}
+
+/// Whether the path goes on through a link that the line itself makes, and that the disk cannot show yet.
+fn passes_new_link(call: Call<'_>, file: &FileEffect, location: &Location) -> bool {
+    let ends_in_slash = file.word.as_ref().is_some_and(|word| word.text().ends_with('/'));
+    let is_passed = |link: &Location| {
+        location.below(link).is_some_and(|inside| ends_in_slash || !inside.is_empty())
+            && !call.disk().look().can_enter(link)
+    };
+    let makes_link = |earlier: &FileEffect| {
+        call.at(earlier.command).name == "ln" && earlier.target.location().is_some_and(is_passed)
+    };
+    call.may_read(size_of_val(call.earlier_files())) && call.earlier_files().iter().any(makes_link)
 }
 
 fn is_made_by_tools(location: &Location) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! Every look may fail, and all of them together are bounded. `None` then means "cannot tell", and ends in a question.
 
+mod archives;
 mod authorship;
 mod commands;
 mod moves;

@@ -80,7 +80,9 @@ impl Moves {
             }
             return Some(transfer);
         };
-        let options = Options::parse(&call.command.args, "t|target-directory= T|no-target-directory");
+        // To `rsync` these letters mean something else.
+        let args = if call.name == "rsync" { &[] } else { call.command.args.as_slice() };
+        let options = Options::parse(args, "t|target-directory= T|no-target-directory");
         let must_be_folder = options.has("t")
             || file.word.as_ref().is_some_and(|word| word.text().ends_with('/') || word.text().ends_with("/."))
             || (sources.len() > 1 && !is_repeated(call))
@@ -124,9 +126,13 @@ impl Moves {
                 // The line may make it first.
                 origins.insert(glob.clone(), glob.clone());
             }
-            // `cp -r a/. b` copies what is in `a`.
-            let takes_contents =
-                file.word.as_ref().is_some_and(|word| word.text().ends_with("/.") && call.name == "cp");
+            // `cp -r a/. b` and `rsync -r a/ b` copy what is in `a`.
+            let spelling = file.word.as_ref().map_or("", Word::text);
+            let takes_contents = match call.name {
+                "cp" => spelling == "." || spelling.ends_with("/."),
+                "rsync" => spelling == "." || spelling.ends_with("/.") || spelling.ends_with('/'),
+                _ => false,
+            };
             for (path, origin) in origins {
                 if is_moved {
                     self.0.remove(&path);

@@ -4,15 +4,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use guard_common::{fits, spares_files};
 use hookcell_sdk::shell::{Access, FileEffect, Location, Options, RedirectKind, Stdin, Word};
 
 use super::moves::{self, Moves};
-use super::{authorship, expand, finding, names, rewrites, unsaved_in};
+use super::{archives, authorship, expand, finding, names, rewrites, unsaved_in};
 use crate::finding::Finding;
 use crate::guard::Call;
 use crate::rules;
 
-const COPIERS: [&str; 3] = ["cp", "mv", "install"];
+const COPIERS: [&str; 4] = ["cp", "mv", "install", "rsync"];
 
 pub fn check(call: Call<'_>) -> Option<Finding> {
     if !call.is_on(rules::DELETE_OVERWRITE) {
@@ -39,18 +40,23 @@ fn lost_with(call: Call<'_>) -> Option<Vec<String>> {
             }
         }
     }
-    if COPIERS.contains(&call.name) && !spares_files(call) {
+    if COPIERS.contains(&call.name) && !spares_files(call.command) {
         paths.extend(replaced_by_copy(call)?);
     }
+    paths.extend(archives::replaced_by(call)?);
     let lost = unsaved_in(disk, &paths)?;
     if lost.is_empty() { Some(lost) } else { unsaved_in(disk, &authorship::without_the_agents_own(call.guard, paths)) }
 }
 
-fn spares_files(call: Call<'_>) -> bool {
-    Options::parse(&call.command.args, "").has_one_of(&["n", "no-clobber", "i", "interactive", "b", "backup"])
+/// Whether `rsync` is told to leave out a name on the way to the file.
+fn is_excluded(call: Call<'_>, file: &Location, destination: &Location) -> bool {
+    let options = Options::parse(&call.command.args, "exclude=");
+    let inside = file.below(destination).unwrap_or_default();
+    let mut globs = options.values("exclude").map(|glob| glob.text().trim_end_matches('/'));
+    globs.any(|glob| inside.iter().any(|name| fits(glob, name)))
 }
 
-/// For a `cp` or an `mv` whose destination is spelled out.
+/// For a copy or a move whose destination is spelled out.
 fn replaced_by_copy(call: Call<'_>) -> Option<Vec<Location>> {
     let (guard, look) = (call.guard, call.disk().look());
     let Some(target) = moves::destination(call).and_then(|file| file.target.location()) else {
@@ -68,6 +74,7 @@ fn replaced_by_copy(call: Call<'_>) -> Option<Vec<Location>> {
     for (source, landing) in transfer.landings.iter().filter(|(_, landing)| guard.is_watched(landing)) {
         moves::add_replaced(call.disk(), source, landing, &mut replaced)?;
     }
+    replaced.retain(|path| !is_excluded(call, path, target));
     let is_own_version = !replaced.is_empty() && copies_own_version(call);
     replaced.retain(|path| (is_data(path) || !is_own_version) && !is_set_aside(call, path));
     replaced.extend(transfer.displaced.into_iter().filter(|path| guard.is_watched(path)));
@@ -100,7 +107,7 @@ impl<'a> Writer<'a> {
             options: Options::parse(&call.command.args, ""),
             copies_anywhere: COPIERS.contains(&call.name)
                 && moves::destination(call).is_none()
-                && !spares_files(call)
+                && !spares_files(call.command)
                 && !copies_own_version(call),
         }
     }
@@ -160,7 +167,7 @@ fn is_set_aside(call: Call<'_>, location: &Location) -> bool {
             && matches!(file.access, Access::Read | Access::Move)
             && file.target.location() == Some(location)
             && call.follows_success_of(file.command)
-            && !spares_files(earlier)
+            && !spares_files(earlier.command)
     };
     call.may_read(size_of_val(call.earlier_files())) && call.earlier_files().iter().any(copies)
 }

@@ -1,5 +1,6 @@
 //! Finds what is on the disk for a glob, or for the names that `find` selects. Where it cannot be exact, it finds more.
 
+use guard_common::fits;
 use hookcell_sdk::shell::{Command, FileEffect, Location, Word, name_matches};
 
 use super::{Disk, names};
@@ -89,13 +90,16 @@ impl<'a> Search<'a> {
         if !is_deleter && file.word.as_ref().is_some_and(|word| word.pattern().is_some()) {
             return None;
         }
-        let command = std::iter::once(call.command)
-            .chain(call.ancestors())
-            .find(searches)
-            .or_else(|| call.script().sources(call.command).into_iter().find(searches))
-            // Its output may have come through a variable.
-            .or_else(|| call.earlier().iter().rfind(searches))?;
-        Some(Self { args: command.args.iter().map(Word::text).collect(), is_deleter })
+        let mut around = std::iter::once(call.command).chain(call.ancestors());
+        let source = around.find(searches).or_else(|| call.script().sources(call.command).into_iter().find(searches));
+        let args_of = |command: &'a Command| command.args.iter().map(Word::text).collect();
+        if let Some(source) = source {
+            return Some(Self { args: args_of(source), is_deleter });
+        }
+        // Its output may have come through a variable. Its tests narrow nothing unless that is certain.
+        let index = call.earlier().iter().rposition(|command| searches(&command))?;
+        let is_source = file.word.as_ref().is_some_and(|word| call.effects().is_only_fed_by(word, index));
+        Some(Self { args: if is_source { args_of(&call.earlier()[index]) } else { Vec::new() }, is_deleter })
     }
 
     /// Whether all that it selects passes this test.
@@ -113,16 +117,10 @@ impl<'a> Search<'a> {
         if takes_nothing || names::is_by_product(wanted) || names::is_tool_folder(wanted) {
             return Some(Vec::new());
         }
-        // Unlike a shell's `*`, find's matches a leading dot.
-        let is_wanted = |name: &&String| {
-            let spares_git = *name == ".git" && self.args.iter().any(|arg| arg.contains(".git"));
-            let as_visible = name.replacen('.', "_", 1);
-            let is_match = matches(wanted, name)
-                || (name.starts_with('.') && [&name[1..], &as_visible].iter().any(|name| matches(wanted, name)));
-            is_match && !spares_git
-        };
-        let is_deep = !self.args.windows(2).any(|pair| pair == ["-maxdepth", "1"]);
         let takes_all = matches!(wanted.as_str(), "*" | SOME_NAMES);
+        let spares_git = self.args.iter().any(|arg| arg.contains(".git"));
+        let is_wanted = |name: &&String| (takes_all || fits(wanted, name)) && !(spares_git && *name == ".git");
+        let is_deep = !self.args.windows(2).any(|pair| pair == ["-maxdepth", "1"]);
         let takes_folders = (takes_all && is_deep) || !self.requires(&["-type", "f"]);
         let mut found = Vec::new();
         for start in expand(disk, &glob.join(".."))? {

@@ -49,10 +49,11 @@ pub fn unsaved_in(disk: &Disk<'_>, paths: &[Location]) -> Option<Vec<String>> {
 }
 
 fn search_repository(disk: &Disk<'_>, root: &Location, paths: &[Location], lost: &mut Vec<String>) -> Option<()> {
-    // These need no look at git, which keeps `rm -rf node_modules` quick.
+    // These need no look at git, which keeps `rm -rf node_modules` quick. A repository in one is somebody's work.
     let is_tools =
         |path: &&Location| path.below(root).is_some_and(|names| names.iter().any(|name| names::is_tool_folder(name)));
-    let paths: Vec<&Location> = paths.iter().filter(|path| !is_tools(path)).collect();
+    let is_repository = |path: &&Location| disk.look().can_enter(&path.join(".git"));
+    let paths: Vec<&Location> = paths.iter().filter(|path| !is_tools(path) || is_repository(path)).collect();
     if paths.is_empty() {
         return Some(());
     }

@@ -122,3 +122,28 @@ fn many_deletes_hide_no_later_one() {
     });
     check(&[(&(line + "rm -r src"), "ask")], |line| scratch.judge(line));
 }
+
+#[test]
+fn the_tests_of_a_search_narrow_only_what_it_feeds() {
+    let scratch = Scratch::new(WORK);
+    let rows = [
+        ("find . -type d -empty -delete; for f in src/*; do rm \"$f\"; done", "ask"),
+        ("find . -type l; ls src/*.js | xargs rm", "ask"),
+        ("for f in $(find . -empty -type f); do rm \"$f\"; done", "pass"),
+        ("find . -empty -type f | while read -r f; do rm \"$f\"; done", "pass"),
+    ];
+    check(&rows, |line| scratch.judge(line));
+}
+
+#[test]
+fn a_repository_in_a_folder_of_a_tool_is_work() {
+    let scratch = Scratch::new(&format!(
+        "{WORK}\ncd node_modules; git init -q own; cd own; echo a > a; git add a; git commit -qm a"
+    ));
+    let rows = [
+        ("rm -rf node_modules/own", "ask|unpushed"),
+        ("rm -rf node_modules/a", "pass"),
+        ("d=$(mktemp -d); d=$(realpath \"$d\"); rm -rf \"$d\"", "pass"),
+    ];
+    check(&rows, |line| scratch.judge(line));
+}

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod config;
+mod copies;
 mod failures;
 mod generated;
 mod losses;

@@ -121,6 +121,10 @@ impl Look for DeferredLook {
         self.note()
     }
 
+    fn names_in_archive(&self, _: &Location, _: bool) -> Option<String> {
+        self.note()
+    }
+
     fn size_of(&self, file: &Location) -> Option<u64> {
         guard_common::size_of_file(file)
     }
