@@ -13,6 +13,8 @@ mod install;
 mod layers;
 mod log;
 mod manual;
+#[cfg(feature = "other-unix")]
+mod other_unix;
 mod packages;
 mod sandbox;
 mod stored;

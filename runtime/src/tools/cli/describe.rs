@@ -20,7 +20,7 @@ pub fn member(hook: &Hook) -> String {
 
 fn package(pinned: &Pinned) -> String {
     let mut lines = pin(&pinned.pin);
-    lines.push("its hooks are sandboxed, and share these grants:".into());
+    lines.push("its hooks run only in a sandbox, and share these grants:".into());
     lines.extend(capabilities(&pinned.sandbox.capabilities));
     lines.extend(pinned.without.entries().iter().map(|entry| without(None, entry)));
     for (hook, own) in &pinned.own_without {

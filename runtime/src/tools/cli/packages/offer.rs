@@ -11,6 +11,7 @@ use super::super::confine::{self, Accept};
 use super::super::terminal::{self, count};
 use super::super::{Result, block_on, destination};
 use super::show;
+use crate::backend::confine::obstacle;
 use crate::base::text;
 use crate::model::{Diagnostic, Handler, Hook, Pin, Pinned, PluginFolders, Source, Without};
 use crate::pipeline::doubt;
@@ -46,7 +47,7 @@ pub struct Offer<'a> {
 
 impl Offer<'_> {
     /// Shows it, asks, and pins it.
-    pub fn settle(self) -> Result<()> {
+    pub fn settle(mut self) -> Result<()> {
         let (mut out, places) = (terminal::stdout(), &self.stores.places);
         let (written, about) = (self.contents()?, Overview::of(&self.staged.root));
         let request = Terms::requested_by(&written.hooks).map_err(|problem| self.inside(&problem))?;
@@ -55,6 +56,7 @@ impl Offer<'_> {
         let held = self.old.as_deref().map(Terms::of_entry);
         if held.is_none() {
             show::hooks(&mut out, &written.hooks)?;
+            self.offer_way_out(&written.hooks)?;
         }
         let terms = match (&request, &held) {
             (None, held) if self.is_unconfined => held.clone().unwrap_or_else(|| Terms::of_grants(&default_grants())),
@@ -79,6 +81,17 @@ impl Offer<'_> {
         self.save(&terms)
     }
 
+    /// On a machine that cannot confine, the question to a person becomes whether its scripts may run unconfined.
+    fn offer_way_out(&mut self, hooks: &[Hook]) -> io::Result<()> {
+        let has_scripts = hooks.iter().any(|hook| matches!(hook.handler, Handler::Command(_)));
+        if self.is_unconfined || !has_scripts || obstacle().is_none() {
+            return Ok(());
+        }
+        let may_be_let_out = self.source == Source::User && self.policies.key_against_unconfined().is_none();
+        self.is_unconfined = may_be_let_out && self.accept == Accept::Asking && io::stdin().is_terminal();
+        writeln!(terminal::stdout(), "This machine cannot confine scripts, so they run only if a person lets them out.")
+    }
+
     /// A mistake in its hooks may be a lost guard.
     fn contents(&self) -> Result<Contents> {
         let contents = Contents::read(&self.staged.root, self.source, self.stores);
@@ -96,7 +109,8 @@ impl Offer<'_> {
 
     fn accepted_of(&self, request: &Terms) -> Result<Terms> {
         let places = &self.stores.places;
-        let title = if self.is_unconfined { "It asks for this:" } else { "Its hooks are sandboxed, and ask for this:" };
+        let is_sandboxed = !self.is_unconfined && obstacle().is_none();
+        let title = if is_sandboxed { "Its hooks are sandboxed, and ask for this:" } else { "It asks for this:" };
         show::terms(&mut terminal::stdout(), title, request, places)?;
         let accepted = request.only(|term| self.accept != Accept::Harmless || show::is_harmless(term, places));
         let declined = request.not_in(&accepted).iter().count();
