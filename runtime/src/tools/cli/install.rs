@@ -242,7 +242,7 @@ impl Uninstall {
         if staying > 0 {
             writeln!(
                 out,
-                "{own_file:?} still has {}. Copy any that {title} should run itself.",
+                "{own_file:?} still has {}. Copy any that {title} lacks and should run itself.",
                 count(staying, "hook")
             )?;
         }

@@ -240,7 +240,10 @@ pub fn undo(stores: &Stores, consent: Consent) -> Result<bool> {
     let Some((plan, lock)) = consent.obtain(&[&stores.user_file()], stores, make_plan)? else { return Ok(has_guards) };
     plan.change.apply(&lock, |_| Ok(()))?;
     if has_guards {
-        writeln!(terminal::stdout(), "Removed the guards that `hookcell setup` added.")?;
+        writeln!(
+            terminal::stdout(),
+            "Removed the guards that `hookcell setup` added, but for any that you have edited."
+        )?;
     }
     Ok(has_guards)
 }
