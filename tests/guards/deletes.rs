@@ -183,7 +183,7 @@ fn with_unsaved_notes() -> World {
     world.user_settings(&json!({"hooks": {"PreToolUse": [
         {"matcher": "kind:shell", "hooks": [{"type": "builtin", "name": "shell-guard", "onFailure": "block"}]},
     ]}}));
-    world.write("notes.md", &"a line of notes\n".repeat(300));
+    world.write("notes.md", "a line of notes\n".repeat(300));
     world
 }
 

@@ -17,6 +17,8 @@ use crate::limits;
 
 const TEMP: &str = "tmp";
 const CACHE: &str = "cache";
+/// A hook that is running may count on what is this new.
+const IN_USE: Duration = Duration::from_secs(10 * 60);
 /// From one pruning to the next.
 const HOUR: Duration = Duration::from_secs(60 * 60);
 const DAY: Duration = HOUR.saturating_mul(24);
@@ -62,14 +64,14 @@ fn start_pruning(all: Dir, owner: String) {
 
 fn prune(all: &Dir, owner: &str) -> io::Result<()> {
     let own = all.open_dir_nofollow(owner)?;
-    remove_from(&own.open_dir_nofollow(TEMP)?, |folder, entry| is_all_old(folder, entry, LEVELS))?;
+    remove_from(&own.open_dir_nofollow(TEMP)?, |folder, entry| is_all_older(folder, entry, WEEK, LEVELS))?;
     remove_from(&own, |_, version| version.file_name() != TEMP && is_older(changed(version), WEEK))?;
     remove_from(all, |_, other| is_older(changed(other), MONTH))?;
     let caches = own.entries()?.flatten().filter(|version| version.file_name() != TEMP);
     let caches = caches.filter_map(|version| version.open_dir().ok()?.open_dir_nofollow(CACHE).ok());
     for folder in caches.chain([own.open_dir_nofollow(TEMP)?]) {
         if bytes_in(&folder, LEVELS) > limits::LASTING_BYTES {
-            remove_from(&folder, |_, _| true)?;
+            remove_from(&folder, |folder, entry| is_all_older(folder, entry, IN_USE, LEVELS))?;
         }
     }
     Ok(())
@@ -96,15 +98,15 @@ fn remove_from(folder: &Dir, goes: impl Fn(&Dir, &DirEntry) -> bool) -> io::Resu
 }
 
 /// A folder stays or goes whole, as half of an installed package is worse than none.
-fn is_all_old(folder: &Dir, entry: &DirEntry, levels: usize) -> bool {
-    if !is_older(changed(entry), WEEK) {
+fn is_all_older(folder: &Dir, entry: &DirEntry, age: Duration, levels: usize) -> bool {
+    if !is_older(changed(entry), age) {
         return false;
     }
     if levels == 0 || !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
         return true;
     }
     let Ok(inner) = folder.open_dir_nofollow(entry.file_name()) else { return false };
-    inner.entries().is_ok_and(|entries| entries.flatten().all(|entry| is_all_old(&inner, &entry, levels - 1)))
+    inner.entries().is_ok_and(|entries| entries.flatten().all(|entry| is_all_older(&inner, &entry, age, levels - 1)))
 }
 
 fn changed(entry: &DirEntry) -> io::Result<SystemTime> {

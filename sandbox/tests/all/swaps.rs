@@ -111,6 +111,7 @@ fn a_file_moves_by_its_handle_where_a_folder_or_a_link_must_not_arrive() {
 
 /// The limit is the process's, so the test runs again in one of its own.
 #[test]
+#[expect(clippy::disallowed_methods, reason = "it starts its own binary")]
 fn a_shortage_of_descriptors_shortens_no_list() {
     const NAME: &str = "swaps::a_shortage_of_descriptors_shortens_no_list";
     if std::env::var_os("IS_ALONE").is_none() {

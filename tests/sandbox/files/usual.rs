@@ -236,11 +236,13 @@ fn a_lasting_folder_past_its_limit_is_emptied_within_the_hour() {
     let folders = call();
     let (temp, cache) = folders.split_once(' ').map(|(temp, cache)| (Path::new(temp), Path::new(cache))).unwrap();
     fs::write(cache.join("kept/small"), "").unwrap();
-    fs::File::create(temp.join("large")).unwrap().set_len(3 << 30).unwrap();
+    fs::write(temp.join("in-use"), "").unwrap();
     let earlier = SystemTime::now() - Duration::from_secs(3700);
+    let large = fs::File::create(temp.join("large")).unwrap();
+    large.set_len(3 << 30).and_then(|()| large.set_modified(earlier)).unwrap();
     fs::File::open(cache.parent().unwrap()).unwrap().set_modified(earlier).unwrap();
     call();
-    assert!(!temp.join("large").exists() && cache.join("kept/small").exists());
+    assert!(!temp.join("large").exists() && temp.join("in-use").exists() && cache.join("kept/small").exists());
 }
 
 #[test]

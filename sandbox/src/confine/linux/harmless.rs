@@ -41,9 +41,9 @@ pub const TERMINAL_IOCTLS: std::ops::RangeInclusive<u32> = 0x5401..=0x5441;
 
 #[rustfmt::skip]
 pub const HARMLESS: &[Harmless] = &[
-    row("`clone3`, `openat2`, `fchmodat2`, `io_uring_setup`, and the newer calls for futexes, attributes and mounts",
+    row("`clone3`, `openat2`, `fchmodat2`, `io_uring_setup`, `copy_file_range`, and the newer calls for futexes, attributes and mounts",
         "Older kernels lack them, so programs fall back on calls that work or are heard",
-        Rule::Calls(&[SYS_clone3, SYS_openat2, FCHMODAT2, SYS_io_uring_setup, SYS_futex_waitv, 454, 455, 456, 457, 458, 463,
+        Rule::Calls(&[SYS_clone3, SYS_openat2, FCHMODAT2, SYS_io_uring_setup, SYS_copy_file_range, SYS_futex_waitv, 454, 455, 456, 457, 458, 463,
                       464, 465, 466], ENOSYS)),
     // They wait for a socket while holding a pipe's lock. hookcell would then hang at its own end of that pipe.
     row("`splice`, `sendfile`, `tee`, `vmsplice`", "Programs then copy the bytes themselves",
