@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 const INSIDE: &str = "HOOKCELL_BENCH_IS_PRIVATE";
-const ENTER: &str = r#"set -e; cp /etc/passwd "$1"; touch "$1/null"; mount --bind /dev/null "$1/null"
+const ENTER: &str = r#"set -e; cp /etc/passwd "$1"
+for name in null random urandom; do touch "$1/$name"; mount --bind /dev/$name "$1/$name"; done
 mount -t tmpfs -o mode=755 none /etc; cp "$1/passwd" /etc; mkdir /etc/hookcell; mount --rbind "$1" /dev; exec "$2" fleet"#;
 const POLICY: &str = "/etc/hookcell/policy.json";
 const ROUNDS: usize = 2000;
