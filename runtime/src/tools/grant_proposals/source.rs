@@ -83,7 +83,8 @@ pub fn paths(text: &str) -> Vec<NamedPath> {
     let lines = code_lines(text);
     let project = NamedPath { relative: ".".into(), is_in_home: false, is_written: false };
     // The variables that hold a path.
-    let (mut found, mut bases) = (Vec::new(), vec![(agents::PROJECT_VARIABLE.to_owned(), project)]);
+    let mut bases: Vec<_> = agents::exported_variables().map(|name| (name.to_owned(), project.clone())).collect();
+    let mut found = Vec::new();
     for line in &lines {
         let has_base = bases.iter().any(|(variable, _)| line.contains(variable));
         if !has_base && hidden_names(line).next().is_none() {
