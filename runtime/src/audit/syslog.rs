@@ -13,7 +13,8 @@ use crate::base::text;
 /// No setting or variable moves it, or a user could lead the records elsewhere.
 pub const SOCKET: &str = if cfg!(target_os = "macos") { "/var/run/syslog" } else { "/dev/log" };
 /// rsyslog cuts a message at 8 KiB, and half a record is no JSON.
-const RECORD_BYTES: usize = 8000;
+/// macOS takes no datagram over 2 KiB.
+const RECORD_BYTES: usize = if cfg!(target_os = "macos") { 2000 } else { 8000 };
 /// The facility `user`, with the severity `info` or `notice`.
 const INFO: u8 = 14;
 const NOTICE: u8 = 13;
