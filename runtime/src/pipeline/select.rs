@@ -40,16 +40,20 @@ impl<'a> Selected<'a> {
         this.has_same_manner(that) && this.on_failure == that.on_failure && is_covered_by(&this.origin, &that.origin)
     }
 
+    fn has_a_say(&self) -> bool {
+        !self.background && self.hook.mode == Mode::Enforce
+    }
+
     /// Whether the event must not go ahead without this hook's answer.
     pub fn is_required(&self, event: &Event, profile: Profile) -> bool {
-        let counts = !self.background && self.hook.mode == Mode::Enforce;
-        counts && self.hook.on_failure == OnFailure::Block && EventRules::for_hook(self.hook, event, profile).gate
+        self.has_a_say()
+            && self.hook.on_failure == OnFailure::Block
+            && EventRules::for_hook(self.hook, event, profile).gate
     }
 
     /// What replaces the tool's result if this hook's answer cannot be had.
     pub fn result_without_answer(&self) -> Option<Json> {
-        let counts = !self.background && self.hook.mode == Mode::Enforce;
-        (counts && self.hook.is_redactor()).then(|| turn::unchecked_result(self.hook))
+        (self.has_a_say() && self.hook.is_redactor()).then(|| turn::unchecked_result(self.hook))
     }
 }
 
