@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use hookcell_protocol::Manifest;
 use serde_json::Value;
@@ -61,7 +60,7 @@ pub struct Add {
 }
 
 impl Add {
-    pub fn run(self, scope: &Scope) -> Result {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         let builtin = self.file.to_str().and_then(Builtin::named);
         if builtin.is_none() && self.within.means_package(&self.file) {
             return self.add_package(scope);
@@ -104,7 +103,7 @@ impl Add {
         say_added(name)
     }
 
-    fn add_package(&self, scope: &Scope) -> Result {
+    fn add_package(&self, scope: &Scope) -> Result<()> {
         if !self.event.is_empty() || self.matcher.is_some() || self.config.is_some() {
             return Err("a package says when its hooks run; leave out --event, --matcher and --config".into());
         }
@@ -119,7 +118,7 @@ impl Add {
         adding.run(scope)
     }
 
-    fn add_builtin(&self, guard: Builtin, scope: &Scope) -> Result {
+    fn add_builtin(&self, guard: Builtin, scope: &Scope) -> Result<()> {
         let name = guard.name();
         if self.name.as_ref().is_some_and(|other| other != name) {
             return Err(format!("the name of {name} says which built-in guard runs; leave out --name").into());
@@ -143,7 +142,7 @@ impl Add {
         let (target, shown) = edited()?;
         if !target.editor.is_changed() {
             writeln!(terminal::stdout(), "{path:?} has {name} already.")?;
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         terminal::stdout().write_all(&shown)?;
         terminal::confirm("Add it?", self.yes, "--yes")?;
@@ -219,7 +218,7 @@ fn describe_entries(out: &mut Vec<u8>, target: &Target<'_>, name: &str) -> Resul
     Ok(())
 }
 
-fn say_added(name: &str) -> Result {
+fn say_added(name: &str) -> Result<()> {
     writeln!(terminal::stdout(), "Added {name}. `hookcell remove {name}` takes it out.")?;
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -1,7 +1,6 @@
 //! `hookcell allow`.
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use hookcell_protocol::Decision;
 use serde_json::json;
@@ -50,7 +49,7 @@ struct Stop {
 }
 
 impl Allow {
-    pub fn run(self, scope: &Scope) -> Result {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         let runtime = scope.load()?;
         let stores = runtime.stores();
         let stop = Stop::find(self.id.as_deref(), stores)?;
@@ -76,7 +75,7 @@ impl Allow {
         let hooks = stop.call.is_some().then(|| stop.objections.into_iter().map(|objection| objection.hook).collect());
         Exceptions::grant(Waiver { record: stop.record.id, hooks }, call, stores)?;
         writeln!(terminal::stdout(), "Allowed once, for ten minutes. The agent can try it again, unchanged.")?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 
@@ -192,7 +191,7 @@ fn log(event: &str, stopped: &Record, runtime: &Runtime) -> Result<()> {
     Ok(logged.map_err(|error| format!("cannot log the exception, so nothing was allowed: {error}"))?)
 }
 
-fn switch_off(stop: &Stop, is_settled: bool, runtime: &Runtime) -> Result {
+fn switch_off(stop: &Stop, is_settled: bool, runtime: &Runtime) -> Result<()> {
     let mut rules = Vec::new();
     for Objection { hook, rule, .. } in &stop.objections {
         let obstacle = match (hook.source, rule) {
@@ -222,7 +221,7 @@ fn switch_off(stop: &Stop, is_settled: bool, runtime: &Runtime) -> Result {
     let mut out = terminal::stdout();
     writeln!(out, "Switched off in this project: {}. The agent can try it again.", text::visible(&names))?;
     writeln!(out, "To undo that, edit \"{}\" in {file:?}.", rules_off::KEY)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn add_new(rules: &mut Vec<String>, rule: &String) {

@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use super::scope::Scope;
 use super::{Result, terminal};
@@ -27,7 +26,7 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn run(self, scope: &Scope) -> Result {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         let is_under_sudo = scope.caller.variable("SUDO_UID").is_some();
         if is_under_sudo && files::owner_behind_root(&self.dir).is_some() {
             return Err(format!("the build would leave root's files in {:?}; run this without sudo", self.dir).into());
@@ -38,7 +37,7 @@ impl Build {
             Language::Python => self.build_script(scope, ScriptProject::build_python)?,
             Language::Bash => {
                 writeln!(terminal::stdout(), "{:?} is a package of scripts, which needs no build.", self.dir)?;
-                return Ok(ExitCode::SUCCESS);
+                return Ok(());
             }
         };
         let shown = output.strip_prefix(".").unwrap_or(&output);
@@ -54,7 +53,7 @@ impl Build {
                 writeln!(terminal::stdout(), "Changed {file:?} to what its manifest asks for.")?;
             }
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 
     fn build_rust(&self, scope: &Scope) -> Result<(PathBuf, Component)> {

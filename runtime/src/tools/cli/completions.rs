@@ -1,7 +1,6 @@
 //! `hookcell completions`.
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use clap::CommandFactory;
 
@@ -15,7 +14,7 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result {
+    pub fn run(self) -> Result<()> {
         // It would panic on a closed pipe, and would offer the hidden commands.
         let (all, mut script) = (Cli::command(), Vec::new());
         let visible = all.get_subcommands().filter(|command| !command.is_hide_set());
@@ -25,6 +24,6 @@ impl Completions {
             .subcommands(visible);
         clap_complete::generate(self.shell, &mut command, "hookcell", &mut script);
         std::io::stdout().write_all(&script)?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

@@ -1,7 +1,6 @@
 //! `hookcell explain`.
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use guard_common::{Allowance, WayPast};
 use hookcell_protocol::{Decision, NO_PROJECT};
@@ -34,7 +33,7 @@ pub struct Explain {
 }
 
 impl Explain {
-    pub fn run(self, scope: &Scope) -> Result {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         let scratch = tempfile::tempdir_in(scope.caller.temp_folder())?;
         let purpose = Purpose::Replay { scratch: scratch.path().join("state") };
         let runtime = Runtime::load(Options { purpose, ..scope.options() })?;
@@ -67,7 +66,7 @@ impl Explain {
         } else {
             print(&explanation)?;
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 

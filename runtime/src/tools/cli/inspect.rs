@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use super::packages::adding::Within;
 use super::packages::inspecting;
@@ -28,19 +27,19 @@ pub struct Inspect {
 }
 
 impl Inspect {
-    pub fn run(self, scope: &Scope) -> Result {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         if self.within.means_package(&self.file) {
             return inspecting::at_source(&self.file, &self.within, self.json, scope);
         }
         if !self.file.exists() && inspecting::by_name(&self.file.to_string_lossy(), self.json, scope)? {
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         let Component { bytes, digest, manifest, imports, exports_handle } = Component::read(&self.file)?;
         if self.json {
             terminal::print_json(&serde_json::json!({
                 "sha256": digest, "bytes": bytes.len(), "hook": exports_handle, "manifest": manifest, "imports": imports,
             }))?;
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         let mut out = terminal::stdout();
         writeln!(out, "sha256 {digest}, {} bytes\n", bytes.len())?;
@@ -50,6 +49,6 @@ impl Inspect {
         if !exports_handle {
             terminal::warn("it does not export `handle`, so it is not a hook");
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::process::ExitCode;
 use std::time::Duration;
 
 use anstyle::Style;
@@ -49,7 +48,7 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn run(mut self, scope: &Scope) -> Result {
+    pub fn run(mut self, scope: &Scope) -> Result<()> {
         let mut input = self.selection.open(scope)?;
         if self.summary {
             return self.summarise(&mut input);
@@ -69,7 +68,7 @@ impl Log {
         } else if out.heading.is_some() {
             writeln!(out.out, "No records.")?;
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 
     fn render(&self, record: &Record, line: &str) -> String {
@@ -140,7 +139,7 @@ impl Log {
         }
     }
 
-    fn summarise(&self, input: &mut Input) -> Result {
+    fn summarise(&self, input: &mut Input) -> Result<()> {
         let mut summary = Summary::default();
         self.selection.drain_all(input, |record, _| {
             record.hooks.iter().filter(|hook| self.selection.has_hook(hook)).for_each(|hook| summary.add(hook));
@@ -148,7 +147,7 @@ impl Log {
         })?;
         if self.json {
             terminal::print_json(&serde_json::json!({"hooks": summary.rows().collect::<Vec<_>>()}))?;
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         let headings = [
             "HOOK",
@@ -181,7 +180,7 @@ impl Log {
         });
         let rows: Vec<Vec<String>> = [headings.map(String::from).to_vec()].into_iter().chain(rows).collect();
         terminal::table(&mut terminal::stdout(), &rows)?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 

@@ -42,7 +42,7 @@ mod trust_central;
 mod trust_hosted;
 mod trust_pins;
 
-use std::process::ExitCode;
+use std::process::{ExitCode, Termination};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
@@ -118,40 +118,47 @@ fn run_any() -> ExitCode {
     let Cli { scope, command } = Cli::try_parse()
         .unwrap_or_else(|error| help::grouped(Cli::command()).try_get_matches().err().unwrap_or(error).exit());
     trace::install(&scope.caller);
-    let finished = match command {
-        Command::Dispatch(command) => Ok(command.run(&scope)),
-        Command::List(command) => command.run(&scope),
-        Command::Check(command) => command.run(&scope),
-        Command::Scan(command) => command.run(&scope),
-        Command::Trust(command) => command.run(&scope),
-        Command::Policy(command) => command.run(&scope),
-        Command::Confine(command) => command.run(&scope),
-        Command::Add(command) => command.run(&scope),
-        Command::Update(command) => command.run(&scope),
-        Command::Remove(command) => command.run(&scope),
-        Command::New(command) => command.run(&scope),
-        Command::Build(command) => command.run(&scope),
-        Command::Test(command) => command.run(&scope),
-        Command::Inspect(command) => command.run(&scope),
-        Command::Setup(command) => command.run(&scope),
-        Command::Install(command) => command.run(&scope),
-        Command::Uninstall(command) => command.run(&scope),
-        Command::Doctor(command) => command.run(&scope),
-        Command::Serve(command) => command.run(&scope),
-        Command::Log(command) => command.run(&scope),
-        Command::Replay(command) => command.run(&scope),
-        Command::Allow(command) => command.run(&scope),
-        Command::Explain(command) => command.run(&scope),
-        Command::Pause(command) => command.run(&scope),
-        Command::Schema(command) => command.run(),
-        Command::Completions(command) => command.run(),
-        Command::Compile => internal::compile(),
-        Command::Background => internal::background(),
-    };
-    finished.unwrap_or_else(|error| {
-        terminal::report(&*error);
-        ExitCode::FAILURE
-    })
+    match command {
+        Command::Dispatch(command) => command.run(&scope),
+        Command::List(command) => finish(command.run(&scope)),
+        Command::Check(command) => finish(command.run(&scope)),
+        Command::Scan(command) => finish(command.run(&scope)),
+        Command::Trust(command) => finish(command.run(&scope)),
+        Command::Policy(command) => finish(command.run(&scope)),
+        Command::Confine(command) => finish(command.run(&scope)),
+        Command::Add(command) => finish(command.run(&scope)),
+        Command::Update(command) => finish(command.run(&scope)),
+        Command::Remove(command) => finish(command.run(&scope)),
+        Command::New(command) => finish(command.run(&scope)),
+        Command::Build(command) => finish(command.run(&scope)),
+        Command::Test(command) => finish(command.run(&scope)),
+        Command::Inspect(command) => finish(command.run(&scope)),
+        Command::Setup(command) => finish(command.run(&scope)),
+        Command::Install(command) => finish(command.run(&scope)),
+        Command::Uninstall(command) => finish(command.run(&scope)),
+        Command::Doctor(command) => finish(command.run(&scope)),
+        Command::Serve(command) => finish(command.run(&scope)),
+        Command::Log(command) => finish(command.run(&scope)),
+        Command::Replay(command) => finish(command.run(&scope)),
+        Command::Allow(command) => finish(command.run(&scope)),
+        Command::Explain(command) => finish(command.run(&scope)),
+        Command::Pause(command) => finish(command.run(&scope)),
+        Command::Schema(command) => finish(command.run()),
+        Command::Completions(command) => finish(command.run()),
+        Command::Compile => finish(internal::compile()),
+        Command::Background => finish(internal::background()),
+    }
+}
+
+/// Only a command that can exit 1 without an error returns a status of its own.
+fn finish(finished: Result<impl Termination>) -> ExitCode {
+    match finished {
+        Ok(status) => status.report(),
+        Err(error) => {
+            terminal::report(&*error);
+            ExitCode::FAILURE
+        }
+    }
 }
 
 fn agent_parser() -> impl TypedValueParser<Value = &'static Agent> {

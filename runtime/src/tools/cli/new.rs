@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use super::scope::Scope;
 use super::{Result, terminal};
@@ -21,7 +20,7 @@ pub struct New {
 }
 
 impl New {
-    pub fn run(self, scope: &Scope) -> Result {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         let source = scaffold::create(&scope.caller.absolute(&self.name)?, self.language)?;
         let mut out = terminal::stdout();
         writeln!(out, "Made {:?}. The hook is in {source}. In that folder:\n", self.name)?;
@@ -34,6 +33,6 @@ impl New {
         writeln!(out, "  hookcell test    # cases.json, in the real sandbox")?;
         writeln!(out, "  hookcell add .   # run it in your own agents\n")?;
         writeln!(out, "To publish it, commit the folder and push. Anyone can then run `hookcell add URL`.")?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

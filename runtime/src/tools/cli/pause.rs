@@ -1,7 +1,6 @@
 //! `hookcell pause`.
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -38,7 +37,7 @@ fn length(text: &str) -> std::result::Result<SignedDuration, BadLength> {
 }
 
 impl Pause {
-    pub fn run(self, scope: &Scope) -> Result {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         let (runtime, name) = (scope.load()?, &self.name);
         let (of_policy, hooks): (Vec<_>, Vec<_>) = runtime
             .settings()
@@ -77,6 +76,6 @@ impl Pause {
             Some(until) => writeln!(out, "Paused {name:?} until {}. --end ends that sooner.", time::local(until))?,
             None => writeln!(out, "{name:?} runs again.")?,
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

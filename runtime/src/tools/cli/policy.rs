@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use super::scope::Scope;
 use super::{Result, block_on, terminal};
@@ -34,7 +33,7 @@ enum Action {
 }
 
 impl Policy {
-    pub fn run(self, scope: &Scope) -> Result {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         let Action::Install { folder, yes } = self.action;
         let folder = scope.caller.absolute(&folder)?;
         let path = folder.join("policy.json");
@@ -74,7 +73,7 @@ impl Policy {
         let is_current = is_sound && previous.as_ref().is_some_and(|previous| previous.digest() == digest);
         candidate.swap_in(&system, previous.as_ref())?;
         writeln!(out, "{} {digest}.", if is_current { "Unchanged: the policy is" } else { "Installed the policy" })?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 

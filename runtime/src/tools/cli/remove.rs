@@ -1,7 +1,6 @@
 //! `hookcell remove`.
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use super::destination::{self, Destination};
 use super::scope::Scope;
@@ -20,7 +19,7 @@ pub struct Remove {
 }
 
 impl Remove {
-    pub fn run(self, scope: &Scope) -> Result {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         let stores = self.destination.in_project.options(scope).stores()?;
         Lock::recover(&stores)?;
         let (mut holding, mut unreadable) = (Vec::new(), None);
@@ -48,6 +47,6 @@ impl Remove {
         destination::apply_keeping_trust(&change, Some((target.source, &target.editor)), &lock, &stores)?;
         drop(lock);
         writeln!(terminal::stdout(), "Removed {name:?} from {:?}.", target.editor.path)?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::process::ExitCode;
 
 use serde_json::json;
 
@@ -38,7 +37,7 @@ struct Totals {
 }
 
 impl Replay {
-    pub fn run(mut self, scope: &Scope) -> Result {
+    pub fn run(mut self, scope: &Scope) -> Result<()> {
         if scope.settings.is_empty() {
             return Err("there is nothing to try; name the candidate with --settings FILE".into());
         }
@@ -76,7 +75,7 @@ impl Replay {
                 "{}",
                 json::terminal_safe(&json!({"totals": totals, "leftOut": replay.left_out}).to_string())
             )?;
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         writeln!(out, "{BOLD}Replayed {}.{BOLD:#}", count(totals.replayed, "call"))?;
         totals.changes.entry(Change::NewlyBlocked).or_default();
@@ -97,7 +96,7 @@ impl Replay {
             let hint = r#"Events are kept only under "audit": {"record": true}"#;
             writeln!(out, "{} had no event to replay. {hint}.", count(totals.unrecorded, "record"))?;
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 
     fn describe(&self, record: &Record, Replayed { change, event, outcome }: &Replayed) -> String {

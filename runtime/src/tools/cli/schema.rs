@@ -1,7 +1,5 @@
 //! `hookcell schema`.
 
-use std::process::ExitCode;
-
 use super::{Result, terminal};
 use crate::tools::schema;
 
@@ -21,11 +19,11 @@ enum File {
 }
 
 impl Schema {
-    pub fn run(self) -> Result {
+    pub fn run(self) -> Result<()> {
         terminal::print_json(&match self.of {
             File::Settings => schema::settings(),
             File::Policy => schema::policy(),
         })?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

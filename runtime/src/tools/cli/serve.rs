@@ -1,7 +1,6 @@
 //! `hookcell serve`.
 
 use std::io::{self, BufReader};
-use std::process::ExitCode;
 
 use super::Result;
 use super::scope::Scope;
@@ -20,9 +19,9 @@ pub struct Serve {
 }
 
 impl Serve {
-    pub fn run(self, scope: &Scope) -> Result {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         let runtime = Runtime::load(Options { deadline: self.deadline.map(|limit| limit.0), ..scope.options() })?;
         serve::run(runtime, BufReader::with_capacity(64 * 1024, io::stdin()), io::stdout())?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

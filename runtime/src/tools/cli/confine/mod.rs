@@ -8,7 +8,6 @@ mod unconfined;
 mod unit;
 
 use std::io::{self, IsTerminal, Write};
-use std::process::ExitCode;
 
 pub use self::choice::Accept;
 use self::choice::Choice;
@@ -48,7 +47,7 @@ pub struct Confine {
 }
 
 impl Confine {
-    pub fn run(self, scope: &Scope) -> Result {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         if let Some(name) = self.name.as_ref().filter(|_| self.unconfined) {
             return unconfined::run(name, scope);
         }
@@ -61,7 +60,7 @@ impl Confine {
         require_run_by_hookcell(&units, &run_by_agents(scope, &runtime))?;
         if units.is_empty() {
             writeln!(terminal::stdout(), "Every command hook that hookcell runs here has its capabilities already.")?;
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         let given = Without::try_from(self.without.clone())?;
         if given.entries().is_empty() && self.accept() == Accept::Asking && !io::stdin().is_terminal() {
@@ -83,7 +82,7 @@ impl Confine {
                 _ => review::settle(unit, self.accept(), &history, &runtime)?,
             }
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 
     fn accept(&self) -> Accept {

@@ -1,7 +1,6 @@
 //! A person lets a plugin or a project's file out of the sandbox: with `--unconfined`, or when a review offers that.
 
 use std::io::{self, IsTerminal, Write};
-use std::process::ExitCode;
 
 use serde_json::Value;
 
@@ -24,7 +23,7 @@ use crate::trust::Policies;
 use crate::trust::hosting::unconfined::{self, Wish};
 
 /// `name` is that of a hook, or of its plugin or file.
-pub fn run(name: &str, scope: &Scope) -> Result {
+pub fn run(name: &str, scope: &Scope) -> Result<()> {
     if !io::stdin().is_terminal() {
         return Err("only a person can choose --unconfined, so run this on a terminal".into());
     }
@@ -34,7 +33,7 @@ pub fn run(name: &str, scope: &Scope) -> Result {
         return Err(format!("the policy lets no hosted hook run unconfined ({key}); ask your administrator").into());
     }
     if let Some(hook) = package::named(name, &runtime) {
-        return package::let_out(hook, &runtime).map(|()| ExitCode::SUCCESS);
+        return package::let_out(hook, &runtime);
     }
     let named: Vec<&Hosted> = commands(&runtime)
         .filter(|(hook, package)| hook.name == name || package.origin == name)
@@ -51,8 +50,7 @@ pub fn run(name: &str, scope: &Scope) -> Result {
         return Err(format!("both {one:?} and {other:?} have a hook named {name:?}; name one of those instead").into());
     }
     terminal::confirm(&question(package), false, "")?;
-    record(package, &runtime)?;
-    Ok(ExitCode::SUCCESS)
+    record(package, &runtime)
 }
 
 /// Says so if the sandbox cannot serve these hooks, and offers a person the way out. Returns whether it was taken.

@@ -2,7 +2,6 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 use super::super::confine::Accept;
 use super::super::destination::Destination;
@@ -75,7 +74,7 @@ pub struct Adding<'a> {
 }
 
 impl Adding<'_> {
-    pub fn run(self, scope: &Scope) -> Result {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         let options = self.destination.in_project.options(scope);
         let stores = options.stores()?;
         let (source, file) = self.destination.candidates(scope, &stores)?.remove(0);
@@ -110,12 +109,11 @@ impl Adding<'_> {
         if is_there && self.accept != Accept::All {
             staged.keep()?;
             writeln!(terminal::stdout(), "{file:?} has this version of {name} already.")?;
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         let runtime = &Runtime::load(options)?;
         let (accept, is_unconfined, stores, policies) = (self.accept, self.is_unconfined, &stores, &policies);
-        Offer { name, pin, staged, old, is_unconfined, accept, source, file, stores, policies, runtime }.settle()?;
-        Ok(ExitCode::SUCCESS)
+        Offer { name, pin, staged, old, is_unconfined, accept, source, file, stores, policies, runtime }.settle()
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::process::ExitCode;
 
 use serde_json::{Value, json};
 
@@ -26,7 +25,7 @@ struct Inspected<'a> {
     is_unconfined: bool,
 }
 
-pub fn at_source(given: &Path, within: &Within, as_json: bool, scope: &Scope) -> Result {
+pub fn at_source(given: &Path, within: &Within, as_json: bool, scope: &Scope) -> Result<()> {
     let stores = scope.options().stores()?;
     let scratch = tempfile::tempdir_in(scope.caller.temp_folder())?;
     let (pin, staged) = within.fetch(given, Some(scratch.path()), &stores)?;
@@ -34,7 +33,7 @@ pub fn at_source(given: &Path, within: &Within, as_json: bool, scope: &Scope) ->
     let shown =
         Inspected { name, pin: &pin, root: &staged.root, granted: None, is_unconfined: false }.show(as_json, &stores);
     shown.map_err(|error| error.to_string().replace(&*staged.root.to_string_lossy(), name))?;
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 /// Says whether the settings have a package of this name.
