@@ -4,13 +4,13 @@
 
 use std::path::{Path, PathBuf};
 
-use hookcell_protocol::{Capabilities, Capability, Grant, Manifest};
+use hookcell_protocol::{Capabilities, Capability, EventKind, Grant, Manifest};
 use serde_json::{Value, json};
 
 use super::component::Component;
 use super::{AuthoringError, check_name};
 use crate::base::Digest;
-use crate::model::{Document, Hook, Module, Source};
+use crate::model::{Hook, Module, Source};
 use crate::os::files::{self, Access};
 use crate::settings::file;
 use crate::store::Stores;
@@ -56,24 +56,31 @@ impl<'a> Target<'a> {
 
     /// The hooks as they would load now.
     pub fn hooks(&self) -> Result<Vec<Hook>, AuthoringError> {
-        Ok(file::read(&Document::new(&self.editor.path, self.editor.text()), self.source, self.stores)?.hooks)
+        Ok(file::read(&self.editor.document(), self.source, self.stores)?.hooks)
+    }
+
+    pub fn hooks_named(&self, name: &str) -> Result<Vec<Hook>, AuthoringError> {
+        Ok(self.hooks()?.into_iter().filter(|hook| hook.name == name).collect())
     }
 
     /// The request that the hook of this name was added with, if there is such a hook.
     pub fn previous_request(&self, name: &str) -> Result<Option<Manifest>, AuthoringError> {
-        let hooks: Vec<Hook> = self.hooks()?.into_iter().filter(|hook| hook.name == name).collect();
+        let hooks = self.hooks_named(name)?;
         if hooks.iter().any(|hook| hook.handler.as_wasm().is_none()) {
             return Err(AuthoringError::NameTaken(self.editor.path.clone(), name.to_owned()));
         }
-        let Some(first) = hooks.first().and_then(|hook| hook.handler.as_wasm()) else { return Ok(None) };
-        Ok(Some(pinned_build(&first.module).and_then(|build| build.manifest).unwrap_or_default()))
+        Ok(hooks.first().map(|hook| pinned_build(hook).and_then(|build| build.manifest).unwrap_or_default()))
     }
 
     /// The component that the hook of this name runs now.
     pub fn previous_build(&self, name: &str) -> Result<Option<Component>, AuthoringError> {
-        let hooks = self.hooks()?;
-        let handler = hooks.iter().filter(|hook| hook.name == name).find_map(|hook| hook.handler.as_wasm());
-        Ok(handler.and_then(|handler| pinned_build(&handler.module)))
+        Ok(self.hooks_named(name)?.first().and_then(pinned_build))
+    }
+
+    /// Adds an entry, with the matcher only if its event has something to match.
+    pub fn append(&self, event: &str, matcher: Option<&str>, handler: &Value) -> Result<(), AuthoringError> {
+        let has_subject = EventKind::from_name(event).is_some_and(|kind| kind.matcher_field().is_some());
+        Ok(self.editor.append(event, matcher.filter(|_| has_subject), handler)?)
     }
 
     /// Edits the entries. For a newer build, only what it asks for differently changes: the user's own edits stay.
@@ -110,9 +117,7 @@ impl<'a> Target<'a> {
         }
         for event in request.events.iter().filter(|event| !old.events.contains(event)) {
             if !covered.contains(event) {
-                let has_subject =
-                    hookcell_protocol::EventKind::from_name(event).is_some_and(|kind| kind.matcher_field().is_some());
-                self.editor.append(event, request.matcher.as_deref().filter(|_| has_subject), &model)?;
+                self.append(event, request.matcher.as_deref(), &model)?;
                 covered.push(event.clone());
             }
         }
@@ -134,6 +139,13 @@ impl<'a> Target<'a> {
         Ok(self.editor.add_comments(first.as_ref(), &displaced)?)
     }
 
+    /// Writes the settings as they are edited.
+    pub fn change(&self) -> Change {
+        let mut change = Change::default();
+        change.push(self.editor.step());
+        change
+    }
+
     /// Writes the copy, then the settings. In between, the old pin finds the old build beside the copy.
     pub fn saving(&self, name: &str, component: &Component) -> Result<Change, AuthoringError> {
         let copy = self.copy_path(name);
@@ -144,13 +156,8 @@ impl<'a> Target<'a> {
         if leaves_project || previous.is_symlink() || copy.ancestors().take(2).any(Path::is_symlink) {
             return Err(AuthoringError::Linked(copy));
         }
-        let shares_copy = |hook: &&Hook| {
-            hook.name != name
-                && hook
-                    .handler
-                    .as_wasm()
-                    .is_some_and(|wasm| wasm.module.path == copy && wasm.module.pin != Some(component.digest))
-        };
+        let runs_other_build = |module: &Module| module.path == copy && module.pin != Some(component.digest);
+        let shares_copy = |hook: &&Hook| hook.name != name && module_of(hook).is_some_and(runs_other_build);
         if let Some(other) = self.hooks()?.iter().find(shares_copy) {
             return Err(AuthoringError::SharedModule(copy, other.name.clone()));
         }
@@ -168,14 +175,11 @@ impl<'a> Target<'a> {
     /// Removes every entry of this name, and then the copies that [`Self::saving`] made for it.
     pub fn removing(&self, name: &str) -> Result<Change, AuthoringError> {
         let copy = self.copy_path(name);
-        let is_used = |hooks: Vec<Hook>| {
-            hooks.iter().any(|hook| hook.handler.as_wasm().is_some_and(|wasm| wasm.module.path == copy))
-        };
+        let is_used = |hooks: Vec<Hook>| hooks.iter().filter_map(module_of).any(|module| module.path == copy);
         let was_used = check_name(name).is_ok() && is_used(self.hooks()?);
         self.entries_named(name).into_iter().for_each(Entry::remove);
         packages::entry::remove(&self.editor, name);
-        let mut change = Change::default();
-        change.push(self.editor.step());
+        let mut change = self.change();
         let is_linked = copy.parent().is_some_and(Path::is_symlink);
         if was_used && !is_linked && !is_used(self.hooks()?) {
             for path in [Module::previous_build(&copy), copy] {
@@ -191,8 +195,13 @@ impl<'a> Target<'a> {
     }
 }
 
+fn module_of(hook: &Hook) -> Option<&Module> {
+    Some(&hook.handler.as_wasm()?.module)
+}
+
 /// The component that the entry runs, if it is still there.
-fn pinned_build(module: &Module) -> Option<Component> {
+fn pinned_build(hook: &Hook) -> Option<Component> {
+    let module = module_of(hook)?;
     let paths = [module.path.clone(), Module::previous_build(&module.path)];
     let mut builds = paths.iter().filter_map(|path| Component::read(path).ok());
     builds.find(|build| module.pin.is_none_or(|pin| pin == build.digest))

@@ -1,6 +1,5 @@
 //! Adds a built-in guard to a settings file. Entries that are there already keep the user's edits.
 
-use hookcell_protocol::EventKind;
 use serde_json::{Value, json};
 
 use super::AuthoringError;
@@ -42,8 +41,7 @@ impl Target<'_> {
             }
             let handler = here.first().map_or_else(|| handler.clone(), edit::Entry::value);
             here.into_iter().for_each(edit::Entry::remove);
-            let has_subject = EventKind::from_name(event).is_some_and(|kind| kind.matcher_field().is_some());
-            self.editor.append(event, overrides.matcher.or(guard.matcher()).filter(|_| has_subject), &handler)?;
+            self.append(event, overrides.matcher.or(guard.matcher()), &handler)?;
         }
         if let Some(config) = overrides.config {
             self.entries_named(name).iter().for_each(|entry| edit::set(&entry.handler, "config", config));

@@ -37,7 +37,7 @@ impl Trial<'_> {
         let scratch = tempfile::tempdir_in(temp).map_err(cannot("make a scratch folder in", temp))?;
         let samples = places.project().map(sample_files).unwrap_or_default();
         let made_up = Session::new(places).map_err(cannot("write in", temp))?.working_on(samples);
-        let hooks = self.target.hooks()?.into_iter().filter(|hook| hook.name == self.name);
+        let hooks = self.target.hooks_named(self.name)?.into_iter();
         let mut warning = None;
         for (hook, entry) in hooks.zip(self.target.entries_named(self.name)) {
             let load = |build| self.load(build, &hook.event, entry.value(), scratch.path());

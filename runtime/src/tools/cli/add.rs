@@ -3,12 +3,11 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use hookcell_protocol::Manifest;
+use hookcell_protocol::{EventKind, Manifest};
 use serde_json::Value;
 
-use super::confine::Accept;
 use super::destination::{self, Destination};
-use super::packages::adding::{Adding, Within};
+use super::packages::adding::{self, Within};
 use super::scope::Scope;
 use super::terminal::{self, BOLD};
 use super::{Result, block_on, describe};
@@ -18,10 +17,8 @@ use crate::tools::authoring::addition::Target;
 use crate::tools::authoring::builtin::Overrides;
 use crate::tools::authoring::component::Component;
 use crate::tools::authoring::trial::Trial;
-use crate::tools::change::{Change, Lock};
 use crate::tools::edit::Entry;
 use crate::tools::lint;
-use hookcell_protocol::EventKind;
 
 /// Add a built-in guard to your settings, or show what a package or a component asks for and pin it there
 #[derive(clap::Args)]
@@ -31,21 +28,21 @@ use hookcell_protocol::EventKind;
 pub struct Add {
     /// shell-guard, protect-paths or secret-scan; a package's URL[#REF] or folder; or the file of a component
     #[arg(value_name = "SOURCE")]
-    file: PathBuf,
+    pub file: PathBuf,
     #[command(flatten)]
-    within: Within,
+    pub within: Within,
     /// Do not ask; a package gets only the grants that are harmless
     #[arg(long, short, default_value_if("accept_all", "true", "true"))]
-    yes: bool,
+    pub yes: bool,
     /// Do not ask, and give a package all that it asks for; for one that you have read
     #[arg(long)]
-    accept_all: bool,
+    pub accept_all: bool,
     /// Run a package's scripts with no sandbox; asks, and only on a terminal
     #[arg(long, conflicts_with_all = ["yes", "accept_all"])]
-    unconfined: bool,
+    pub unconfined: bool,
     /// The name of the hook or the package, in place of its manifest's
     #[arg(long)]
-    name: Option<String>,
+    pub name: Option<String>,
     /// An event to run on, in place of its manifest's; repeat to add more
     #[arg(long, value_parser = EventKind::ALL.map(EventKind::name), hide_possible_values = true)]
     event: Vec<String>,
@@ -56,35 +53,40 @@ pub struct Add {
     #[arg(long, value_name = "JSON", value_parser = |text: &str| text.parse::<Value>())]
     config: Option<Value>,
     #[command(flatten)]
-    destination: Destination,
+    pub destination: Destination,
 }
 
 impl Add {
     pub fn run(self, scope: &Scope) -> Result<()> {
         let builtin = self.file.to_str().and_then(Builtin::named);
         if builtin.is_none() && self.within.means_package(&self.file) {
-            return self.add_package(scope);
+            if !self.event.is_empty() || self.matcher.is_some() || self.config.is_some() {
+                return Err("a package says when its hooks run; leave out --event, --matcher and --config".into());
+            }
+            return adding::run(&self, scope);
         }
         if self.unconfined {
             return Err("only a package's scripts can run unconfined; leave out --unconfined".into());
         }
-        if let Some(guard) = builtin {
-            return self.add_builtin(guard, scope);
+        match builtin {
+            Some(guard) => self.add_builtin(guard, scope),
+            None => self.add_component(scope),
         }
+    }
+
+    fn add_component(&self, scope: &Scope) -> Result<()> {
         let options = self.destination.in_project.options(scope);
-        let stores = options.stores()?;
         let component = Component::read(&self.file)?;
-        let (source, path) = self.destination.candidates(scope, &stores)?.remove(0);
         let request = self.request(&component);
-        Lock::recover(&stores)?;
-        let mut draft = Target::open(source, &path, &stores)?;
+        let file = self.destination.file(scope)?;
+        let mut draft = file.open()?;
         let old = draft.previous_build(&request.name)?;
         let shown = self.edit(&mut draft, &request, &component)?;
         terminal::stdout().write_all(&shown)?;
         terminal::confirm("Add it?", self.yes, "--yes")?;
 
         let progress = terminal::progress("{spinner} Compiling ({elapsed})", 1);
-        let compiled = block_on(options.components().prepare(component.bytes.clone(), &stores))?;
+        let compiled = block_on(options.components().prepare(component.bytes.clone(), &file.stores))?;
         progress.finish_and_clear();
         compiled.map_err(|error| error.about(&self.file))?;
         let trial = Trial { target: &draft, name: &request.name, options: &options };
@@ -92,30 +94,11 @@ impl Add {
             terminal::warn(&warning);
         }
 
-        let lock = Lock::take(&[&path], &stores)?;
-        let mut target = Target::open(source, &path, &stores)?;
-        let now = self.edit(&mut target, &request, &component)?;
-        destination::check_still_as_shown(&shown, &now, !self.yes)?;
-        let name = &request.name;
-        let change = target.saving(name, &component)?;
-        destination::apply_keeping_trust(&change, Some((source, &target.editor)), &lock, &stores)?;
-        drop(lock);
-        say_added(name)
-    }
-
-    fn add_package(&self, scope: &Scope) -> Result<()> {
-        if !self.event.is_empty() || self.matcher.is_some() || self.config.is_some() {
-            return Err("a package says when its hooks run; leave out --event, --matcher and --config".into());
-        }
-        let adding = Adding {
-            given: &self.file,
-            within: &self.within,
-            name: self.name.as_deref(),
-            accept: Accept::of_flags(self.yes, self.accept_all),
-            is_unconfined: self.unconfined,
-            destination: &self.destination,
-        };
-        adding.run(scope)
+        file.change(|target| {
+            destination::check_still_as_shown(&shown, &self.edit(target, &request, &component)?, !self.yes)?;
+            Ok(target.saving(&request.name, &component)?)
+        })?;
+        say_added(&request.name)
     }
 
     fn add_builtin(&self, guard: Builtin, scope: &Scope) -> Result<()> {
@@ -123,39 +106,34 @@ impl Add {
         if self.name.as_ref().is_some_and(|other| other != name) {
             return Err(format!("the name of {name} says which built-in guard runs; leave out --name").into());
         }
-        let stores = self.destination.in_project.options(scope).stores()?;
-        let (source, path) = self.destination.candidates(scope, &stores)?.remove(0);
+        let file = self.destination.file(scope)?;
         let overrides =
             Overrides { events: &self.event, matcher: self.matcher.as_deref(), config: self.config.as_ref() };
-        let edited = || -> Result<(Target<'_>, Vec<u8>)> {
-            let mut target = Target::open(source, &path, &stores)?;
+        let edit = |target: &mut Target<'_>| -> Result<Vec<u8>> {
             let mut shown = Vec::new();
             if !target.entries_named(name).is_empty() {
                 writeln!(shown, "{BOLD}It replaces this:{BOLD:#}")?;
-                describe_entries(&mut shown, &target, name)?;
+                describe_entries(&mut shown, target, name)?;
             }
             target.add_builtin(guard, &overrides)?;
-            show_entries(&mut shown, &target, name)?;
-            Ok((target, shown))
+            show_entries(&mut shown, target, name)?;
+            Ok(shown)
         };
-        Lock::recover(&stores)?;
-        let (target, shown) = edited()?;
-        if !target.editor.is_changed() {
-            writeln!(terminal::stdout(), "{path:?} has {name} already.")?;
+        let mut draft = file.open()?;
+        let shown = edit(&mut draft)?;
+        if !draft.editor.is_changed() {
+            writeln!(terminal::stdout(), "{:?} has {name} already.", file.path)?;
             return Ok(());
         }
         terminal::stdout().write_all(&shown)?;
         terminal::confirm("Add it?", self.yes, "--yes")?;
 
-        let lock = Lock::take(&[&path], &stores)?;
-        let (target, now) = edited()?;
-        destination::check_still_as_shown(&shown, &now, !self.yes)?;
-        let mut change = Change::default();
-        change.push(target.editor.step());
-        destination::apply_keeping_trust(&change, Some((source, &target.editor)), &lock, &stores)?;
-        drop(lock);
+        file.change(|target| {
+            destination::check_still_as_shown(&shown, &edit(target)?, !self.yes)?;
+            Ok(target.change())
+        })?;
         if let Ok(runtime) = Runtime::load(self.destination.in_project.options(scope)) {
-            for caveat in lint::added_guard(guard, self.config.as_ref(), &path, &runtime) {
+            for caveat in lint::added_guard(guard, self.config.as_ref(), &file.path, &runtime) {
                 terminal::warn(&caveat);
             }
         }
@@ -212,7 +190,7 @@ fn show_entries(out: &mut Vec<u8>, target: &Target<'_>, name: &str) -> Result<()
 }
 
 fn describe_entries(out: &mut Vec<u8>, target: &Target<'_>, name: &str) -> Result<()> {
-    for hook in target.hooks()?.iter().filter(|hook| hook.name == name) {
+    for hook in &target.hooks_named(name)? {
         writeln!(out, "{}", describe::hook(hook, &Default::default()))?;
     }
     Ok(())

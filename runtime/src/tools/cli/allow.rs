@@ -3,8 +3,9 @@
 use std::io::Write;
 
 use hookcell_protocol::Decision;
-use serde_json::json;
+use indexmap::IndexSet;
 
+use super::destination::SettingsFile;
 use super::scope::Scope;
 use super::terminal::{self, BOLD};
 use super::{Result, time};
@@ -16,8 +17,6 @@ use crate::model::{Mode, Source, Status};
 use crate::runtime::{Runtime, Starter};
 use crate::settings::rules_off;
 use crate::store::Stores;
-use crate::tools::change::{Change, Lock};
-use crate::tools::edit::Editor;
 use crate::trust::Exceptions;
 use crate::trust::exception::{Objector, Waiver};
 use crate::trust::stopped::{Objection, StoppedCall};
@@ -192,40 +191,34 @@ fn log(event: &str, stopped: &Record, runtime: &Runtime) -> Result<()> {
 }
 
 fn switch_off(stop: &Stop, is_settled: bool, runtime: &Runtime) -> Result<()> {
-    let mut rules = Vec::new();
+    let mut rules = IndexSet::new();
     for Objection { hook, rule, .. } in &stop.objections {
         let obstacle = match (hook.source, rule) {
             (Source::Policy, _) => "belongs to a policy; ask your administrator",
             (Source::Settings, _) => "is in a file given with --settings; change its config there",
             (_, None) => "named no rule of a built-in guard; leave out --always, or use `hookcell pause`",
             (_, Some(rule)) => {
-                add_new(&mut rules, rule);
+                rules.insert(rule.as_str());
                 continue;
             }
         };
         return Err(format!("nothing was switched off, as {:?} {obstacle}", text::excerpt(&hook.name)).into());
     }
-    let (stores, project, names) = (runtime.stores(), &stop.record.project, rules.join(", "));
+    let names = Vec::from_iter(rules.clone()).join(", ");
     terminal::confirm(&format!("Switch off {names} in this project?"), is_settled, "--yes")?;
 
-    let file = stores.user_file();
-    let lock = Lock::take(&[&file], stores)?;
-    let editor = Editor::open(&file)?;
-    let mut all = rules_off::read(&editor.document(), project.as_ref())?;
-    rules.iter().for_each(|rule| add_new(&mut all, rule));
-    editor.set_at(&format!("/{}/{}", rules_off::KEY, project.replace('~', "~0").replace('/', "~1")), &json!(all));
-    log("AllowAlways", &stop.record, runtime)?;
-    let mut change = Change::default();
-    change.push(editor.step());
-    change.apply(&lock, |_| Ok(()))?;
+    let file = SettingsFile::of_user(runtime.stores());
+    file.change(|target| {
+        let project = &stop.record.project;
+        let before = rules_off::read(&target.editor.document(), project.as_ref())?;
+        let all: IndexSet<&str> = before.iter().map(String::as_str).chain(rules).collect();
+        let pointer = format!("/{}/{}", rules_off::KEY, project.replace('~', "~0").replace('/', "~1"));
+        target.editor.set_at(&pointer, &all.into_iter().collect());
+        log("AllowAlways", &stop.record, runtime)?;
+        Ok(target.change())
+    })?;
     let mut out = terminal::stdout();
     writeln!(out, "Switched off in this project: {}. The agent can try it again.", text::visible(&names))?;
-    writeln!(out, "To undo that, edit \"{}\" in {file:?}.", rules_off::KEY)?;
+    writeln!(out, "To undo that, edit \"{}\" in {:?}.", rules_off::KEY, file.path)?;
     Ok(())
-}
-
-fn add_new(rules: &mut Vec<String>, rule: &String) {
-    if !rules.contains(rule) {
-        rules.push(rule.clone());
-    }
 }

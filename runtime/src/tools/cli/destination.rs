@@ -1,14 +1,15 @@
-//! The flags that say which settings file `add` and `remove` change.
+//! Which settings file a command changes, and the one way to change it: under its lock, keeping its approval.
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use super::scope::Scope;
-use super::{Result, terminal};
+use super::{Error, Result, terminal};
 use crate::base::Digest;
 use crate::model::Source;
 use crate::runtime::Options;
 use crate::store::Stores;
+use crate::tools::authoring::addition::Target;
 use crate::tools::change::{Change, Lock};
 use crate::tools::edit::Editor;
 use crate::trust::{ProjectFolder, Proposal};
@@ -44,7 +45,19 @@ pub struct Destination {
 
 impl Destination {
     /// The file that the flags name, or with no flag, the user's and then the project's. There is at least one.
-    pub fn candidates(&self, scope: &Scope, stores: &Stores) -> Result<Vec<(Source, PathBuf)>> {
+    pub fn candidates(&self, scope: &Scope) -> Result<Vec<SettingsFile>> {
+        let stores = self.in_project.options(scope).stores()?;
+        Lock::recover(&stores)?;
+        let paths = self.paths(scope, &stores)?;
+        Ok(paths.into_iter().map(|(source, path)| SettingsFile { source, path, stores: stores.clone() }).collect())
+    }
+
+    /// The file that something is added to.
+    pub fn file(&self, scope: &Scope) -> Result<SettingsFile> {
+        Ok(self.candidates(scope)?.remove(0))
+    }
+
+    fn paths(&self, scope: &Scope, stores: &Stores) -> Result<Vec<(Source, PathBuf)>> {
         match &scope.settings[..] {
             [] => {}
             [file] => return Ok(vec![(Source::Settings, scope.caller.absolute(file)?)]),
@@ -65,6 +78,37 @@ impl Destination {
             project.retain(|(source, _)| *source == Source::Local);
         }
         Ok(project)
+    }
+}
+
+/// One of hookcell's own settings files.
+pub struct SettingsFile {
+    pub source: Source,
+    pub path: PathBuf,
+    /// Rooted at its project.
+    pub stores: Stores,
+}
+
+impl SettingsFile {
+    pub fn of_user(stores: &Stores) -> Self {
+        Self { source: Source::User, path: stores.user_file(), stores: stores.clone() }
+    }
+
+    /// For a look, or for a draft of a change.
+    pub fn open(&self) -> Result<Target<'_>> {
+        Ok(Target::open(self.source, &self.path, &self.stores)?)
+    }
+
+    /// Reads the file under its lock, and makes the change that `edit` works out.
+    pub fn change(&self, edit: impl FnOnce(&mut Target<'_>) -> Result<Change>) -> Result<()> {
+        let lock = Lock::take(&[&self.path], &self.stores)?;
+        let mut target = self.open()?;
+        let change = edit(&mut target)?;
+        apply_keeping_trust(&change, Some((self.source, &target.editor)), &lock, &self.stores)
+    }
+
+    pub fn changed_meanwhile(&self) -> Error {
+        format!("{:?} changed meanwhile, so it was left as it is; run the command again", self.path).into()
     }
 }
 

@@ -2,11 +2,9 @@
 
 use std::io::Write;
 
-use super::destination::{self, Destination};
+use super::destination::Destination;
 use super::scope::Scope;
 use super::{Result, terminal};
-use crate::tools::authoring::addition::Target;
-use crate::tools::change::Lock;
 
 /// Remove a hook or a package from the settings
 #[derive(clap::Args)]
@@ -20,18 +18,17 @@ pub struct Remove {
 
 impl Remove {
     pub fn run(self, scope: &Scope) -> Result<()> {
-        let stores = self.destination.in_project.options(scope).stores()?;
-        Lock::recover(&stores)?;
-        let (mut holding, mut unreadable) = (Vec::new(), None);
-        for (source, path) in self.destination.candidates(scope, &stores)? {
-            match Target::open(source, &path, &stores) {
-                Ok(target) if !target.has(&self.name) => {}
-                Ok(target) => holding.push(target),
-                Err(error) => unreadable = Some(error.into()),
+        let name = &self.name;
+        let mut holding = Vec::new();
+        let mut unreadable = None;
+        for file in self.destination.candidates(scope)? {
+            match file.open().map(|target| target.has(name)) {
+                Ok(true) => holding.push(file),
+                Ok(false) => {}
+                Err(error) => unreadable = Some(error),
             }
         }
-        let name = &self.name;
-        let Some(target) = holding.first() else {
+        let Some(file) = holding.first() else {
             return Err(unreadable.unwrap_or_else(|| {
                 format!("no hook is named {name:?} there, and no package; `hookcell list` shows the names").into()
             }));
@@ -41,12 +38,8 @@ impl Remove {
                 format!("several files have a hook named {name:?}; choose with --user, --project or --local").into()
             );
         }
-        let lock = Lock::take(&[&target.editor.path], &stores)?;
-        let target = Target::open(target.source, &target.editor.path, &stores)?;
-        let change = target.removing(name)?;
-        destination::apply_keeping_trust(&change, Some((target.source, &target.editor)), &lock, &stores)?;
-        drop(lock);
-        writeln!(terminal::stdout(), "Removed {name:?} from {:?}.", target.editor.path)?;
+        file.change(|target| Ok(target.removing(name)?))?;
+        writeln!(terminal::stdout(), "Removed {name:?} from {:?}.", file.path)?;
         Ok(())
     }
 }

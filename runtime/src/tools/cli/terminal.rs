@@ -115,10 +115,21 @@ pub fn confirm(question: &str, settled: bool, flags: &str) -> super::Result<()> 
     if settled {
         return Ok(());
     }
-    if !io::stdin().is_terminal() {
-        return Err(format!("there is no terminal to ask on, so nothing was changed; in a script, pass {flags}").into());
-    }
+    require_person(flags)?;
     if ask(question)? { Ok(()) } else { Err(DECLINED.into()) }
+}
+
+/// Whether there is a terminal to ask on.
+pub fn has_person() -> bool {
+    io::stdin().is_terminal()
+}
+
+/// The error names the `flags` that take a person's place.
+pub fn require_person(flags: &str) -> super::Result<()> {
+    if has_person() {
+        return Ok(());
+    }
+    Err(format!("there is no terminal to ask on, so nothing was changed; in a script, pass {flags}").into())
 }
 
 /// Whether the person at the terminal says yes.

@@ -1,15 +1,13 @@
 //! Where a hook's `capabilities` and `without` are written: its own entry, or for a hosted hook the user's settings.
 
-use std::path::{Path, PathBuf};
-
 use serde_json::Value;
 
-use super::super::{Result, destination};
+use super::super::Result;
+use super::super::destination::SettingsFile;
 use crate::base::text;
 use crate::model::{Handler, Hook, Matcher};
 use crate::runtime::Runtime;
 use crate::settings::hosted::grants::{place_of, place_of_package};
-use crate::tools::change::{Change, Lock};
 use crate::tools::edit::{self, Editor, Entry};
 use crate::tools::packages;
 
@@ -28,67 +26,59 @@ pub enum Level {
     Package,
 }
 
-fn place(hook: &Hook, level: Level, runtime: &Runtime) -> Option<(PathBuf, String)> {
-    if let Some(pinned) = &hook.origin.pinned {
-        let own = (level == Level::Own).then_some(hook.name.as_str());
-        return Some((pinned.entry.file().to_owned(), packages::entry::pointer(&pinned.name, own)));
+/// The file that has the hook's keys.
+fn file_of(hook: &Hook, runtime: &Runtime) -> SettingsFile {
+    if hook.origin.hosted.is_some() {
+        return SettingsFile::of_user(runtime.stores());
     }
-    match level {
-        Level::Own => place_of(hook, runtime.stores()),
-        Level::Package => place_of_package(hook, runtime.stores()),
+    let stores = runtime.stores().at(&runtime.places_of(hook).root);
+    SettingsFile { source: hook.origin.source, path: hook.origin.entry().file().to_owned(), stores }
+}
+
+/// Where in that file they are. `None` if they are on the hook's handlers.
+fn pointer(hook: &Hook, level: Level, runtime: &Runtime) -> Option<String> {
+    match (&hook.origin.pinned, level) {
+        (Some(pinned), Level::Own) => Some(packages::entry::pointer(&pinned.name, Some(&hook.name))),
+        (Some(pinned), Level::Package) => Some(packages::entry::pointer(&pinned.name, None)),
+        (None, Level::Own) => Some(place_of(hook, runtime.stores())?.1),
+        (None, Level::Package) => Some(place_of_package(hook, runtime.stores())?.1),
     }
 }
 
 /// `None` where an approved copy holds a hook that the file no longer does.
 pub fn read(hook: &Hook, level: Level, runtime: &Runtime) -> Result<Option<Value>> {
-    if let Some((file, pointer)) = place(hook, level, runtime) {
-        let editor = Editor::open(&file)?;
-        return Ok(holds_package(&editor, hook).then(|| editor.value().pointer(&pointer).cloned().unwrap_or_default()));
-    }
-    Ok(entries_of(hook, &Editor::open(hook.origin.location.file())?).last().map(Entry::value))
+    let editor = Editor::open(&file_of(hook, runtime).path)?;
+    Ok(match pointer(hook, level, runtime) {
+        Some(pointer) => holds(&editor, hook).then(|| editor.value().pointer(&pointer).cloned().unwrap_or_default()),
+        None => entries_of(hook, &editor).last().map(Entry::value),
+    })
 }
 
 /// Sets the keys of one package, all or none.
 pub fn write(keys: &[Key<'_>], runtime: &Runtime) -> Result<()> {
     let Some(Key { hook, .. }) = keys.first() else { return Ok(()) };
-    let mut change = Change::default();
-    let stores = runtime.stores().at(&runtime.places_of(hook).root);
-    let changed =
-        |file: &Path| format!("{file:?} changed meanwhile, so it was left as it is; run the command again").into();
-    if let Some((file, _)) = place(hook, Level::Own, runtime) {
-        let lock = Lock::take(&[&file], runtime.stores())?;
-        let editor = Editor::open(&file)?;
-        if !holds_package(&editor, hook) {
-            return Err(changed(&file));
+    let file = file_of(hook, runtime);
+    file.change(|target| {
+        let editor = &target.editor;
+        if !holds(editor, hook) {
+            return Err(file.changed_meanwhile());
         }
-        for key in keys {
-            if let Some((_, pointer)) = place(key.hook, key.level, runtime) {
-                editor.set_at(&format!("{pointer}/{}", key.name), &key.value);
+        for Key { hook, level, name, value } in keys {
+            match pointer(hook, *level, runtime) {
+                Some(pointer) => editor.set_at(&format!("{pointer}/{name}"), value),
+                None => entries_of(hook, editor).iter().for_each(|entry| edit::set(&entry.handler, name, value)),
             }
         }
-        change.push(editor.step());
-        let settings = hook.origin.pinned.is_some().then_some((hook.origin.source, &editor));
-        return destination::apply_keeping_trust(&change, settings, &lock, &stores);
-    }
-    let file = hook.origin.location.file();
-    let lock = Lock::take(&[file], &stores)?;
-    let editor = Editor::open(file)?;
-    let entries = entries_of(hook, &editor);
-    if entries.is_empty() {
-        return Err(changed(file));
-    }
-    for entry in entries {
-        for key in keys {
-            edit::set(&entry.handler, key.name, &key.value);
-        }
-    }
-    change.push(editor.step());
-    destination::apply_keeping_trust(&change, Some((hook.origin.source, &editor)), &lock, &stores)
+        Ok(target.change())
+    })
 }
 
-/// Whether the file still pins the hook's package, if it has one.
-fn holds_package(editor: &Editor, hook: &Hook) -> bool {
-    hook.origin.pinned.as_ref().is_none_or(|pinned| packages::entry::is_in(editor, pinned))
+/// Whether the file still declares the hook, or pins its package. A hosted hook is declared elsewhere.
+fn holds(editor: &Editor, hook: &Hook) -> bool {
+    match &hook.origin.pinned {
+        Some(pinned) => packages::entry::is_in(editor, pinned),
+        None => hook.origin.hosted.is_some() || !entries_of(hook, editor).is_empty(),
+    }
 }
 
 /// Each entry of the file that declares this hook.

@@ -4,14 +4,14 @@ mod choice;
 mod entry;
 mod package;
 mod review;
-mod unconfined;
+pub mod unconfined;
 mod unit;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::Write;
 
 pub use self::choice::Accept;
 use self::choice::Choice;
-pub use self::package::{proposed_for, review_package, unconfined_question};
+pub use self::package::{proposed_for, review_package};
 use self::unit::Unit;
 use super::Result;
 use super::scope::Scope;
@@ -63,8 +63,8 @@ impl Confine {
             return Ok(());
         }
         let given = Without::try_from(self.without.clone())?;
-        if given.entries().is_empty() && self.accept() == Accept::Asking && !io::stdin().is_terminal() {
-            terminal::confirm("", false, "--yes, --accept-all or --without")?;
+        if given.entries().is_empty() && self.accept() == Accept::Asking {
+            terminal::require_person("--yes, --accept-all or --without")?;
         }
         let central = &runtime.settings().central;
         for unit in &units {

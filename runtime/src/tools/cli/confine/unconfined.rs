@@ -1,39 +1,30 @@
-//! A person lets a plugin or a project's file out of the sandbox: with `--unconfined`, or when a review offers that.
+//! A person lets a package, a plugin or a project's file out of the sandbox: with `--unconfined`, or when a review offers that.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::Write;
 
-use serde_json::Value;
-
+use super::super::destination::SettingsFile;
 use super::super::scope::Scope;
 use super::super::{Result, terminal};
 use super::choice::Accept;
-use super::entry::Level;
-use super::package;
+use super::entry::{self, Key, Level};
 use super::unit::Unit;
 use crate::backend::confine;
 use crate::base::text;
 use crate::model::{Handler, Hook, Hosted, Source};
 use crate::runtime::Runtime;
-use crate::settings::Settings;
 use crate::settings::hosted::grants::{UNCONFINED, place_of, place_of_package};
-use crate::tools::change::{Change, Lock};
-use crate::tools::edit::Editor;
 use crate::tools::grant_proposals::Members;
-use crate::trust::Policies;
 use crate::trust::hosting::unconfined::{self, Wish};
 
 /// `name` is that of a hook, or of its plugin or file.
 pub fn run(name: &str, scope: &Scope) -> Result<()> {
-    if !io::stdin().is_terminal() {
-        return Err("only a person can choose --unconfined, so run this on a terminal".into());
-    }
+    require_person()?;
     let runtime = scope.load()?;
-    let policies = Policies::read(&scope.policy, runtime.stores(), &mut Settings::default());
-    if let Some(key) = policies.key_against_unconfined() {
+    if let Some(key) = runtime.policies().key_against_unconfined() {
         return Err(format!("the policy lets no hosted hook run unconfined ({key}); ask your administrator").into());
     }
-    if let Some(hook) = package::named(name, &runtime) {
-        return package::let_out(hook, &runtime);
+    if let Some(hook) = of_package_named(name, &runtime) {
+        return let_package_out(hook, &runtime);
     }
     let named: Vec<&Hosted> = commands(&runtime)
         .filter(|(hook, package)| hook.name == name || package.origin == name)
@@ -49,7 +40,7 @@ pub fn run(name: &str, scope: &Scope) -> Result<()> {
         let (one, other) = (&package.origin, &other.origin);
         return Err(format!("both {one:?} and {other:?} have a hook named {name:?}; name one of those instead").into());
     }
-    terminal::confirm(&question(package), false, "")?;
+    terminal::confirm(&question(&package.origin), false, "")?;
     record(package, &runtime)
 }
 
@@ -70,24 +61,49 @@ pub fn offer(unit: &Unit<'_>, daemons: &Members, accept: Accept, runtime: &Runti
     }
     let is_others = unit.level == Level::Package && first.origin.source != Source::User && unit.package.is_approved;
     let Some(package) = first.origin.hosted.as_deref().filter(|_| is_needed && is_others) else { return Ok(false) };
-    if let Some(key) = Policies::read(&[], runtime.stores(), &mut Settings::default()).key_against_unconfined() {
+    if let Some(key) = runtime.policies().key_against_unconfined() {
         writeln!(out, "    the policy lets no hosted hook run unconfined ({key})")?;
         return Ok(false);
     }
-    if accept != Accept::Asking || !io::stdin().is_terminal() {
+    if accept != Accept::Asking || !terminal::has_person() {
         let name = shlex::try_quote(&unit.label)?;
         writeln!(out, "    only a person can run it with no sandbox, by `hookcell confine {name} --unconfined`")?;
         return Ok(false);
     }
-    let is_taken = terminal::ask(&question(package))?;
+    let is_taken = terminal::ask(&question(&package.origin))?;
     if is_taken {
         record(package, runtime)?;
     }
     Ok(is_taken)
 }
 
-fn question(package: &Hosted) -> String {
-    package::unconfined_question(&text::visible(&package.origin))
+/// A hook of the package that has this name, or a hook of this name.
+fn of_package_named<'a>(name: &str, runtime: &'a Runtime) -> Option<&'a Hook> {
+    let hooks = || runtime.settings().hooks.iter().filter(|hook| !hook.origin.stands_in());
+    let by_package = hooks().find(|hook| hook.origin.pinned.as_ref().is_some_and(|pinned| pinned.name == name));
+    by_package.or_else(|| hooks().find(|hook| hook.name == name && hook.origin.pinned.is_some()))
+}
+
+/// Asks the person at the terminal, and lets all scripts of this hook's package run unconfined.
+fn let_package_out(hook: &Hook, runtime: &Runtime) -> Result<()> {
+    let name = text::visible(hook.origin.pinned.as_ref().map_or(&hook.name, |pinned| &pinned.name));
+    if !matches!(hook.origin.source, Source::User | Source::Settings) {
+        return Err(format!("{name} is not in your own settings, so you cannot let it out; add it there").into());
+    }
+    terminal::confirm(&question(&name), false, "")?;
+    entry::write(&[Key { hook, level: Level::Package, name: UNCONFINED, value: true.into() }], runtime)?;
+    Ok(writeln!(terminal::stdout(), "{name} runs UNSANDBOXED, as it is pinned now.")?)
+}
+
+pub fn question(name: &str) -> String {
+    format!("Run all hooks of {} UNSANDBOXED, so that they can do anything that you can?", text::visible(name))
+}
+
+pub fn require_person() -> Result<()> {
+    if terminal::has_person() {
+        return Ok(());
+    }
+    Err("only a person can choose --unconfined, so run this on a terminal".into())
 }
 
 /// Notes that a person has chosen `unconfined` for all hooks of this package. Call it only after a yes on a terminal.
@@ -97,19 +113,16 @@ fn record(package: &Hosted, runtime: &Runtime) -> Result<()> {
     let (wish, stores) = (Wish { package, hooks }, runtime.stores());
     unconfined::choose(&wish, stores)?;
 
-    let file = stores.user_file();
-    let lock = Lock::take(&[&file], stores)?;
-    let editor = Editor::open(&file)?;
-    let written = editor.value();
-    // An entry for one command would win over that of the package.
-    let own = wish.hooks.iter().filter_map(|hook| place_of(hook, stores));
-    let own = own.filter(|(_, pointer)| written.pointer(pointer).is_some());
-    for (_, pointer) in own.chain(wish.hooks.first().and_then(|hook| place_of_package(hook, stores))) {
-        editor.set_at(&format!("{pointer}/{UNCONFINED}"), &Value::Bool(true));
-    }
-    let mut change = Change::default();
-    change.push(editor.step());
-    change.apply(&lock, |_| Ok(()))?;
+    SettingsFile::of_user(stores).change(|target| {
+        let written = target.editor.value();
+        // An entry for one command would win over that of the package.
+        let own = wish.hooks.iter().filter_map(|hook| place_of(hook, stores));
+        let own = own.filter(|(_, pointer)| written.pointer(pointer).is_some());
+        for (_, pointer) in own.chain(wish.hooks.first().and_then(|hook| place_of_package(hook, stores))) {
+            target.editor.set_at(&format!("{pointer}/{UNCONFINED}"), &true.into());
+        }
+        Ok(target.change())
+    })?;
     let shown = text::visible(&package.origin);
     Ok(writeln!(terminal::stdout(), "{shown} runs UNSANDBOXED in {}, as it is approved now.", package.agent)?)
 }

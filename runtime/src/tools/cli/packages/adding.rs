@@ -1,20 +1,18 @@
 //! `hookcell add`, for a package.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::Write;
 use std::path::Path;
 
-use super::super::confine::Accept;
-use super::super::destination::Destination;
+use super::super::add::Add;
+use super::super::confine::{Accept, unconfined};
+use super::super::destination::SettingsFile;
 use super::super::scope::Scope;
 use super::super::{Result, terminal};
 use super::offer::Offer;
 use crate::model::{Address, Pin, Source};
 use crate::os::{Caller, files};
 use crate::runtime::Runtime;
-use crate::settings::Settings;
 use crate::store::Stores;
-use crate::tools::change::Lock;
-use crate::tools::edit::Editor;
 use crate::tools::packages::overview::{self, Overview};
 use crate::tools::packages::{Staged, entry, source};
 use crate::trust::Policies;
@@ -64,63 +62,47 @@ fn address_of(given: &Path, caller: &Caller) -> Result<Address> {
     Ok(address)
 }
 
-pub struct Adding<'a> {
-    pub given: &'a Path,
-    pub within: &'a Within,
-    pub name: Option<&'a str>,
-    pub accept: Accept,
-    pub is_unconfined: bool,
-    pub destination: &'a Destination,
-}
-
-impl Adding<'_> {
-    pub fn run(self, scope: &Scope) -> Result<()> {
-        let options = self.destination.in_project.options(scope);
-        let stores = options.stores()?;
-        let (source, file) = self.destination.candidates(scope, &stores)?.remove(0);
-        let policies = Policies::read(&scope.policy, &stores, &mut Settings::default());
-        if self.is_unconfined {
-            require_may_be_unconfined(source, &policies)?;
-        }
-        Lock::recover(&stores)?;
-        let editor = Editor::open(&file)?;
-        let (mut pin, staged) = self.within.fetch(self.given, None, &stores)?;
-        let folder = Path::new(&pin.address.source).join(pin.address.path.as_deref().unwrap_or_default());
-        if source == Source::Project && pin.commit.is_none() && file.starts_with(&folder) {
-            let fix = "move the package to a folder of its own, or add it to your own settings";
-            return Err(format!("{file:?} lies in this package, so its digest could never match; {fix}").into());
-        }
-        // The project's other checkouts have the folder too.
-        if let (true, Ok(inside)) =
-            (source.is_in_project(), Path::new(&pin.address.source).strip_prefix(&stores.places.root))
-        {
-            pin.address.source = format!("./{}", inside.to_string_lossy());
-        }
-        let name = self.name.map_or_else(|| self.within.name_of(&pin, &staged), String::from);
-        require_plain(&name)?;
-
-        let old = entry::read(&editor, &name, source, &stores)?.map(|(_, old)| old);
-        let is_same = |old: &Address| old.source == pin.address.source && old.path == pin.address.path;
-        if entry::value_in(&editor, &name).is_some() && !old.as_ref().is_some_and(|old| is_same(&old.pin.address)) {
-            let fix = format!("choose another with --name, or run `hookcell remove {name}` first");
-            return Err(format!("{file:?} has another package named {name}; {fix}").into());
-        }
-        let is_there = old.as_ref().is_some_and(|old| old.pin == pin && old.is_unconfined == self.is_unconfined);
-        if is_there && self.accept != Accept::All {
-            staged.keep()?;
-            writeln!(terminal::stdout(), "{file:?} has this version of {name} already.")?;
-            return Ok(());
-        }
-        let runtime = &Runtime::load(options)?;
-        let (accept, is_unconfined, stores, policies) = (self.accept, self.is_unconfined, &stores, &policies);
-        Offer { name, pin, staged, old, is_unconfined, accept, source, file, stores, policies, runtime }.settle()
+pub fn run(flags: &Add, scope: &Scope) -> Result<()> {
+    let file = &flags.destination.file(scope)?;
+    let SettingsFile { source, path, stores } = file;
+    let editor = file.open()?.editor;
+    let runtime = &Runtime::load(flags.destination.in_project.options(scope))?;
+    if flags.unconfined {
+        require_may_be_unconfined(*source, runtime.policies())?;
     }
+    let (mut pin, staged) = flags.within.fetch(&flags.file, None, stores)?;
+    let folder = Path::new(&pin.address.source).join(pin.address.path.as_deref().unwrap_or_default());
+    if *source == Source::Project && pin.commit.is_none() && path.starts_with(&folder) {
+        let fix = "move the package to a folder of its own, or add it to your own settings";
+        return Err(format!("{path:?} lies in this package, so its digest could never match; {fix}").into());
+    }
+    // The project's other checkouts have the folder too.
+    if source.is_in_project()
+        && let Ok(inside) = Path::new(&pin.address.source).strip_prefix(&stores.places.root)
+    {
+        pin.address.source = format!("./{}", inside.to_string_lossy());
+    }
+    let name = flags.name.clone().unwrap_or_else(|| flags.within.name_of(&pin, &staged));
+    require_plain(&name)?;
+
+    let old = entry::read(&editor, &name, *source, stores)?.map(|(_, old)| old);
+    let is_same = |old: &Address| old.source == pin.address.source && old.path == pin.address.path;
+    if entry::value_in(&editor, &name).is_some() && !old.as_ref().is_some_and(|old| is_same(&old.pin.address)) {
+        let fix = format!("choose another with --name, or run `hookcell remove {name}` first");
+        return Err(format!("{path:?} has another package named {name}; {fix}").into());
+    }
+    let is_there = old.as_ref().is_some_and(|old| old.pin == pin && old.is_unconfined == flags.unconfined);
+    if is_there && !flags.accept_all {
+        staged.keep()?;
+        writeln!(terminal::stdout(), "{path:?} has this version of {name} already.")?;
+        return Ok(());
+    }
+    let accept = Accept::of_flags(flags.yes, flags.accept_all);
+    Offer { name, pin, staged, old, is_unconfined: flags.unconfined, accept, file, runtime }.settle()
 }
 
 fn require_may_be_unconfined(source: Source, policies: &Policies) -> Result<()> {
-    if !io::stdin().is_terminal() {
-        return Err("only a person can choose --unconfined, so run this on a terminal".into());
-    }
+    unconfined::require_person()?;
     if source.is_in_project() {
         return Err("a project cannot let a package run unconfined; add it to your own settings".into());
     }

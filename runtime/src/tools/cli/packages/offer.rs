@@ -3,13 +3,13 @@
 //! Its files are in the store before the settings name them, and the old ones stay there. So at every moment, and after a
 //! kill at any, one whole version is in force.
 
-use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::super::confine::{self, Accept};
+use super::super::confine::{self, Accept, unconfined};
+use super::super::destination::SettingsFile;
 use super::super::terminal::{self, count};
-use super::super::{Result, block_on, destination};
+use super::super::{Result, block_on};
 use super::show;
 use crate::backend::confine::obstacle;
 use crate::base::text;
@@ -20,14 +20,11 @@ use crate::settings::capabilities::default_grants;
 use crate::settings::central::{Central, Standing};
 use crate::settings::pinned::contents::Contents;
 use crate::settings::{Settings, Withheld};
-use crate::store::Stores;
-use crate::tools::change::{Change, Lock};
-use crate::tools::edit::Editor;
 use crate::tools::lint;
 use crate::tools::packages::overview::Overview;
 use crate::tools::packages::terms::{Term, Terms};
 use crate::tools::packages::{Staged, entry};
-use crate::trust::{self, Policies};
+use crate::trust;
 
 pub struct Offer<'a> {
     pub name: String,
@@ -37,22 +34,19 @@ pub struct Offer<'a> {
     pub old: Option<Arc<Pinned>>,
     pub is_unconfined: bool,
     pub accept: Accept,
-    pub source: Source,
-    pub file: PathBuf,
-    /// Rooted at the project of `file`.
-    pub stores: &'a Stores,
-    pub policies: &'a Policies,
+    pub file: &'a SettingsFile,
     pub runtime: &'a Runtime,
 }
 
 impl Offer<'_> {
     /// Shows it, asks, and pins it.
     pub fn settle(mut self) -> Result<()> {
-        let (mut out, places) = (terminal::stdout(), &self.stores.places);
+        let (mut out, places) = (terminal::stdout(), &self.file.stores.places);
         let (written, about) = (self.contents()?, Overview::of(&self.staged.root));
         let request = Terms::requested_by(&written.hooks).map_err(|problem| self.inside(&problem))?;
         show::heading(&mut out, &self.name, &self.pin, &about)?;
-        let old_root = self.old.as_ref().and_then(|old| trust::packages::find(old, self.source, self.stores).ok());
+        let old_root =
+            self.old.as_ref().and_then(|old| trust::packages::find(old, self.file.source, &self.file.stores).ok());
         let held = self.old.as_deref().map(Terms::of_entry);
         if held.is_none() {
             show::hooks(&mut out, &written.hooks)?;
@@ -72,11 +66,11 @@ impl Offer<'_> {
             show::terms(&mut out, "Its hooks will share these grants:", &terms, places)?;
         }
         let hooks = self.hooks_under(&terms)?;
-        for hook in hooks.iter().filter(|_| self.accept != Accept::Asking || io::stdin().is_terminal()) {
+        for hook in hooks.iter().filter(|_| self.accept != Accept::Asking || terminal::has_person()) {
             self.prepare(hook, request.is_some())?;
         }
         self.require_no_more_broken(&hooks)?;
-        about.own_copies(&self.name, self.stores).iter().for_each(|copy| terminal::warn(copy));
+        about.own_copies(&self.name, &self.file.stores).iter().for_each(|copy| terminal::warn(copy));
         self.confirm()?;
         self.save(&terms)
     }
@@ -87,14 +81,15 @@ impl Offer<'_> {
         if self.is_unconfined || !has_scripts || obstacle().is_none() {
             return Ok(());
         }
-        let may_be_let_out = self.source == Source::User && self.policies.key_against_unconfined().is_none();
-        self.is_unconfined = may_be_let_out && self.accept == Accept::Asking && io::stdin().is_terminal();
+        let may_be_let_out =
+            self.file.source == Source::User && self.runtime.policies().key_against_unconfined().is_none();
+        self.is_unconfined = may_be_let_out && self.accept == Accept::Asking && terminal::has_person();
         writeln!(terminal::stdout(), "This machine cannot confine scripts, so they run only if a person lets them out.")
     }
 
     /// A mistake in its hooks may be a lost guard.
     fn contents(&self) -> Result<Contents> {
-        let contents = Contents::read(&self.staged.root, self.source, self.stores);
+        let contents = Contents::read(&self.staged.root, self.file.source, &self.file.stores);
         let contents = contents.map_err(|problem| self.inside(&problem))?;
         match contents.diagnostics.iter().find(|problem| problem.is_error) {
             Some(problem) => Err(self.inside(problem).into()),
@@ -108,7 +103,7 @@ impl Offer<'_> {
     }
 
     fn accepted_of(&self, request: &Terms) -> Result<Terms> {
-        let places = &self.stores.places;
+        let places = &self.file.stores.places;
         let is_sandboxed = !self.is_unconfined && obstacle().is_none();
         let title = if is_sandboxed { "Its hooks are sandboxed, and ask for this:" } else { "It asks for this:" };
         show::terms(&mut terminal::stdout(), title, request, places)?;
@@ -134,7 +129,7 @@ impl Offer<'_> {
 
     /// Plays a session to its hooks, and adds what they are found to need.
     fn reviewed(&self, mut terms: Terms) -> Result<Terms> {
-        if self.accept == Accept::Asking && !io::stdin().is_terminal() {
+        if self.accept == Accept::Asking && !terminal::has_person() {
             return Ok(terms);
         }
         let hooks = self.hooks_under(&terms)?;
@@ -151,17 +146,19 @@ impl Offer<'_> {
 
     /// Those of the version that it replaces. None if that is missing.
     fn old_hooks(&self) -> Vec<Hook> {
-        let is_old = |hook: &&Hook| {
-            let pinned = hook.origin.pinned.as_ref().filter(|_| !hook.origin.stands_in());
-            pinned.is_some_and(|pinned| pinned.name == self.name && pinned.entry.file() == self.file)
-        };
-        self.runtime.settings().hooks.iter().filter(is_old).cloned().collect()
+        self.replaced().filter(|hook| !hook.origin.stands_in()).cloned().collect()
+    }
+
+    /// The hooks in force that come from the entry that it replaces, or stand in for it.
+    fn replaced(&self) -> impl Iterator<Item = &Hook> {
+        let is_replaced = |pinned: &Pinned| pinned.name == self.name && pinned.entry.file() == self.file.path;
+        self.runtime.settings().hooks.iter().filter(move |hook| hook.origin.pinned.as_deref().is_some_and(is_replaced))
     }
 
     fn require_no_wider(&self, held: &Terms, terms: &Terms) -> Result<()> {
         let is_within = |term: &Term| {
             let is_included = matches!(term, Term::Grant(grant) if held.capabilities().includes(grant));
-            held.has(term) || term.narrows() || (is_included && show::is_harmless(term, &self.stores.places))
+            held.has(term) || term.narrows() || (is_included && show::is_harmless(term, &self.file.stores.places))
         };
         if self.accept == Accept::Harmless && !terms.iter().all(is_within) {
             let name = &self.name;
@@ -174,7 +171,7 @@ impl Offer<'_> {
 
     /// What keeps it from running, or from being called.
     fn mistakes_in(&self, hook: &Hook) -> Vec<Diagnostic> {
-        let places = &self.stores.places;
+        let places = &self.file.stores.places;
         lint::entry(hook, places)
             .into_iter()
             .chain(lint::scripts(hook, places))
@@ -197,16 +194,10 @@ impl Offer<'_> {
 
     /// A package that lacks a policy's approval may be added, for its review. It may not replace one that runs.
     fn binding_approvals(&self) -> Central {
-        let Settings { hooks, central, .. } = self.runtime.settings();
-        let is_replaced = |hook: &Hook| {
-            hook.origin
-                .pinned
-                .as_ref()
-                .is_some_and(|pinned| pinned.name == self.name && pinned.entry.file() == self.file)
-        };
+        let central = &self.runtime.settings().central;
         let is_unapproved = central.standing(Some(self.pin.sha256)) == Standing::Refused(Withheld::Unapproved);
         // A project's last approved state stays in force.
-        if is_unapproved && (self.source.is_in_project() || !hooks.iter().any(is_replaced)) {
+        if is_unapproved && (self.file.source.is_in_project() || self.replaced().next().is_none()) {
             terminal::warn("it will not run until the policy approves it (requireApproval); ask your administrator");
             return Central::default();
         }
@@ -215,16 +206,16 @@ impl Offer<'_> {
 
     /// The hooks as they would run, from the staged files.
     fn hooks_under(&self, terms: &Terms) -> Result<Vec<Hook>> {
-        let editor = Editor::open(&self.file)?;
+        let editor = self.file.open()?.editor;
         entry::write(&editor, &self.name, &self.pin, terms, self.is_unconfined);
-        let Some((stand_in, pinned)) = entry::read(&editor, &self.name, self.source, self.stores)? else {
-            return Err(format!("{:?} has a bad entry for {}; run `hookcell check`", self.file, self.name).into());
+        let Some((stand_in, pinned)) = entry::read(&editor, &self.name, self.file.source, &self.file.stores)? else {
+            return Err(format!("{:?} has a bad entry for {}; run `hookcell check`", self.file.path, self.name).into());
         };
-        let data = trust::packages::data_folder(&pinned, &self.stores.places.state);
+        let data = trust::packages::data_folder(&pinned, &self.file.stores.places.state);
         let hooks =
             self.contents()?.bound(&stand_in.origin, &pinned, &PluginFolders { root: self.staged.root.clone(), data });
         let mut settings = Settings { hooks, central: self.binding_approvals(), ..Settings::default() };
-        self.policies.enforce(&mut settings, self.stores);
+        self.runtime.policies().enforce(&mut settings, &self.file.stores);
         if let Some((hook, why)) = settings.withheld.first() {
             let hook = &hook.name;
             return Err(format!(
@@ -259,33 +250,29 @@ impl Offer<'_> {
     fn confirm(&self) -> Result<()> {
         let name = text::visible(&self.name);
         if self.is_unconfined {
-            if self.accept != Accept::Asking || !io::stdin().is_terminal() {
+            if self.accept != Accept::Asking || !terminal::has_person() {
                 let fix = "run this on a terminal, with no flag";
                 return Err(format!("only a person can let new code of {name} run unconfined; {fix}").into());
             }
-            return terminal::confirm(&confine::unconfined_question(&name), false, "");
+            return terminal::confirm(&unconfined::question(&name), false, "");
         }
         let question = format!("{} {name}?", if self.old.is_some() { "Update" } else { "Add" });
         terminal::confirm(&question, self.accept != Accept::Asking, "--yes or --accept-all")
     }
 
     fn save(self, terms: &Terms) -> Result<()> {
-        let lock = Lock::take(&[&self.file], self.stores)?;
-        let editor = Editor::open(&self.file)?;
-        let is_as_shown = match &self.old {
-            Some(old) => entry::is_in(&editor, old),
-            None => entry::value_in(&editor, &self.name).is_none(),
-        };
-        if !is_as_shown {
-            return Err(
-                format!("{:?} changed meanwhile, so it was left as it is; run the command again", self.file).into()
-            );
-        }
-        self.staged.keep()?;
-        entry::write(&editor, &self.name, &self.pin, terms, self.is_unconfined);
-        let mut change = Change::default();
-        change.push(editor.step());
-        destination::apply_keeping_trust(&change, Some((self.source, &editor)), &lock, self.stores)?;
+        self.file.change(|target| {
+            let is_as_shown = match &self.old {
+                Some(old) => entry::is_in(&target.editor, old),
+                None => entry::value_in(&target.editor, &self.name).is_none(),
+            };
+            if !is_as_shown {
+                return Err(self.file.changed_meanwhile());
+            }
+            self.staged.keep()?;
+            entry::write(&target.editor, &self.name, &self.pin, terms, self.is_unconfined);
+            Ok(target.change())
+        })?;
         let (name, word) = (text::visible(&self.name), shlex::try_quote(&self.name)?);
         Ok(match self.old {
             Some(_) => writeln!(terminal::stdout(), "Updated {name}."),

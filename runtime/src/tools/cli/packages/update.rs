@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::super::confine::Accept;
+use super::super::destination::SettingsFile;
 use super::super::scope::Scope;
 use super::super::terminal::{self, count};
 use super::super::{Result, prepare};
@@ -12,12 +13,10 @@ use super::offer::Offer;
 use crate::base::text;
 use crate::model::{Hook, Pinned, Source};
 use crate::runtime::Runtime;
-use crate::settings::{Settings, Withheld};
-use crate::store::Stores;
+use crate::settings::Withheld;
 use crate::tools::change::Lock;
-use crate::tools::edit::Editor;
 use crate::tools::packages::{entry, overview};
-use crate::trust::{Policies, packages};
+use crate::trust::packages;
 
 /// Fetch the packages that are missing, and review and pin their newer versions
 #[derive(clap::Args)]
@@ -39,8 +38,7 @@ pub struct Update {
 /// One entry of `packages` that is in force.
 struct InForce {
     pinned: Arc<Pinned>,
-    source: Source,
-    stores: Stores,
+    file: SettingsFile,
 }
 
 impl Update {
@@ -50,7 +48,6 @@ impl Update {
         }
         let runtime = scope.load()?;
         let entries = self.chosen(&runtime)?;
-        let policies = Policies::read(&scope.policy, runtime.stores(), &mut Settings::default());
         // One package's trouble must not keep the others back.
         let mut is_settled = true;
         let mut note = |name: &str, done: Result<bool>| {
@@ -65,8 +62,8 @@ impl Update {
         }
         // What was missing is there now, to compare with.
         let runtime = scope.load()?;
-        for entry in entries.iter().filter(|entry| entry.source != Source::Policy) {
-            note(&entry.pinned.name, self.advance(entry, &policies, &runtime));
+        for entry in entries.iter().filter(|entry| entry.file.source != Source::Policy) {
+            note(&entry.pinned.name, self.advance(entry, &runtime));
         }
         if !self.check {
             prepare::components(&scope.load()?, |hook| hook.origin.pinned.is_some())?;
@@ -88,7 +85,8 @@ impl Update {
             if !entries.iter().any(|known| Arc::ptr_eq(&known.pinned, &pinned)) {
                 let stores =
                     hook.origin.root.as_ref().map_or(runtime.stores().clone(), |root| runtime.stores().at(root));
-                entries.push(InForce { pinned, source: hook.origin.source, stores });
+                let file = SettingsFile { source: hook.origin.source, path: pinned.entry.file().to_owned(), stores };
+                entries.push(InForce { pinned, file });
             }
         }
         let waiting: Vec<&Hook> = waiting.iter().map(|(hook, _)| hook).filter(is_meant).collect();
@@ -107,10 +105,10 @@ impl Update {
     }
 
     /// Fetches the pinned version if it is missing or damaged. Says whether it is there now.
-    fn restore(&self, InForce { pinned, source, stores }: &InForce) -> Result<bool> {
+    fn restore(&self, InForce { pinned, file }: &InForce) -> Result<bool> {
         let name = text::visible(&pinned.name);
-        if packages::is_sound(pinned, stores) {
-            if *source == Source::Policy {
+        if packages::is_sound(pinned, &file.stores) {
+            if file.source == Source::Policy {
                 writeln!(terminal::stdout(), "{name} is as the policy pins it.")?;
             }
             return Ok(true);
@@ -119,25 +117,25 @@ impl Update {
             writeln!(terminal::stdout(), "{name} is missing or damaged.")?;
             return Ok(false);
         }
-        super::fetching(None, &pinned.base, stores, |from| from.pinned(&pinned.pin)?.keep())?;
+        super::fetching(None, &pinned.base, &file.stores, |from| from.pinned(&pinned.pin)?.keep())?;
         writeln!(terminal::stdout(), "Fetched {name}, as it is pinned.")?;
         Ok(true)
     }
 
     /// Says whether it is up to date now.
-    fn advance(&self, entry: &InForce, policies: &Policies, runtime: &Runtime) -> Result<bool> {
-        let InForce { pinned, source, stores } = entry;
-        let (name, file) = (text::visible(&pinned.name), pinned.entry.file().to_owned());
-        if !entry::is_in(&Editor::open(&file)?, pinned) {
-            return Err(format!("it runs as it was approved, as {file:?} has changed; run `hookcell trust`").into());
+    fn advance(&self, InForce { pinned, file }: &InForce, runtime: &Runtime) -> Result<bool> {
+        let name = text::visible(&pinned.name);
+        if !entry::is_in(&file.open()?.editor, pinned) {
+            let path = &file.path;
+            return Err(format!("it runs as it was approved, as {path:?} has changed; run `hookcell trust`").into());
         }
-        let (pin, staged) = super::fetching(None, &pinned.base, stores, |from| from.successor(&pinned.pin))?;
+        let (pin, staged) = super::fetching(None, &pinned.base, &file.stores, |from| from.successor(&pinned.pin))?;
         if pin.sha256 == pinned.pin.sha256 {
             writeln!(terminal::stdout(), "{name} is up to date.")?;
             return Ok(true);
         }
         if self.check {
-            let old = packages::find(pinned, *source, stores).ok();
+            let old = packages::find(pinned, file.source, &file.stores).ok();
             let changed = count(overview::changed_files(old.as_deref(), &staged.root)?.len(), "file");
             let commit = pin.commit.map(|commit| format!(" to commit {commit:.12}")).unwrap_or_default();
             writeln!(terminal::stdout(), "{name} has an update{commit}, which changes {changed}.")?;
@@ -150,10 +148,7 @@ impl Update {
             old: Some(Arc::clone(pinned)),
             is_unconfined: pinned.is_unconfined,
             accept: Accept::of_flags(self.yes, self.accept_all),
-            source: *source,
             file,
-            stores,
-            policies,
             runtime,
         };
         offer.settle().map(|()| true)
