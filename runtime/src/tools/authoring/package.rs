@@ -10,12 +10,10 @@ use super::{AuthoringError, cannot};
 use crate::agents::hosting::PluginHooks;
 use crate::model::{Address, OnFailure, Source};
 use crate::os::files;
-use crate::settings::capabilities::default_grants;
 use crate::settings::pinned::contents::{Contents, OWN_FILE};
 use crate::store::Stores;
 use crate::tools::edit::Editor;
-use crate::tools::packages::terms::Terms;
-use crate::tools::packages::{Fetcher, entry};
+use crate::tools::packages::{Fetcher, entry, terms};
 use crate::trust::packages::SUBFOLDER;
 
 pub fn is_package(folder: &Path) -> bool {
@@ -58,8 +56,8 @@ pub fn follow_manifest(
 
 /// Stores the package in a scratch `state` folder, and returns settings that give it all that it asks for.
 pub fn settings_for_test(folder: &Path, state: &Path, stores: &Stores) -> Result<PathBuf, AuthoringError> {
-    let terms = Terms::requested_by(&Contents::read(folder, Source::Settings, stores)?.hooks)?;
-    let terms = terms.unwrap_or_else(|| Terms::of_grants(&default_grants()));
+    let terms = terms::requested_by(&Contents::read(folder, Source::Settings, stores)?.hooks)?;
+    let terms = terms.unwrap_or_else(terms::usual);
     let address = Address { source: folder.to_string_lossy().into(), path: None, reference: None };
     let fetcher = Fetcher { store: &state.join(SUBFOLDER), base: folder, places: &stores.places, progress: &|_| {} };
     let (pin, staged) = fetcher.newest(&address, None)?;

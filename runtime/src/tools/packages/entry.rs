@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::terms::Terms;
+use super::terms::{self, Terms};
 use crate::model::{Diagnostic, Hook, Pin, Pinned, Source, jsonc};
 use crate::settings::file;
 use crate::settings::pinned::KEY;
@@ -40,10 +40,8 @@ pub fn read(
 
 /// Sets one key at a time, so that the entry's comments stay.
 pub fn write(editor: &Editor, name: &str, pin: &Pin, terms: &Terms, is_unconfined: bool) {
-    let mut without = terms.without();
-    let shared = without.remove(&None);
-    let own = without.into_iter().filter_map(|(hook, entries)| Some((hook?.to_owned(), json!({"without": entries}))));
-    let own: Map<String, Value> = own.collect();
+    let shared = terms::without(terms, None);
+    let own = terms::of_single_hooks(terms);
     let (marketplace, plugin) = pin.listed.clone().unzip();
     let keys = [
         ("source", json!(pin.address.source)),
@@ -53,8 +51,8 @@ pub fn write(editor: &Editor, name: &str, pin: &Pin, terms: &Terms, is_unconfine
         ("sha256", json!(pin.sha256)),
         ("marketplace", json!(marketplace)),
         ("plugin", json!(plugin)),
-        ("capabilities", terms.capabilities().short_json()),
-        ("without", json!(shared)),
+        ("capabilities", terms::capabilities(terms).short_json()),
+        ("without", json!((!shared.is_empty()).then_some(shared))),
         ("hooks", json!((!own.is_empty()).then_some(own))),
         ("unconfined", json!(is_unconfined.then_some(true))),
     ];

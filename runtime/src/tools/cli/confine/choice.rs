@@ -7,12 +7,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use hookcell_protocol::{EventKind, Grant, PathGrant};
+use indexmap::IndexMap;
 
 use super::super::{describe, terminal};
 use crate::base::text;
 use crate::model::{Hindrance, Hook, Without};
 use crate::os::{Places, files};
 use crate::tools::grant_proposals::{Closed, Members, Package, Proposal, is_credential, is_narrow};
+use crate::tools::packages::terms::{Term, Terms};
 
 /// More questions about single paths than this would not be read.
 const MOST_ASKED: usize = 10;
@@ -38,12 +40,11 @@ impl Accept {
 
 #[derive(Default)]
 pub struct Choice {
-    pub grants: Vec<Grant>,
-    pub declined: Vec<Grant>,
-    /// Entries for the package's `without`.
-    pub without: Vec<String>,
-    /// Entries for the `without` of single hooks, which must not blind their neighbours.
-    pub own_without: Vec<(usize, String)>,
+    /// Whether any hook was tried.
+    pub was_tried: bool,
+    /// A `without` that must not blind its neighbours is for single hooks, by their [`own_key`].
+    pub accepted: Terms,
+    pub declined: Terms,
     /// The entries that would settle the rest, each with the hooks that lack it.
     pub open: Vec<(String, Members)>,
     /// The empty folders that were made for it.
@@ -51,8 +52,13 @@ pub struct Choice {
 }
 
 impl Choice {
+    /// Those that are accepted, in that order.
+    pub fn grants(&self) -> Vec<Grant> {
+        self.accepted.iter().filter_map(Term::as_grant).cloned().collect()
+    }
+
     pub fn has_seen(&self, grant: &Grant) -> bool {
-        self.grants.iter().any(|own| own.includes(grant)) || self.declined.contains(grant)
+        self.grants().iter().any(|own| own.includes(grant)) || self.declined.contains(&Term::Grant(grant.clone()))
     }
 
     pub fn decide_grants(&mut self, proposals: &[Proposal], accept: Accept) -> io::Result<()> {
@@ -62,9 +68,9 @@ impl Choice {
         let takes_all = accept == Accept::All || (asks && marked > FEW && terminal::ask(&question)?);
         for proposal in proposals {
             if proposal.is_harmless || takes_all || (asks && is_granted(&proposal.grant, "")?) {
-                self.grants.push(proposal.grant.clone());
+                self.accepted.insert(Term::Grant(proposal.grant.clone()));
             } else {
-                self.declined.push(proposal.grant.clone());
+                self.declined.insert(Term::Grant(proposal.grant.clone()));
             }
         }
         Ok(())
@@ -84,7 +90,7 @@ impl Choice {
                 let about = |cause: io::Error| io::Error::other(format!("cannot make the folder {folder:?}: {cause}"));
                 std::fs::create_dir_all(folder).map_err(about)?;
                 writeln!(terminal::stdout(), "  Made the empty folder {shown}, which it may read.")?;
-                self.grants.push(Grant::Read(PathGrant::Path(spelled)));
+                self.accepted.insert(Term::Grant(Grant::Read(PathGrant::Path(spelled))));
                 self.made.push(folder.clone());
             }
         }
@@ -100,19 +106,22 @@ impl Choice {
     ) -> io::Result<()> {
         let asks = accept == Accept::Asking;
         let all: Members = package.commands().map(|(member, ..)| member).collect();
-        let declined = self.declined.iter().filter_map(|grant| Hindrance::lack_of(grant, places));
-        let mut lacks: Vec<Closed> = declined.map(|hindrance| Closed { hindrance, members: all.clone() }).collect();
+        // Each entry that would settle a lack, with the hooks that have it.
+        let mut lacks: IndexMap<String, Members> = IndexMap::new();
+        for hindrance in self.declined.iter().filter_map(|term| Hindrance::lack_of(term.as_grant()?, places)) {
+            lacks.insert(hindrance.without().to_owned(), all.clone());
+        }
         for (index, closed) in closed.iter().enumerate() {
             let refused = Path::new(&closed.hindrance.refusal.path);
             match &closed.hindrance.grant {
                 None if self.made.iter().any(|folder| folder.starts_with(refused)) => {}
                 Some(grant) if asks && index < MOST_ASKED && is_granted(grant, ", a SECRET")? => {
-                    self.grants.push(grant.clone());
+                    self.accepted.insert(Term::Grant(grant.clone()));
                 }
-                _ => lacks.push(closed.clone()),
+                _ => lacks.entry(closed.hindrance.without().to_owned()).or_default().extend(&closed.members),
             }
         }
-        for (entry, members) in by_entry(lacks) {
+        for (entry, members) in lacks {
             let question = format!(
                 "Does it do its job without {}? Until you say so, it cannot be relied on.",
                 text::visible(&entry)
@@ -123,29 +132,20 @@ impl Choice {
                 Accept::Harmless => false,
             };
             if is_accepted && !may_blind(&entry) {
-                self.without.push(entry);
+                self.accepted.insert(Term::without(None, &entry));
                 continue;
             }
             let is_settled = |member: &usize| is_accepted && (asks || !guards_tools(package.hooks[*member], package));
             let (settled, open): (Members, Members) = members.into_iter().partition(is_settled);
-            self.own_without.extend(settled.into_iter().map(|member| (member, entry.clone())));
+            for member in settled {
+                self.accepted.insert(Term::without(Some(own_key(package.hooks[member])), &entry));
+            }
             if !open.is_empty() {
                 self.open.push((entry, open));
             }
         }
         Ok(())
     }
-}
-
-fn by_entry(lacks: Vec<Closed>) -> Vec<(String, Members)> {
-    let mut entries: Vec<(String, Members)> = Vec::new();
-    for Closed { hindrance, members } in lacks {
-        match entries.iter_mut().find(|(entry, _)| entry == hindrance.without()) {
-            Some((_, known)) => known.extend(members),
-            None => entries.push((hindrance.without().to_owned(), members)),
-        }
-    }
-    entries
 }
 
 /// Whether a guard that goes without this is likely to miss what it looks for, or not to run.

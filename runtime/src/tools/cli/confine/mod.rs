@@ -2,16 +2,14 @@
 
 mod choice;
 mod entry;
-mod package;
-mod review;
+pub mod review;
 pub mod unconfined;
 mod unit;
 
 use std::io::Write;
 
 pub use self::choice::Accept;
-use self::choice::Choice;
-pub use self::package::{proposed_for, review_package};
+use self::choice::{Choice, own_key};
 use self::unit::Unit;
 use super::Result;
 use super::scope::Scope;
@@ -23,6 +21,7 @@ use crate::os::files;
 use crate::runtime::Runtime;
 use crate::tools::grant_proposals::{History, Review};
 use crate::tools::inventory::{Inventory, RunBy, ScannedHook};
+use crate::tools::packages::terms::Term;
 
 /// Sandbox command hooks: find out what each hook or plugin needs, and write its capabilities
 ///
@@ -75,11 +74,12 @@ impl Confine {
                     "the policy sets the {kept} of {label}; to change them, ask your administrator"
                 ));
             }
-            match &self.name {
-                Some(name) if !given.entries().is_empty() => {
-                    unit.save(&doing_without(&given, name, unit), false, &runtime)?
-                }
-                _ => review::settle(unit, self.accept(), &history, &runtime)?,
+            let choice = match &self.name {
+                Some(name) if !given.entries().is_empty() => Some(doing_without(&given, name, unit)),
+                _ => review::decide(unit, self.accept(), &history, &runtime)?,
+            };
+            if let Some(choice) = choice {
+                unit.save(&choice, &runtime)?;
             }
         }
         Ok(())
@@ -108,12 +108,14 @@ impl Confine {
 
 /// Where the name is a hook's, its neighbours are not meant.
 fn doing_without(given: &Without, name: &str, unit: &Unit<'_>) -> Choice {
-    let mut choice = Choice::default();
-    for (member, _) in unit.package.hooks.iter().enumerate().filter(|(_, hook)| hook.name == name) {
-        choice.own_without.extend(given.entries().iter().map(|entry| (member, entry.clone())));
+    let named = unit.package.hooks.iter().filter(|hook| hook.name == name);
+    let mut meant: Vec<Option<&str>> = named.map(|hook| Some(own_key(hook))).collect();
+    if meant.is_empty() {
+        meant.push(None);
     }
-    if choice.own_without.is_empty() {
-        choice.without = given.entries().to_vec();
+    let mut choice = Choice::default();
+    for hook in meant {
+        choice.accepted.extend(given.entries().iter().map(|entry| Term::without(hook, entry)));
     }
     choice
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use hookcell_protocol::Grant;
+use indexmap::{IndexMap, IndexSet};
 
 use super::super::terminal::{self, BOLD, YELLOW, count};
 use super::super::{Result, block_on, describe, interrupted};
@@ -11,28 +12,47 @@ use super::entry::Level;
 use super::unconfined;
 use super::unit::Unit;
 use crate::base::text;
+use crate::model::Hook;
 use crate::runtime::Runtime;
 use crate::tools::grant_proposals::{Closed, History, Played, Proposal, Review};
+use crate::tools::packages::terms::{Term, Terms};
 
 /// One to learn of the first host, and then a package index, the host of its files, and two more.
 const MOST_REPLAYS: usize = 5;
 const LINES_SHOWN: usize = 10;
 
-pub fn settle(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runtime) -> Result<()> {
-    decide(unit, accept, history, runtime)?.map_or(Ok(()), |(choice, was_tried)| unit.save(&choice, was_tried, runtime))
+/// The review of a package that no settings name yet. `None` if the person does not want it.
+pub fn of_package(hooks: &[Hook], is_new: bool, accept: Accept, runtime: &Runtime) -> Result<Option<Choice>> {
+    decide(&Unit::of_package(hooks, is_new), accept, &History::read(runtime.stores())?, runtime)
 }
 
-/// With whether any hook was tried. `None` if the person wants it left as it is.
-pub fn decide(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runtime) -> Result<Option<(Choice, bool)>> {
-    let (mut review, mut choice) = (Review::new(&unit.package, history, runtime), Choice::default());
+/// What a review would propose for these hooks. It shows nothing.
+pub fn proposed_for(hooks: &[Hook], runtime: &Runtime) -> Result<Terms> {
+    let (unit, history) = (Unit::of_package(hooks, false), History::read(runtime.stores())?);
+    if unit.package.hooks.is_empty() {
+        return Ok(Terms::default());
+    }
+    let mut review = Review::new(&unit.package, &history, runtime);
+    block_on(review.play(&|_, _| {}))??;
+    if review.wants_hosts() {
+        block_on(review.play_online(&[], &|_, _| {}))??;
+    }
+    Ok(review.findings().proposals.into_iter().map(|proposal| Term::Grant(proposal.grant)).collect())
+}
+
+/// `None` if the person wants it left as it is.
+pub fn decide(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runtime) -> Result<Option<Choice>> {
+    let mut review = Review::new(&unit.package, history, runtime);
     let played = play(&mut review, unit, None)?;
-    let (was_tried, mut findings) = (played.trials > 0, review.findings());
+    let mut findings = review.findings();
+    let mut choice = Choice::default();
+    choice.was_tried = played.trials > 0;
     show_heading(unit, &played)?;
     show(unit, &findings.proposals, &findings.closed, &played)?;
     if unconfined::offer(unit, &findings.daemons, accept, runtime)? {
         return Ok(None);
     }
-    let has_news = was_tried && (unit.is_new() || !findings.proposals.is_empty());
+    let has_news = choice.was_tried && (unit.is_new() || !findings.proposals.is_empty());
     let has_marked = findings.proposals.iter().any(|proposal| !proposal.is_harmless);
     let question =
         format!("Confine {}{}?", unit.label, if has_marked { ", with the grants that are not marked" } else { "" });
@@ -44,15 +64,15 @@ pub fn decide(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runt
 
     let mut played_with = 0;
     for round in 0..MOST_REPLAYS {
-        let has_host = choice.grants.iter().any(|grant| matches!(grant, Grant::Net(_)));
-        let leads_further =
-            choice.grants[played_with..].iter().any(|grant| matches!(grant, Grant::Net(_) | Grant::Read(_)));
+        let grants = choice.grants();
+        let has_host = grants.iter().any(|grant| matches!(grant, Grant::Net(_)));
+        let leads_further = grants[played_with..].iter().any(|grant| matches!(grant, Grant::Net(_) | Grant::Read(_)));
         let is_due = if round == 0 { review.wants_hosts() } else { has_host && leads_further };
         if !is_due {
             break;
         }
-        played_with = choice.grants.len();
-        let played = play(&mut review, unit, Some(&choice.grants))?;
+        played_with = grants.len();
+        let played = play(&mut review, unit, Some(&grants))?;
         let known = std::mem::replace(&mut findings, review.findings()).closed;
         findings.proposals.retain(|proposal| !choice.has_seen(&proposal.grant));
         let mut closed = findings.closed.clone();
@@ -64,7 +84,7 @@ pub fn decide(unit: &Unit<'_>, accept: Accept, history: &History, runtime: &Runt
     }
     choice.decide_lacks(&findings.closed, &unit.package, accept, runtime.places_of(unit.package.hooks[0]))?;
     warn_of_open(unit, &choice, accept)?;
-    Ok(Some((choice, was_tried)))
+    Ok(Some(choice))
 }
 
 /// Online, if anything has been `accepted`.
@@ -150,18 +170,14 @@ fn warn_of_open(unit: &Unit<'_>, choice: &Choice, accept: Accept) -> Result<()> 
         ));
     }
     // What all of its hooks lack is settled for the package, and the rest for one hook at a time.
-    let mut by_name: Vec<(&str, Vec<&str>)> = Vec::new();
+    let mut by_name: IndexMap<&str, IndexSet<&str>> = IndexMap::new();
     for (entry, members) in &choice.open {
         let mut names: Vec<&str> = members.iter().map(|member| unit.package.hooks[*member].name.as_str()).collect();
         if members.len() >= unit.package.commands().count().max(2) {
             names = vec![&unit.label];
         }
         for name in names {
-            match by_name.iter_mut().find(|(known, _)| *known == name) {
-                Some((_, entries)) if entries.contains(&entry.as_str()) => {}
-                Some((_, entries)) => entries.push(entry),
-                None => by_name.push((name, vec![entry])),
-            }
+            by_name.entry(name).or_default().insert(entry);
         }
     }
     for (name, entries) in by_name {

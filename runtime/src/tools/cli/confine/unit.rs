@@ -16,6 +16,7 @@ use crate::runtime::Runtime;
 use crate::settings::Withheld;
 use crate::settings::capabilities::default_grants;
 use crate::tools::grant_proposals::Package;
+use crate::tools::packages::terms;
 
 pub struct Unit<'a> {
     /// What people call it.
@@ -129,13 +130,13 @@ impl<'a> Unit<'a> {
         self.level == Level::Package && (self.label == name || self.package.name == name)
     }
 
-    /// Writes the choice. `capabilities` are written only if it `was_tried`.
-    pub fn save(&self, choice: &Choice, was_tried: bool, runtime: &Runtime) -> Result<()> {
+    /// Writes the choice. `capabilities` are written only if a hook was tried.
+    pub fn save(&self, choice: &Choice, runtime: &Runtime) -> Result<()> {
         let (hooks, mut keys, mut out) = (&self.package.hooks, Vec::new(), Vec::new());
-        if was_tried {
-            let is_needless =
-                |grant: &Grant| choice.grants.iter().any(|other| other != grant && is_log_in(grant, other));
-            let added = choice.grants.iter().filter(|grant| !is_needless(grant));
+        if choice.was_tried {
+            let grants = choice.grants();
+            let is_needless = |grant: &Grant| grants.iter().any(|other| other != grant && is_log_in(grant, other));
+            let added = grants.iter().filter(|grant| !is_needless(grant));
             let granted: Capabilities = self.package.granted.grants().iter().chain(added).cloned().collect();
             let value = granted.short_json();
             writeln!(out, "{} is confined, with \"capabilities\": {}", self.label, text::visible(&value.to_string()))?;
@@ -144,16 +145,16 @@ impl<'a> Unit<'a> {
             }
         }
         let mut shared = self.shared_without.clone();
-        choice.without.iter().for_each(|entry| shared.add(entry));
+        let for_all = terms::without(&choice.accepted, None);
+        for_all.iter().for_each(|entry| shared.add(entry));
         if self.level == Level::Package && shared != self.shared_without {
             keys.push(Key { hook: hooks[0], level: Level::Package, name: "without", value: json!(shared) });
             writeln!(out, "{} does without {}", self.label, text::visible(&shared.entries().join(", ")))?;
         }
         for (hook, own) in hooks.iter().zip(&self.own_without) {
-            let for_it = choice.own_without.iter().filter(|(other, _)| own_key(hooks[*other]) == own_key(hook));
-            let mut added: Vec<&String> = for_it.map(|(_, entry)| entry).collect();
+            let mut added = terms::without(&choice.accepted, Some(own_key(hook)));
             if own.is_some() || self.level == Level::Own || !added.is_empty() {
-                added.extend(&choice.without);
+                added.extend(&for_all);
             }
             let before = own.as_ref().unwrap_or(&self.shared_without);
             let mut without = before.clone();

@@ -13,7 +13,7 @@ use crate::model::{Handler, Hook, Pin, Source};
 use crate::settings::pinned::contents::Contents;
 use crate::store::Stores;
 use crate::tools::packages::overview::Overview;
-use crate::tools::packages::terms::Terms;
+use crate::tools::packages::terms::{self, Terms};
 use crate::trust::packages;
 
 struct Inspected<'a> {
@@ -43,14 +43,14 @@ pub fn by_name(name: &str, as_json: bool, scope: &Scope) -> Result<bool> {
     let Some((hook, pinned)) = entries.find(|(_, pinned)| pinned.name == name) else { return Ok(false) };
     let root = &packages::find(pinned, hook.origin.source, runtime.stores())?;
     let is_unconfined = pinned.is_unconfined;
-    let inspected = Inspected { name, pin: &pinned.pin, root, granted: Some(Terms::of_entry(pinned)), is_unconfined };
+    let inspected = Inspected { name, pin: &pinned.pin, root, granted: Some(terms::of_entry(pinned)), is_unconfined };
     inspected.show(as_json, runtime.stores()).map(|()| true)
 }
 
 impl Inspected<'_> {
     fn show(&self, as_json: bool, stores: &Stores) -> Result<()> {
         let (contents, about) = (Contents::read(self.root, Source::User, stores)?, Overview::of(self.root));
-        let request = Terms::requested_by(&contents.hooks)?;
+        let request = terms::requested_by(&contents.hooks)?;
         if as_json {
             let address = &self.pin.address;
             return Ok(terminal::print_json(&json!({
@@ -95,9 +95,9 @@ fn hook_json(hook: &Hook) -> Value {
 }
 
 fn terms_json(terms: &Terms) -> Value {
-    let mut without = terms.without();
-    let shared = without.remove(&None).unwrap_or_default();
-    let own: Value =
-        without.into_iter().filter_map(|(hook, entries)| Some((hook?, json!({"without": entries})))).collect();
-    json!({"capabilities": terms.capabilities().short_json(), "without": shared, "hooks": own})
+    json!({
+        "capabilities": terms::capabilities(terms).short_json(),
+        "without": terms::without(terms, None),
+        "hooks": terms::of_single_hooks(terms),
+    })
 }

@@ -6,7 +6,7 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::super::confine::{self, Accept, unconfined};
+use super::super::confine::{Accept, review, unconfined};
 use super::super::destination::SettingsFile;
 use super::super::terminal::{self, count};
 use super::super::{Result, block_on};
@@ -16,13 +16,12 @@ use crate::base::text;
 use crate::model::{Diagnostic, Handler, Hook, Pin, Pinned, PluginFolders, Source, Without};
 use crate::pipeline::doubt;
 use crate::runtime::Runtime;
-use crate::settings::capabilities::default_grants;
 use crate::settings::central::{Central, Standing};
 use crate::settings::pinned::contents::Contents;
 use crate::settings::{Settings, Withheld};
 use crate::tools::lint;
 use crate::tools::packages::overview::Overview;
-use crate::tools::packages::terms::{Term, Terms};
+use crate::tools::packages::terms::{self, Term, Terms};
 use crate::tools::packages::{Staged, entry};
 use crate::trust;
 
@@ -43,20 +42,20 @@ impl Offer<'_> {
     pub fn settle(mut self) -> Result<()> {
         let (mut out, places) = (terminal::stdout(), &self.file.stores.places);
         let (written, about) = (self.contents()?, Overview::of(&self.staged.root));
-        let request = Terms::requested_by(&written.hooks).map_err(|problem| self.inside(&problem))?;
+        let request = terms::requested_by(&written.hooks).map_err(|problem| self.inside(&problem))?;
         show::heading(&mut out, &self.name, &self.pin, &about)?;
         let old_root =
             self.old.as_ref().and_then(|old| trust::packages::find(old, self.file.source, &self.file.stores).ok());
-        let held = self.old.as_deref().map(Terms::of_entry);
+        let held = self.old.as_deref().map(terms::of_entry);
         if held.is_none() {
             show::hooks(&mut out, &written.hooks)?;
             self.offer_way_out(&written.hooks)?;
         }
         let terms = match (&request, &held) {
-            (None, held) if self.is_unconfined => held.clone().unwrap_or_else(|| Terms::of_grants(&default_grants())),
+            (None, held) if self.is_unconfined => held.clone().unwrap_or_else(terms::usual),
             (Some(request), None) => self.accepted_of(request)?,
             (Some(request), Some(held)) => self.revised(held, request),
-            (None, held) => self.reviewed(held.clone().unwrap_or_else(|| Terms::of_grants(&default_grants())))?,
+            (None, held) => self.reviewed(held.clone().unwrap_or_else(terms::usual))?,
         };
         if let Some(held) = &held {
             show::changed_terms(&mut out, held, &terms, places)?;
@@ -107,8 +106,9 @@ impl Offer<'_> {
         let is_sandboxed = !self.is_unconfined && obstacle().is_none();
         let title = if is_sandboxed { "Its hooks are sandboxed, and ask for this:" } else { "It asks for this:" };
         show::terms(&mut terminal::stdout(), title, request, places)?;
-        let accepted = request.only(|term| self.accept != Accept::Harmless || show::is_harmless(term, places));
-        let declined = request.not_in(&accepted).iter().count();
+        let mut accepted = request.clone();
+        accepted.retain(|term| self.accept != Accept::Harmless || show::is_harmless(term, places));
+        let declined = request.len() - accepted.len();
         if declined > 0 {
             terminal::warn(&format!(
                 "{} was not given {}, and may not work without; read it, then add it again with --accept-all",
@@ -121,10 +121,11 @@ impl Offer<'_> {
 
     /// What the user has granted or declined stays so, as far as the request has not changed.
     fn revised(&self, held: &Terms, request: &Terms) -> Terms {
-        let asked_before = Terms::requested_by(&self.old_hooks()).ok().flatten().unwrap_or_default();
-        let mut terms = held.only(|term| term.narrows() || request.has(term) || !asked_before.has(term));
-        terms.extend(request.only(|term| self.accept == Accept::All || !asked_before.has(term)).iter().cloned());
-        terms
+        let asked_before = terms::requested_by(&self.old_hooks()).ok().flatten().unwrap_or_default();
+        let kept =
+            held.iter().filter(|term| term.narrows() || request.contains(*term) || !asked_before.contains(*term));
+        let added = request.iter().filter(|term| self.accept == Accept::All || !asked_before.contains(*term));
+        kept.chain(added).cloned().collect()
     }
 
     /// Plays a session to its hooks, and adds what they are found to need.
@@ -133,13 +134,13 @@ impl Offer<'_> {
             return Ok(terms);
         }
         let hooks = self.hooks_under(&terms)?;
-        let needs = confine::review_package(&hooks, self.old.is_none(), self.accept, self.runtime)?;
+        let needs = review::of_package(&hooks, self.old.is_none(), self.accept, self.runtime)?;
         let needs = needs.ok_or(terminal::DECLINED)?;
-        terms.extend(needs.accepted.iter().cloned());
+        terms.extend(needs.accepted);
         // To leave out what only the new version needs would hinder a guard that works today.
         if self.accept == Accept::Harmless && !needs.declined.is_empty() && self.old.is_some() {
-            let lacked_before = confine::proposed_for(&self.old_hooks(), self.runtime)?;
-            terms.extend(needs.declined.not_in(&lacked_before).iter().cloned());
+            let lacked_before = review::proposed_for(&self.old_hooks(), self.runtime)?;
+            terms.extend(&needs.declined - &lacked_before);
         }
         Ok(terms)
     }
@@ -157,8 +158,8 @@ impl Offer<'_> {
 
     fn require_no_wider(&self, held: &Terms, terms: &Terms) -> Result<()> {
         let is_within = |term: &Term| {
-            let is_included = matches!(term, Term::Grant(grant) if held.capabilities().includes(grant));
-            held.has(term) || term.narrows() || (is_included && show::is_harmless(term, &self.file.stores.places))
+            let is_included = matches!(term, Term::Grant(grant) if terms::capabilities(held).includes(grant));
+            held.contains(term) || term.narrows() || (is_included && show::is_harmless(term, &self.file.stores.places))
         };
         if self.accept == Accept::Harmless && !terms.iter().all(is_within) {
             let name = &self.name;

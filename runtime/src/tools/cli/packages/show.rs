@@ -10,7 +10,7 @@ use crate::model::{Hook, Pin};
 use crate::os::Places;
 use crate::tools::grant_proposals::requests;
 use crate::tools::packages::overview::{self, Overview};
-use crate::tools::packages::terms::{Term, Terms};
+use crate::tools::packages::terms::{self, Term, Terms};
 
 pub fn heading(out: &mut impl Write, name: &str, pin: &Pin, about: &Overview) -> Result<()> {
     let version = about.version.as_deref().map(|version| format!(" {}", excerpt(version)));
@@ -46,25 +46,25 @@ pub fn term(term: &Term, places: &Places) -> String {
 /// Those that `--yes` does not accept are marked.
 pub fn terms(out: &mut impl Write, title: &str, terms: &Terms, places: &Places) -> Result<()> {
     writeln!(out, "{BOLD}{title}{BOLD:#}")?;
-    for one in terms.iter() {
+    for one in terms {
         let mark = if is_harmless(one, places) { " " } else { "!" };
         writeln!(out, "  {YELLOW}{mark}{YELLOW:#} {}", term(one, places))?;
     }
-    if let Some(remark) = describe::remark_on(&terms.capabilities()) {
+    if let Some(remark) = describe::remark_on(&terms::capabilities(terms)) {
         writeln!(out, "    {remark}")?;
     }
     Ok(writeln!(out)?)
 }
 
 pub fn changed_terms(out: &mut impl Write, old: &Terms, new: &Terms, places: &Places) -> Result<()> {
-    let (gone, added) = (old.not_in(new), new.not_in(old));
+    let (gone, added) = (old - new, new - old);
     if gone.is_empty() && added.is_empty() {
         return Ok(writeln!(out, "Its grants stay as they are.\n")?);
     }
     writeln!(out, "{BOLD}Changed grants:{BOLD:#}")?;
     gone.iter().try_for_each(|one| writeln!(out, "{RED}- {}{RED:#}", term(one, places)))?;
     added.iter().try_for_each(|one| writeln!(out, "{GREEN}+ {}{GREEN:#}", term(one, places)))?;
-    if let Some(remark) = describe::remark_on(&new.capabilities()) {
+    if let Some(remark) = describe::remark_on(&terms::capabilities(new)) {
         writeln!(out, "  {remark}")?;
     }
     Ok(writeln!(out)?)
