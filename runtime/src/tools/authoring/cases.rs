@@ -8,11 +8,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::expectation::{self, Expectation};
-use super::{AuthoringError, cannot, package};
+use super::{AuthoringError, cannot, package, scratch_folder};
 use crate::model::{Diagnostic, Event, Location, Outcome, jsonc};
 use crate::os::Caller;
-use crate::runtime::Purpose;
-use crate::runtime::{Options, Runtime};
+use crate::runtime::{Options, Purpose, Runtime};
 use crate::settings::pinned;
 
 pub struct Suite {
@@ -112,9 +111,8 @@ impl Suite {
 
     fn plant(&self, project: &Path, name: &Path, content: &Value, location: &Location) -> Result<(), AuthoringError> {
         if !name.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
-            return Err(location
-                .error(format!("the file {name:?} is not inside the project"), "use a plain relative path")
-                .into());
+            let fix = "use a plain relative path";
+            return Err(location.error(format!("the file {name:?} is not inside the project"), fix).into());
         }
         let path = project.join(name);
         fs::create_dir_all(path.parent().unwrap_or(project)).map_err(cannot("write", &path))?;
@@ -127,11 +125,6 @@ impl Suite {
         };
         fs::write(&path, text).map_err(cannot("write", &path))
     }
-}
-
-fn scratch_folder(caller: &Caller) -> Result<tempfile::TempDir, AuthoringError> {
-    let parent = caller.temp_folder();
-    tempfile::tempdir_in(parent).map_err(cannot("make a scratch folder in", parent))
 }
 
 /// Replaces `$PROJECT` and `$join`.

@@ -55,11 +55,9 @@ impl Expectation {
             (name.as_str(), Some(json!(text)), json!(std::fs::read_to_string(project.join(name)).ok()))
         }));
         for (key, expected, actual) in exact {
-            found.extend(
-                expected
-                    .filter(|expected| *expected != actual)
-                    .map(|expected| format!("{key} is {actual}, not {expected}")),
-            );
+            if let Some(expected) = expected.filter(|expected| *expected != actual) {
+                found.push(format!("{key} is {actual}, not {expected}"));
+            }
         }
         let refused = outcome.hooks.iter().flat_map(|hook| &hook.refused).map(|refusal| refusal.path.as_str());
         for (key, expected, actual) in [
@@ -73,10 +71,9 @@ impl Expectation {
         }
         // Otherwise a hook that cannot run at all would meet every "pass".
         let broken = outcome.hooks.iter().filter(|hook| matches!(hook.status, Status::Failed | Status::Timeout));
-        let unexpected = broken.filter(|_| self.status.is_none());
-        found.extend(
-            unexpected.map(|hook| format!("hook \"{}\" {}", hook.name, hook.reason.as_deref().unwrap_or("failed"))),
-        );
+        for hook in broken.filter(|_| self.status.is_none()) {
+            found.push(format!("hook \"{}\" {}", hook.name, hook.reason.as_deref().unwrap_or("failed")));
+        }
         found
     }
 }

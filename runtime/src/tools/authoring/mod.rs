@@ -17,6 +17,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::model::Diagnostic;
+use crate::os::Caller;
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuthoringError {
@@ -60,6 +61,11 @@ pub enum AuthoringError {
 
 fn cannot(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> AuthoringError {
     move |source| AuthoringError::File { verb, path: path.to_owned(), source }
+}
+
+fn scratch_folder(caller: &Caller) -> Result<tempfile::TempDir, AuthoringError> {
+    let parent = caller.temp_folder();
+    tempfile::tempdir_in(parent).map_err(cannot("make a scratch folder in", parent))
 }
 
 /// A name that is safe as a file's and as a Cargo package's.

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 
 use hookcell_protocol::{EventKind, Manifest};
 use serde_json::Value;
+use wasm_encoder::{CustomSection, Section};
 
 use super::component::Component;
 use super::{AuthoringError, cannot, check_name};
@@ -87,7 +88,7 @@ impl ScriptProject {
         self.run(tool.arg(&bare), needs)?;
         let mut bytes = Component::read(&bare)?.bytes;
         let manifest = serde_json::to_value(&self.manifest).unwrap_or_default().to_string();
-        bytes.extend(custom_section(Manifest::SECTION, manifest.as_bytes()));
+        CustomSection { name: Manifest::SECTION.into(), data: manifest.as_bytes().into() }.append_to(&mut bytes);
         std::fs::write(&bare, bytes).map_err(cannot("write", &bare))?;
         let component = Component::read(&bare)?;
         files::replace(output, &component.bytes, files::SHARED).map_err(cannot("write", output))?;
@@ -127,22 +128,4 @@ fn read_manifest(path: &Path) -> Result<Manifest, AuthoringError> {
     }
     check_name(&manifest.name)?;
     Ok(Manifest { format: Manifest::FORMAT, ..manifest })
-}
-
-fn custom_section(name: &str, data: &[u8]) -> Vec<u8> {
-    const CUSTOM: u8 = 0;
-    let content = [with_length(name.as_bytes()), data.to_vec()].concat();
-    [vec![CUSTOM], with_length(&content)].concat()
-}
-
-/// The bytes, after their number in LEB128.
-fn with_length(bytes: &[u8]) -> Vec<u8> {
-    let (mut encoded, mut length) = (Vec::new(), bytes.len());
-    while length >= 0x80 {
-        encoded.push(length as u8 | 0x80);
-        length >>= 7;
-    }
-    encoded.push(length as u8);
-    encoded.extend(bytes);
-    encoded
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::addition::Target;
 use super::component::Component;
 use super::samples::sample_files;
-use super::{AuthoringError, cannot};
+use super::{AuthoringError, cannot, scratch_folder};
 use crate::base::text;
 use crate::model::{Event, Hook, Source, Status};
 use crate::runtime::{Options, Purpose, Runtime};
@@ -34,7 +34,7 @@ impl Trial<'_> {
     pub async fn run(&self, new: &Component, old: Option<&Component>) -> Result<Option<String>, AuthoringError> {
         let places = &self.target.stores.places;
         let temp = places.caller.temp_folder();
-        let scratch = tempfile::tempdir_in(temp).map_err(cannot("make a scratch folder in", temp))?;
+        let scratch = scratch_folder(&places.caller)?;
         let samples = places.project().map(sample_files).unwrap_or_default();
         let made_up = Session::new(places).map_err(cannot("write in", temp))?.working_on(samples);
         let hooks = self.target.hooks_named(self.name)?.into_iter();

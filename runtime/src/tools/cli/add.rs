@@ -85,9 +85,8 @@ impl Add {
         terminal::stdout().write_all(&shown)?;
         terminal::confirm("Add it?", self.yes, "--yes")?;
 
-        let progress = terminal::progress("{spinner} Compiling ({elapsed})", 1);
-        let compiled = block_on(options.components().prepare(component.bytes.clone(), &file.stores))?;
-        progress.finish_and_clear();
+        let components = options.components();
+        let compiled = terminal::wait_for("Compiling", components.prepare(component.bytes.clone(), &file.stores))?;
         compiled.map_err(|error| error.about(&self.file))?;
         let trial = Trial { target: &draft, name: &request.name, options: &options };
         if let Some(warning) = block_on(trial.run(&component, old.as_ref()))?? {

@@ -41,12 +41,8 @@ impl Build {
             }
         };
         let shown = output.strip_prefix(".").unwrap_or(&output);
-        writeln!(
-            terminal::stdout(),
-            "Built {shown:?} ({} KiB, sha256 {})",
-            component.bytes.len().div_ceil(1024),
-            component.digest
-        )?;
+        let kib = component.bytes.len().div_ceil(1024);
+        writeln!(terminal::stdout(), "Built {shown:?} ({kib} KiB, sha256 {})", component.digest)?;
         if let Some(manifest) = component.manifest.filter(|_| package::is_package(&self.dir)) {
             let (folder, build) = (scope.caller.absolute(&self.dir)?, scope.caller.absolute(&output)?);
             if let Some(file) = package::follow_manifest(&folder, &build, &manifest, &scope.options().stores()?)? {

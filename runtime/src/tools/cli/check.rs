@@ -30,19 +30,11 @@ impl Check {
             for diagnostic in &diagnostics {
                 terminal::diagnostic(&mut out, diagnostic)?;
             }
-            runtime
-                .settings()
-                .notices
-                .iter()
-                .chain(&inventory.void_lockdowns)
-                .for_each(|notice| terminal::warn(notice));
-            writeln!(
-                out,
-                "{}: {}, {}",
-                count(inventory.hooks.len(), "hook"),
-                count(errors, "error"),
-                count(diagnostics.len() - errors, "warning"),
-            )?;
+            for notice in runtime.settings().notices.iter().chain(&inventory.void_lockdowns) {
+                terminal::warn(notice);
+            }
+            let hooks = count(inventory.hooks.len(), "hook");
+            writeln!(out, "{hooks}: {}, {}", count(errors, "error"), count(diagnostics.len() - errors, "warning"))?;
         }
         Ok(ExitCode::from(u8::from(errors > 0)))
     }

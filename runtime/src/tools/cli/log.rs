@@ -14,7 +14,7 @@ use crate::audit::reader::{self, LogReader};
 use crate::audit::record::{HookRecord, Record};
 use crate::base::{json, text};
 use crate::model::{Mode, Status};
-use crate::tools::history::summary::Summary;
+use crate::tools::history::summary::{Counts, Summary};
 use hookcell_protocol::Decision;
 
 const HEADINGS: [&str; 6] = ["TIME", "DECISION", "PROJECT", "EVENT", "TOOL", "HOOKS"];
@@ -48,7 +48,7 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn run(mut self, scope: &Scope) -> Result<()> {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         let mut input = self.selection.open(scope)?;
         if self.summary {
             return self.summarise(&mut input);
@@ -95,34 +95,34 @@ impl Log {
     }
 
     /// Both of these return the reader of the newest file.
-    fn show_all(&self, input: &mut Input, out: &mut Rows<impl Write>) -> Result<Option<LogReader>> {
+    fn show_all(&self, input: &mut Input<'_>, out: &mut Rows<impl Write>) -> Result<Option<LogReader>> {
         let mut newest = None;
         for file in std::mem::take(&mut input.files) {
-            self.selection.drain(newest.insert(LogReader::new(file)), input, |record, line| {
-                out.print(&self.render(&record, line))
-            })?;
+            let reader = newest.insert(LogReader::new(file));
+            input.drain(reader, |record, line| out.print(&self.render(&record, line)))?;
         }
         Ok(newest)
     }
 
-    fn show_latest(&self, input: &mut Input, out: &mut Rows<impl Write>) -> Result<Option<LogReader>> {
+    fn show_latest(&self, input: &mut Input<'_>, out: &mut Rows<impl Write>) -> Result<Option<LogReader>> {
         let (mut latest, mut newest) = (VecDeque::new(), None);
         while let Some(file) = input.files.pop().filter(|_| latest.len() < self.limit || newest.is_none()) {
             let (mut reader, mut older) = (LogReader::new(file), VecDeque::new());
-            self.selection.drain(&mut reader, input, |record, line| {
+            input.drain(&mut reader, |record, line| {
                 older.push_back(self.render(&record, line));
                 older.drain(..older.len().saturating_sub(self.limit - latest.len()));
                 Ok(())
             })?;
             older.append(&mut latest);
-            (latest, newest) = (older, newest.or(Some(reader)));
+            latest = older;
+            newest.get_or_insert(reader);
         }
         input.progress.finish_and_clear();
         latest.iter().try_for_each(|text| out.print(text))?;
         Ok(newest)
     }
 
-    fn follow(&self, mut reading: Option<LogReader>, input: &mut Input, out: &mut Rows<impl Write>) -> Result<()> {
+    fn follow(&self, mut reading: Option<LogReader>, input: &mut Input<'_>, out: &mut Rows<impl Write>) -> Result<()> {
         loop {
             // Listed first: once a file has a successor, nothing more is added to it.
             let mut later = reader::open_all(input.stores.state().map_err(Clone::clone)?)?;
@@ -131,7 +131,7 @@ impl Log {
                 .and_then(|reading| later.iter().position(|file| reader::is_same(file, reading.file())));
             later.drain(..own.map_or(0, |at| at + 1));
             for mut reader in reading.take().into_iter().chain(later.into_iter().map(LogReader::new)) {
-                self.selection.drain(&mut reader, input, |record, line| out.print(&self.render(&record, line)))?;
+                input.drain(&mut reader, |record, line| out.print(&self.render(&record, line)))?;
                 reading = Some(reader);
             }
             out.out.flush()?;
@@ -139,9 +139,9 @@ impl Log {
         }
     }
 
-    fn summarise(&self, input: &mut Input) -> Result<()> {
+    fn summarise(&self, input: &mut Input<'_>) -> Result<()> {
         let mut summary = Summary::default();
-        self.selection.drain_all(input, |record, _| {
+        input.drain_all(|record, _| {
             record.hooks.iter().filter(|hook| self.selection.has_hook(hook)).for_each(|hook| summary.add(hook));
             Ok(())
         })?;
@@ -162,23 +162,14 @@ impl Log {
             "P95",
             "MAX",
         ];
-        let rows = summary.rows().map(|row| {
-            let counts = [
-                row.counts.calls,
-                row.counts.blocks,
-                row.counts.would_block,
-                row.counts.asks,
-                row.counts.failures,
-                row.counts.refusals,
-            ];
-            let times = [row.median_ms, row.p95_ms, row.max_ms].map(|ms| format!("{ms:.1} ms"));
-            [text::clip(row.name.chars(), 30), row.source.to_string()]
-                .into_iter()
-                .chain(counts.map(|count| count.to_string()))
-                .chain(times)
-                .collect()
-        });
-        let rows: Vec<Vec<String>> = [headings.map(String::from).to_vec()].into_iter().chain(rows).collect();
+        let mut rows = vec![headings.map(String::from).to_vec()];
+        for row in summary.rows() {
+            let Counts { calls, blocks, would_block, asks, failures, refusals } = row.counts;
+            let mut cells = vec![text::clip(row.name.chars(), 30), row.source.to_string()];
+            cells.extend([calls, blocks, would_block, asks, failures, refusals].map(|count| count.to_string()));
+            cells.extend([row.median_ms, row.p95_ms, row.max_ms].map(|ms| format!("{ms:.1} ms")));
+            rows.push(cells);
+        }
         terminal::table(&mut terminal::stdout(), &rows)?;
         Ok(())
     }
@@ -204,8 +195,9 @@ fn cells(record: &Record) -> [String; 6] {
     let mut notable: Vec<String> =
         record.hooks.iter().filter_map(|hook| Some(format!("{} {}", hook.name, deed(hook, record)?))).collect();
     notable.extend(record.removed.iter().map(|hook| format!("{} did not run", hook.name)));
-    notable
-        .extend(record.protected.map(|is_protected| if is_protected { "protected" } else { "not protected" }.into()));
+    if let Some(is_protected) = record.protected {
+        notable.push(if is_protected { "protected" } else { "not protected" }.into());
+    }
     let mut hooks = match &record.hooks[..] {
         _ if !notable.is_empty() => notable.join(", "),
         [only] => only.name.clone(),

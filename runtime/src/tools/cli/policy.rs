@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::scope::Scope;
-use super::{Result, block_on, terminal};
+use super::{Result, terminal};
 use crate::model::Diagnostic;
 use crate::runtime::Options;
 use crate::tools::policy_install::{self, Candidate, SystemFolder};
@@ -51,11 +51,8 @@ impl Policy {
         let before = in_force();
         let is_same = before.as_ref().is_some_and(|before| before.digest() == digest);
         if !is_same && !yes {
-            terminal::diff(
-                &mut out,
-                before.as_ref().map_or("", |before| &before.document.text),
-                &candidate.document.text,
-            )?;
+            let old_text = before.as_ref().map_or("", |before| &before.document.text);
+            terminal::diff(&mut out, old_text, &candidate.document.text)?;
             terminal::confirm("Make this the policy of every user of this machine?", false, "--yes")?;
         }
 
@@ -64,10 +61,9 @@ impl Policy {
             candidate.store_packages(&system, from)
         })?;
         candidate.store_modules(&system)?;
-        let spinner = terminal::progress("{spinner} Compiling what the policy pins ({elapsed})", 0);
-        let mistakes = block_on(candidate.mistakes(&options.components(), &stores));
-        spinner.finish_and_clear();
-        refuse_errors(&path, &mistakes?)?;
+        let components = options.components();
+        let mistakes = terminal::wait_for("Compiling what the policy pins", candidate.mistakes(&components, &stores))?;
+        refuse_errors(&path, &mistakes)?;
         let previous = in_force();
         let is_sound = policy::check_owners(Path::new(SYSTEM_FILE)).is_ok();
         let is_current = is_sound && previous.as_ref().is_some_and(|previous| previous.digest() == digest);

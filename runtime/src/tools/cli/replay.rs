@@ -37,18 +37,16 @@ struct Totals {
 }
 
 impl Replay {
-    pub fn run(mut self, scope: &Scope) -> Result<()> {
+    pub fn run(self, scope: &Scope) -> Result<()> {
         if scope.settings.is_empty() {
             return Err("there is nothing to try; name the candidate with --settings FILE".into());
         }
-        let mut replay = replay::Replay::new(
-            Options { project: None, ..scope.options() },
-            tempfile::tempdir_in(scope.caller.temp_folder())?,
-        )?;
+        let scratch = tempfile::tempdir_in(scope.caller.temp_folder())?;
+        let mut replay = replay::Replay::new(Options { project: None, ..scope.options() }, scratch)?;
         let mut input = self.selection.open(scope)?;
         let (executor, progress, mut out) = (executor::single_threaded()?, input.progress.clone(), terminal::stdout());
         let (mut totals, mut first_failure) = (Totals::default(), None);
-        self.selection.drain_all(&mut input, |record, _| {
+        input.drain_all(|record, _| {
             let Some(replayed) = executor.block_on(replay.run(&record))? else {
                 totals.unrecorded +=
                     usize::from(!record.background && !record.event.starts_with("Pause") && record.protected.is_none());
@@ -56,12 +54,11 @@ impl Replay {
             };
             totals.replayed += 1;
             *totals.changes.entry(replayed.change).or_default() += 1;
-            if let Some(hook) =
-                replayed.outcome.hooks.iter().find(|hook| matches!(hook.status, Status::Failed | Status::Timeout))
-            {
+            let mut hooks = replayed.outcome.hooks.iter();
+            if let Some(hook) = hooks.find(|hook| matches!(hook.status, Status::Failed | Status::Timeout)) {
                 totals.failures += 1;
-                first_failure
-                    .get_or_insert_with(|| format!("{} {}", hook.name, hook.reason.as_deref().unwrap_or_default()));
+                let reason = hook.reason.as_deref().unwrap_or_default();
+                first_failure.get_or_insert_with(|| format!("{} {reason}", hook.name));
             }
             if replayed.change < Change::Unchanged {
                 progress.suspend(|| writeln!(out, "{}", self.describe(&record, &replayed)))?;
@@ -70,23 +67,16 @@ impl Replay {
         })?;
 
         if self.json {
-            writeln!(
-                out,
-                "{}",
-                json::terminal_safe(&json!({"totals": totals, "leftOut": replay.left_out}).to_string())
-            )?;
+            let last_line = json!({"totals": totals, "leftOut": replay.left_out});
+            writeln!(out, "{}", json::terminal_safe(&last_line.to_string()))?;
             return Ok(());
         }
         writeln!(out, "{BOLD}Replayed {}.{BOLD:#}", count(totals.replayed, "call"))?;
         totals.changes.entry(Change::NewlyBlocked).or_default();
         totals.changes.iter().try_for_each(|(change, calls)| writeln!(out, "{} {change}", count(*calls, "call")))?;
         if let Some(failure) = first_failure {
-            writeln!(
-                out,
-                "A hook failed at {}. The first: {}",
-                count(totals.failures, "call"),
-                text::excerpt(&failure)
-            )?;
+            let calls = count(totals.failures, "call");
+            writeln!(out, "A hook failed at {calls}. The first: {}", text::excerpt(&failure))?;
         }
         replay.left_out.iter().try_for_each(|name| writeln!(out, "Left out, as it is a command: {name}"))?;
         if totals.replayed > 0 {

@@ -40,8 +40,6 @@ pub struct Selection {
     /// Read this file of records instead of your own log; repeat to add more
     #[arg(long, value_name = "FILE")]
     pub file: Vec<PathBuf>,
-    #[arg(skip)]
-    project: Option<String>,
 }
 
 fn word<T: serde::de::DeserializeOwned>(text: &str) -> serde_json::Result<T> {
@@ -49,7 +47,9 @@ fn word<T: serde::de::DeserializeOwned>(text: &str) -> serde_json::Result<T> {
 }
 
 /// The files to read, and how far that has come.
-pub struct Input {
+pub struct Input<'a> {
+    selection: &'a Selection,
+    project: Option<String>,
     pub stores: Stores,
     pub files: Vec<File>,
     pub progress: ProgressBar,
@@ -57,10 +57,10 @@ pub struct Input {
 }
 
 impl Selection {
-    pub fn open(&mut self, scope: &Scope) -> Result<Input> {
+    pub fn open(&self, scope: &Scope) -> Result<Input<'_>> {
         // The project may be gone, or on another machine.
         let project = scope.project.as_ref().map(|project| scope.caller.absolute(project)).transpose()?;
-        self.project = project.map(|project| files::resolve(&project).to_string_lossy().into());
+        let project = project.map(|project| files::resolve(&project).to_string_lossy().into());
         let stores = Options { project: None, ..scope.options() }.stores()?;
         let open = |path: &PathBuf| File::open(path).map_err(|cause| format!("cannot read {path:?}: {cause}"));
         let files = match &self.file[..] {
@@ -69,7 +69,7 @@ impl Selection {
         };
         let size = files.iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum();
         let progress = terminal::progress("{wide_bar} {bytes} of {total_bytes}, {eta} left", size);
-        Ok(Input { stores, files, progress, skipped: 0 })
+        Ok(Input { selection: self, project, stores, files, progress, skipped: 0 })
     }
 
     pub fn has_hook(&self, hook: &HookRecord) -> bool {
@@ -82,44 +82,36 @@ impl Selection {
             && self.until.is_none_or(|until| record.time < until)
             && self.decision.is_none_or(|decision| decision == record.decision)
             && (self.session.is_none() || self.session == record.session)
-            && self.project.as_ref().is_none_or(|project| *project == record.project)
             && ((self.hook.is_none() && self.status.is_none()) || record.hooks.iter().any(|hook| self.has_hook(hook)))
-    }
-
-    /// Passes on each picked record that the reader has left, with its line.
-    pub fn drain(
-        &self,
-        reader: &mut LogReader,
-        input: &mut Input,
-        mut found: impl FnMut(Record, &str) -> Result<()>,
-    ) -> Result<()> {
-        while let Some((record, line)) = reader.next()? {
-            if self.has(&record) {
-                found(record, line)?;
-            }
-            input.progress.inc(std::mem::take(&mut reader.bytes_read));
-        }
-        input.skipped += std::mem::take(&mut reader.skipped);
-        Ok(())
-    }
-
-    pub fn drain_all(&self, input: &mut Input, mut found: impl FnMut(Record, &str) -> Result<()>) -> Result<()> {
-        std::mem::take(&mut input.files)
-            .into_iter()
-            .try_for_each(|file| self.drain(&mut LogReader::new(file), input, &mut found))?;
-        input.finish();
-        Ok(())
     }
 }
 
-impl Input {
+impl Input<'_> {
+    /// Passes on each picked record that the reader has left, with its line.
+    pub fn drain(&mut self, reader: &mut LogReader, mut found: impl FnMut(Record, &str) -> Result<()>) -> Result<()> {
+        while let Some((record, line)) = reader.next()? {
+            if self.selection.has(&record) && self.project.as_ref().is_none_or(|project| *project == record.project) {
+                found(record, line)?;
+            }
+            self.progress.inc(std::mem::take(&mut reader.bytes_read));
+        }
+        self.skipped += std::mem::take(&mut reader.skipped);
+        Ok(())
+    }
+
+    pub fn drain_all(&mut self, mut found: impl FnMut(Record, &str) -> Result<()>) -> Result<()> {
+        for file in std::mem::take(&mut self.files) {
+            self.drain(&mut LogReader::new(file), &mut found)?;
+        }
+        self.finish();
+        Ok(())
+    }
+
     pub fn finish(&mut self) {
         self.progress.finish_and_clear();
         if let skipped @ 1.. = std::mem::take(&mut self.skipped) {
-            terminal::warn(&format!(
-                "skipped {} that a killed process or a later hookcell wrote",
-                terminal::count(skipped as usize, "line")
-            ));
+            let lines = terminal::count(skipped as usize, "line");
+            terminal::warn(&format!("skipped {lines} that a killed process or a later hookcell wrote"));
         }
     }
 }

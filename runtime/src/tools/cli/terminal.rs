@@ -155,6 +155,14 @@ pub fn progress(template: &str, length: u64) -> ProgressBar {
     progress
 }
 
+/// Runs the work behind a spinner.
+pub fn wait_for<T>(title: &str, work: impl Future<Output = T>) -> io::Result<T> {
+    let spinner = progress("{spinner} {msg} ({elapsed})", 0).with_message(title.to_owned());
+    let done = super::block_on(work);
+    spinner.finish_and_clear();
+    done
+}
+
 pub fn warn(message: &str) {
     let _ = writeln!(anstream::stderr(), "{YELLOW}warning{YELLOW:#}: {}", text::visible(message));
 }

@@ -8,8 +8,7 @@ use serde::Serialize;
 
 use crate::audit::record::Record;
 use crate::model::{Event, Outcome};
-use crate::runtime::Purpose;
-use crate::runtime::{LoadError, Options, Runtime};
+use crate::runtime::{LoadError, Options, Purpose, Runtime};
 
 /// Each project needs a runtime of its own.
 const RUNTIMES_KEPT: usize = 64;
@@ -59,12 +58,8 @@ impl Replay {
         if let Some(fault) = settings.faults.first() {
             return Err(LoadError::Settings(fault.clone()));
         }
-        let left_out = settings
-            .withheld
-            .iter()
-            .filter(|(hook, _)| hook.kind() == "command")
-            .map(|(hook, _)| hook.name.clone())
-            .collect();
+        let commands = settings.withheld.iter().filter(|(hook, _)| hook.kind() == "command");
+        let left_out = commands.map(|(hook, _)| hook.name.clone()).collect();
         Ok(Self { options, runtimes: HashMap::new(), left_out, _scratch: scratch })
     }
 

@@ -59,7 +59,8 @@ impl Summary {
         counts.failures += u64::from(matches!(hook.status, Status::Failed | Status::Timeout));
         counts.refusals += hook.refused.len() as u64;
         let (calls, longest) = durations.entry(hook.duration_ms.max(0.001).to_bits() >> IGNORED_BITS).or_default();
-        (*calls, *longest) = (*calls + 1, longest.max(hook.duration_ms));
+        *calls += 1;
+        *longest = longest.max(hook.duration_ms);
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {

@@ -21,7 +21,7 @@ use self::snapshot::Snapshot;
 pub use self::staged::Staged;
 use self::staged::Workspace;
 use crate::base::{Digest, text};
-use crate::model::{Address, Diagnostic, Pin};
+use crate::model::{Address, Pin};
 use crate::os::Places;
 use crate::store::Stores;
 use crate::trust::packages::SUBFOLDER;
@@ -53,8 +53,6 @@ pub enum PackageError {
     Digest { source_text: String, found: Digest, pinned: Digest },
     #[error("cannot {verb} {path:?}: {source}")]
     File { verb: &'static str, path: PathBuf, source: io::Error },
-    #[error(transparent)]
-    Settings(#[from] Diagnostic),
 }
 
 type Result<T> = std::result::Result<T, PackageError>;

@@ -94,18 +94,18 @@ impl Staged {
         Ok(Self { root, digest, workspace })
     }
 
-    /// Moves the files into the store, in place of a damaged copy, and returns their folder.
-    pub fn keep(self) -> Result<PathBuf> {
+    /// Moves the files into the store, in place of a damaged copy.
+    pub fn keep(self) -> Result<()> {
         let kept = self.workspace.store.join(self.digest.to_string());
         let is_there = || Tree::read(&kept).is_ok_and(|tree| tree.digest() == self.digest);
         if is_there() {
-            return Ok(kept);
+            return Ok(());
         }
         settle(&self.root).map_err(cannot("write", &self.root))?;
         let _ = fs::rename(&kept, self.workspace.path().join("damaged"));
         match fs::rename(&self.root, &kept).and_then(|()| File::open(&self.workspace.store)?.sync_all()) {
             Err(error) if !is_there() => Err(cannot("write", &kept)(error)),
-            _ => Ok(kept),
+            _ => Ok(()),
         }
     }
 }

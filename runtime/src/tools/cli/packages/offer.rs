@@ -6,10 +6,10 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use super::super::Result;
 use super::super::confine::{Accept, review, unconfined};
 use super::super::destination::SettingsFile;
 use super::super::terminal::{self, count};
-use super::super::{Result, block_on};
 use super::show;
 use crate::backend::confine::obstacle;
 use crate::base::text;
@@ -162,10 +162,8 @@ impl Offer<'_> {
             held.contains(term) || term.narrows() || (is_included && show::is_harmless(term, &self.file.stores.places))
         };
         if self.accept == Accept::Harmless && !terms.iter().all(is_within) {
-            let name = &self.name;
-            return Err(
-                format!("{name} needs wider grants, so nothing was changed; read it, then pass --accept-all").into()
-            );
+            let fix = "read it, then pass --accept-all";
+            return Err(format!("{} needs wider grants, so nothing was changed; {fix}", self.name).into());
         }
         Ok(())
     }
@@ -173,11 +171,8 @@ impl Offer<'_> {
     /// What keeps it from running, or from being called.
     fn mistakes_in(&self, hook: &Hook) -> Vec<Diagnostic> {
         let places = &self.file.stores.places;
-        lint::entry(hook, places)
-            .into_iter()
-            .chain(lint::scripts(hook, places))
-            .filter(|found| found.is_error)
-            .collect()
+        let found = lint::entry(hook, places).into_iter().chain(lint::scripts(hook, places));
+        found.filter(|found| found.is_error).collect()
     }
 
     /// Nobody reads a warning under `--yes`, and a guard that works would be gone.
@@ -218,11 +213,8 @@ impl Offer<'_> {
         let mut settings = Settings { hooks, central: self.binding_approvals(), ..Settings::default() };
         self.runtime.policies().enforce(&mut settings, &self.file.stores);
         if let Some((hook, why)) = settings.withheld.first() {
-            let hook = &hook.name;
-            return Err(format!(
-                "its hook {hook} would not run, so nothing was changed: {why}; ask your administrator"
-            )
-            .into());
+            let fix = "ask your administrator";
+            return Err(format!("its hook {} would not run, so nothing was changed: {why}; {fix}", hook.name).into());
         }
         Ok(settings.hooks)
     }
@@ -230,10 +222,7 @@ impl Offer<'_> {
     /// Compiles a component, which the first event would otherwise wait for, and tells of what will not work.
     fn prepare(&self, hook: &Hook, has_request: bool) -> Result<()> {
         if let Some(handler) = hook.handler.as_wasm() {
-            let progress =
-                terminal::progress("{spinner} Compiling {msg} ({elapsed})", 1).with_message(hook.name.clone());
-            let compiled = block_on(self.runtime.component(handler))?;
-            progress.finish_and_clear();
+            let compiled = terminal::wait_for(&format!("Compiling {}", hook.name), self.runtime.component(handler))?;
             let unusable = |failure| self.inside(&hook.origin.location.error(format!("{failure}"), "ask its author"));
             compiled.map_err(unusable)?;
         }

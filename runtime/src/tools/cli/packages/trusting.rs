@@ -65,6 +65,6 @@ impl Fetched {
 
     /// Comes before the approval, as a package that is approved and missing blocks tool calls.
     pub fn keep(self) -> Result<()> {
-        Ok(self.0.into_iter().try_for_each(|staged| staged.keep().map(drop))?)
+        Ok(self.0.into_iter().try_for_each(Staged::keep)?)
     }
 }
