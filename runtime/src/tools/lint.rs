@@ -63,7 +63,8 @@ pub fn entry(hook: &Hook, places: &Places) -> Vec<Diagnostic> {
 
 /// What `add` says of a built-in guard that it has put in `file`, where its config will not do what it seems to.
 pub fn added_guard(guard: Builtin, config: Option<&Value>, file: &Path, runtime: &Runtime) -> Vec<String> {
-    let (name, places) = (guard.name(), &runtime.stores().places);
+    let name = guard.name();
+    let places = &runtime.stores().places;
     let is_same_guard = |hook: &&Hook| matches!(&hook.handler, Handler::Builtin(handler) if handler.guard == guard);
     let mut others: Vec<&Path> =
         runtime.settings().hooks.iter().filter(is_same_guard).map(|hook| hook.origin.location.file()).collect();

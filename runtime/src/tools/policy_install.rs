@@ -84,7 +84,8 @@ impl Candidate {
         let bytes = files::read_regular(path, limits::SETTINGS_BYTES).map_err(|cause| {
             Diagnostic::about_file(path, format!("cannot read the file: {cause}"), "name the folder that holds it")
         })?;
-        let (document, mut settings) = (jsonc::decode(path, Ok(bytes.clone()))?, Settings::default());
+        let document = jsonc::decode(path, Ok(bytes.clone()))?;
+        let mut settings = Settings::default();
         Policies::of_candidate(Arc::clone(&document), stores, &mut settings);
         Ok(Self { bytes, document, settings })
     }
@@ -205,7 +206,8 @@ fn stored_package(pin: &Pin) -> PathBuf {
 
 /// Makes it a file of root's that all can read, whatever was there, in one step. What a kill leaves is reused.
 fn put(path: &Path, bytes: &[u8]) -> Result<()> {
-    let (folder, staged) = (path.parent().unwrap_or(path), system_folder().join(".staged"));
+    let folder = path.parent().unwrap_or(path);
+    let staged = system_folder().join(".staged");
     let write = || {
         fs::create_dir_all(folder)?;
         fs::write(&staged, bytes)?;

@@ -106,7 +106,8 @@ impl<'a> Target<'a> {
         let mut covered = Vec::new();
         for entry in entries {
             let moves = old.matcher != request.matcher && entry.matcher() == old.matcher;
-            let (event, handler) = (entry.event.clone(), entry.value());
+            let event = entry.event.clone();
+            let handler = entry.value();
             if old.events.contains(&event) && !request.events.contains(&event) {
                 entry.remove();
             } else if moves {

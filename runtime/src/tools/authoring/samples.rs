@@ -14,10 +14,12 @@ const FILES_TRIED: usize = 6;
 /// Searches the folders nearest to the root, leaving out hidden ones and dependencies.
 pub fn sample_files(project: &Path) -> Vec<PathBuf> {
     let mut by_extension = BTreeMap::new();
-    let (mut folders, mut next) = (vec![project.to_owned()], 0);
+    let mut folders = vec![project.to_owned()];
+    let mut next = 0;
     while next < folders.len().min(FOLDERS_SEARCHED) {
         for entry in fs::read_dir(&folders[next]).into_iter().flatten().flatten() {
-            let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let path = entry.path();
             let Ok(kind) = entry.file_type() else { continue };
             if name.starts_with('.') || is_a_tools_folder(&path) || path.to_str().is_none() {
                 continue;

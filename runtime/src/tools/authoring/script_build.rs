@@ -69,7 +69,8 @@ impl ScriptProject {
 
     pub fn build_python(&self, output: &Path) -> Result<Component, AuthoringError> {
         const NEEDS: &str = "Python 3 with venv, and componentize-py in requirements.txt";
-        let (requirements, venv) = (required(&self.folder, "requirements.txt")?, self.folder.join(".venv"));
+        let requirements = required(&self.folder, "requirements.txt")?;
+        let venv = self.folder.join(".venv");
         if !venv.join("bin/pip").exists() {
             self.run(Command::new("python3").args(["-m", "venv"]).arg(&venv), NEEDS)?;
         }

@@ -74,7 +74,8 @@ impl Trial<'_> {
         mut handler: Value,
         scratch: &Path,
     ) -> Result<Runtime, AuthoringError> {
-        let (module, settings) = (scratch.join(format!("{}.wasm", build.digest)), scratch.join("settings.json"));
+        let module = scratch.join(format!("{}.wasm", build.digest));
+        let settings = scratch.join("settings.json");
         handler["module"] = module.to_string_lossy().into();
         handler["sha256"] = json!(build.digest);
         if let Some(keys) = handler.as_object_mut() {

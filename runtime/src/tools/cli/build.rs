@@ -44,7 +44,8 @@ impl Build {
         let kib = component.bytes.len().div_ceil(1024);
         writeln!(terminal::stdout(), "Built {shown:?} ({kib} KiB, sha256 {})", component.digest)?;
         if let Some(manifest) = component.manifest.filter(|_| package::is_package(&self.dir)) {
-            let (folder, build) = (scope.caller.absolute(&self.dir)?, scope.caller.absolute(&output)?);
+            let folder = scope.caller.absolute(&self.dir)?;
+            let build = scope.caller.absolute(&output)?;
             if let Some(file) = package::follow_manifest(&folder, &build, &manifest, &scope.options().stores()?)? {
                 writeln!(terminal::stdout(), "Changed {file:?} to what its manifest asks for.")?;
             }

@@ -16,7 +16,8 @@ pub struct Completions {
 impl Completions {
     pub fn run(self) -> Result<()> {
         // It would panic on a closed pipe, and would offer the hidden commands.
-        let (all, mut script) = (Cli::command(), Vec::new());
+        let all = Cli::command();
+        let mut script = Vec::new();
         let visible = all.get_subcommands().filter(|command| !command.is_hide_set());
         let mut command = clap::Command::new("hookcell")
             .version(env!("CARGO_PKG_VERSION"))

@@ -49,7 +49,8 @@ static IS_ANSWERED: AtomicBool = AtomicBool::new(false);
 
 impl Dispatch {
     pub fn run(self, scope: &Scope) -> ExitCode {
-        let (started, as_json) = (Instant::now(), self.json);
+        let started = Instant::now();
+        let as_json = self.json;
         crate::os::memory::share_one_heap();
         let deadline = self.deadline.map(|limit| limit.0);
         // An entry that was installed without this flag takes exit 1 for a crash, and would block the call.

@@ -37,7 +37,8 @@ impl Explain {
         let scratch = tempfile::tempdir_in(scope.caller.temp_folder())?;
         let purpose = Purpose::Replay { scratch: scratch.path().join("state") };
         let runtime = Runtime::load(Options { purpose, ..scope.options() })?;
-        let (settings, places) = (runtime.settings(), &runtime.stores().places);
+        let settings = runtime.settings();
+        let places = &runtime.stores().places;
         if let Some(fault) = settings.faults.first() {
             return Err(fault.clone().into());
         }

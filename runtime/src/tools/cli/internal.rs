@@ -19,7 +19,8 @@ pub fn compile() -> Result {
     // macOS refuses this, as it counts the shared libraries' address space. The thread below watches there.
     let _ = setrlimit(Resource::Data, Rlimit { current: Some(bytes), ..inherited });
     // The parent kills a slow compile, but may be killed first.
-    let (parent, started) = (getppid(), Instant::now());
+    let parent = getppid();
+    let started = Instant::now();
     std::thread::spawn(move || {
         let is_in_time = || started.elapsed() < limits::COMPILE_TIME + Duration::from_secs(1);
         while getppid() == parent && is_in_time() && memory::peak_bytes() <= bytes {

@@ -24,7 +24,8 @@ pub struct List {
 impl List {
     pub fn run(self, scope: &Scope) -> Result {
         let runtime = scope.load()?;
-        let (settings, places) = (runtime.settings(), &runtime.stores().places);
+        let settings = runtime.settings();
+        let places = &runtime.stores().places;
         let inventory = Inventory::of(&runtime);
         let diagnostics = inventory.mistakes();
         for diagnostic in &diagnostics {

@@ -105,9 +105,11 @@ impl Log {
     }
 
     fn show_latest(&self, input: &mut Input<'_>, out: &mut Rows<impl Write>) -> Result<Option<LogReader>> {
-        let (mut latest, mut newest) = (VecDeque::new(), None);
+        let mut latest = VecDeque::new();
+        let mut newest = None;
         while let Some(file) = input.files.pop().filter(|_| latest.len() < self.limit || newest.is_none()) {
-            let (mut reader, mut older) = (LogReader::new(file), VecDeque::new());
+            let mut reader = LogReader::new(file);
+            let mut older = VecDeque::new();
             input.drain(&mut reader, |record, line| {
                 older.push_back(self.render(&record, line));
                 older.drain(..older.len().saturating_sub(self.limit - latest.len()));

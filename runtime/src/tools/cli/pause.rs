@@ -38,7 +38,8 @@ fn length(text: &str) -> std::result::Result<SignedDuration, BadLength> {
 
 impl Pause {
     pub fn run(self, scope: &Scope) -> Result<()> {
-        let (runtime, name) = (scope.load()?, &self.name);
+        let runtime = scope.load()?;
+        let name = &self.name;
         let (of_policy, hooks): (Vec<_>, Vec<_>) = runtime
             .settings()
             .hooks

@@ -46,7 +46,8 @@ impl Policy {
 
         let candidate = Candidate::read(&path, &stores)?;
         refuse_errors(&path, &[candidate.settings.faults.clone(), candidate.unpinned_modules()].concat())?;
-        let (mut out, digest) = (terminal::stdout(), candidate.digest());
+        let mut out = terminal::stdout();
+        let digest = candidate.digest();
         let in_force = || Candidate::read(Path::new(SYSTEM_FILE), &stores).ok();
         let before = in_force();
         let is_same = before.as_ref().is_some_and(|before| before.digest() == digest);

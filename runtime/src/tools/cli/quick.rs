@@ -16,7 +16,8 @@ use crate::os::Caller;
 pub fn parse(words: impl IntoIterator<Item = OsString>) -> Option<(Scope, Dispatch)> {
     let mut words = words.into_iter().map(|word| word.into_string().ok());
     words.next()?.filter(|command| command == "dispatch")?;
-    let (mut scope, mut dispatch) = (Scope::new(Caller::current()), Dispatch::default());
+    let mut scope = Scope::new(Caller::current());
+    let mut dispatch = Dispatch::default();
     let mut seen = Vec::new();
     while let Some(flag) = words.next() {
         let flag = flag.filter(|flag| !seen.contains(flag))?;
@@ -66,7 +67,8 @@ mod tests {
                 )
             )
         };
-        let (mut rng, mut read) = (fastrand::Rng::with_seed(4), 0);
+        let mut rng = fastrand::Rng::with_seed(4);
+        let mut read = 0;
         for _ in 0..500 {
             let chosen = (0..rng.usize(..5)).flat_map(|_| rng.choice(&parts).unwrap().split(' '));
             let words: Vec<&str> = ["hookcell", "dispatch"].into_iter().chain(chosen).collect();

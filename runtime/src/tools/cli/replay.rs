@@ -44,8 +44,11 @@ impl Replay {
         let scratch = tempfile::tempdir_in(scope.caller.temp_folder())?;
         let mut replay = replay::Replay::new(Options { project: None, ..scope.options() }, scratch)?;
         let mut input = self.selection.open(scope)?;
-        let (executor, progress, mut out) = (executor::single_threaded()?, input.progress.clone(), terminal::stdout());
-        let (mut totals, mut first_failure) = (Totals::default(), None);
+        let executor = executor::single_threaded()?;
+        let progress = input.progress.clone();
+        let mut out = terminal::stdout();
+        let mut totals = Totals::default();
+        let mut first_failure = None;
         input.drain_all(|record, _| {
             let Some(replayed) = executor.block_on(replay.run(&record))? else {
                 totals.unrecorded +=

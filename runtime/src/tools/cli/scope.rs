@@ -96,7 +96,8 @@ impl clap::ValueEnum for Profile {
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        let (user, project) = (self.user_folder(), self.project_folder());
+        let user = self.user_folder();
+        let project = self.project_folder();
         let seconds = self.default_timeout().as_secs();
         Some(PossibleValue::new(self.name()).help(format!("~/{user} and {project}/; {seconds} s")))
     }

@@ -71,7 +71,8 @@ impl Replay {
         };
         let outcome = self.runtime_for(record)?.dispatch(event.clone()).await;
 
-        let (before, after) = (record.decision, outcome.decision);
+        let before = record.decision;
+        let after = outcome.decision;
         let mut commands =
             record.hooks.iter().filter(|hook| hook.kind == "command" && self.left_out.contains(&hook.name));
         let updated_input = outcome.updated_input.as_ref().and_then(|input| serde_json::to_string(input).ok());

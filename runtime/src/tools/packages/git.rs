@@ -194,7 +194,8 @@ impl Repository {
     }
 
     fn each_record(command: &mut Command, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let (mut running, mut record) = (Self::start(command)?, Vec::new());
+        let mut running = Self::start(command)?;
+        let mut record = Vec::new();
         // One that is cut short here has too long a path.
         while (&mut running.output).take(2 * LONGEST_PATH as u64).read_until(0, &mut record).map_err(broken)? > 0 {
             visit(record.strip_suffix(&[0]).unwrap_or(&record))?;
@@ -207,7 +208,8 @@ impl Repository {
     /// The first `most` bytes of one file. `None` if there is no such file.
     pub fn read(&self, commit: &str, path: &str, most: usize) -> Result<Option<Vec<u8>>> {
         let Some(id) = self.resolve(&format!("{commit}:{path}"))? else { return Ok(None) };
-        let (mut running, mut bytes) = (Self::start(&mut self.git(&["cat-file", "blob", &id])?)?, Vec::new());
+        let mut running = Self::start(&mut self.git(&["cat-file", "blob", &id])?)?;
+        let mut bytes = Vec::new();
         (&mut running.output).take(most as u64).read_to_end(&mut bytes).map_err(broken)?;
         Ok(Some(bytes))
     }

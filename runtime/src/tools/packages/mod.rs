@@ -95,7 +95,8 @@ impl Fetcher<'_> {
     pub fn newest(&self, address: &Address, plugin: Option<&str>) -> Result<(Pin, Staged)> {
         let workspace = Workspace::new(self.store)?;
         let mut snapshot = Snapshot::take(address, None, &workspace, self)?;
-        let (mut address, mut listed) = (address.clone(), None);
+        let mut address = address.clone();
+        let mut listed = None;
         if let Some(plugin) = plugin {
             match marketplace::find(&snapshot, &address, plugin)? {
                 marketplace::Listed::Inside(path) => address.path = path,

@@ -45,7 +45,8 @@ impl Overview {
                 let name = plugin.id.split('@').next();
                 if plugin.state != PluginState::Off && (name == Some(added_as) || name == self.name.as_deref()) {
                     let is_hosted = plugin.state == PluginState::On && hosting.lockdown.is_in_force();
-                    let (title, manner) = (hosting.agent.title, if is_hosted { "" } else { ", unconfined" });
+                    let title = hosting.agent.title;
+                    let manner = if is_hosted { "" } else { ", unconfined" };
                     found.push(format!(
                     "{title} also runs its own copy of these hooks{manner}, from the plugin {}, so they run twice there",
                     plugin.id
@@ -65,7 +66,8 @@ pub fn name_in(address: &Address) -> &str {
 
 /// Each file that differs between two versions. Without an `old` one, all do.
 pub fn changed_files(old: Option<&Path>, new: &Path) -> io::Result<BTreeSet<PathBuf>> {
-    let (old, new) = (old.map(Tree::read).transpose()?.unwrap_or_default(), Tree::read(new)?);
+    let old = old.map(Tree::read).transpose()?.unwrap_or_default();
+    let new = Tree::read(new)?;
     Ok(new.not_in(&old).chain(old.not_in(&new)).map(PathBuf::from).collect())
 }
 
@@ -75,7 +77,8 @@ pub fn lines_of(path: &Path) -> io::Result<String> {
     if found.is_symlink() {
         return Ok(format!("(a link to {:?})\n", fs::read_link(path)?));
     }
-    let (bytes, is_program) = (fs::read(path)?, found.mode() & 0o100 != 0);
+    let bytes = fs::read(path)?;
+    let is_program = found.mode() & 0o100 != 0;
     let kind = if is_program { "(executable)\n" } else { "" };
     let is_script = bytes.starts_with(b"#!") || has_script_extension(&path.to_string_lossy());
     if !is_script && bytes.contains(&0) {

@@ -24,7 +24,8 @@ pub enum Snapshot {
 
 impl Snapshot {
     pub fn take(address: &Address, commit: Option<&str>, workspace: &Workspace, by: &Fetcher<'_>) -> Result<Self> {
-        let (caller, reference) = (&by.places.caller, address.reference.as_deref());
+        let caller = &by.places.caller;
+        let reference = address.reference.as_deref();
         let place = source::place_of(&address.source, by.base, &by.places.home)?;
         reference.map(source::check_reference).transpose()?;
         source::folder_in(None, address.path.as_deref().unwrap_or_default())?;
@@ -126,7 +127,8 @@ fn add_all(listing: &mut Listing, root: &Path, folder: &Path) -> Result<()> {
         if entry.file_name() == ".git" {
             continue;
         }
-        let (name, found) = (folder.join(entry.file_name()), entry.metadata().map_err(cannot("read", &entry.path()))?);
+        let name = folder.join(entry.file_name());
+        let found = entry.metadata().map_err(cannot("read", &entry.path()))?;
         if listing.add(name.as_os_str().as_bytes(), kind_of(&found, &name)?, found.len(), "")? && found.is_dir() {
             add_all(listing, root, &name)?;
         }

@@ -69,7 +69,8 @@ impl Staged {
         // Links come last, so nothing is written through one.
         let mut links = Vec::new();
         snapshot.each_item(folder, |item, content| {
-            let (path, mut start) = (root.join(&item.path), Vec::new());
+            let path = root.join(&item.path);
+            let mut start = Vec::new();
             content.take(LONGEST_PATH as u64 + 1).read_to_end(&mut start).map_err(cannot("read", &path))?;
             fs::create_dir_all(path.parent().unwrap_or(&root)).map_err(failed_at(&item.path, &path))?;
             if item.kind == Kind::Link {

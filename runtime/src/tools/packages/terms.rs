@@ -72,14 +72,17 @@ fn of_grants(granted: &Capabilities) -> Terms {
 ///
 /// What only some do without stays theirs, so that it cannot blind a guard beside them.
 pub fn requested_by(hooks: &[Hook]) -> Result<Option<Terms>, Diagnostic> {
-    let (mut terms, mut scripts, mut has_request) = (Terms::new(), Vec::new(), false);
+    let mut terms = Terms::new();
+    let mut scripts = Vec::new();
+    let mut has_request = false;
     let mut entries = 0;
     for hook in hooks.iter().filter(|hook| matches!(hook.handler, Handler::Command(_) | Handler::Wasm(_))) {
         let location = &hook.origin.location;
         let asked: Asked = serde_json::from_str(&jsonc::compact(location)).map_err(|cause| {
             location.error(format!("bad \"capabilities\" or \"without\": {cause}"), "ask the package's author")
         })?;
-        let (granted, without) = (asked.capabilities.as_ref(), asked.without.as_ref());
+        let granted = asked.capabilities.as_ref();
+        let without = asked.without.as_ref();
         entries += granted.map_or(0, |keys| keys.0.grants().len()) + without.map_or(0, |own| own.entries().len());
         if entries > MOST_ENTRIES {
             let message =

@@ -85,7 +85,8 @@ fn holds(editor: &Editor, hook: &Hook) -> bool {
 fn entries_of(hook: &Hook, editor: &Editor) -> Vec<Entry> {
     let Handler::Command(handler) = &hook.handler else { return Vec::new() };
     let declares = |entry: &Entry| {
-        let (value, matcher) = (entry.value(), Matcher::new(&entry.matcher().unwrap_or_default()));
+        let value = entry.value();
+        let matcher = Matcher::new(&entry.matcher().unwrap_or_default());
         entry.event == hook.event
             && text::excerpt(&entry.name()) == hook.name
             && matcher.to_string() == hook.matcher.to_string()

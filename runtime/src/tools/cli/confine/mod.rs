@@ -136,11 +136,13 @@ fn require_run_by_hookcell(units: &[Unit<'_>], by_agents: &[ScannedHook]) -> Res
     for hook in units.iter().flat_map(|unit| &unit.package.hooks).filter(|hook| hook.origin.hosted.is_none()) {
         let file = files::resolve(hook.origin.location.file());
         if let Some(own) = by_agents.iter().find(|own| files::resolve(own.file.as_ref()) == file) {
-            let (agent, fix) = (own.agent, import_advice(own));
+            let agent = own.agent;
+            let fix = import_advice(own);
             return Err(format!("{agent} itself runs the hooks of {file:?}, and ignores capabilities; {fix}").into());
         }
     }
-    let (hooks, fix) = (count(by_agents.len(), "hook"), import_advice(first));
+    let hooks = count(by_agents.len(), "hook");
+    let fix = import_advice(first);
     terminal::warn(&format!("agents run {hooks} of their own, which hookcell cannot confine there; {fix}"));
     Ok(())
 }

@@ -28,7 +28,8 @@ pub fn of_package(hooks: &[Hook], is_new: bool, accept: Accept, runtime: &Runtim
 
 /// What a review would propose for these hooks. It shows nothing.
 pub fn proposed_for(hooks: &[Hook], runtime: &Runtime) -> Result<Terms> {
-    let (unit, history) = (Unit::of_package(hooks, false), History::read(runtime.stores())?);
+    let unit = Unit::of_package(hooks, false);
+    let history = History::read(runtime.stores())?;
     if unit.package.hooks.is_empty() {
         return Ok(Terms::default());
     }
@@ -113,7 +114,9 @@ fn play(review: &mut Review<'_>, unit: &Unit<'_>, accepted: Option<&[Grant]>) ->
 }
 
 fn show_heading(unit: &Unit<'_>, played: &Played) -> io::Result<()> {
-    let (label, hooks, trials) = (&unit.label, &unit.package.hooks, count(played.trials, "trial"));
+    let label = &unit.label;
+    let hooks = &unit.package.hooks;
+    let trials = count(played.trials, "trial");
     let about = match unit.level {
         Level::Package => format!("({})", count(hooks.len(), "hook")),
         Level::Own => format!("on {} ({})", text::excerpt(&hooks[0].event), hooks[0].origin.location),
@@ -122,7 +125,8 @@ fn show_heading(unit: &Unit<'_>, played: &Played) -> io::Result<()> {
 }
 
 fn show(unit: &Unit<'_>, proposals: &[Proposal], closed: &[Closed], played: &Played) -> io::Result<()> {
-    let (mut out, hooks) = (terminal::stdout(), &unit.package.hooks);
+    let mut out = terminal::stdout();
+    let hooks = &unit.package.hooks;
     if proposals.is_empty() && closed.is_empty() {
         writeln!(out, "    needs nothing more")?;
     }
@@ -139,7 +143,8 @@ fn show(unit: &Unit<'_>, proposals: &[Proposal], closed: &[Closed], played: &Pla
         writeln!(out, "  {YELLOW}!{YELLOW:#} may read the variable{plural} {}", text::visible(&variables.join(", ")))?;
     }
     for (index, Closed { hindrance, members }) in closed.iter().enumerate() {
-        let (path, reason) = (text::excerpt(&hindrance.refusal.path), text::visible(&hindrance.refusal.reason));
+        let path = text::excerpt(&hindrance.refusal.path);
+        let reason = text::visible(&hindrance.refusal.reason);
         match members.first() {
             Some(member) if hindrance.kept_it_from_running() => {
                 writeln!(out, "    does not run: {}: {reason}", hooks[*member].name)?

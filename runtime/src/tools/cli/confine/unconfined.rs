@@ -37,7 +37,8 @@ pub fn run(name: &str, scope: &Scope) -> Result<()> {
         );
     };
     if let Some(other) = named.iter().find(|other| other.origin != package.origin) {
-        let (one, other) = (&package.origin, &other.origin);
+        let one = &package.origin;
+        let other = &other.origin;
         return Err(format!("both {one:?} and {other:?} have a hook named {name:?}; name one of those instead").into());
     }
     terminal::confirm(&question(&package.origin), false, "")?;
@@ -46,7 +47,8 @@ pub fn run(name: &str, scope: &Scope) -> Result<()> {
 
 /// Says so if the sandbox cannot serve these hooks, and offers a person the way out. Returns whether it was taken.
 pub fn offer(unit: &Unit<'_>, daemons: &Members, accept: Accept, runtime: &Runtime) -> Result<bool> {
-    let (mut out, first) = (terminal::stdout(), unit.package.hooks[0]);
+    let mut out = terminal::stdout();
+    let first = unit.package.hooks[0];
     if let Some(member) = daemons.first() {
         let name = &unit.package.hooks[*member].name;
         writeln!(out, "    {name} listens or leaves a process running, which no confined hook can")?;
@@ -110,7 +112,8 @@ pub fn require_person() -> Result<()> {
 fn record(package: &Hosted, runtime: &Runtime) -> Result<()> {
     let is_same = |other: &Hosted| other.agent == package.agent && other.origin == package.origin;
     let hooks = commands(runtime).filter(|(_, other)| is_same(other)).map(|(hook, _)| hook).collect();
-    let (wish, stores) = (Wish { package, hooks }, runtime.stores());
+    let wish = Wish { package, hooks };
+    let stores = runtime.stores();
     unconfined::choose(&wish, stores)?;
 
     SettingsFile::of_user(stores).change(|target| {

@@ -132,7 +132,9 @@ impl<'a> Unit<'a> {
 
     /// Writes the choice. `capabilities` are written only if a hook was tried.
     pub fn save(&self, choice: &Choice, runtime: &Runtime) -> Result<()> {
-        let (hooks, mut keys, mut out) = (&self.package.hooks, Vec::new(), Vec::new());
+        let hooks = &self.package.hooks;
+        let mut keys = Vec::new();
+        let mut out = Vec::new();
         if choice.was_tried {
             let grants = choice.grants();
             let is_needless = |grant: &Grant| grants.iter().any(|other| other != grant && is_log_in(grant, other));

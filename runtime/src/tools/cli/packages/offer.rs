@@ -40,8 +40,10 @@ pub struct Offer<'a> {
 impl Offer<'_> {
     /// Shows it, asks, and pins it.
     pub fn settle(mut self) -> Result<()> {
-        let (mut out, places) = (terminal::stdout(), &self.file.stores.places);
-        let (written, about) = (self.contents()?, Overview::of(&self.staged.root));
+        let mut out = terminal::stdout();
+        let places = &self.file.stores.places;
+        let written = self.contents()?;
+        let about = Overview::of(&self.staged.root);
         let request = terms::requested_by(&written.hooks).map_err(|problem| self.inside(&problem))?;
         show::heading(&mut out, &self.name, &self.pin, &about)?;
         let old_root =
@@ -182,7 +184,8 @@ impl Offer<'_> {
         let broken = |hooks: &[Hook]| hooks.iter().filter(is_broken).count();
         let old = self.old_hooks();
         if self.accept == Accept::Harmless && !old.is_empty() && broken(hooks) > broken(&old) {
-            let (name, fix) = (&self.name, "tell its author, or pass --accept-all");
+            let name = &self.name;
+            let fix = "tell its author, or pass --accept-all";
             return Err(format!("a hook of the new {name} would not run, so nothing was changed; {fix}").into());
         }
         Ok(())
@@ -231,7 +234,8 @@ impl Offer<'_> {
         }
         // A review has said so already.
         if has_request && doubt::unhosted(hook).is_some() && !hook.rules.without.has(Without::HOSTING) {
-            let (name, package) = (&hook.name, shlex::try_quote(&self.name)?);
+            let name = &hook.name;
+            let package = shlex::try_quote(&self.name)?;
             terminal::warn(&format!("its hook {name} does not run; settle that with `hookcell confine {package}`"));
         }
         Ok(())
@@ -263,7 +267,8 @@ impl Offer<'_> {
             entry::write(&target.editor, &self.name, &self.pin, terms, self.is_unconfined);
             Ok(target.change())
         })?;
-        let (name, word) = (text::visible(&self.name), shlex::try_quote(&self.name)?);
+        let name = text::visible(&self.name);
+        let word = shlex::try_quote(&self.name)?;
         Ok(match self.old {
             Some(_) => writeln!(terminal::stdout(), "Updated {name}."),
             None => writeln!(terminal::stdout(), "Added {name}. `hookcell remove {word}` takes it out."),

@@ -57,7 +57,8 @@ pub fn terms(out: &mut impl Write, title: &str, terms: &Terms, places: &Places) 
 }
 
 pub fn changed_terms(out: &mut impl Write, old: &Terms, new: &Terms, places: &Places) -> Result<()> {
-    let (gone, added) = (old - new, new - old);
+    let gone = old - new;
+    let added = new - old;
     if gone.is_empty() && added.is_empty() {
         return Ok(writeln!(out, "Its grants stay as they are.\n")?);
     }
