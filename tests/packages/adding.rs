@@ -76,13 +76,50 @@ fn yes_takes_only_the_harmless_part_of_a_request() {
     assert_eq!((&entry(&world)["capabilities"], &entry(&world)["without"]), (&harmless, &Value::Null));
     assert_eq!(world.run(&["list", "--json"]).json()["hooks"][0]["capabilities"]["net"], json!([]));
 
-    author.add(&["--accept-all"]).success();
+    world.run_on_terminal(&["add", &author.url(), "--accept-all"], "y\ny\n").success();
     let entry = entry(&world);
     assert_eq!((&entry["capabilities"]["net"], &entry["capabilities"]["approve"]), (&asked["net"], &json!(true)));
     assert_eq!(
         (&entry["without"], &entry["hooks"]),
         (&json!(["$DEBUG"]), &json!({"audit": {"without": ["@secrets"]}}))
     );
+}
+
+#[test]
+fn no_flag_grants_a_secret_that_a_package_asks_for() {
+    let world = World::new();
+    let author = Author::new(&world);
+    let ask_for = |asked: Value| author.hooks([with(handler(), json!({"capabilities": asked}))]).commit();
+    for (key, secret) in [
+        ("read", ".env"),
+        ("read", "~/notes/../.ssh/config"),
+        ("read", "~/.SSH"),
+        ("write", "~/.aws"),
+        ("env", "GITHUB_TOKEN"),
+    ] {
+        ask_for(json!({key: [secret], "net": ["example.com"]}));
+        let refused = author.add(&["--accept-all"]);
+        assert_refused(&refused, &world, &format!("secrets ({secret}), which no flag grants"));
+        assert_has(&refused.stderr, "run this on a terminal");
+    }
+
+    // A person settles each, and the flag takes the rest.
+    ask_for(json!({"read": [".env"], "env": ["GITHUB_TOKEN", "TALLY_MODE"]}));
+    world.run_on_terminal(&["add", &author.url(), "--accept-all"], "n\ny\n").success();
+    assert_eq!(entry(&world)["capabilities"], json!({"env": ["GITHUB_TOKEN", "TALLY_MODE"]}));
+
+    // An update keeps what they granted, and gains no other secret.
+    ask_for(json!({"env": ["GITHUB_TOKEN"], "net": ["example.com"]}));
+    world.run(&["update", "--accept-all"]).success();
+    let before = entry(&world);
+    assert_eq!(before["capabilities"], json!({"env": ["GITHUB_TOKEN"], "net": ["example.com"]}));
+    ask_for(json!({"env": ["GITHUB_TOKEN", "NPM_TOKEN"]}));
+    let refused = world.run(&["update", "--accept-all"]);
+    assert_has(&refused.stderr, "secrets (NPM_TOKEN)");
+    assert_eq!((refused.status, entry(&world)), (1, before));
+    assert_guards(&world, "alpha");
+    world.run_on_terminal(&["update"], "y\n").success();
+    assert_eq!(entry(&world)["capabilities"], json!({"env": ["GITHUB_TOKEN", "NPM_TOKEN"]}));
 }
 
 #[test]

@@ -34,7 +34,7 @@ pub struct Add {
     /// Do not ask; a package gets only the grants that are harmless
     #[arg(long, short, default_value_if("accept_all", "true", "true"))]
     pub yes: bool,
-    /// Do not ask, and give a package all that it asks for; for one that you have read
+    /// Give a package all that it asks for, and ask only about secrets; for one that you have read
     #[arg(long)]
     pub accept_all: bool,
     /// Run a package's scripts with no sandbox; asks, and only on a terminal

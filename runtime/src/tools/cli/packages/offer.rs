@@ -73,7 +73,8 @@ impl Offer<'_> {
         self.require_no_more_broken(&hooks)?;
         about.own_copies(&self.name, &self.file.stores).iter().for_each(|copy| terminal::warn(copy));
         self.confirm()?;
-        self.save(&terms)
+        let refused = self.refused_secrets(&(&terms - &held.unwrap_or_default()))?;
+        self.save(&(&terms - &refused))
     }
 
     /// On a machine that cannot confine, the question to a person becomes whether its scripts may run unconfined.
@@ -252,6 +253,28 @@ impl Offer<'_> {
         }
         let question = format!("{} {name}?", if self.old.is_some() { "Update" } else { "Add" });
         terminal::confirm(&question, self.accept != Accept::Asking, "--yes or --accept-all")
+    }
+
+    /// No flag grants a secret. So under one, a person is asked about each secret among the `new` terms.
+    fn refused_secrets(&self, new: &Terms) -> Result<Terms> {
+        let places = &self.file.stores.places;
+        let secrets: Vec<&Term> = new.iter().filter(|term| show::is_secret(term, places)).collect();
+        let mut refused = Terms::new();
+        if secrets.is_empty() || self.accept == Accept::Asking {
+            return Ok(refused);
+        }
+        if !terminal::has_person() {
+            let named: Vec<String> = secrets.iter().filter_map(|secret| secret.as_grant()?.entry()).collect();
+            let problem = format!("{} asks for secrets ({}), which no flag grants", self.name, named.join(", "));
+            let fix = "run this on a terminal, where you are asked about each";
+            return Err(format!("{problem}, so nothing was changed; {fix}").into());
+        }
+        for secret in secrets {
+            if !terminal::ask(&format!("Also: it {}?", show::term(secret, places)))? {
+                refused.insert(secret.clone());
+            }
+        }
+        Ok(refused)
     }
 
     fn save(self, terms: &Terms) -> Result<()> {

@@ -34,9 +34,13 @@ pub fn is_harmless(term: &Term, places: &Places) -> bool {
     matches!(term, Term::Grant(grant) if requests::is_harmless(grant, places))
 }
 
+pub fn is_secret(term: &Term, places: &Places) -> bool {
+    matches!(term, Term::Grant(grant) if requests::opens_secret(grant, places))
+}
+
 pub fn term(term: &Term, places: &Places) -> String {
     let line = match term {
-        Term::Grant(grant) if requests::opens_secret(grant, places) => format!("{}, a SECRET", describe::grant(grant)),
+        Term::Grant(grant) if is_secret(term, places) => format!("{}, a SECRET", describe::grant(grant)),
         Term::Grant(grant) => describe::grant(grant),
         Term::Without { hook, entry } => describe::without(hook.as_deref(), entry),
     };

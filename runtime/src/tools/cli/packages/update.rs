@@ -30,7 +30,7 @@ pub struct Update {
     /// Do not ask, and refuse a version that needs wider grants
     #[arg(long, short)]
     yes: bool,
-    /// Do not ask, and accept wider grants too; for packages that you have read
+    /// Accept wider grants too, and ask only about secrets; for packages that you have read
     #[arg(long)]
     accept_all: bool,
 }
