@@ -12,7 +12,9 @@ pub struct Extras {
     pub keys: &'static [(&'static str, Kind)],
     /// The files that hold such keys, beside its settings. Each is in the user's folder and the project's.
     pub files: &'static [&'static str],
-    /// The same, for files in other places.
+    /// The same, from the starting folder and each that could be a project above it.
+    pub project_files: &'static [&'static str],
+    /// The same, in other places.
     pub more_files: fn(&Places) -> Vec<(PathBuf, Tier)>,
     /// The variables that say where its requests go. `*` stands for any text.
     pub address_variables: &'static [&'static str],
@@ -40,11 +42,11 @@ pub enum Kind {
 impl Extras {
     pub const MCP_SERVERS: (&str, Kind) = ("/mcpServers/*", Kind::McpServer);
 
-    pub const USUAL: Self =
-        Self { keys: &[Self::MCP_SERVERS], files: &[], more_files: |_| Vec::new(), address_variables: &[] };
-}
-
-/// These files, in the starting folder and each that could be a project above it.
-pub fn around_start(places: &Places, names: &[&str]) -> Vec<(PathBuf, Tier)> {
-    places.around_start().flat_map(|folder| names.iter().map(|name| (folder.join(name), Tier::Project))).collect()
+    pub const USUAL: Self = Self {
+        keys: &[Self::MCP_SERVERS],
+        files: &[],
+        project_files: &[],
+        more_files: |_| Vec::new(),
+        address_variables: &[],
+    };
 }

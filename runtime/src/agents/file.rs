@@ -71,14 +71,10 @@ pub struct AgentFile {
 impl AgentFile {
     /// `None` if there is no such file, or it is empty.
     pub fn read(path: PathBuf, tier: Tier, form: &Form) -> Result<Option<Self>, Diagnostic> {
-        let is_module = path.extension().is_some_and(|extension| extension == "js" || extension == "ts");
+        let is_module = has_extension(&path, "js") || has_extension(&path, "ts");
         let document = if is_module { module_as_settings(&path, form) } else { open(&path)? };
         let Some(document) = document else { return Ok(None) };
-        let (json, has_loose_syntax) = match parse_value(&path, &document.text) {
-            Ok(json) => (json, false),
-            Err(problem) if is_toml(&path) => return Err(problem),
-            Err(_) => (jsonc_parser::ast::Value::Object(jsonc::parse(&document)?).into(), true),
-        };
+        let (json, has_loose_syntax) = parse_loosely(&document)?;
         if !is_toml(&path) {
             require_distinct_keys(&document)?;
         }
@@ -102,22 +98,17 @@ impl AgentFile {
 /// An agent reads only the last of two equal keys, so a hook under the other would never run.
 pub fn require_distinct_keys(document: &Arc<Document>) -> Result<(), Diagnostic> {
     let root = jsonc::parse(document)?;
-    let mut seen = HashSet::new();
+    let mut keys = Vec::new();
     for table in root.properties.iter().filter(|key| key.name.as_str() == "hooks") {
+        keys.push("hooks".to_owned());
         let events = table.value.as_object().into_iter().flat_map(|events| &events.properties);
-        for key in
-            std::iter::once("hooks".to_owned()).chain(events.map(|event| format!("hooks.{}", event.name.as_str())))
-        {
-            if let Some(repeated) = seen.replace(key) {
-                return Err(Diagnostic::about_file(
-                    &document.path,
-                    format!("{repeated:?} appears twice"),
-                    "merge the two",
-                ));
-            }
-        }
+        keys.extend(events.map(|event| format!("hooks.{}", event.name.as_str())));
     }
-    Ok(())
+    let mut seen = HashSet::new();
+    match keys.iter().find(|key| !seen.insert(*key)) {
+        Some(key) => Err(Diagnostic::about_file(&document.path, format!("{key:?} appears twice"), "merge the two")),
+        None => Ok(()),
+    }
 }
 
 const ENTRIES_START: &str = "const ENTRIES = ";
@@ -160,6 +151,26 @@ pub fn read_value(path: &Path) -> Result<Option<Value>, Diagnostic> {
     read_text(path)?.map(|text| parse_value(path, &text)).transpose()
 }
 
+/// Null for a file that is missing or broken.
+pub fn value_or_null(path: &Path) -> Value {
+    read_value(path).ok().flatten().unwrap_or_default()
+}
+
+/// The same, for JSON that may have comments.
+pub fn loose_value_or_null(path: &Path) -> Value {
+    let parsed = open(path).ok().flatten().and_then(|document| parse_loosely(&document).ok());
+    parsed.map_or(Value::Null, |(json, _)| json)
+}
+
+/// Also takes JSON with comments or trailing commas, and says whether it was such.
+pub fn parse_loosely(document: &Arc<Document>) -> Result<(Value, bool), Diagnostic> {
+    match parse_value(&document.path, &document.text) {
+        Ok(json) => Ok((json, false)),
+        Err(problem) if is_toml(&document.path) => Err(problem),
+        Err(_) => Ok((jsonc_parser::ast::Value::Object(jsonc::parse(document)?).into(), true)),
+    }
+}
+
 pub fn parse_value(path: &Path, text: &str) -> Result<Value, Diagnostic> {
     if is_toml(path) {
         // The parser's whole report quotes the line, which may hold a key.
@@ -170,14 +181,20 @@ pub fn parse_value(path: &Path, text: &str) -> Result<Value, Diagnostic> {
 }
 
 pub fn is_toml(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "toml")
+    has_extension(path, "toml")
+}
+
+pub fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|found| found == wanted)
+}
+
+/// The key at a JSON pointer, as agents' manuals spell it.
+pub fn dotted(pointer: &str) -> String {
+    pointer[1..].replace('/', ".")
 }
 
 pub fn malformed(path: &Path, cause: &str) -> Diagnostic {
     let syntax = if is_toml(path) { "TOML" } else { "JSON" };
-    Diagnostic::about_file(
-        path,
-        format!("the file is not valid {syntax}: {}", text::excerpt(cause)),
-        "correct the syntax",
-    )
+    let message = format!("the file is not valid {syntax}: {}", text::excerpt(cause));
+    Diagnostic::about_file(path, message, "correct the syntax")
 }

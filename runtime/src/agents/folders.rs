@@ -104,10 +104,6 @@ impl Folders {
     pub const fn opened_by(self, flags: &'static [&'static str], setting: Option<&'static str>) -> Self {
         Self { opening: Opening { flags, setting, event_field: None }, ..self }
     }
-
-    pub const fn opened_in(self, event_field: &'static str) -> Self {
-        Self { opening: Opening { flags: &[], setting: None, event_field: Some(event_field) }, ..self }
-    }
 }
 
 impl Managed {

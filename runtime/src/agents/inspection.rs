@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Agent;
 use super::controls::{Assignment, Harm, Switch, Variable};
-use super::file::{AgentFile, Tier};
+use super::file::{AgentFile, Tier, dotted};
 use crate::base::text;
 use crate::os::Places;
 
@@ -19,8 +19,8 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(severity: Severity, message: String) -> Self {
-        Self { severity, message, awaits_next_step: false }
+    pub fn new(severity: Severity, message: impl Into<String>) -> Self {
+        Self { severity, message: message.into(), awaits_next_step: false }
     }
 }
 
@@ -47,11 +47,8 @@ impl<'a> Inspection<'a> {
     pub fn read(agent: &'a Agent, places: &'a Places) -> Self {
         let (files, unreadable) = agent.read_files(places);
         let files = files.into_iter().map(Rc::new).collect();
-        let mut inspection =
-            Self { agent, places, files, wired: Vec::new(), findings: Vec::new(), is_locked_down: false };
-        for problem in unreadable {
-            inspection.problem(problem.to_string());
-        }
+        let findings = unreadable.iter().map(|cause| Finding::new(Severity::Problem, cause.to_string())).collect();
+        let mut inspection = Self { agent, places, files, wired: Vec::new(), findings, is_locked_down: false };
         let is_wired =
             |file: &&Rc<AgentFile>| agent.events().any(|event| file.own_entries(agent, event).next().is_some());
         inspection.wired = inspection.files.iter().filter(is_wired).cloned().collect();
@@ -80,10 +77,8 @@ impl<'a> Inspection<'a> {
             if let Some(path) = self.thrown_for_every_entry(switch).filter(|_| !named.contains(&switch.pointer)) {
                 named.push(switch.pointer);
                 let when = if switch.always_acts { "" } else { " in some sessions" };
-                self.problem(format!(
-                    "{path:?} {}, which switches hookcell off{when}; remove that",
-                    switch.described(&path)
-                ));
+                let does = switch.described(&path);
+                self.problem(format!("{path:?} {does}, which switches hookcell off{when}; remove that"));
             }
         }
         if self.agent.controls.drops_loose_files {
@@ -104,7 +99,7 @@ impl<'a> Inspection<'a> {
                 self.warning(format!(
                     "no managed file sets {} to {value}, so a project can switch hookcell off; \
                      run `hookcell install {name} --file FILE` again",
-                    pointer[1..].replace('/', ".")
+                    dotted(pointer)
                 ));
             }
         }
@@ -141,7 +136,7 @@ impl<'a> Inspection<'a> {
     }
 
     /// Whether an administrator's file, which no other overrides, calls hookcell.
-    pub fn is_managed(&self) -> bool {
+    fn is_managed(&self) -> bool {
         self.wired.iter().any(|file| file.tier == Tier::Managed)
     }
 

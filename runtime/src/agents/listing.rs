@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::Agent;
-use super::file::{AgentFile, LARGE_FILE_BYTES, Tier};
+use super::file::{AgentFile, Tier, has_extension};
 use crate::model::Diagnostic;
-use crate::os::{Places, files};
+use crate::os::Places;
 
 impl Agent {
     /// The file that `install` changes.
@@ -29,14 +29,9 @@ impl Agent {
         (files, unreadable)
     }
 
-    /// The files that only set variables.
-    pub fn read_env_tables(&self, places: &Places) -> Vec<AgentFile> {
-        let read = |path: PathBuf| {
-            let bytes = files::read_regular(&path, LARGE_FILE_BYTES).ok()?;
-            let json = serde_json::from_slice(&bytes).ok()?;
-            Some(AgentFile { path, tier: Tier::User, json, has_loose_syntax: false, hooks: Vec::new() })
-        };
-        (self.controls.more_env_tables)(places).into_iter().filter_map(read).collect()
+    /// The command that writes the entries in a file of this tier.
+    pub fn install_command(&self, tier: Tier) -> String {
+        format!("hookcell install {}{}", self.name, if tier.is_in_project() { " --project" } else { "" })
     }
 
     fn paths(&self, places: &Places) -> Vec<(PathBuf, Tier)> {
@@ -45,11 +40,10 @@ impl Agent {
         let local = self.project_folder(places).zip(self.layout.local_file);
         paths.extend(local.map(|(folder, file)| (folder.join(file), Tier::Local)));
         if let Some(managed) = &self.folders.managed {
-            paths.extend(managed.default_paths(places).into_iter().map(|path| (path, Tier::Defaults)));
+            paths.extend(of_tier(Tier::Defaults, managed.default_paths(places)));
             for path in managed.overriding_paths(places) {
-                let is_folder = path.extension().is_some_and(|extension| extension == "d");
-                let files = if is_folder { files_in(&path, &["json"]) } else { vec![path] };
-                paths.extend(files.into_iter().map(|path| (path, Tier::Managed)));
+                let files = if has_extension(&path, "d") { files_in(&path, &["json"]) } else { vec![path] };
+                paths.extend(of_tier(Tier::Managed, files));
             }
         }
         paths.extend((self.layout.more_files)(places));
@@ -75,7 +69,7 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
 
 pub fn files_in(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
     let mut paths = children(folder);
-    paths.retain(|path| path.extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted)));
+    paths.retain(|path| extensions.iter().any(|wanted| has_extension(path, wanted)));
     paths
 }
 

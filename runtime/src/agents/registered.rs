@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jsonc_parser::ast;
 use serde_json::{Value, json};
 
+use super::entry::DispatchCommand;
 use super::file;
 use super::layout::Form;
 use crate::base::limits;
@@ -41,6 +42,11 @@ impl Registered {
         let Some(args) = self.handler["args"].as_array() else { return first.to_owned() };
         let words = std::iter::once(first).chain(args.iter().filter_map(Value::as_str));
         shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
+    }
+
+    /// Whether it does anything but call hookcell.
+    pub fn has_own_work(&self) -> bool {
+        DispatchCommand::parse(&self.line()).is_none_or(|call| call.does_more)
     }
 
     pub fn matcher(&self) -> Option<&str> {
@@ -92,13 +98,8 @@ fn json_handlers(document: &Arc<Document>, form: &Form) -> Result<Vec<Registered
         if found.len() == limits::HOOKS_PER_FILE {
             return Err(location.error(format!("the file has more than {} hooks", found.len()), "remove some"));
         }
-        found.push(Registered {
-            location,
-            event: event.into(),
-            place,
-            group: group.clone(),
-            handler: handler.clone().into(),
-        });
+        let handler = handler.clone().into();
+        found.push(Registered { location, event: event.into(), place, group: group.clone(), handler });
         Ok(())
     };
     // Of two equal keys, an agent reads the last.

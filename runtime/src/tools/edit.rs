@@ -44,9 +44,7 @@ impl Editor {
         let document = jsonc::read_if_present(path)?;
         let filled = document.as_ref().filter(|document| !document.text.trim().is_empty());
         filled.map(jsonc::parse).transpose()?;
-        let text = filled.map_or("{}\n", |document| &document.text);
-        let root = CstRootNode::parse(text, &jsonc::SYNTAX);
-        let root = root.map_err(|cause| Diagnostic::about_file(path, cause.to_string(), "correct the syntax"))?;
+        let root = parse(path, filled.map_or("", |document| &document.text), "correct the syntax")?;
         let mut editor = Self {
             lines_read: Vec::new(),
             path: path.to_owned(),
@@ -94,12 +92,8 @@ impl Editor {
             let name = event.decoded_name().unwrap_or_default();
             for (group_index, group) in objects_in(event.array_value()) {
                 for (index, handler) in objects_in(group.array_value("hooks")) {
-                    entries.push(Entry {
-                        event: name.clone(),
-                        place: (group_index, index),
-                        group: group.clone(),
-                        handler,
-                    });
+                    let place = (group_index, index);
+                    entries.push(Entry { event: name.clone(), place, group: group.clone(), handler });
                 }
             }
         }
@@ -149,8 +143,7 @@ impl Editor {
     }
 
     fn parse_again(&mut self, text: &str) -> Result<(), Diagnostic> {
-        self.root = CstRootNode::parse(text, &jsonc::SYNTAX)
-            .map_err(|cause| Diagnostic::about_file(&self.path, cause.to_string(), "remove the hook's comments"))?;
+        self.root = parse(&self.path, text, "remove the hook's comments")?;
         Ok(())
     }
 
@@ -189,6 +182,11 @@ impl Editor {
         }
     }
 
+    /// Each handler with its event and matcher.
+    pub fn placed(&self) -> Vec<Placed> {
+        self.entries().iter().map(Entry::placed).collect()
+    }
+
     pub fn document(&self) -> Arc<Document> {
         Document::new(&self.path, self.text())
     }
@@ -208,6 +206,12 @@ impl Editor {
         let text = (self.replacement != Some(None)).then(|| self.text());
         saving(&self.path, self.bytes_read.clone(), text, self.access)
     }
+}
+
+/// A blank text stands for an empty object.
+pub fn parse(path: &Path, text: &str, fix: &str) -> Result<CstRootNode, Diagnostic> {
+    let text = if text.trim().is_empty() { "{}\n" } else { text };
+    CstRootNode::parse(text, &jsonc::SYNTAX).map_err(|cause| Diagnostic::about_file(path, cause.to_string(), fix))
 }
 
 /// One name of a JSON pointer.
@@ -237,6 +241,10 @@ impl Entry {
 
     pub fn matcher(&self) -> Option<String> {
         self.group.get("matcher")?.value()?.as_string_lit()?.decoded_value().ok()
+    }
+
+    pub fn placed(&self) -> Placed {
+        Placed { event: self.event.clone(), matcher: self.matcher(), handler: self.value() }
     }
 
     /// The name that `hookcell list` shows.

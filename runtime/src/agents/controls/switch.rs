@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Reach;
-use crate::agents::file::{AgentFile, Tier, is_toml};
+use crate::agents::file::{AgentFile, Tier, dotted, is_toml};
 use crate::agents::registered::Registered;
 
 pub struct Switch {
@@ -46,11 +46,6 @@ impl Switch {
     /// Only an administrator can set it.
     pub const fn managed(self) -> Self {
         Self { is_read_in: |file| file.tier == Tier::Managed, ..self }
-    }
-
-    /// As the agent's manual spells it.
-    pub fn key(&self) -> String {
-        self.pointer[1..].replace('/', ".")
     }
 
     /// The file that switches this hook off. `files` are in rising order of precedence, and `tier` is the hook's.
@@ -98,11 +93,12 @@ impl Switch {
 
     /// What a file that has thrown it does, in words that follow the file's name.
     pub fn described(&self, file: &Path) -> String {
+        let key = dotted(self.pointer);
         match self.off {
-            Off::Is(off) if is_toml(file) => format!("sets `{} = {off}`", self.key()),
-            Off::Is(off) => format!("sets {} to {off}", self.key()),
-            Off::Given | Off::Listing(_) => format!("sets {}", self.key()),
-            Off::Naming | Off::Marking(_) => format!("lists the hook under {}", self.key()),
+            Off::Is(off) if is_toml(file) => format!("sets `{key} = {off}`"),
+            Off::Is(off) => format!("sets {key} to {off}"),
+            Off::Given | Off::Listing(_) => format!("sets {key}"),
+            Off::Naming | Off::Marking(_) => format!("lists the hook under {key}"),
         }
     }
 }

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::Reach;
 use crate::agents::Agent;
-use crate::agents::file::{AgentFile, Tier, read_text};
-use crate::os::{BaseFolder, Places};
+use crate::agents::file::{AgentFile, LARGE_FILE_BYTES, Tier, read_text};
+use crate::os::{BaseFolder, Places, files};
 
 #[derive(Clone, Copy)]
 pub struct Variable {
@@ -110,12 +112,18 @@ impl Agent {
         let mut add = |file: &Path, tier, name: &str, value: &str| {
             found.push(Assignment { file: file.to_owned(), tier, name: name.into(), value: value.into() });
         };
-        let more = self.read_env_tables(places);
-        for file in settings.iter().copied().chain(&more).filter(|file| file.tier != Tier::Plugin) {
-            let table = self.controls.env_table.and_then(|table| file.json[table].as_object());
+        let mut add_table = |file: &Path, tier, json: &Value| {
+            let table = self.controls.env_table.and_then(|table| json[table].as_object());
             for (name, value) in table.into_iter().flatten().filter(|(_, value)| !value.is_null()) {
-                add(&file.path, file.tier, name, value.as_str().unwrap_or(&value.to_string()));
+                add(file, tier, name, value.as_str().unwrap_or(&value.to_string()));
             }
+        };
+        for file in settings.iter().filter(|file| file.tier != Tier::Plugin) {
+            add_table(&file.path, file.tier, &file.json);
+        }
+        for path in (self.controls.more_env_tables)(places) {
+            let bytes = files::read_regular(&path, LARGE_FILE_BYTES).unwrap_or_default();
+            add_table(&path, Tier::User, &serde_json::from_slice(&bytes).unwrap_or_default());
         }
         for (path, tier) in self.env_files(places) {
             let text = read_text(&path).ok().flatten().unwrap_or_default();

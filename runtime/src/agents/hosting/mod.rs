@@ -18,6 +18,7 @@ pub use self::plugin::{Plugin, PluginHooks, PluginSearch, PluginState};
 use super::entry::DispatchCommand;
 use super::file::read_value;
 use super::layout::Form;
+use super::listing::{files_in, name_of};
 use super::registered::{self, Registered};
 use super::{Agent, file};
 use crate::model::Source;
@@ -45,7 +46,7 @@ pub struct Lockdown {
     pub folder: &'static str,
     /// In `folder`: the file that `install --lockdown` writes.
     pub file: &'static str,
-    /// In `folder`: the managed file, and a folder of more that override it in the order of their names.
+    /// In `folder`: the managed file, and a folder of JSON files that override it in the order of their names.
     pub managed: (&'static str, Option<&'static str>),
     /// The key that stops all other hooks.
     pub switch: &'static str,
@@ -108,11 +109,10 @@ impl Lockdown {
 
     /// In rising order of precedence.
     pub fn managed_paths(&self) -> Vec<PathBuf> {
-        let (folder, (file, more)) = (Path::new(self.folder), self.managed);
-        let listed = more.into_iter().flat_map(|more| folder.join(more).read_dir()).flatten().flatten();
-        let mut paths: Vec<PathBuf> = listed.map(|entry| entry.path()).collect();
-        paths.retain(|path| path.extension() == Path::new(file).extension() && !is_hidden(path));
-        paths.sort();
+        let (file, more) = self.managed;
+        let folder = Path::new(self.folder);
+        let mut paths = more.map_or(Vec::new(), |more| files_in(&folder.join(more), &["json"]));
+        paths.retain(|path| !name_of(path).starts_with('.'));
         paths.insert(0, folder.join(file));
         paths
     }
@@ -144,8 +144,4 @@ impl Lockdown {
 
 pub(super) const fn managed_folder(agent: &Agent) -> &'static str {
     agent.folders.managed.as_ref().expect("only an agent with managed settings can be locked down").folder
-}
-
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }

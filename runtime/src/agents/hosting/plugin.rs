@@ -72,7 +72,12 @@ pub struct PluginSearch<'a> {
 impl PluginSearch<'_> {
     /// `null` if the file is missing or broken.
     pub fn read(&mut self, path: &Path) -> Value {
-        read_value(path).map_err(|problem| self.problems.push(problem)).ok().flatten().unwrap_or_default()
+        self.or_default(read_value(path))
+    }
+
+    /// Notes what kept a file from being read.
+    pub fn or_default<T: Default>(&mut self, read: Result<Option<T>, Diagnostic>) -> T {
+        read.map_err(|problem| self.problems.push(problem)).ok().flatten().unwrap_or_default()
     }
 }
 

@@ -37,15 +37,14 @@ pub struct Skill {
 impl Skills {
     /// Those in these folders of the agent's, and in the plugins.
     pub fn find(&self, holders: &[PathBuf], plugins: &[Plugin]) -> Vec<Skill> {
-        let files_in = |holder: &Path| self.folders.iter().flat_map(|name| files_under(&holder.join(name))).collect();
         let mut skills = Vec::new();
-        for (holder, plugin) in
-            holders.iter().map(|holder| (holder, None)).chain(plugins.iter().map(|plugin| (&plugin.root, Some(plugin))))
-        {
-            let files: Vec<PathBuf> = files_in(holder);
-            for file in files {
-                let inside = plugin.and_then(|_| file.strip_prefix(holder).ok()).map(PathBuf::from);
-                skills.push(Skill { plugin: plugin.map(|plugin| plugin.id.clone()), file: inside.unwrap_or(file) });
+        for holder in holders {
+            skills.extend(files_in(holder, self.folders).into_iter().map(|file| Skill { plugin: None, file }));
+        }
+        for plugin in plugins {
+            for file in files_in(&plugin.root, self.folders) {
+                let inside = file.strip_prefix(&plugin.root).unwrap_or(&file);
+                skills.push(Skill { plugin: Some(plugin.id.clone()), file: inside.into() });
             }
         }
         skills
@@ -97,8 +96,13 @@ impl Skill {
     }
 }
 
-/// The Markdown files that an agent loads. Beside a skill's own file, the others are only its reading matter.
-pub fn files_under(top: &Path) -> Vec<PathBuf> {
+/// The Markdown files that an agent loads from these folders in `holder`.
+pub fn files_in(holder: &Path, folders: &[&str]) -> Vec<PathBuf> {
+    folders.iter().flat_map(|name| files_under(&holder.join(name))).collect()
+}
+
+/// Beside a skill's own file, the others are only its reading matter.
+fn files_under(top: &Path) -> Vec<PathBuf> {
     let (mut files, mut seen, mut folders) = (Vec::new(), HashSet::new(), vec![top.to_owned()]);
     for _ in 0..LEVELS {
         for folder in std::mem::take(&mut folders) {
@@ -125,10 +129,7 @@ pub fn files_under(top: &Path) -> Vec<PathBuf> {
 pub fn hooks_of(file: &Path) -> Result<Option<Value>, Diagnostic> {
     let text = file::read_text(file)?.unwrap_or_default();
     front_matter::hooks(&text).map_err(|cause| {
-        Diagnostic::about_file(
-            file,
-            format!("cannot read the hooks in its front matter: {cause}"),
-            "write them plainly",
-        )
+        let message = format!("cannot read the hooks in its front matter: {cause}");
+        Diagnostic::about_file(file, message, "write them plainly")
     })
 }

@@ -2,9 +2,7 @@
 //!
 //! | File | Holds |
 //! |---|---|
-//! | `mod.rs` | The descriptor: what the agent sends and obeys, and its folders |
-//! | `layout.rs` | Where it keeps hooks, and what else `doctor` checks there |
-//! | `controls.rs` | The switches, variables and files that can skip a hook, and what it runs beside hooks |
+//! | `mod.rs` | The descriptor: what the agent sends and obeys, where it keeps hooks, and what can skip one |
 //! | `names.rs` | Its secrets, scratch folders and programs. It is plain data, which the guards compile in |
 //! | `hosting.rs` | If it can be locked down: how, and where its plugins are |
 

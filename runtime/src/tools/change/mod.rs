@@ -90,6 +90,10 @@ impl Change {
         }
     }
 
+    pub fn extend(&mut self, steps: impl IntoIterator<Item = Step>) {
+        steps.into_iter().for_each(|step| self.push(step));
+    }
+
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()
     }

@@ -18,7 +18,7 @@ use crate::base::{Digest, text};
 use crate::os::account;
 use crate::runtime::Runtime;
 use crate::tools::install::{doctor, entry, protection, repair};
-use crate::tools::inventory::{Inventory, Scan, State};
+use crate::tools::inventory::{Inventory, Loaded, Scan, State};
 
 /// Check that your agents call hookcell and that a block gets through; exits 1 if it finds a problem
 #[derive(clap::Args)]
@@ -58,9 +58,8 @@ impl Doctor {
         let inventory = Inventory::of(&runtime);
         let scan = inventory.scan();
         let mut sections = vec![("hookcell", block_on(own_findings(&inventory))?)];
-        for agent in
-            self.agent.map(|agent| vec![agent]).or(self.set_up.clone()).unwrap_or_else(|| crate::agents::ALL.to_vec())
-        {
+        let agents = self.agent.map(|agent| vec![agent]).or(self.set_up.clone());
+        for agent in agents.unwrap_or_else(|| crate::agents::ALL.to_vec()) {
             let findings = block_on(doctor::examine(agent, &inventory, &scan, &binary, self.agent.is_some()))?;
             // An agent may read a file that hookcell cannot, and find hooks in it.
             if findings.is_none() {
@@ -70,7 +69,7 @@ impl Doctor {
             sections.extend(findings.map(|findings| (agent.name, findings)));
         }
         if let [(_, own)] = &mut sections[..] {
-            own.push(Finding::new(Severity::Problem, "no agent calls hookcell; run `hookcell install AGENT`".into()));
+            own.push(Finding::new(Severity::Problem, "no agent calls hookcell; run `hookcell install AGENT`"));
         }
         let policy = runtime.policies().system_digest();
         if let Some(expected) = self.expect_policy.filter(|expected| Some(*expected) != policy) {
@@ -147,41 +146,38 @@ fn run_repair(scope: &Scope) -> Result {
 
 async fn own_findings(inventory: &Inventory<'_>) -> Vec<Finding> {
     let (settings, stores) = (inventory.runtime.settings(), inventory.runtime.stores());
-    let mut findings = vec![if inventory.in_force().next().is_none() {
-        (Severity::Warning, "no hooks are in force here; add one with `hookcell add`".into())
+    let mut findings = Vec::new();
+    let mut note = |severity, message: &str| findings.push(Finding::new(severity, message));
+    if inventory.in_force().next().is_none() {
+        note(Severity::Warning, "no hooks are in force here; add one with `hookcell add`");
     } else if inventory.can_stop_anything() {
-        (Severity::Ok, format!("{} in force here", count(inventory.running().count(), "hook")))
+        note(Severity::Ok, &format!("{} in force here", count(inventory.running().count(), "hook")));
     } else {
-        (Severity::Warning, "no hook here can stop a call: each is paused, cannot run, or only looks on".into())
-    }];
-    let errors = inventory.all_mistakes().await.into_iter().filter(|diagnostic| diagnostic.is_error);
-    findings.extend(errors.map(|error| (Severity::Problem, error.to_string())));
-    findings.push(match confine::obstacle() {
-        None => (Severity::Ok, "commands with \"capabilities\" can be confined".into()),
-        Some(error) => (Severity::Warning, format!("a command with \"capabilities\" does not run: {error}")),
-    });
-    for loaded in &inventory.hooks {
-        if let State::Paused(until) = loaded.state {
-            findings.push((
-                Severity::Warning,
-                format!("hook \"{}\" is paused until {}", loaded.hook.name, time::local(until)),
-            ));
+        note(Severity::Warning, "no hook here can stop a call: each is paused, cannot run, or only looks on");
+    }
+    for error in inventory.all_mistakes().await.iter().filter(|diagnostic| diagnostic.is_error) {
+        note(Severity::Problem, &error.to_string());
+    }
+    match confine::obstacle() {
+        None => note(Severity::Ok, "commands with \"capabilities\" can be confined"),
+        Some(error) => note(Severity::Warning, &format!("a command with \"capabilities\" does not run: {error}")),
+    }
+    for Loaded { hook, state, .. } in &inventory.hooks {
+        if let State::Paused(until) = *state {
+            note(Severity::Warning, &format!("hook \"{}\" is paused until {}", hook.name, time::local(until)));
         }
     }
     for package in inventory.unconfined_packages() {
-        findings.push((
-            Severity::Warning,
-            format!("the hooks of {package} are set to run unconfined: they are UNSANDBOXED"),
-        ));
+        note(Severity::Warning, &format!("the hooks of {package} are set to run unconfined: they are UNSANDBOXED"));
     }
-    findings.extend(settings.notices.iter().map(|notice| (Severity::Warning, notice.clone())));
-    findings.extend(
-        [stores.cache(), stores.state()]
-            .into_iter()
-            .filter_map(|folder| Some((Severity::Warning, folder.err()?.to_string()))),
-    );
-    let findings = findings.into_iter().map(|(severity, message)| Finding::new(severity, message));
-    findings.chain(doctor::examine_state(stores)).collect()
+    for notice in &settings.notices {
+        note(Severity::Warning, notice);
+    }
+    for refusal in [stores.cache(), stores.state()].into_iter().filter_map(std::result::Result::err) {
+        note(Severity::Warning, &refusal.to_string());
+    }
+    findings.extend(doctor::examine_state(stores));
+    findings
 }
 
 fn print(sections: &[(&str, Vec<Finding>)], problems: usize, gaps: &[String]) -> std::io::Result<()> {

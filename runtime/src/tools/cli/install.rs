@@ -85,20 +85,19 @@ impl Install {
             return command.install(&Lookup::Managed(binary, flags), scope);
         }
 
-        let (file, (source, own_file)) = self.common.files(agent, &stores)?;
-        let wiring = Wiring { agent, file: &file, own_file: &own_file, stores: &stores };
+        let wiring = self.common.wiring(agent, &stores)?;
+        let Wiring { file, own_file, source, .. } = &wiring;
         let is_managed = self.common.lockdown || self.common.file.is_some();
-        let is_portable = source.is_in_project() && !is_managed;
         let lookup = if is_managed {
             Lookup::Managed(binary.clone(), flags)
-        } else if !is_portable {
+        } else if !source.is_in_project() {
             Lookup::User { binary: binary.clone(), home: stores.places.home.clone(), flags }
         } else if flags.policies.is_empty() {
             Lookup::Portable
         } else {
             return Err("a project's entry names nothing of this machine; leave out --project or --policy".into());
         };
-        let to_open = if self.common.lockdown { lockdown::missing_names(&file) } else { Vec::new() };
+        let to_open = if self.common.lockdown { lockdown::missing_names(file) } else { Vec::new() };
         let make_plan = || -> Result<Plan> {
             let mut plan = wiring.install(&lookup, self.import)?;
             if self.harden {
@@ -107,7 +106,7 @@ impl Install {
             Ok(plan)
         };
         let mut out = terminal::stdout();
-        let agreed = consent.obtain(&[&file, &own_file], &stores, make_plan)?;
+        let agreed = consent.obtain(&[file, own_file], &stores, make_plan)?;
         if !self.common.dry_run {
             entry::write_fallback(agent, &lookup, &binary, &stores)?;
         }
@@ -119,8 +118,8 @@ impl Install {
             return Ok(ExitCode::SUCCESS);
         };
         // A project's hooks may be a stranger's, so only a person who has seen them approves them.
-        let own = plan.edits.iter().find(|editor| editor.path == own_file && !self.common.yes);
-        destination::apply_keeping_trust(&plan.change, own.map(|editor| (source, editor)), &lock, &stores)?;
+        let own = plan.edits.iter().find(|editor| editor.path == *own_file && !self.common.yes);
+        destination::apply_keeping_trust(&plan.change, own.map(|editor| (*source, editor)), &lock, &stores)?;
         drop(lock);
         lockdown::open_to_all(&to_open)?;
         if plan.moved > 0 && source.is_in_project() && self.common.yes {
@@ -134,11 +133,8 @@ impl Install {
             writeln!(out, "One way stays open: {offer}.")?;
         }
         if self.common.lockdown {
-            let title = agent.title;
-            writeln!(
-                out,
-                "One way stays open: {title} still runs its other hooks, unconfined. `hookcell scan` lists them."
-            )?;
+            let open = format!("{} still runs its other hooks, unconfined", agent.title);
+            writeln!(out, "One way stays open: {open}. `hookcell scan` lists them.")?;
         }
         writeln!(out, "Check it with `hookcell doctor`.")?;
         Ok(ExitCode::SUCCESS)
@@ -189,18 +185,27 @@ impl Uninstall {
         all.retain(|agent| self.common.in_project.project.is_none() || agent.layout.project_file.is_some());
         let agents = self.agent.map_or(all, |agent| vec![agent]);
         // One agent's broken file must not leave the others wired.
-        let undone = agents
-            .into_iter()
-            .map(|agent| self.undo(agent, &stores).inspect_err(|error| terminal::report(&**error)).ok());
-        let mut undone: Vec<Option<bool>> = undone.collect();
-        // An agent that still calls hookcell keeps its guards.
-        if self.agent.is_none() && self.common.in_project.project.is_none() && !undone.contains(&None) {
-            undone.push(Some(setup::undo(&stores, self.consent())?));
+        let (mut has_failed, mut had_any) = (false, false);
+        for agent in agents {
+            match self.undo(agent, &stores) {
+                Ok(had_entries) => had_any |= had_entries,
+                Err(error) => {
+                    terminal::report(&*error);
+                    has_failed = true;
+                }
+            }
         }
-        if undone.iter().all(|found| *found == Some(false)) {
+        // An agent that still calls hookcell keeps its guards.
+        if has_failed {
+            return Ok(ExitCode::FAILURE);
+        }
+        if self.agent.is_none() && self.common.in_project.project.is_none() {
+            had_any |= setup::undo(&stores, self.consent())?;
+        }
+        if !had_any {
             writeln!(terminal::stdout(), "There is nothing to undo there. A project's entries need --project.")?;
         }
-        Ok(ExitCode::from(u8::from(undone.contains(&None))))
+        Ok(ExitCode::SUCCESS)
     }
 
     fn consent(&self) -> Consent {
@@ -208,7 +213,7 @@ impl Uninstall {
     }
 
     /// Says whether there was anything to undo.
-    fn undo(&self, agent: &Agent, stores: &Stores) -> Result<bool> {
+    fn undo(&self, agent: &'static Agent, stores: &Stores) -> Result<bool> {
         let is_for_machine = self.common.file.is_none() && self.common.in_project.project.is_none();
         let Some(hosting) = agent.hosting.filter(|_| is_for_machine) else {
             return self.undo_entries(agent, stores);
@@ -221,14 +226,14 @@ impl Uninstall {
         Ok(command.uninstall_if_root()? || had_entries)
     }
 
-    fn undo_entries(&self, agent: &Agent, stores: &Stores) -> Result<bool> {
-        let (file, (source, own_file)) = self.common.files(agent, stores)?;
-        let wiring = Wiring { agent, file: &file, own_file: &own_file, stores };
-        let Some((plan, lock)) = self.consent().obtain(&[&file, &own_file], stores, || Ok(wiring.uninstall()?))? else {
+    fn undo_entries(&self, agent: &'static Agent, stores: &Stores) -> Result<bool> {
+        let wiring = self.common.wiring(agent, stores)?;
+        let Wiring { file, own_file, source, .. } = &wiring;
+        let Some((plan, lock)) = self.consent().obtain(&[file, own_file], stores, || Ok(wiring.uninstall()?))? else {
             return Ok(self.common.dry_run && !wiring.uninstall()?.change.is_empty());
         };
-        let own = plan.edits.iter().find(|editor| editor.path == own_file);
-        destination::apply_keeping_trust(&plan.change, own.map(|editor| (source, editor)), &lock, stores)?;
+        let own = plan.edits.iter().find(|editor| editor.path == *own_file);
+        destination::apply_keeping_trust(&plan.change, own.map(|editor| (*source, editor)), &lock, stores)?;
         drop(lock);
 
         let (mut out, title) = (terminal::stdout(), agent.title);
@@ -237,14 +242,10 @@ impl Uninstall {
             writeln!(out, "Its own hooks may have moved in the file. {}", agent.layout.next_step)?;
         }
         let can_be_copied = |entry: &Entry| entry.value()["type"] != "builtin";
-        let staying =
-            Editor::open(&own_file).map_or(0, |ours| ours.entries().into_iter().filter(can_be_copied).count());
+        let staying = Editor::open(own_file).map_or(0, |ours| ours.entries().into_iter().filter(can_be_copied).count());
         if staying > 0 {
-            writeln!(
-                out,
-                "{own_file:?} still has {}. Copy any that {title} lacks and should run itself.",
-                count(staying, "hook")
-            )?;
+            let hooks = count(staying, "hook");
+            writeln!(out, "{own_file:?} still has {hooks}. Copy any that {title} lacks and should run itself.")?;
         }
         Ok(true)
     }
@@ -264,15 +265,14 @@ impl Common {
         Ok(self.in_project.options(scope).stores()?)
     }
 
-    /// The agent's file, and hookcell's of the same reach.
-    fn files(&self, agent: &Agent, stores: &Stores) -> Result<(PathBuf, (Source, PathBuf))> {
+    fn wiring<'a>(&self, agent: &'static Agent, stores: &'a Stores) -> Result<Wiring<'a>> {
         let places = &stores.places;
         if self.lockdown {
             let Agent { title, name, .. } = agent;
             let file = lockdown::managed_file(agent, places).ok_or_else(|| {
                 format!("{title} has no managed settings that can call hookcell; each user must run `hookcell install {name}`")
             })?;
-            return Ok((file, (Source::User, stores.user_file())));
+            return Ok(Wiring::of_user(agent, file, stores));
         }
         let (usual, own) = match (&self.in_project.project, agent.project_path(places)) {
             (None, _) => (agent.user_path(places), (Source::User, stores.user_file())),
@@ -282,7 +282,8 @@ impl Common {
             }
             (Some(_), None) => return Err(format!("{:?} is not a project; run this inside one", places.root).into()),
         };
-        Ok((self.file.as_ref().map_or(Ok(usual), |file| places.caller.absolute(file))?, own))
+        let file = self.file.as_ref().map_or(Ok(usual), |file| places.caller.absolute(file))?;
+        Ok(Wiring::new(agent, file, own, stores))
     }
 
     fn consent(&self, settled: bool) -> Consent {

@@ -94,13 +94,8 @@ impl LockdownCommand<'_> {
         found.add_hooks(&mut hosted, Reading::Whole);
         for hook in hosted.declared() {
             if let Handler::Invalid(invalid) = &hook.handler {
-                writeln!(
-                    out,
-                    "Will not run: \"{}\" on {}: {}",
-                    hook.name,
-                    text::excerpt(&hook.event),
-                    invalid.problem
-                )?;
+                let event = text::excerpt(&hook.event);
+                writeln!(out, "Will not run: \"{}\" on {event}: {}", hook.name, invalid.problem)?;
             }
         }
         for hook in inventory::run_by_agent(self.hosting.agent, &stores) {
@@ -108,11 +103,8 @@ impl LockdownCommand<'_> {
             if hook.source == Tier::Skill {
                 writeln!(out, "Will not run: a hook on {event} of the skill or subagent {file:?}")?;
             } else if hook.source == Tier::Plugin && hook.event == ANY_EVENT {
-                let module = &hook.command;
-                writeln!(
-                    out,
-                    "Will not run, unless managed settings switch its plugin on: the module {module:?} in {file:?}"
-                )?;
+                let module = format!("the module {:?} in {file:?}", hook.command);
+                writeln!(out, "Will not run, unless managed settings switch its plugin on: {module}")?;
             }
         }
         let waiting = hosted.withheld.iter().filter(|(hook, _)| matches!(hook.handler, Handler::Command(_))).count();

@@ -79,43 +79,28 @@ fn show(out: &mut impl Write, found: &inventory::Scan, places: &Places) -> Resul
 /// What was found, and the next step.
 pub fn summary(found: &inventory::Scan) -> String {
     let open: Vec<&ScannedHook> = found.hooks.iter().filter(|hook| hook.runs_unsandboxed()).collect();
+    let verb = if open.len() == 1 { "runs" } else { "run" };
     let mut lines = vec![match found.hooks.len() {
         0 => "No hooks were found.".to_owned(),
-        all => format!(
-            "{}, of which {} unsandboxed.",
-            count(all, "hook"),
-            match open.len() {
-                1 => "1 runs".to_owned(),
-                many => format!("{many} run"),
-            }
-        ),
+        all => format!("{}, of which {} {verb} unsandboxed.", count(all, "hook"), open.len()),
     }];
     if !found.problems.is_empty() {
         lines.push(format!("{} could not be read, and may hold more.", count(found.problems.len(), "file")));
     }
     if !found.others.is_empty() {
-        lines.push(format!(
-            "hookcell does not govern {} in the agents' files.",
-            count(found.others.len(), "other setting")
-        ));
+        let others = count(found.others.len(), "other setting");
+        lines.push(format!("hookcell does not govern {others} in the agents' files."));
     }
-    let is_users = |hook: &&&ScannedHook| hook.run_by == RunBy::Agent && hook.source == Tier::User;
-    if let Some(agent) = open
-        .iter()
-        .filter(is_users)
-        .map(|hook| hook.agent)
-        .find(|name| Agent::named(name).is_some_and(|agent| agent.layout.can_import()))
-    {
-        lines.push(format!("To sandbox your own, run `hookcell install {agent} --import`, then `hookcell confine`."));
+    let run_by_agents = || open.iter().filter(|hook| hook.run_by == RunBy::Agent);
+    let can_import = |name| Agent::named(name).is_some_and(|agent| agent.layout.can_import());
+    if let Some(hook) = run_by_agents().find(|hook| hook.source == Tier::User && can_import(hook.agent)) {
+        let install = format!("hookcell install {} --import", hook.agent);
+        lines.push(format!("To sandbox your own, run `{install}`, then `hookcell confine`."));
     }
-    let could_be_hosted = open.iter().filter(|hook| hook.run_by == RunBy::Agent && hook.source != Tier::Managed);
-    if let Some(agent) = could_be_hosted
-        .map(|hook| hook.agent)
-        .find(|agent| Hosting::of(agent).is_some_and(|hosting| !hosting.lockdown.is_in_force()))
-    {
-        lines.push(format!(
-            "To put all of an agent's hooks under hookcell, run `sudo hookcell install {agent} --lockdown`."
-        ));
+    let can_lock_down = |name| Hosting::of(name).is_some_and(|hosting| !hosting.lockdown.is_in_force());
+    if let Some(hook) = run_by_agents().find(|hook| hook.source != Tier::Managed && can_lock_down(hook.agent)) {
+        let install = format!("sudo hookcell install {} --lockdown", hook.agent);
+        lines.push(format!("To put all of an agent's hooks under hookcell, run `{install}`."));
     }
     if open.iter().any(|hook| hook.run_by == RunBy::Hookcell) {
         lines.push("To sandbox those that hookcell runs, run `hookcell confine`.".into());

@@ -78,7 +78,9 @@ impl Setup {
         if !self.dry_run {
             Lock::recover(&stores)?;
         }
-        let mut changes = Changes::work_out(&agents, &binary, &stores)?;
+        let mut wirings: Vec<Wiring<'_>> =
+            agents.iter().map(|agent| Wiring::of_user(agent, agent.user_path(&stores.places), &stores)).collect();
+        let mut changes = Changes::work_out(&wirings, &binary, &stores)?;
         out.write_all(&if self.dry_run { changes.in_full()? } else { changes.summary(&stores).into() })?;
         changes.failures.iter().for_each(|failure| terminal::warn(failure));
         if changes.is_empty() {
@@ -90,6 +92,7 @@ impl Setup {
         if !changes.is_empty() {
             for declined in self.ask(&changes)? {
                 agents.retain(|agent| agent.name != declined.name);
+                wirings.retain(|wiring| wiring.agent.name != declined.name);
                 changes.agents.retain(|(agent, _)| agent.name != declined.name);
             }
             let mut files: Vec<PathBuf> =
@@ -97,7 +100,7 @@ impl Setup {
             files.push(stores.user_file());
             let lock = Lock::take(&files.iter().map(PathBuf::as_path).collect::<Vec<_>>(), &stores)?;
             let agreed = changes.in_full()?;
-            changes = Changes::work_out(&agents, &binary, &stores)?;
+            changes = Changes::work_out(&wirings, &binary, &stores)?;
             destination::check_still_as_shown(&agreed, &changes.in_full()?, !self.yes)?;
             changes.apply(&binary, &lock, &stores)?;
         }
@@ -166,12 +169,11 @@ fn has_entries_to_keep(agent: &Agent, places: &Places) -> bool {
 }
 
 impl Changes {
-    fn work_out(agents: &[&'static Agent], binary: &Path, stores: &Stores) -> Result<Self> {
+    fn work_out(wirings: &[Wiring<'_>], binary: &Path, stores: &Stores) -> Result<Self> {
         let mut changes = Self { guards: first_guards::adding(stores)?, agents: Vec::new(), failures: Vec::new() };
         let lookup = Lookup::of_user(binary, &stores.places.home);
-        for &agent in agents.iter().filter(|agent| !has_entries_to_keep(agent, &stores.places)) {
-            let wiring =
-                Wiring { agent, file: &agent.user_path(&stores.places), own_file: &stores.user_file(), stores };
+        for wiring in wirings.iter().filter(|wiring| !has_entries_to_keep(wiring.agent, &stores.places)) {
+            let agent = wiring.agent;
             match wiring.install(&lookup, false) {
                 Ok(plan) if plan.change.is_empty() => {}
                 Ok(plan) => changes.agents.push((agent, plan)),

@@ -15,7 +15,7 @@ pub mod session;
 mod source;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hookcell_protocol::{Capabilities, Grant, PathGrant};
 
@@ -162,6 +162,7 @@ impl<'a> Review<'a> {
         progress: &dyn Fn(usize, usize),
     ) -> Result<Played, Failure> {
         let (places, mut played) = (self.places(), Played::default());
+        let no_session = |cause| Failure::error(format!("cannot make up a session: {cause}"));
         // A new one each time, as a hook may have copied into the last whatever it could read.
         let layer = &session::layer(places).map_err(no_session)?;
         let session = Session::new(places).map_err(no_session)?;
@@ -191,10 +192,8 @@ impl<'a> Review<'a> {
             None => proposals::of(&self.needs, package, places),
             Some(obstacle) => {
                 let hindrance = Hindrance::unconfinable(&Failure::from(obstacle).cause);
-                (
-                    Vec::new(),
-                    vec![Closed { hindrance, members: package.commands().map(|(member, ..)| member).collect() }],
-                )
+                let members = package.commands().map(|(member, ..)| member).collect();
+                (Vec::new(), vec![Closed { hindrance, members }])
             }
         };
         for (member, hook) in package.hooks.iter().enumerate() {
@@ -252,7 +251,6 @@ fn tried(hook: &Hook, granted: &[Grant], time: Time) -> Hook {
     tried
 }
 
-#[expect(clippy::needless_pass_by_value, reason = "it is passed to `map_err`")]
-fn no_session(cause: std::io::Error) -> Failure {
-    Failure::error(format!("cannot make up a session: {cause}"))
+fn is_in_project(path: &Path, places: &Places) -> bool {
+    places.project().is_some_and(|project| path.starts_with(project))
 }

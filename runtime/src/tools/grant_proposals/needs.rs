@@ -9,8 +9,9 @@ use hookcell_sandbox::{Want, Wanted, is_log_name};
 
 use super::play::Trial;
 use super::source::{self, NamedPath};
-use super::{Members, session};
+use super::{Members, is_in_project, session};
 use crate::agents;
+use crate::agents::listing::name_of;
 use crate::backend::command::{Confined, Liberty};
 use crate::base::{limits, text};
 use crate::grants::off_limits::is_agent_folder;
@@ -98,8 +99,7 @@ impl Needs {
             }
         }
         let touched: Vec<PathBuf> = trial.event.spelled_paths(places).iter().map(|path| files::resolve(path)).collect();
-        let is_touched =
-            |path: &PathBuf| touched.contains(path) && places.project().is_some_and(|root| path.starts_with(root));
+        let is_touched = |path: &PathBuf| touched.contains(path) && is_in_project(path, places);
         for wanted in &heard.wanted {
             match wanted.want {
                 Want::Cross | Want::Read if is_touched(&wanted.path) => {
@@ -169,8 +169,11 @@ impl Needs {
                 && other.path != *path
                 && !is_named_after
         };
-        let is_spelled = || self.source.contains(&*path.file_name().unwrap_or_default().to_string_lossy());
-        wanted.want == Want::Write && is_gone(path, layer) && all.iter().any(replaces) && !is_spelled()
+        wanted.want == Want::Write && is_gone(path, layer) && all.iter().any(replaces) && !self.spells_name_of(path)
+    }
+
+    pub fn spells_name_of(&self, path: &Path) -> bool {
+        self.source.contains(&name_of(path))
     }
 
     pub fn add_logged(&mut self, refusal: &Refusal, member: usize) {
@@ -199,7 +202,7 @@ impl Needs {
 
     /// Whether one writes a file of this name, maybe in a branch that no trial took.
     pub fn has_script_that_writes(&self, file: &Path) -> bool {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let name = name_of(file);
         name.contains('.') && self.texts.values().any(|text| source::writes_name(&name, text))
     }
 

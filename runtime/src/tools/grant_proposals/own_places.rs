@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 use fancy_regex::Regex;
 use hookcell_sandbox::{OffLimits, is_log_name};
 
-use super::{contents, session};
+use super::{contents, is_in_project, session};
 use crate::agents;
+use crate::agents::listing::{children, name_of};
 use crate::grants::off_limits;
 use crate::os::{Places, files};
 
@@ -86,7 +87,7 @@ impl<'a> OwnPlaces<'a> {
     }
 
     pub fn is_systems(&self, path: &Path) -> bool {
-        let is_users = self.places.project().into_iter().chain([&*self.places.home]).any(|own| path.starts_with(own));
+        let is_users = is_in_project(path, self.places) || path.starts_with(&self.places.home);
         let is_in_temp = path.ancestors().any(|folder| self.is_temp(folder));
         !is_users && !is_in_temp && SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
     }
@@ -134,8 +135,8 @@ impl<'a> OwnPlaces<'a> {
     /// A file that is granted by itself cannot be removed, so this is its pattern, if that fits nothing else there.
     pub fn to_remove(&self, file: &Path) -> Option<PathBuf> {
         let name = file.file_name()?.to_str()?;
-        let mut beside = file.parent()?.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-        let fits_others = beside.any(|other| other != name && other.to_string_lossy().starts_with(name));
+        let fits_others =
+            children(file.parent()?).iter().any(|other| other != file && name_of(other).starts_with(name));
         (!fits_others).then(|| file.with_file_name(format!("{name}*")))
     }
 
@@ -152,7 +153,6 @@ impl<'a> OwnPlaces<'a> {
     /// A folder is the package's if it would make it, or if it looks like a program's and holds only data.
     pub fn is_own_folder(&self, folder: &Path) -> bool {
         let places = self.places;
-        let is_in_project = places.project().is_some_and(|project| folder.starts_with(project));
         if folder.ancestors().take_while(|part| !self.is_shared(part)).any(contents::is_a_tools_folder) {
             return false;
         }
@@ -160,7 +160,7 @@ impl<'a> OwnPlaces<'a> {
             return true;
         }
         let is_hidden = places.spelling(folder).starts_with("~/.");
-        let is_untracked = || is_in_project && !contents::may_hold_tracked(folder, places);
+        let is_untracked = || is_in_project(folder, places) && !contents::may_hold_tracked(folder, places);
         folder.is_dir() && !contents::holds_code(folder) && (is_hidden || is_untracked())
     }
 
@@ -198,14 +198,10 @@ impl<'a> OwnPlaces<'a> {
 
     /// All names beside `part` that start with `stem`, unless that would take in another's folder.
     fn pattern(&self, part: &Path, stem: &str) -> Option<PathBuf> {
-        let is_anothers = |entry: std::fs::DirEntry| {
-            let path = entry.path();
-            entry.file_name().to_string_lossy().starts_with(stem)
-                && path.is_dir()
-                && self.stem_if_varying(&path) != Some(stem)
+        let is_anothers = |path: &PathBuf| {
+            name_of(path).starts_with(stem) && path.is_dir() && self.stem_if_varying(path) != Some(stem)
         };
-        let mut beside = part.parent()?.read_dir().into_iter().flatten().flatten();
-        (is_narrow(stem) && !stem.contains('*') && !beside.any(is_anothers))
+        (is_narrow(stem) && !stem.contains('*') && !children(part.parent()?).iter().any(is_anothers))
             .then(|| part.with_file_name(format!("{stem}*")))
     }
 

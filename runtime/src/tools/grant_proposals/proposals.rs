@@ -8,8 +8,8 @@ use hookcell_protocol::{Grant, PathGrant};
 use super::contents::LogFiles;
 use super::needs::Needs;
 use super::own_places::OwnPlaces;
-use super::{Closed, Members, Package, session};
-use crate::model::{Handler, Hindrance};
+use super::{Closed, Members, Package, is_in_project, session};
+use crate::model::Hindrance;
 use crate::os::Places;
 
 /// A package that reads more files than this in one place is granted that place.
@@ -88,11 +88,7 @@ impl Proposer<'_> {
 
     fn add_writes(&mut self, package: &Package<'_>) {
         let (needs, places) = (self.needs, self.places);
-        let lines = package.hooks.iter().filter_map(|hook| match &hook.handler {
-            Handler::Command(handler) => Some(handler.command.as_str()),
-            _ => None,
-        });
-        let logs = LogFiles::new(places, lines);
+        let logs = LogFiles::new(places, package.commands().map(|(_, _, handler)| handler.command.as_str()));
         let mut granted: Vec<PathBuf> = Vec::new();
         for (path, written) in &needs.writes {
             if session::is_example(path, places) {
@@ -149,6 +145,8 @@ impl Proposer<'_> {
             let is_kin =
                 self.own.is_named_after_it(name) && places.spelling(&path).trim_start_matches("~/").starts_with('.');
             let is_outside = !path.starts_with(&places.root);
+            let is_looked_for =
+                || needs.missing.contains(&path) && path.extension().is_some() && needs.spells_name_of(&path);
             if is_written || (is_kin && writes_anything) {
                 let is_folder = is_folder || path.is_dir();
                 // The text alone gives no claim to what is there already, and may be another's.
@@ -157,7 +155,7 @@ impl Proposer<'_> {
                 if let Some(place) = self.own.to_write(&path, is_folder).filter(is_free) {
                     self.propose(Grant::Write, &place, false);
                 }
-            } else if is_outside && (is_kin || (needs.missing.contains(&path) && self.names_the_file(&path))) {
+            } else if is_outside && (is_kin || is_looked_for()) {
                 // It would read the file, once that is there.
                 if let Some(place) = self.own.to_read(&path) {
                     self.propose(Grant::Read, &place, false);
@@ -166,19 +164,14 @@ impl Proposer<'_> {
         }
     }
 
-    fn names_the_file(&self, path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        path.extension().is_some() && self.needs.source.contains(&*name)
-    }
-
     fn add_reads(&mut self, is_the_projects: bool) {
         let (needs, places) = (self.needs, self.places);
-        let is_inside = |path: &&PathBuf| places.project().is_some_and(|project| path.starts_with(project));
+        let is_inside = |path: &&PathBuf| is_in_project(path, places);
         let (mut inside, outside): (Vec<&PathBuf>, Vec<&PathBuf>) = needs.reads.keys().partition(is_inside);
         // A hook of the user's own will meet other projects, whose files have other names.
         // So will one that got a file's name from elsewhere, such as git.
-        let is_unnamed = |path: &Path| !needs.source.contains(&*path.file_name().unwrap_or_default().to_string_lossy());
-        let reads_widely = inside.len() > FILES_NAMED || inside.iter().any(|path| path.is_dir() || is_unnamed(path));
+        let reads_widely =
+            inside.len() > FILES_NAMED || inside.iter().any(|path| path.is_dir() || !needs.spells_name_of(path));
         if reads_widely || (!inside.is_empty() && !is_the_projects) {
             inside = vec![&places.root];
         }

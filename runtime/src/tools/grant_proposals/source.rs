@@ -75,8 +75,12 @@ fn is_assigned(name: &str, text: &str) -> bool {
     text.lines().any(|line| line.contains(&format!("{name}=")) && !is_from_itself(line))
 }
 
+fn is_in_word(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
+
 fn leading_word(text: &str) -> &str {
-    &text[..text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len())]
+    &text[..text.find(|c| !is_in_word(c)).unwrap_or(text.len())]
 }
 
 pub fn paths(text: &str) -> Vec<NamedPath> {
@@ -160,7 +164,7 @@ fn names_below<'a>(variable: &'a str, line: &'a str) -> impl Iterator<Item = usi
         let quoted =
             after.trim_start().strip_prefix(joints).and_then(|rest| rest.trim_start().strip_prefix(['"', '\'', '`']));
         let name = quoted.or(after.strip_prefix('/').filter(|_| before.ends_with(['$', '{'])))?;
-        let is_whole_word = !before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        let is_whole_word = !before.ends_with(is_in_word);
         (is_whole_word && name.starts_with(is_in_path)).then_some(line.len() - name.len())
     })
 }
@@ -208,7 +212,6 @@ fn assigned_variable(before: &str) -> Option<&str> {
 }
 
 fn is_written_through(variable: &str, lines: &[&str]) -> bool {
-    let is_in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     lines.iter().any(|line| {
         line.match_indices(variable).any(|(at, _)| {
             let (before, after) = (&line[..at], &line[at + variable.len()..]);

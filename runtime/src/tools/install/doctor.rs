@@ -9,12 +9,11 @@ use serde_json::json;
 use super::plan::Wiring;
 use super::receipt::{self, ReceiptFiles};
 use super::{earlier_entries, entry};
-use crate::agents;
-use crate::agents::Agent;
 use crate::agents::entry::DispatchCommand;
 use crate::agents::file::AgentFile;
 use crate::agents::inspection::{Finding, Inspection, Severity};
 use crate::agents::registered::Registered;
+use crate::agents::{self, Agent};
 use crate::base::text;
 use crate::os::Places;
 use crate::os::process::{self, Capture};
@@ -50,14 +49,14 @@ const CANARY_TIME: Duration = Duration::from_secs(30);
 
 /// `None` for an agent that shows no sign of being used, unless it is `asked_for`.
 pub async fn examine(
-    agent: &Agent,
+    agent: &'static Agent,
     inventory: &Inventory<'_>,
     scan: &Scan,
     binary: &Path,
     asked_for: bool,
 ) -> Option<Vec<Finding>> {
-    let runtime = inventory.runtime;
-    let places = &runtime.stores().places;
+    let stores = inventory.runtime.stores();
+    let places = &stores.places;
     let mut inspection = Inspection::read(agent, places);
     let install = format!("run `hookcell install {}`", agent.name);
     if inspection.wired.is_empty() {
@@ -77,10 +76,8 @@ pub async fn examine(
     super::import_check::examine(&mut inspection, agent, inventory);
 
     let was_imported = |file: &AgentFile| {
-        let stores = runtime.stores();
-        stores.project_files().iter().any(|(_, own_file)| {
-            let wiring = Wiring { agent, file: &file.path, own_file, stores };
-            !ReceiptFiles::of(&wiring).read().imported.is_empty()
+        stores.project_files().into_iter().any(|own| {
+            !ReceiptFiles::of(&Wiring::new(agent, file.path.clone(), own, stores)).read().imported.is_empty()
         })
     };
     if inventory.hooks.iter().any(|loaded| matches!(loaded.state, State::Withheld(Withheld::Untrusted)))
@@ -105,9 +102,8 @@ pub async fn examine(
         let is_fixed = entry.command() == earlier_entries::with_fixed_path(agent, EventKind::PreToolUse, binary);
         if earlier_entries::is_earlier(entry.command()) {
             let flaw = if is_fixed { "would not survive hookcell moving" } else { "is an earlier hookcell's" };
-            let flag = if file.tier.is_in_project() { " --project" } else { "" };
-            let fix =
-                if file.tier.is_administrators() { "install it again".into() } else { format!("{install}{flag}") };
+            let again = format!("run `{}`", agent.install_command(file.tier));
+            let fix = if file.tier.is_administrators() { "install it again" } else { &again };
             inspection.warning(format!("the entry in {:?} {flaw}; {fix}", file.path));
         }
         // A project's file may be a stranger's, and its command is not hookcell's to run.

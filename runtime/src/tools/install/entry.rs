@@ -155,11 +155,11 @@ fn passes_through(path: &Path, folder: Option<&Path>) -> bool {
 
 /// Writes what the entry falls back on. That may fail if the entry names the binary itself.
 pub fn write_fallback(agent: &Agent, lookup: &Lookup, binary: &Path, stores: &Stores) -> Result<(), WiringError> {
-    match lookup {
-        Lookup::Managed(..) => Ok(()),
-        Lookup::User { .. } | Lookup::Portable => match finder::write(binary, stores) {
-            Err(cause) if needs_link(agent, lookup) => Err(WiringError::Link(cause)),
-            _ => Ok(()),
-        },
+    if !matches!(lookup, Lookup::Managed(..))
+        && let Err(cause) = finder::write(binary, stores)
+        && needs_link(agent, lookup)
+    {
+        return Err(WiringError::Link(cause));
     }
+    Ok(())
 }

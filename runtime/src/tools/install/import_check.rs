@@ -16,7 +16,6 @@ use crate::trust::policy;
 
 pub fn examine(inspection: &mut Inspection<'_>, agent: &Agent, inventory: &Inventory<'_>) {
     let files = inspection.files.clone();
-    let install = format!("hookcell install {}", agent.name);
     let is_for_agent =
         |hook: &&Hook| hook.origin.hosted.is_none() && hook.agent.is_none_or(|meant| meant == agent.name);
     let hooks: Vec<&Hook> = inventory.in_force().filter(is_for_agent).collect();
@@ -26,9 +25,9 @@ pub fn examine(inspection: &mut Inspection<'_>, agent: &Agent, inventory: &Inven
         if let Some(hook) = hooks.iter().find(|hook| hook.event == event.name)
             && !entries.any(|found| is_own(found.command(), agent))
         {
-            let flag = if hook.origin.source.is_in_project() { " --project" } else { "" };
+            let install = agent.install_command(hook.origin.source.into());
             let (name, event) = (&hook.name, event.name);
-            inspection.problem(format!("hook \"{name}\" never runs, as {event} has no entry; run `{install}{flag}`"));
+            inspection.problem(format!("hook \"{name}\" never runs, as {event} has no entry; run `{install}`"));
         }
     }
 
@@ -38,9 +37,10 @@ pub fn examine(inspection: &mut Inspection<'_>, agent: &Agent, inventory: &Inven
         if let Some(hook) = imports.get(&(&theirs.event, theirs.key())) {
             inspection.problem(format!(
                 "hook \"{}\" is both in {:?} and in hookcell's settings, so it may run twice; \
-                 remove one, as `{install} --import` does",
+                 remove one, as `hookcell install {} --import` does",
                 hook.name,
-                native.location.file()
+                native.location.file(),
+                agent.name
             ));
         }
     }

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use super::plan::Wiring;
-use crate::agents::entry::DispatchCommand;
 use crate::agents::file::{AgentFile, Tier};
+use crate::agents::listing::{name_of, subfolders};
 use crate::tools::edit;
 
 /// The search goes breadth first, and packages lie near the top.
@@ -27,14 +27,8 @@ pub fn hooks_in(wiring: &Wiring<'_>) -> Vec<String> {
                 false => "its hooks are yours alone, and the project's file is shared".into(),
             };
             let file = AgentFile::read(path.clone(), Tier::Project, &agent.layout.form).ok().flatten();
-            for hook in file.iter().flat_map(|file| &file.hooks) {
-                if DispatchCommand::parse(&hook.line()).is_none_or(|call| call.does_more) {
-                    lines.push(format!(
-                        "{} on {}: it is in {path:?}; {remedy}",
-                        edit::name_of(&hook.handler),
-                        hook.event
-                    ));
-                }
+            for hook in file.iter().flat_map(|file| &file.hooks).filter(|hook| hook.has_own_work()) {
+                lines.push(format!("{} on {}: it is in {path:?}; {remedy}", edit::name_of(&hook.handler), hook.event));
             }
         }
     }
@@ -47,16 +41,9 @@ fn packages(root: &Path) -> Vec<PathBuf> {
     while found.len() < FOLDERS_SEARCHED
         && let Some(folder) = waiting.pop_front()
     {
-        let mut inside = Vec::new();
-        for entry in std::fs::read_dir(&folder).into_iter().flatten().flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let is_passed_over = name.starts_with('.') || NOT_PACKAGES.contains(&name.as_str());
-            if !is_passed_over && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                inside.push(entry.path());
-            }
-        }
-        inside.sort();
-        waiting.extend(inside);
+        let is_passed_over = |name: &str| name.starts_with('.') || NOT_PACKAGES.contains(&name);
+        let inside = subfolders(&folder).into_iter();
+        waiting.extend(inside.filter(|path| !is_passed_over(&name_of(path)) && !path.is_symlink()));
         found.push(folder);
     }
     found

@@ -3,17 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use hookcell_protocol::EventKind;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::agents::hosting::PluginState;
 use crate::audit::reader::{self, LogReader};
 use crate::audit::{Log, syslog};
 use crate::base::text;
-use crate::model::{Handler, Hook, Mode, Source};
+use crate::model::{Handler, Hook, Source};
 use crate::settings::Withheld;
 use crate::store::Stores;
-use crate::tools::inventory::{Inventory, Loaded, State};
+use crate::tools::inventory::{Inventory, Loaded, State, can_stop, is_on_gate};
 use crate::trust::hosting::AgentSettings;
 use crate::trust::{self, policy};
 
@@ -63,15 +62,10 @@ fn was_under_policy(stores: &Stores) -> bool {
     false
 }
 
-fn is_on_gate(hook: &Hook) -> bool {
-    EventKind::from_name(&hook.event).is_some_and(EventKind::is_gate)
-}
-
 /// A user's own guard does not stand in for the policy's, as the user can take it out.
 fn only_monitored(inventory: &Inventory<'_>) -> Vec<String> {
     let of_policy = || inventory.running().filter(|hook| hook.origin.source == Source::Policy && is_on_gate(hook));
-    let is_guarded =
-        |event: &str| of_policy().any(|hook| hook.event == event && hook.mode == Mode::Enforce && !hook.background);
+    let is_guarded = |event: &str| of_policy().any(|hook| hook.event == event && can_stop(hook));
     let unguarded = of_policy().filter(|hook| !is_guarded(&hook.event));
     unguarded.map(|hook| format!("the policy's hooks on {} only look on", hook.event)).collect()
 }

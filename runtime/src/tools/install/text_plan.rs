@@ -1,22 +1,20 @@
 //! `install` and `uninstall` for the files that do not have the form of hookcell's own settings.
 
-use super::WiringError;
-use super::entry;
 use super::entry_script::Lookup;
 use super::forms::{TextFile, tables};
 use super::plan::{Plan, Wiring};
-use super::receipt::{ReceiptFiles, Restorable};
+use super::receipt::ReceiptFiles;
+use super::{WiringError, entry};
 use crate::agents::entry::is_own;
 use crate::agents::file::{AgentFile, Tier};
 use crate::agents::layout::Form;
 use crate::agents::registered::Registered;
-use crate::base::Digest;
 use crate::tools::edit;
 
 impl Wiring<'_> {
     pub(super) fn install_in_text(&self, lookup: &Lookup, imports: bool) -> Result<Plan, WiringError> {
         let (agent, mut plan) = (self.agent, Plan::default());
-        let file = TextFile::open(self.file)?;
+        let file = TextFile::open(&self.file)?;
         let (present, others) = self.own_and_other_hooks()?;
         for hook in &present {
             self.check_flags(&hook.event, hook.command(), lookup)?;
@@ -39,34 +37,26 @@ impl Wiring<'_> {
         }
         let receipt_files = ReceiptFiles::of(self);
         let mut receipt = receipt_files.read();
-        let known = receipt.take_original(self.file, file.text.as_deref());
-        if let Some(before) = known.or_else(|| present.is_empty().then(|| file.text.clone())) {
-            let after = Digest::of(text.as_deref().unwrap_or_default());
-            receipt.files.push(Restorable { path: self.file.to_owned(), before, after });
-        }
-        for step in receipt_files.saving(&receipt)? {
-            plan.change.push(step);
-        }
+        receipt.note(&self.file, file.text.as_deref(), present.is_empty(), text.as_deref().unwrap_or_default());
+        plan.change.extend(receipt_files.saving(&receipt)?);
         plan.push(file.saving(text), summary);
         Ok(plan)
     }
 
     pub(super) fn uninstall_from_text(&self) -> Result<Plan, WiringError> {
         let mut plan = Plan::default();
-        let file = TextFile::open(self.file)?;
+        let file = TextFile::open(&self.file)?;
         let (present, _) = self.own_and_other_hooks()?;
         if present.is_empty() {
             return Ok(plan);
         }
         let receipt_files = ReceiptFiles::of(self);
-        let text = match receipt_files.read().take_original(self.file, file.text.as_deref()) {
+        let text = match receipt_files.read().take_original(&self.file, file.text.as_deref()) {
             Some(original) => original,
             None => file.with_entries(self.agent, &[])?,
         };
         plan.push(file.saving(text), edit::differences(&lines(&present), &[]));
-        for step in receipt_files.deleting() {
-            plan.change.push(step);
-        }
+        plan.change.extend(receipt_files.deleting());
         Ok(plan)
     }
 
@@ -75,13 +65,13 @@ impl Wiring<'_> {
         let Some(gap) = &self.agent.layout.gap else { return Ok(()) };
         let path = self.agent.user_folder(&self.stores.places).join(gap.file);
         let file = TextFile::open(&path)?;
-        let text = tables::with_flag(&path, file.text.as_deref().unwrap_or_default(), gap.feature, false)?;
+        let text = tables::with_flag(&file, gap.feature, false)?;
         plan.push(file.saving(Some(text)), vec![format!("+ [{}] {} = false", gap.feature.0, gap.feature.1)]);
         Ok(())
     }
 
     fn own_and_other_hooks(&self) -> Result<(Vec<Registered>, Vec<Registered>), WiringError> {
-        let file = AgentFile::read(self.file.to_owned(), Tier::User, &self.agent.layout.form)?;
+        let file = AgentFile::read(self.file.clone(), Tier::User, &self.agent.layout.form)?;
         let hooks = file.into_iter().flat_map(|file| file.hooks);
         Ok(hooks.partition(|hook| hook.group.is_null() && is_own(hook.command(), self.agent)))
     }

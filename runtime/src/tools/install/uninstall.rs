@@ -6,26 +6,24 @@
 use std::collections::{HashMap, HashSet};
 
 use super::WiringError;
-use super::plan::{Plan, Wiring, key_of, placed};
-use super::receipt::{Imported, Placed, ReceiptFiles};
-use crate::agents::layout::Form;
+use super::plan::{Plan, Wiring, key_of};
+use super::receipt::{Imported, ReceiptFiles};
 use crate::os::files::{self, Access};
 use crate::tools::edit::{self, Editor, Entry};
 
 impl Wiring<'_> {
     pub fn uninstall(&self) -> Result<Plan, WiringError> {
-        if !matches!(self.agent.layout.form, Form::Groups) {
+        if !self.agent.layout.can_import() {
             return self.uninstall_from_text();
         }
         let mut plan = Plan::default();
-        let mut theirs = Editor::open(self.file)?;
+        let mut theirs = Editor::open(&self.file)?;
         theirs.access = Access { mode_if_new: 0o600, ..Access::USUAL };
         let receipt_files = ReceiptFiles::of(self);
         let mut receipt = receipt_files.read();
         let mut ours = self.editable_settings();
         let (their_text, our_text) = (theirs.text(), ours.as_ref().map(Editor::text));
-        let present: Vec<Placed> = theirs.entries().iter().map(placed).collect();
-
+        let present = theirs.placed();
         let present: HashSet<_> = present.iter().map(key_of).collect();
 
         let taken = take_out(&receipt.imported, ours.as_mut(), &theirs, &mut plan)?;
@@ -62,16 +60,14 @@ impl Wiring<'_> {
             }
             plan.change.push(step);
         }
-        for step in receipt_files.deleting() {
-            plan.change.push(step);
-        }
+        plan.change.extend(receipt_files.deleting());
         Ok(plan)
     }
 
     /// `None` if hookcell's settings are gone, broken or read-only. Then every imported hook goes back.
     fn editable_settings(&self) -> Option<Editor> {
-        files::check_writable(&files::resolve(self.own_file)).ok()?;
-        let editor = Editor::open(self.own_file).ok()?;
+        files::check_writable(&files::resolve(&self.own_file)).ok()?;
+        let editor = Editor::open(&self.own_file).ok()?;
         let has_text = editor.original.as_ref().is_some_and(|text| !text.trim().is_empty());
         has_text.then_some(editor)
     }
@@ -102,7 +98,7 @@ fn take_out(
         return Ok(returning);
     };
     let entries = ours.entries();
-    let present: Vec<Placed> = entries.iter().map(placed).collect();
+    let present = ours.placed();
     let mut unedited: HashMap<_, Vec<usize>> = HashMap::new();
     let mut by_command: HashMap<_, Namesakes> = HashMap::new();
     for (position, hook) in present.iter().enumerate() {

@@ -179,14 +179,9 @@ impl AgentHooks<'_> {
     }
 
     fn add_skills(&mut self, holder: &Path, standing: Standing) {
-        for file in self.agent.layout.skill_folders.iter().flat_map(|name| skills::files_under(&holder.join(name))) {
-            if !self.files_read.insert(file.clone()) {
-                continue;
-            }
-            match skills::hooks_of(&file) {
-                Ok(None) => {}
-                Ok(Some(table)) => self.add_table(Tier::Skill, &PluginHooks::Inline(file, table), standing),
-                Err(problem) => self.found.problems.push(problem),
+        for file in skills::files_in(holder, self.agent.layout.skill_folders) {
+            if self.files_read.insert(file.clone()) {
+                self.add_table(Tier::Skill, &PluginHooks::FrontMatter(file), standing);
             }
         }
     }

@@ -125,10 +125,8 @@ impl<'a> Inventory<'a> {
         self.running().filter(|hook| hook.rules.sandbox.is_none()).filter_map(name_of).collect()
     }
 
-    /// Whether a hook can stop a prompt or a tool call. One that only monitors, or that nobody waits for, cannot.
     pub fn can_stop_anything(&self) -> bool {
-        let is_on_gate = |hook: &Hook| EventKind::from_name(&hook.event).is_some_and(EventKind::is_gate);
-        self.running().any(|hook| hook.mode == Mode::Enforce && !hook.background && is_on_gate(hook))
+        self.running().any(can_stop)
     }
 
     /// Those that should run, and are paused or cannot be confined.
@@ -161,4 +159,13 @@ impl<'a> Inventory<'a> {
         }
         found
     }
+}
+
+pub fn is_on_gate(hook: &Hook) -> bool {
+    EventKind::from_name(&hook.event).is_some_and(EventKind::is_gate)
+}
+
+/// Whether it can stop a prompt or a tool call. One that only monitors, or that nobody waits for, cannot.
+pub fn can_stop(hook: &Hook) -> bool {
+    hook.mode == Mode::Enforce && !hook.background && is_on_gate(hook)
 }

@@ -12,7 +12,7 @@ use crate::agents::Agent;
 use crate::agents::extras::Kind;
 use crate::agents::file::{self, AgentFile, Tier};
 use crate::base::text;
-use crate::model::{Document, jsonc};
+use crate::model::Document;
 use crate::os::{Places, files};
 
 const PROXY_VARIABLES: [&str; 3] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
@@ -78,6 +78,9 @@ impl<'a> Others<'a> {
         let own = agent.project_folder_name(places);
         folders.extend(places.around_start().map(|folder| (folder.join(own), Tier::Project)));
         let mut paths = (agent.extras.more_files)(places);
+        for folder in places.around_start() {
+            paths.extend(agent.extras.project_files.iter().map(|name| (folder.join(name), Tier::Project)));
+        }
         for (folder, tier) in folders {
             paths.extend(agent.extras.files.iter().map(|name| (folder.join(name), tier)));
         }
@@ -149,9 +152,7 @@ fn parse(path: &Path, text: &str) -> Option<Value> {
     if text.trim().is_empty() {
         return Some(Value::Null);
     }
-    let with_comments =
-        || Some(jsonc_parser::ast::Value::Object(jsonc::parse(&Document::new(path, text.to_owned())).ok()?).into());
-    file::parse_value(path, text).ok().or_else(with_comments)
+    file::parse_loosely(&Document::new(path, text.to_owned())).ok().map(|(json, _)| json)
 }
 
 fn children(value: &Value) -> Vec<(String, &Value)> {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::agents::hosting::PluginHooks;
 use crate::agents::listing::subfolders;
-use crate::agents::{self, file};
+use crate::agents::{self, Agent, file};
 use crate::model::Diagnostic;
 
 /// A plugin's hooks that no manifest needs to name.
@@ -27,11 +27,9 @@ pub fn under(top: &Path) -> Vec<PathBuf> {
         // A marketplace holds plugins that are only on offer.
         folders.retain(|folder| !folder.ends_with("marketplaces") && !folder.ends_with("data"));
         for folder in std::mem::take(&mut folders).iter().flat_map(|folder| subfolders(folder)) {
-            let link =
-                agents::ALL.iter().find_map(|agent| file::read_value(&folder.join(agent.layout.link_file?)).ok()?);
-            if let Some(source) =
-                link.as_ref().filter(|link| link["type"] == "link").and_then(|link| link["source"].as_str())
-            {
+            let link_file = |agent: &&Agent| file::read_value(&folder.join(agent.layout.link_file?)).ok()?;
+            let link = agents::ALL.iter().find_map(link_file).unwrap_or_default();
+            if let Some(source) = link["source"].as_str().filter(|_| link["type"] == "link") {
                 roots.push(source.into());
             } else if manifests().chain(HOOK_FILES).any(|name| folder.join(name).exists()) {
                 roots.push(folder);

@@ -16,8 +16,8 @@ use crate::agents::listing::{name_of, subfolders};
 use crate::model::{Event, Source};
 use crate::os::files;
 
-const PLUGINS_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_CACHE_DIR";
-const MANIFEST: &str = ".claude-plugin/plugin.json";
+pub const PLUGINS_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_CACHE_DIR";
+pub const MANIFEST: &str = ".claude-plugin/plugin.json";
 const CATALOGUE: &str = ".claude-plugin/marketplace.json";
 
 pub static HOSTING: Hosting = Hosting {
@@ -33,7 +33,7 @@ pub static HOSTING: Hosting = Hosting {
         managed: ("managed-settings.json", Some("managed-settings.d")),
         switch: "allowManagedHooksOnly",
         pins: &[],
-        pinned_variables: &[super::controls::SHELL_PREFIX, "BASH_ENV"],
+        pinned_variables: &[super::SHELL_PREFIX, "BASH_ENV"],
         stays_open: "Plugins' modules and the hooks of subagents no longer run. Claude Code still runs managed hooks, those of \
                      plugins that managed settings switch on, and MCP servers.",
     },
@@ -161,8 +161,7 @@ fn catalogue(search: &mut PluginSearch<'_>, folder: &Path, market: &str) -> Cata
     let location = files::absolute(location, &search.places.root, &search.places.home);
     let file = if location.is_dir() { location.join(CATALOGUE) } else { location.clone() };
     let parse = |text: String| serde_json::from_str(&text).map_err(|cause| malformed(&file, &cause.to_string()));
-    let read = read_text(&file).and_then(|text| text.map(parse).transpose());
-    let listed: Catalogue = read.map_err(|problem| search.problems.push(problem)).ok().flatten().unwrap_or_default();
+    let listed: Catalogue = search.or_default(read_text(&file).and_then(|text| text.map(parse).transpose()));
     Catalogue { file, local_folder: is_local.then_some(location), ..listed }
 }
 

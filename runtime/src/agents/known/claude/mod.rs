@@ -1,15 +1,22 @@
 //! Claude Code.
 
-mod controls;
+mod higher_source;
 mod hosting;
-mod layout;
 
+use std::path::{Path, PathBuf};
+
+use self::hosting::HOSTING;
+use crate::agents::controls::{Controls, Harm, Off, Reach, Switch, Variable};
+use crate::agents::extras::{Extras, Kind};
+use crate::agents::file::Tier;
 use crate::agents::folders::{Shown, on_this_system};
+use crate::agents::layout::Layout;
 use crate::agents::own_hooks::{EnvFile, Keys, Live, OwnHooks, Timeouts};
 use crate::agents::{Abilities, Agent, Folders, Habits, Managed, Permissions, ProjectVariable};
 use crate::model::Blocking::{Gate, KeepsWorking};
 use crate::model::event::ContextCap;
 use crate::model::{AgentEvent, PlainText, Registering};
+use crate::os::Places;
 
 pub static AGENT: Agent = Agent {
     name: "claude",
@@ -42,10 +49,68 @@ pub static AGENT: Agent = Agent {
     abilities: Abilities { ask: true, allow: true, permissions: Permissions::Full, ..Abilities::USUAL },
     // After exit 2 the model would also be shown the whole registered command.
     block: |block| block.without_echo(),
-    layout: layout::LAYOUT,
-    controls: controls::CONTROLS,
-    extras: controls::EXTRAS,
-    hosting: Some(&hosting::HOSTING),
+    layout: Layout {
+        local_file: Some("settings.local.json"),
+        more_files: |places| vec![(AGENT.user_folder(places).join(REMOTE_FILE), Tier::Managed)],
+        modules_key: Some("modules"),
+        skill_folders: Layout::SKILL_FOLDERS,
+        manifests: &[hosting::MANIFEST],
+        next_step: "Claude Code runs hooks once you have trusted the folder in it.",
+        ..Layout::USUAL
+    },
+    controls: Controls {
+        switches: &[
+            Switch::at("/disableAllHooks", Off::Is(true)).managed(),
+            Switch::at("/disableAllHooks", Off::Is(true)).reaching(Reach::Unmanaged),
+            Switch::at("/allowManagedHooksOnly", Off::Is(true)).managed().reaching(Reach::Unmanaged),
+            Switch::at("/strictPluginOnlyCustomization", Off::Listing("hooks")).managed().reaching(Reach::Settings),
+        ],
+        variables: &[
+            Variable::new(SHELL_PREFIX, Harm::Set),
+            Variable::new("CLAUDE_CODE_SIMPLE", Harm::On).reaching(Reach::Unmanaged),
+            Variable::new("CLAUDE_CODE_SAFE_MODE", Harm::On).reaching(Reach::Unmanaged),
+            Variable::new("CLAUDE_CODE_RESTRICTED", Harm::On).reaching(Reach::Unmanaged),
+            // They load plugins that no list shows, whose modules can overrule a block.
+            Variable::new("CLAUDE_CODE_PLUGIN_DIRS", Harm::Moves),
+            Variable::new("CLAUDE_CODE_PLUGIN_SEED_DIR", Harm::Moves),
+            Variable::new(hosting::PLUGINS_VARIABLE, Harm::Moves),
+        ],
+        env_table: Some("env"),
+        more_env_tables: |places| vec![state_file(places)],
+        overrides_variables: true,
+        files: &[REMOTE_FILE, STATE_FILE],
+        drops_loose_files: true,
+        higher_source: higher_source::find,
+        ..Controls::NONE
+    },
+    extras: Extras {
+        keys: &[
+            Extras::MCP_SERVERS,
+            ("/projects/@/mcpServers/*", Kind::McpServer),
+            ("/mcpServers/*/headersHelper", Kind::KeyHelper),
+            ("/statusLine", Kind::StatusLine),
+            ("/subagentStatusLine", Kind::StatusLine),
+            ("/apiKeyHelper", Kind::KeyHelper),
+            ("/awsAuthRefresh", Kind::KeyHelper),
+            ("/awsCredentialExport", Kind::KeyHelper),
+            ("/gcpAuthRefresh", Kind::KeyHelper),
+            ("/otelHeadersHelper", Kind::KeyHelper),
+            ("/proxyAuthHelper", Kind::KeyHelper),
+            ("/customHeadersHelper", Kind::KeyHelper),
+            ("/fileSuggestion", Kind::Program),
+            ("/processWrapper", Kind::Program),
+            ("/policyHelper", Kind::Program),
+            ("/policyHelpers/*", Kind::Program),
+        ],
+        more_files: |places| {
+            let managed = Path::new(HOSTING.lockdown.folder).join("managed-mcp.json");
+            vec![(state_file(places), Tier::User), (managed, Tier::Managed)]
+        },
+        project_files: &[".mcp.json"],
+        address_variables: &["ANTHROPIC_*BASE_URL", "CLAUDE_*BASE_URL", "OTEL_EXPORTER_*ENDPOINT"],
+        ..Extras::USUAL
+    },
+    hosting: Some(&HOSTING),
     folders: Folders {
         moved_by: &[("CLAUDE_CONFIG_DIR", "")],
         managed: Some(Managed::at(
@@ -122,3 +187,14 @@ const EVENTS: &[AgentEvent] = &[
         .registering(Registering::TakesOver),
     AgentEvent::named("WorktreeRemove").registering(Registering::TakesOver),
 ];
+
+/// In the user's folder: the last settings that the organisation's server sent.
+const REMOTE_FILE: &str = "remote-settings.json";
+const SHELL_PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
+const STATE_FILE: &str = ".claude.json";
+
+/// Beside the user's folder, or inside it once that is moved.
+fn state_file(places: &Places) -> PathBuf {
+    let is_moved = places.caller.path_variable("CLAUDE_CONFIG_DIR").is_some();
+    if is_moved { AGENT.user_folder(places).join(STATE_FILE) } else { places.home.join(STATE_FILE) }
+}

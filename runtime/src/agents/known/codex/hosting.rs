@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::AGENT;
-use super::controls::is_marked_off;
+use super::{AGENT, is_marked_off};
 use crate::agents::hosting::{
     Hosting, Lockdown, Plugin, PluginHooks, PluginSearch, PluginState, Plugins, managed_folder,
 };

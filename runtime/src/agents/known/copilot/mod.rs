@@ -1,20 +1,27 @@
 //! GitHub Copilot CLI. It runs the tool after a block in any shape but its own, and never shows the model stderr.
 
-mod controls;
-mod layout;
+use std::path::{Path, PathBuf};
 
 use hookcell_protocol::ActionKind::{Read, Search, Write};
 use hookcell_protocol::EventKind;
 use serde_json::{Value, json};
 
 use super::{claude, codex};
+use crate::agents::controls::{Controls, Off, Reach, Switch};
+use crate::agents::extras::{Extras, Kind};
+use crate::agents::file::{self, Tier};
+use crate::agents::inspection::Inspection;
+use crate::agents::layout::{Form, Layout, List};
+use crate::agents::listing::{children, files_in, of_tier};
 use crate::agents::own_hooks::{Order, OwnHooks, Timeouts};
 use crate::agents::translation::{object, said_to_model};
-use crate::agents::{Abilities, Agent, Borrowing, Folders, Habits, Managed, ProjectVariable, Translation};
+use crate::agents::{
+    Abilities, Agent, Borrowing, Folders, Habits, Managed, ProjectVariable, Translation, copy_if_missing,
+};
 use crate::base::json::{Json, ObjectWriter, Raw};
 use crate::model::event::patch;
 use crate::model::{Event, Outcome, Source};
-use crate::os::Caller;
+use crate::os::{Caller, Places};
 
 pub static AGENT: Agent = Agent {
     name: "copilot",
@@ -50,9 +57,45 @@ pub static AGENT: Agent = Agent {
         reword: Some(reword),
         borrows: Some(Borrowing { from: &claude::AGENT, is_sender }),
     },
-    layout: layout::LAYOUT,
-    controls: controls::CONTROLS,
-    extras: controls::EXTRAS,
+    // It reads every hook file of a folder, so hookcell has one to itself.
+    layout: Layout {
+        form: Form::List(List {
+            command_key: "bash",
+            timeout_key: "timeoutSec",
+            fail_closed_key: None,
+            is_own_file: true,
+        }),
+        file: "hooks/hookcell.json",
+        project_file: Some("hookcell.json"),
+        more_files,
+        plugin_folders: &["installed-plugins"],
+        skill_folders: &["agents"],
+        manifests: &[".github/plugin/plugin.json"],
+        next_step: "Restart Copilot CLI. It runs a project's hooks only in folders that you have trusted in it.",
+        examine,
+        ..Layout::USUAL
+    },
+    controls: Controls {
+        switches: &[
+            Switch {
+                is_read_in: |file| is_settings(&file.path),
+                is_final: true,
+                ..Switch::at("/disableAllHooks", Off::Is(true)).reaching(Reach::Unmanaged)
+            },
+            // In a file of hooks, the switch is about that file alone.
+            Switch::at("/disableAllHooks", Off::Is(true)).reaching(Reach::ItsFile),
+        ],
+        files: &["settings.json"],
+        skips_untrusted_projects: true,
+        drops_loose_files: true,
+        ..Controls::NONE
+    },
+    extras: Extras {
+        keys: &[Extras::MCP_SERVERS, ("/lspServers/*", Kind::LanguageServer), ("/statusLine", Kind::StatusLine)],
+        files: &["mcp-config.json", "lsp-config.json"],
+        project_files: &[".mcp.json", ".github/mcp.json", ".github/lsp.json"],
+        ..Extras::USUAL
+    },
     folders: Folders {
         moved_by: &[("COPILOT_HOME", "")],
         managed: Some(Managed::at("/etc/github-copilot", &["policy.d"])),
@@ -92,7 +135,7 @@ fn complete(event: Raw<'_>) -> Option<Json> {
 }
 
 fn adapt(event: &mut Event) {
-    crate::agents::copy_if_missing(event, "sessionId", "session_id");
+    copy_if_missing(event, "sessionId", "session_id");
     if event.kind() == Some(EventKind::SessionStart) && event.text("source") == Some("new") {
         event.set("source", "startup");
     }
@@ -142,4 +185,50 @@ fn reword(usual: &Value, event: EventKind) -> Value {
             notice,
         ]),
     }
+}
+
+fn more_files(places: &Places) -> Vec<(PathBuf, Tier)> {
+    let user = AGENT.user_folder(places);
+    let mut files = of_tier(Tier::User, files_in(&user.join("hooks"), &["json"]));
+    files.push((user.join("settings.json"), Tier::User));
+    for plugin in children(&user.join("installed-plugins")).iter().flat_map(|market| children(market)) {
+        files.extend(of_tier(Tier::Plugin, ["hooks.json", "hooks/hooks.json"].map(|name| plugin.join(name))));
+    }
+    if let Some(project) = places.project() {
+        files.extend(of_tier(Tier::Project, files_in(&project.join(AGENT.folders.project), &["json"])));
+        for folder in [".github/copilot", claude::AGENT.folders.project] {
+            files.push((project.join(folder).join("settings.json"), Tier::Project));
+            files.push((project.join(folder).join("settings.local.json"), Tier::Local));
+        }
+    }
+    files
+}
+
+fn examine(inspection: &mut Inspection<'_>) {
+    for file in inspection.wired.clone() {
+        if file.json["version"] != 1 && !is_settings(&file.path) {
+            inspection.problem(format!("Copilot CLI drops all of {:?}, as its version is not 1", file.path));
+        }
+        if file.tier == Tier::Managed && !is_roots_alone(&file.path) {
+            inspection.problem(format!("Copilot CLI skips {:?}, as only root may own and write it", file.path));
+        }
+    }
+    if inspection.wired.iter().all(|file| file.tier.is_in_project()) && !is_trusted(inspection.places) {
+        inspection.awaits_next_step("Copilot CLI does not trust this folder");
+    }
+}
+
+fn is_roots_alone(path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    path.metadata().is_ok_and(|metadata| metadata.uid() == 0 && metadata.mode() & 0o022 == 0)
+}
+
+fn is_trusted(places: &Places) -> bool {
+    let config = file::loose_value_or_null(&AGENT.user_folder(places).join("config.json"));
+    let folders = config["trustedFolders"].as_array().into_iter().flatten();
+    folders.filter_map(Value::as_str).any(|folder| places.start.starts_with(folder))
+}
+
+fn is_settings(path: &Path) -> bool {
+    path.ends_with("settings.json") || path.ends_with("settings.local.json")
 }

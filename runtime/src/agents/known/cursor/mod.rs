@@ -1,20 +1,23 @@
 //! Cursor. It needs a login, so this follows its documentation and users' reports, and was not seen running.
 
-mod controls;
-mod layout;
+use std::path::PathBuf;
 
 use hookcell_protocol::EventKind;
 use serde_json::{Value, json};
 
 use super::claude;
-use crate::agents::folders::on_this_system;
+use crate::agents::extras::{Extras, Kind};
+use crate::agents::file::Tier;
+use crate::agents::folders::{Opening, on_this_system};
+use crate::agents::inspection::Inspection;
+use crate::agents::layout::{Form, Layout, List};
 use crate::agents::own_hooks::{OwnHooks, Timeouts};
 use crate::agents::translation::{object, said_to_model};
 use crate::agents::{
-    Abilities, Agent, Borrowing, Folders, Habits, Managed, OutputRewrite, ProjectVariable, Translation,
+    Abilities, Agent, Borrowing, Folders, Habits, Managed, OutputRewrite, ProjectVariable, Translation, copy_if_missing,
 };
-use crate::model::Event;
-use crate::model::Source;
+use crate::model::{Event, Source};
+use crate::os::Places;
 
 pub static AGENT: Agent = Agent {
     name: "cursor",
@@ -55,24 +58,44 @@ pub static AGENT: Agent = Agent {
         borrows: Some(Borrowing { from: &claude::AGENT, is_sender: |event, _| !event.get("cursor_version").is_null() }),
         ..Translation::NONE
     },
-    layout: layout::LAYOUT,
-    controls: controls::CONTROLS,
-    extras: controls::EXTRAS,
+    layout: Layout {
+        form: Form::List(List {
+            command_key: "command",
+            timeout_key: "timeout",
+            fail_closed_key: Some(FAIL_CLOSED),
+            is_own_file: false,
+        }),
+        file: "hooks.json",
+        project_file: Some("hooks.json"),
+        more_files,
+        plugin_folders: &["plugins"],
+        manifests: &[".cursor-plugin/plugin.json"],
+        next_step: "Restart Cursor. It runs a project's hooks only in a workspace that you have trusted.",
+        examine,
+        ..Layout::USUAL
+    },
+    // No file of its own is known to switch hooks off.
+    extras: Extras {
+        keys: &[Extras::MCP_SERVERS, ("/statusLine", Kind::StatusLine)],
+        files: &["mcp.json", "cli-config.json"],
+        ..Extras::USUAL
+    },
     folders: Folders {
         managed: Some(Managed::at(
             on_this_system("/etc/cursor", "/Library/Application Support/Cursor"),
             &["hooks.json"],
         )),
-        ..Folders::at(".cursor", ".cursor").opened_in("workspace_roots")
+        opening: Opening { flags: &[], setting: None, event_field: Some("workspace_roots") },
+        ..Folders::at(".cursor", ".cursor")
     },
     ..Agent::USUAL
 };
 
 fn adapt(event: &mut Event) {
-    crate::agents::copy_if_missing(event, "conversation_id", "session_id");
-    crate::agents::copy_if_missing(event, "tool_output", "tool_response");
-    crate::agents::copy_if_missing(event, "error_message", "error");
-    crate::agents::copy_if_missing(event, "subagent_type", "agent_type");
+    copy_if_missing(event, "conversation_id", "session_id");
+    copy_if_missing(event, "tool_output", "tool_response");
+    copy_if_missing(event, "error_message", "error");
+    copy_if_missing(event, "subagent_type", "agent_type");
     if let Some(count) = event.get("loop_count") {
         event.set("stop_hook_active", count.as_str() != "0");
     }
@@ -109,5 +132,31 @@ fn reword(usual: &Value, event: EventKind) -> Value {
         EventKind::UserPromptSubmit => object([("continue", reason.is_null().into()), for_user, context]),
         EventKind::Stop | EventKind::SubagentStop => object([("followup_message", reason.clone())]),
         _ => object([("additional_context", said_to_model(usual))]),
+    }
+}
+
+const FAIL_CLOSED: &str = "failClosed";
+
+/// It runs Claude Code's hooks too, unless that is switched off in the editor.
+fn more_files(places: &Places) -> Vec<(PathBuf, Tier)> {
+    let mut files = vec![(places.home.join(claude::AGENT.folders.user).join("settings.json"), Tier::User)];
+    if let Some(folder) = claude::AGENT.project_folder(places) {
+        files.push((folder.join("settings.json"), Tier::Project));
+        files.push((folder.join("settings.local.json"), Tier::Local));
+    }
+    files
+}
+
+fn examine(inspection: &mut Inspection<'_>) {
+    for file in inspection.wired.clone() {
+        if !file.json["version"].is_number() {
+            inspection.problem(format!("Cursor drops all of {:?}, as it has no version; add 1", file.path));
+        }
+        if file.own_entries(&AGENT, EventKind::PreToolUse).any(|entry| entry.handler[FAIL_CLOSED] != true) {
+            inspection.warning(format!(
+                "the entry in {:?} lacks {FAIL_CLOSED}, so a call runs if it is killed; run `hookcell install cursor`",
+                file.path
+            ));
+        }
     }
 }

@@ -1,7 +1,6 @@
 //! Qoder CN: Qoder with a folder of its own for the user.
 
-use super::qoder::SHARED;
-use super::qoder::controls::BORROWED_PREFIX;
+use super::qoder::{BORROWED_PREFIX, SHARED};
 use crate::agents::controls::{Controls, Harm, Variable};
 use crate::agents::{Agent, Folders};
 

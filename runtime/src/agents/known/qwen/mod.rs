@@ -1,11 +1,14 @@
 //! Qwen Code.
 
-mod controls;
-mod layout;
-
+use crate::agents::controls::{Controls, EnvFiles, Harm, Off, Switch, Variable};
+use crate::agents::extras::{Extras, Kind};
+use crate::agents::file::Tier;
 use crate::agents::folders::on_this_system;
+use crate::agents::inspection::Inspection;
+use crate::agents::layout::Layout;
+use crate::agents::listing::extension_files;
 use crate::agents::own_hooks::{Order, OwnHooks, Timeouts};
-use crate::agents::{Abilities, Agent, Folders, Habits, Managed, OutputRewrite, ProjectVariable, Rewrite};
+use crate::agents::{Abilities, Agent, Folders, Habits, Managed, OutputRewrite, ProjectVariable, Rewrite, entry};
 use crate::model::{AgentEvent, Blocking};
 
 pub static AGENT: Agent = Agent {
@@ -53,9 +56,53 @@ pub static AGENT: Agent = Agent {
     },
     // Another hook's allow beats exit 2 and a deny, but not `continue: false`, after which the turn still goes on.
     block: |block| block.with_stop(),
-    layout: layout::LAYOUT,
-    controls: controls::CONTROLS,
-    extras: controls::EXTRAS,
+    layout: Layout {
+        more_files: |places| extension_files(&AGENT, places),
+        pins: &[("/disableAllHooks", false)],
+        plugin_folders: &["extensions"],
+        skill_folders: Layout::SKILL_FOLDERS,
+        manifests: &["qwen-extension.json"],
+        link_file: Some(".qwen-extension-install.json"),
+        next_step: "Restart Qwen Code.",
+        examine,
+        ..Layout::USUAL
+    },
+    controls: Controls {
+        switches: &[
+            Switch::at("/disableAllHooks", Off::Is(true)),
+            // With its own sandbox for tools, it runs no hook.
+            Switch {
+                is_read_in: |file| !file.tier.is_in_project(),
+                always_acts: false,
+                ..Switch::at("/tools/executionSandbox", Off::Given)
+            },
+        ],
+        variables: &[
+            Variable::new("QWEN_CODE_SAFE_MODE", Harm::On),
+            Variable::new("QWEN_CODE_SIMPLE", Harm::On),
+            Variable::new("QWEN_CODE_TRUSTED_FOLDERS_PATH", Harm::Moves),
+        ],
+        env_table: Some("env"),
+        env_files: EnvFiles::Anywhere,
+        files: &["trustedFolders.json"],
+        ..Controls::NONE
+    },
+    extras: Extras {
+        keys: &[
+            Extras::MCP_SERVERS,
+            ("/mcp/serverCommand", Kind::McpServer),
+            ("/ui/statusLine", Kind::StatusLine),
+            ("/tools/discoveryCommand", Kind::Program),
+            ("/tools/callCommand", Kind::Program),
+            ("/security/auth/baseUrl", Kind::BaseUrl),
+            ("/modelProviders/*/*/baseUrl", Kind::BaseUrl),
+            ("/telemetry/otlpEndpoint", Kind::BaseUrl),
+            ("/proxy", Kind::BaseUrl),
+        ],
+        project_files: &[".mcp.json"],
+        address_variables: &["OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_*_BASE_URL"],
+        ..Extras::USUAL
+    },
     folders: Folders {
         moved_by: &[("QWEN_HOME", "")],
         managed: Some(Managed {
@@ -78,3 +125,17 @@ const EVENTS: &[AgentEvent] = &[
     AgentEvent::named("SessionDelete"),
     AgentEvent::named("StopFailure").matched_on("error"),
 ];
+
+fn examine(inspection: &mut Inspection<'_>) {
+    // It runs the project's hooks first, then the user's, and the last permission decision wins.
+    let mut files = inspection.files.clone();
+    files.sort_by_key(|file| file.tier != Tier::Project);
+    let last = files.iter().flat_map(|file| file.entries("PreToolUse").map(move |entry| (file, entry))).last();
+    if let Some((file, _)) = last.filter(|(_, last)| !entry::is_own(last.command(), &AGENT)) {
+        inspection.warning(format!(
+            "a PreToolUse hook in {:?} comes after hookcell, and in Qwen Code its allow would overrule an ask; \
+             move it with `hookcell install qwen --import`",
+            file.path
+        ));
+    }
+}

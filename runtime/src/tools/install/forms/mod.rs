@@ -12,8 +12,7 @@ use serde_json::{Value, json};
 use crate::agents::layout::Form;
 use crate::agents::{Agent, file};
 use crate::base::limits;
-use crate::model::Diagnostic;
-use crate::model::jsonc;
+use crate::model::{Diagnostic, jsonc};
 use crate::os::files::{self, Access};
 use crate::tools::change::Step;
 use crate::tools::edit;
@@ -35,15 +34,27 @@ impl<'a> TextFile<'a> {
         Ok(Self { path, bytes, text: jsonc::read_if_present(path)?.map(|document| document.text.clone()) })
     }
 
+    fn content(&self) -> &str {
+        self.text.as_deref().unwrap_or_default()
+    }
+
     /// Its text with these in place of the agent's entries for hookcell. `None` if the file should go.
     pub fn with_entries(&self, agent: &Agent, handlers: &Handlers) -> Result<Option<String>, Diagnostic> {
-        let text = self.text.as_deref().unwrap_or_default();
         match &agent.layout.form {
             Form::Groups => Ok(self.text.clone()),
-            Form::List(list) => list.with_entries(self.path, text, agent, handlers),
-            Form::Tables => tables::with_entries(self.path, text, agent, handlers).map(Some),
-            Form::Plugin(template) => module_with_entries(self.path, text, template, handlers),
+            Form::List(form) => list::with_entries(form, self, agent, handlers),
+            Form::Tables => tables::with_entries(self, agent, handlers).map(Some),
+            Form::Plugin(template) => self.module_with_entries(template, handlers),
         }
+    }
+
+    /// hookcell's JavaScript plugin, or `None` if the file should go.
+    fn module_with_entries(&self, template: &str, handlers: &Handlers) -> Result<Option<String>, Diagnostic> {
+        if !self.content().trim().is_empty() && file::entries_in_module(self.content()).is_none() {
+            return Err(Diagnostic::about_file(self.path, "it is not hookcell's plugin", "give it another name"));
+        }
+        let entries: Value = handlers.iter().map(|(event, handler)| (*event, json!([handler]))).collect();
+        Ok((!handlers.is_empty()).then(|| file::module_with_entries(template, &entries)))
     }
 
     /// `None` deletes the file.
@@ -55,18 +66,4 @@ impl<'a> TextFile<'a> {
             if file::is_toml(self.path) { Access { mode_if_new: 0o600, ..Access::USUAL } } else { Access::USUAL };
         edit::saving(self.path, self.bytes.clone(), text, access)
     }
-}
-
-/// hookcell's JavaScript plugin, or `None` if the file should go.
-fn module_with_entries(
-    path: &Path,
-    text: &str,
-    template: &str,
-    handlers: &Handlers,
-) -> Result<Option<String>, Diagnostic> {
-    if !text.trim().is_empty() && file::entries_in_module(text).is_none() {
-        return Err(Diagnostic::about_file(path, "it is not hookcell's plugin", "give it another name"));
-    }
-    let entries: Value = handlers.iter().map(|(event, handler)| (*event, json!([handler]))).collect();
-    Ok((!handlers.is_empty()).then(|| file::module_with_entries(template, &entries)))
 }

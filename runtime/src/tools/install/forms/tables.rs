@@ -1,16 +1,13 @@
 //! TOML: a `[[hooks]]` table for each handler, and single settings.
 
-use std::path::Path;
-
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
-use super::Handlers;
-use crate::agents::Agent;
-use crate::agents::{entry, file};
+use super::{Handlers, TextFile};
+use crate::agents::{Agent, entry, file};
 use crate::model::Diagnostic;
 
-pub(super) fn with_entries(path: &Path, text: &str, agent: &Agent, handlers: &Handlers) -> Result<String, Diagnostic> {
-    let mut document = parse(path, text)?;
+pub fn with_entries(file: &TextFile<'_>, agent: &Agent, handlers: &Handlers) -> Result<String, Diagnostic> {
+    let mut document = parse(file)?;
     let is_own = |table: &dyn TableLike| {
         table.get("command").and_then(Item::as_str).is_some_and(|command| entry::is_own(command, agent))
     };
@@ -29,18 +26,24 @@ pub(super) fn with_entries(path: &Path, text: &str, agent: &Agent, handlers: &Ha
             items.retain(|item| !item.as_inline_table().is_some_and(|table| is_own(table)));
             items.extend(new);
         }
-        _ => return Err(Diagnostic::about_file(path, "\"hooks\" is not a list of tables", "correct it, or remove it")),
+        _ => {
+            return Err(Diagnostic::about_file(
+                file.path,
+                "\"hooks\" is not a list of tables",
+                "correct it, or remove it",
+            ));
+        }
     }
     comments += document.trailing().as_str().unwrap_or_default();
     document.set_trailing(comments);
-    Ok(render(&document, text))
+    Ok(render(&document, file.content()))
 }
 
 /// Sets `key` under `[table]`.
-pub fn with_flag(path: &Path, text: &str, (table, key): (&str, &str), flag: bool) -> Result<String, Diagnostic> {
-    let mut document = parse(path, text)?;
+pub fn with_flag(file: &TextFile<'_>, (table, key): (&str, &str), flag: bool) -> Result<String, Diagnostic> {
+    let mut document = parse(file)?;
     let Some(holder) = document.entry(table).or_insert(Table::new().into()).as_table_like_mut() else {
-        return Err(Diagnostic::about_file(path, format!("{table:?} is not a table"), "correct it, or remove it"));
+        return Err(Diagnostic::about_file(file.path, format!("{table:?} is not a table"), "correct it, or remove it"));
     };
     let mut new = Value::from(flag);
     match holder.get_mut(key).and_then(Item::as_value_mut) {
@@ -50,11 +53,11 @@ pub fn with_flag(path: &Path, text: &str, (table, key): (&str, &str), flag: bool
         }
         None => drop(holder.insert(key, new.into())),
     }
-    Ok(render(&document, text))
+    Ok(render(&document, file.content()))
 }
 
-fn parse(path: &Path, text: &str) -> Result<DocumentMut, Diagnostic> {
-    text.parse().map_err(|error: toml_edit::TomlError| file::malformed(path, error.message()))
+fn parse(file: &TextFile<'_>) -> Result<DocumentMut, Diagnostic> {
+    file.content().parse().map_err(|error: toml_edit::TomlError| file::malformed(file.path, error.message()))
 }
 
 /// With the line ends that the file had.

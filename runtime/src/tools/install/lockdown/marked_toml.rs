@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Additions;
 use crate::agents::entry::DispatchCommand;
-use crate::agents::file::parse_value;
+use crate::agents::file::{dotted, parse_value};
 use crate::agents::layout::Form;
 use crate::agents::registered;
 use crate::model::{Diagnostic, Document};
@@ -31,8 +31,7 @@ pub fn add(text: &str, additions: &Additions, path: &Path) -> Result<String, Dia
             None => set(&mut lines, pointer, value),
             Some(present) if present == value => {}
             Some(present) => {
-                let message =
-                    format!("it sets {} to {present}, and lock-down needs {value}", pointer[1..].replace('/', "."));
+                let message = format!("it sets {} to {present}, and lock-down needs {value}", dotted(pointer));
                 return Err(Diagnostic::about_file(path, message, "remove that line"));
             }
         }

@@ -11,15 +11,13 @@ use std::path::{Path, PathBuf};
 use hookcell_protocol::EventKind;
 use serde_json::{Value, json};
 
-use super::WiringError;
-use super::entry;
 use super::entry_script::Lookup;
 use super::plan::Plan;
-use crate::agents::Agent;
+use super::{WiringError, entry};
 use crate::agents::entry::is_own;
-use crate::agents::file;
 use crate::agents::hosting::Hosting;
 use crate::agents::layout::Form;
+use crate::agents::{Agent, file};
 use crate::base::text;
 use crate::model::{Diagnostic, Registering};
 use crate::os::Places;
@@ -73,11 +71,8 @@ impl Additions {
     }
 
     fn summary(&self, in_full: bool) -> Vec<String> {
-        let mut lines: Vec<String> = self
-            .pins
-            .iter()
-            .map(|(pointer, value)| format!("+ {} = {value}", pointer[1..].replace('/', ".")))
-            .collect();
+        let mut lines: Vec<String> =
+            self.pins.iter().map(|(pointer, value)| format!("+ {} = {value}", file::dotted(pointer))).collect();
         if in_full {
             lines.extend(self.entries.iter().map(|(event, handler)| format!("+ {event}: {handler}")));
         } else {
@@ -119,13 +114,9 @@ pub fn install(hosting: &Hosting, lookup: &Lookup, in_full: bool) -> Result<Plan
 }
 
 fn refuse_to_drop_policy(earlier: &str, file: &Path, lookup: &Lookup) -> Result<(), Diagnostic> {
-    match entry::dropped_flag(earlier, lookup) {
-        Some(flag) => {
-            let message = format!("its entries pass {flag} to hookcell, which installing would drop");
-            Err(Diagnostic::about_file(file, message, "pass it again, or uninstall first"))
-        }
-        None => Ok(()),
-    }
+    let Some(flag) = entry::dropped_flag(earlier, lookup) else { return Ok(()) };
+    let message = format!("its entries pass {flag} to hookcell, which installing would drop");
+    Err(Diagnostic::about_file(file, message, "pass it again, or uninstall first"))
 }
 
 pub fn uninstall(hosting: &Hosting) -> Result<Plan, WiringError> {
@@ -148,8 +139,7 @@ pub fn uninstall(hosting: &Hosting) -> Result<Plan, WiringError> {
 pub fn managed_file(agent: &Agent, places: &Places) -> Option<PathBuf> {
     let managed = agent.folders.managed.as_ref().filter(|_| !matches!(agent.layout.form, Form::Plugin(_)))?;
     let path = managed.overriding_paths(places).pop()?;
-    let is_folder = path.extension().is_some_and(|extension| extension == "d");
-    Some(if is_folder { path.join("hookcell.json") } else { path })
+    Some(if file::has_extension(&path, "d") { path.join("hookcell.json") } else { path })
 }
 
 /// The names on the way to a file, and the file, that do not exist yet.
