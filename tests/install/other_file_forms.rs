@@ -136,3 +136,24 @@ fn doctor_finds_a_damaged_file() {
         assert_has(ran.stdout, message);
     }
 }
+
+#[test]
+fn a_guard_on_the_same_line_as_a_call_of_hookcell_is_never_dropped() {
+    for (agent, file, form) in [
+        ("claude", "~/.claude/settings.json", &*before_tools([command("LINE")]).to_string()),
+        ("kimi", KIMI, "[[hooks]]\nevent = 'PreToolUse'\ncommand = 'LINE'\n"),
+        ("cursor", CURSOR, r#"{"version": 1, "hooks": {"preToolUse": [{"command": "LINE"}]}}"#),
+    ] {
+        let (world, call) = (World::new(), format!("hookcell dispatch --agent {agent}"));
+        let with_guard = form.replace("LINE", &format!("./guard.sh && {call}"));
+        for verb in ["install", "uninstall"] {
+            world.write(file, &with_guard);
+            assert_has(world.run(&[verb, agent, "--yes"]).stderr, "does more than call hookcell");
+            assert_eq!(world.read(file), with_guard);
+
+            world.write(file, form.replace("LINE", &format!("{call} || exit 2")));
+            world.run(&[verb, agent, "--yes"]).success();
+            assert_lacks(world.read(file), "|| exit 2");
+        }
+    }
+}

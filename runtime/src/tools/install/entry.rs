@@ -11,6 +11,8 @@ use crate::agents::Agent;
 use crate::agents::entry::{DispatchCommand, MISSING_BINARY};
 use crate::agents::file::Tier;
 use crate::agents::layout::Form;
+use crate::base::text;
+use crate::model::Diagnostic;
 use crate::os::{self, Places, files};
 use crate::store::Stores;
 
@@ -97,6 +99,16 @@ pub fn only_calls_hookcell(command: &str, tier: Tier) -> bool {
 /// Whether it is, to the letter, the entry that this release or an earlier one writes in a project.
 pub fn is_portable(command: &str, agent: &Agent, event: EventKind) -> bool {
     command == self::command(agent, event, &Lookup::Portable) || command == earlier_entries::portable(agent, event)
+}
+
+/// Refuses a line that runs something beside hookcell. That may be a guard, and nothing would keep a copy.
+pub fn check_removable(command: &str, file: &Path) -> Result<(), Diagnostic> {
+    if DispatchCommand::parse(command).is_some_and(|call| call.does_more) {
+        let message =
+            format!("the hook `{}` does more than call hookcell, and that would be lost", text::excerpt(command));
+        return Err(Diagnostic::about_file(file, message, "take the call of hookcell out of it, or remove it"));
+    }
+    Ok(())
 }
 
 /// A flag of this command's that chooses settings, and that a new entry would no longer pass.

@@ -153,7 +153,7 @@ impl<'a> Wiring<'a> {
         let mut present: Vec<Entry> =
             theirs.entries().into_iter().filter(|entry| entry.event == name && self.is_own(entry)).collect();
         for entry in &present {
-            self.check_flags(name, &entry.command(), lookup)?;
+            self.check_replaceable(name, &entry.command(), lookup)?;
         }
         let is_whole = |entry: &Entry| entry::limiting_key(&entry.group_value(), &entry.value()).is_none();
         match present.iter().position(is_whole).map(|at| present.remove(at)) {
@@ -168,10 +168,10 @@ impl<'a> Wiring<'a> {
         Ok(())
     }
 
-    pub(super) fn check_flags(&self, event: &str, command: &str, lookup: &Lookup) -> Result<(), Diagnostic> {
-        let Some(flag) = entry::dropped_flag(command, lookup) else {
-            return Ok(());
-        };
+    /// Refuses to replace an entry that has more to it than the new one.
+    pub(super) fn check_replaceable(&self, event: &str, command: &str, lookup: &Lookup) -> Result<(), Diagnostic> {
+        entry::check_removable(command, &self.file)?;
+        let Some(flag) = entry::dropped_flag(command, lookup) else { return Ok(()) };
         let message = format!("its entry for {event} passes {flag} to hookcell, which installing would drop");
         Err(Diagnostic::about_file(&self.file, message, "keep the entry as it is, or remove it first"))
     }

@@ -17,7 +17,7 @@ impl Wiring<'_> {
         let file = TextFile::open(&self.file)?;
         let (present, others) = self.own_and_other_hooks()?;
         for hook in &present {
-            self.check_flags(&hook.event, hook.command(), lookup)?;
+            self.check_replaceable(&hook.event, hook.command(), lookup)?;
         }
         for hook in others.iter().filter(|_| imports) {
             let (command, title) = (hook.command(), agent.title);
@@ -50,6 +50,7 @@ impl Wiring<'_> {
         if present.is_empty() {
             return Ok(plan);
         }
+        present.iter().try_for_each(|hook| entry::check_removable(hook.command(), &self.file))?;
         let receipt_files = ReceiptFiles::of(self);
         let text = match receipt_files.read().take_original(&self.file, file.text.as_deref()) {
             Some(original) => original,

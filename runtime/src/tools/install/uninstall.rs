@@ -5,9 +5,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::WiringError;
 use super::plan::{Plan, Wiring, key_of};
 use super::receipt::{Imported, ReceiptFiles};
+use super::{WiringError, entry};
 use crate::os::files::{self, Access};
 use crate::tools::edit::{self, Editor, Entry};
 
@@ -36,7 +36,10 @@ impl Wiring<'_> {
             }
         }
         theirs.append_commented(returning)?;
-        theirs.entries().into_iter().filter(|entry| self.is_own(entry)).for_each(Entry::remove);
+        for own in theirs.entries().into_iter().filter(|entry| self.is_own(entry)) {
+            entry::check_removable(&own.command(), &self.file)?;
+            own.remove();
+        }
 
         if theirs.text() != their_text {
             plan.edits.push(theirs);

@@ -87,7 +87,7 @@ pub fn install(hosting: &Hosting, lookup: &Lookup, in_full: bool) -> Result<Plan
     let mut step = Step::overwrite(&path, None, Access { mode_if_new: FILE_MODE, ..Access::USUAL })?;
     let before = text::decode(step.before.as_deref().unwrap_or_default()).into_owned();
     for earlier in hosting.lockdown.handlers_in(&path) {
-        refuse_to_drop_policy(earlier.command(), &path, lookup)?;
+        check_replaceable(earlier.command(), &path, lookup)?;
     }
     let after = if file::is_toml(&path) { marked_toml::add(&before, &additions, &path)? } else { additions.to_json() };
     step.after = Some(after.into_bytes());
@@ -105,7 +105,7 @@ pub fn install(hosting: &Hosting, lookup: &Lookup, in_full: bool) -> Result<Plan
         let mut earlier = editor.entries();
         earlier.retain(|entry| is_own(&entry.command(), hosting.agent));
         if !earlier.is_empty() {
-            earlier.iter().try_for_each(|entry| refuse_to_drop_policy(&entry.command(), &other, lookup))?;
+            earlier.iter().try_for_each(|entry| check_replaceable(&entry.command(), &other, lookup))?;
             earlier.into_iter().for_each(Entry::remove);
             plan.push(editor.step(), vec!["- hookcell's entries, which the lock-down replaces".into()]);
         }
@@ -113,7 +113,8 @@ pub fn install(hosting: &Hosting, lookup: &Lookup, in_full: bool) -> Result<Plan
     Ok(plan)
 }
 
-fn refuse_to_drop_policy(earlier: &str, file: &Path, lookup: &Lookup) -> Result<(), Diagnostic> {
+fn check_replaceable(earlier: &str, file: &Path, lookup: &Lookup) -> Result<(), Diagnostic> {
+    entry::check_removable(earlier, file)?;
     let Some(flag) = entry::dropped_flag(earlier, lookup) else { return Ok(()) };
     let message = format!("its entries pass {flag} to hookcell, which installing would drop");
     Err(Diagnostic::about_file(file, message, "pass it again, or uninstall first"))
