@@ -157,3 +157,25 @@ fn a_guard_on_the_same_line_as_a_call_of_hookcell_is_never_dropped() {
         }
     }
 }
+
+#[test]
+fn uninstall_removes_only_the_folders_that_install_made() {
+    for (agent, there, made) in [
+        ("claude", "~/.claude", None),
+        ("claude", "~/.other", Some("~/.claude")),
+        ("cursor", "~/.cursor", None),
+        ("copilot", "~/.copilot/hooks", None),
+        ("copilot", "~/.copilot", Some("~/.copilot/hooks")),
+        ("opencode", "~/.config", Some("~/.config/opencode")),
+    ] {
+        for verb in ["install", "setup"] {
+            let world = World::new();
+            fs::create_dir_all(world.path(there)).unwrap();
+            world.run(&[verb, agent, "--yes"]).success();
+            assert!(made.is_none_or(|made| world.exists(made)));
+            world.run(&["uninstall", agent]).success();
+            assert_eq!(fs::read_dir(world.path(there)).map(Iterator::count).ok(), Some(0), "{verb} {there}");
+            assert!(made.is_none_or(|made| !world.exists(made)), "{verb} {made:?}");
+        }
+    }
+}

@@ -223,7 +223,8 @@ fn unescaped(name: &str) -> String {
 pub fn saving(path: &Path, before: Option<Vec<u8>>, text: Option<String>, access: Access) -> Step {
     let has_mark = before.as_ref().is_some_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
     let mark = if has_mark { BYTE_ORDER_MARK } else { "" };
-    Step { path: path.to_owned(), before, after: text.map(|text| format!("{mark}{text}").into_bytes()), access }
+    let after = text.map(|text| format!("{mark}{text}").into_bytes());
+    Step { path: path.to_owned(), before, after, access, own_folders: 1 }
 }
 
 impl Entry {

@@ -30,6 +30,8 @@ pub struct Swap {
     pub existed: bool,
     /// `None` if the file is deleted.
     pub after: Option<Digest>,
+    #[serde(default)]
+    pub own_folders: usize,
 }
 
 /// Whether a change is under way, or was killed.
@@ -75,7 +77,7 @@ impl Journal {
         Ok(())
     }
 
-    /// Removes the copies, the folders that a delete has left empty, and the record.
+    /// Removes the copies, hookcell's folders that a delete has left empty, and the record.
     pub fn close(&mut self, state: Option<&Folder>) {
         // A copy that is gone would otherwise look like a step that was made.
         self.is_staged = false;
@@ -85,7 +87,7 @@ impl Journal {
             let _ = fs::remove_file(swap.old_copy());
         }
         let deleted = self.swaps.iter().filter(|swap| swap.after.is_none());
-        for folder in deleted.filter_map(|swap| swap.target.parent()) {
+        for folder in deleted.flat_map(|swap| swap.target.ancestors().skip(1).take(swap.own_folders)) {
             let _ = fs::remove_dir(folder);
         }
         if let Some(state) = state {

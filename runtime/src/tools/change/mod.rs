@@ -41,13 +41,15 @@ pub struct Step {
     /// `None` deletes the file.
     pub after: Option<Vec<u8>>,
     pub access: Access,
+    /// How many of the folders above the file are hookcell's. A delete takes those along that it leaves empty.
+    pub own_folders: usize,
 }
 
 impl Step {
     /// Replaces or deletes whatever the file holds now.
     pub fn overwrite(path: &Path, after: Option<Vec<u8>>, access: Access) -> Result<Self, ChangeError> {
         let before = content(path).map_err(cannot_write(path))?;
-        Ok(Self { path: path.to_owned(), before, after, access })
+        Ok(Self { path: path.to_owned(), before, after, access, own_folders: 1 })
     }
 
     /// Agents and editors take no lock, so the file is compared with what was read.
@@ -61,7 +63,8 @@ impl Step {
     fn swap(&self) -> Swap {
         // A write goes through a link, and a delete takes only the link.
         let target = if self.after.is_some() { files::resolve(&self.path) } else { self.path.clone() };
-        Swap { target, existed: self.before.is_some(), after: self.after.as_ref().map(Digest::of) }
+        let after = self.after.as_ref().map(Digest::of);
+        Swap { target, existed: self.before.is_some(), after, own_folders: self.own_folders }
     }
 
     /// Puts the new content, and a copy of the old, beside the file.

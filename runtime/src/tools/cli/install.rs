@@ -97,7 +97,6 @@ impl Install {
         } else {
             return Err("a project's entry names nothing of this machine; leave out --project or --policy".into());
         };
-        let to_open = if self.common.lockdown { lockdown::missing_names(file) } else { Vec::new() };
         let make_plan = || -> Result<Plan> {
             let mut plan = wiring.install(&lookup, self.import)?;
             if self.harden {
@@ -121,7 +120,9 @@ impl Install {
         let own = plan.edits.iter().find(|editor| editor.path == *own_file && !self.common.yes);
         destination::apply_keeping_trust(&plan.change, own.map(|editor| (*source, editor)), &lock, &stores)?;
         drop(lock);
-        lockdown::open_to_all(&to_open)?;
+        if self.common.lockdown {
+            lockdown::open_to_all(&wiring.missing)?;
+        }
         if plan.moved > 0 && source.is_in_project() && self.common.yes {
             terminal::warn("the moved hooks will not run until you approve them with `hookcell trust`");
         }

@@ -18,7 +18,7 @@ use crate::settings::Settings;
 use crate::store::Stores;
 use crate::tools::install::entry_script::Lookup;
 use crate::tools::install::lockdown;
-use crate::tools::install::plan::Plan;
+use crate::tools::install::plan::{Plan, missing_names};
 use crate::tools::inventory;
 use crate::trust::Reading;
 use crate::trust::hosting::{self, AgentSettings};
@@ -36,7 +36,7 @@ impl LockdownCommand<'_> {
         let is_written = make_plan()?.change.is_empty();
         if !is_written {
             self.show_consequences(&mut out, &scope.options())?;
-            let missing = lockdown::missing_names(&self.hosting.lockdown.path());
+            let missing = missing_names(&self.hosting.lockdown.path());
             if !self.carry_out(make_plan)? {
                 self.hosting.why_void(&self.stores.places).iter().for_each(|why| terminal::warn(why));
                 return Ok(ExitCode::SUCCESS);

@@ -56,6 +56,13 @@ pub struct Wiring<'a> {
     /// Whose `own_file` is.
     pub source: Source,
     pub stores: &'a Stores,
+    /// `file` and the folders above it, as far as they did not exist. A lock makes the folders, so this is from before.
+    pub missing: Vec<PathBuf>,
+}
+
+/// The names on the way to a file, and the file, that do not exist yet.
+pub fn missing_names(file: &Path) -> Vec<PathBuf> {
+    file.ancestors().take_while(|name| !name.exists()).map(PathBuf::from).collect()
 }
 
 /// What two placed hooks are equal by, for looking one up.
@@ -70,7 +77,7 @@ impl<'a> Wiring<'a> {
         (source, own_file): (Source, PathBuf),
         stores: &'a Stores,
     ) -> Self {
-        Self { agent, file, own_file, source, stores }
+        Self { agent, missing: missing_names(&file), file, own_file, source, stores }
     }
 
     /// With the user's own settings.

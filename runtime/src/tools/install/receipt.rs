@@ -26,6 +26,9 @@ pub struct Receipt {
     /// Each file that can still be put back byte for byte.
     pub files: Vec<Restorable>,
     pub imported: Vec<Imported>,
+    /// How many of the folders above the agent's file were made for it.
+    #[serde(default)]
+    pub made_folders: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,6 +60,8 @@ pub struct ReceiptFiles {
     /// `None` if the state folder is refused.
     in_state: Option<PathBuf>,
     beside_settings: PathBuf,
+    /// `None` if the agent's file is there.
+    missing_folders: Option<usize>,
 }
 
 impl ReceiptFiles {
@@ -70,12 +75,16 @@ impl ReceiptFiles {
         Self {
             in_state: state.map(|state| state.path.join(SUBFOLDER).join(format!("{}.json", key(&wiring.file)))),
             beside_settings: wiring.own_file.with_file_name(format!("imported-{agent}-{}.json", &key(relative)[..8])),
+            missing_folders: wiring.missing.len().checked_sub(1),
         }
     }
 
     /// What is missing or damaged counts as empty.
     pub fn read(&self) -> Receipt {
         let mut receipt = self.in_state.as_deref().and_then(read).unwrap_or_else(Receipt::empty);
+        if let Some(missing) = self.missing_folders {
+            receipt.made_folders = missing;
+        }
         if let Some(copy) = read::<Receipt>(&self.beside_settings) {
             receipt.imported = copy.imported;
         }
@@ -118,7 +127,7 @@ impl ReceiptFiles {
 
 impl Receipt {
     fn empty() -> Self {
-        Self { version: VERSION, files: Vec::new(), imported: Vec::new() }
+        Self { version: VERSION, files: Vec::new(), imported: Vec::new(), made_folders: 0 }
     }
 
     /// Takes the text that `path` had before any install, if nothing else has changed it since.

@@ -9,6 +9,7 @@ use crate::agents::entry::is_own;
 use crate::agents::file::{AgentFile, Tier};
 use crate::agents::layout::Form;
 use crate::agents::registered::Registered;
+use crate::tools::change::Step;
 use crate::tools::edit;
 
 impl Wiring<'_> {
@@ -52,11 +53,13 @@ impl Wiring<'_> {
         }
         present.iter().try_for_each(|hook| entry::check_removable(hook.command(), &self.file))?;
         let receipt_files = ReceiptFiles::of(self);
-        let text = match receipt_files.read().take_original(&self.file, file.text.as_deref()) {
+        let mut receipt = receipt_files.read();
+        let text = match receipt.take_original(&self.file, file.text.as_deref()) {
             Some(original) => original,
             None => file.with_entries(self.agent, &[])?,
         };
-        plan.push(file.saving(text), edit::differences(&lines(&present), &[]));
+        let step = Step { own_folders: receipt.made_folders, ..file.saving(text) };
+        plan.push(step, edit::differences(&lines(&present), &[]));
         plan.change.extend(receipt_files.deleting());
         Ok(plan)
     }

@@ -53,7 +53,11 @@ impl Wiring<'_> {
             if let Some(text) = original.filter(|_| removed.is_empty()) {
                 editor.replace_all(text);
             }
-            plan.change.push(editor.step());
+            let mut step = editor.step();
+            if editor.path == self.file {
+                step.own_folders = receipt.made_folders;
+            }
+            plan.change.push(step);
         }
         if !removed.is_empty() {
             let hooks: Vec<String> = removed.iter().map(describe).collect();

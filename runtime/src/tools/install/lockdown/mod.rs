@@ -122,7 +122,8 @@ fn check_replaceable(earlier: &str, file: &Path, lookup: &Lookup) -> Result<(), 
 
 pub fn uninstall(hosting: &Hosting) -> Result<Plan, WiringError> {
     let path = hosting.lockdown.path();
-    let mut step = Step::overwrite(&path, None, Access::USUAL)?;
+    // Nothing says who made the folder.
+    let mut step = Step { own_folders: 0, ..Step::overwrite(&path, None, Access::USUAL)? };
     if file::is_toml(&path) {
         let before = text::decode(step.before.as_deref().unwrap_or_default());
         let kept = marked_toml::remove(&before);
@@ -141,11 +142,6 @@ pub fn managed_file(agent: &Agent, places: &Places) -> Option<PathBuf> {
     let managed = agent.folders.managed.as_ref().filter(|_| !matches!(agent.layout.form, Form::Plugin(_)))?;
     let path = managed.overriding_paths(places).pop()?;
     Some(if file::has_extension(&path, "d") { path.join("hookcell.json") } else { path })
-}
-
-/// The names on the way to a file, and the file, that do not exist yet.
-pub fn missing_names(file: &Path) -> Vec<PathBuf> {
-    file.ancestors().take_while(|name| !name.exists()).map(PathBuf::from).collect()
 }
 
 /// Undoes a strict umask, under which other users' agents would not see the lock-down.
