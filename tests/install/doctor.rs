@@ -35,6 +35,29 @@ fn without_a_hook_that_can_block_nothing_is_protected() {
 }
 
 #[test]
+fn a_mistake_in_the_settings_is_named_once() {
+    let stray_comma = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command",, "command": "true"}]}]}}"#;
+    let unknown_type = before_tools([json!({"type": "comand", "command": "true"})]).to_string();
+    for (text, cause, fix, blocks_all) in [
+        (stray_comma, "not valid JSON", "; ", true),
+        (&unknown_type, "\"comand\"", "; use \"type\": \"command\"", false),
+    ] {
+        let world = guarded("claude");
+        world.write("~/.hookcell/settings.json", text);
+        let ran = world.run(&["doctor"]);
+        assert_eq!(ran.status, 1);
+        for part in [".hookcell/settings.json", cause, fix] {
+            assert_eq!(ran.stdout.matches(part).count(), 1, "{part} in {}", ran.stdout);
+        }
+        assert_lacks(&ran.stdout, "no hook");
+        assert_eq!(ran.stdout.contains("every tool call is blocked"), blocks_all);
+        let call = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}});
+        assert_eq!(world.outcome(&call)["decision"] == "block", blocks_all);
+        assert_eq!(report(&world)["protected"], false);
+    }
+}
+
+#[test]
 fn each_agents_own_hooks_are_counted() {
     let groups = &before_tools([command("touch ran")]).to_string();
     let list = r#"{"version": 1, "hooks": {"stop": [{"command": "touch ran"}]}}"#;

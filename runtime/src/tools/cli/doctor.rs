@@ -148,10 +148,14 @@ async fn own_findings(inventory: &Inventory<'_>) -> Vec<Finding> {
     let (settings, stores) = (inventory.runtime.settings(), inventory.runtime.stores());
     let mut findings = Vec::new();
     let mut note = |severity, message: &str| findings.push(Finding::new(severity, message));
-    if inventory.in_force().next().is_none() {
-        note(Severity::Warning, "no hooks are in force here; add one with `hookcell add`");
+    if !settings.faults.is_empty() {
+        note(Severity::Warning, "every tool call is blocked until the settings are mended");
     } else if inventory.can_stop_anything() {
         note(Severity::Ok, &format!("{} in force here", count(inventory.running().count(), "hook")));
+    } else if inventory.has_broken_settings() {
+        // The problem says what to do.
+    } else if inventory.in_force().next().is_none() {
+        note(Severity::Warning, "no hooks are in force here; add one with `hookcell add`");
     } else {
         note(Severity::Warning, "no hook here can stop a call: each is paused, cannot run, or only looks on");
     }

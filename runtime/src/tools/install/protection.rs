@@ -9,7 +9,7 @@ use crate::agents::hosting::PluginState;
 use crate::audit::reader::{self, LogReader};
 use crate::audit::{Log, syslog};
 use crate::base::text;
-use crate::model::{Handler, Hook, Source};
+use crate::model::{Diagnostic, Handler, Hook, Source};
 use crate::settings::Withheld;
 use crate::store::Stores;
 use crate::tools::inventory::{Inventory, Loaded, State, can_stop, is_on_gate};
@@ -22,7 +22,7 @@ const MISSED_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// Each reason why it may not, beside `doctor`'s problems and the hooks that agents run by themselves.
 pub fn gaps(inventory: &Inventory<'_>) -> Vec<String> {
     let mut gaps = Vec::new();
-    if !inventory.can_stop_anything() {
+    if !inventory.can_stop_anything() && !inventory.has_broken_settings() {
         gaps.push("no hook is in force that can stop a call".into());
     }
     match inventory.count_stopped() {
@@ -84,11 +84,18 @@ fn idle_guard(Loaded { hook, places, state }: &Loaded<'_>, inventory: &Inventory
     };
     let why = match (state, &hook.handler) {
         (State::Withheld(why), _) if is_missed(why) => why.to_string(),
+        (State::Runs, Handler::Invalid(invalid)) if is_a_problem(&invalid.problem, inventory) => return None,
         (State::Runs, Handler::Invalid(invalid)) => invalid.problem.message.clone(),
         (State::Runs, _) => trust::check_scripts(hook, &inventory.runtime.stores().at(&places.root)).err()?.cause,
         _ => return None,
     };
     Some(format!("{} does not run: {why}", named(hook)))
+}
+
+/// Whether `doctor` names it already.
+fn is_a_problem(mistake: &Diagnostic, inventory: &Inventory<'_>) -> bool {
+    let mut named = inventory.runtime.settings().diagnostics.iter().filter(|known| known.is_error);
+    named.any(|known| known.to_string() == mistake.to_string())
 }
 
 /// The approved plugins that are installed, and do not run.

@@ -129,6 +129,11 @@ impl<'a> Inventory<'a> {
         self.running().any(can_stop)
     }
 
+    /// Whether a file or an entry did not load. Until that is mended, the hooks in force are not the ones meant.
+    pub fn has_broken_settings(&self) -> bool {
+        self.runtime.settings().diagnostics.iter().any(Diagnostic::is_error)
+    }
+
     /// Those that should run, and are paused or cannot be confined.
     pub fn count_stopped(&self) -> usize {
         self.hooks.iter().filter(|loaded| matches!(loaded.state, State::Paused(_) | State::Unconfinable(_))).count()
