@@ -35,6 +35,21 @@ fn without_a_hook_that_can_block_nothing_is_protected() {
 }
 
 #[test]
+fn a_guards_if_costs_the_protection_only_where_check_calls_it_a_mistake() {
+    let world = guarded("claude");
+    for (condition, is_sound) in
+        [("git reset*", false), ("bash(rm *)", false), ("Bash(rare-program *)", true), ("OwnTool", true)]
+    {
+        let policy = before_tools([with(command("exit 2"), json!({"if": condition}))]);
+        let file = world.user_settings(&json!({})).write("~/policy.json", policy.to_string());
+        let file = file.to_str().unwrap();
+        assert_eq!(world.run(&["check", "--policy", file]).status == 0, is_sound, "{condition}");
+        let report = world.run(&["doctor", "--json", "--policy", file]).json();
+        assert_eq!(report["protected"], is_sound, "{report:#}");
+    }
+}
+
+#[test]
 fn a_mistake_in_the_settings_is_named_once() {
     let stray_comma = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command",, "command": "true"}]}]}}"#;
     let unknown_type = before_tools([json!({"type": "comand", "command": "true"})]).to_string();
