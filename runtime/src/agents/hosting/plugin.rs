@@ -93,15 +93,18 @@ impl Plugins {
         let mut variables = Vec::new();
         for (names, folder) in [(self.root_variables, &folders.root), (self.data_variables, &folders.data)] {
             let folder = folder.to_string_lossy();
-            // A shell would take any other character for its own, so there it reads the variable itself.
-            let is_plain = folder.chars().all(|c| c.is_alphanumeric() || "/._-@+".contains(c));
             for name in names {
-                if is_plain || !has_shell {
+                variables.push((name.to_string(), folder.to_string()));
+                // This runs for each hook at each load, and most name one folder at most.
+                if !handler.command.contains(name) && !handler.args.iter().flatten().any(|word| word.contains(name)) {
+                    continue;
+                }
+                // A shell would take any other character for its own, so there it reads the variable itself.
+                if !has_shell || folder.chars().all(|c| c.is_alphanumeric() || "/._-@+".contains(c)) {
                     fill_in(handler, format!("${{{name}}}"), &folder);
                 } else {
                     handler.command = super::quoting::quote_variable(&handler.command, name);
                 }
-                variables.push((name.to_string(), folder.to_string()));
             }
         }
         for (key, value) in options {
