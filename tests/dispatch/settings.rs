@@ -90,6 +90,7 @@ fn settings_that_do_not_parse_block_tools_and_lock_nobody_out() {
         (b"[]", "not an object"),
         (b"{\"hooks\": 3}", "not an object of events"),
         (b"{\n<<<<<<< HEAD\n}", "merge conflict"),
+        (b"{\"a\": 1,, \"b\": 2}", "remove this comma"),
         (b"{\"x\": \"\xe9\"}", "not UTF-8"),
         (deep.as_bytes(), "not valid JSON"),
         (&vec![b' '; (4 << 20) + 1], "limit of 4 MiB"),

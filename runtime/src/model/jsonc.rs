@@ -85,6 +85,7 @@ pub fn parse(document: &Arc<Document>) -> Result<Object<'_>, Diagnostic> {
         let fix = match rest.chars().next() {
             Some('“' | '”' | '‘' | '’' | '，' | '：') => "use plain ASCII quotes and punctuation",
             Some('\\') => "write a backslash as \\\\",
+            Some(',') => "remove this comma",
             _ => "correct the syntax here",
         };
         location.error(format!("the file is not valid JSON: {}", error.kind()), fix)
