@@ -213,3 +213,19 @@ fn a_project_is_told_that_it_cannot_switch_rules_off() {
     world.write(PROJECT, settings.to_string());
     assert_has(world.run(&["check"]).stdout, "a project cannot set \"rulesOff\"");
 }
+
+#[test]
+fn what_is_said_about_a_hook_names_its_package() {
+    let world = World::new();
+    let author = Author::new(&world);
+    author.script("hooks/guard.sh", "#!/bin/sh\nif grep -q alpha; then exit 2; fi\n").commit();
+    author.add(&["--yes"]).success();
+    let blocked = world.outcome(&bash("echo alpha"));
+    assert_eq!(blocked["reason"], r#"hook "guard.sh" of package "tally" blocked this and gave no reason"#);
+    assert_eq!([&blocked["hooks"][0]["name"], &blocked["hooks"][0]["package"]], ["guard.sh", "tally"]);
+
+    world.user_settings(&before_tools([with(command("exit 2"), json!({"name": "mine"}))]));
+    let blocked = world.outcome(&bash("echo alpha"));
+    assert_eq!(blocked["reason"], r#"hook "mine" blocked this and gave no reason"#);
+    assert_eq!(blocked["hooks"][0].get("package"), None);
+}

@@ -102,7 +102,20 @@ impl Handler {
     }
 }
 
+/// Many packages have a script of the same name, so the name alone would not tell the user whose it is.
+pub(super) fn label(name: &str, package: Option<&str>) -> String {
+    match package {
+        Some(package) => format!("\"{name}\" of package \"{package}\""),
+        None => format!("\"{name}\""),
+    }
+}
+
 impl Hook {
+    /// How a message names it, after the word "hook".
+    pub fn label(&self) -> String {
+        label(&self.name, self.origin.package_name())
+    }
+
     /// Whether it is a script before tool calls that lets them pass unasked when it is hindered.
     pub fn is_lenient_guard(&self) -> bool {
         let is_on_tool_gate = EventKind::from_name(&self.event).is_some_and(EventKind::is_tool_gate);

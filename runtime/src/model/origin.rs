@@ -40,6 +40,11 @@ impl Origin {
         self.pinned.as_ref().is_some_and(|pinned| pinned.folders.is_none())
     }
 
+    /// The package that it is a part of. A hook that stands in for one bears that name itself.
+    pub fn package_name(&self) -> Option<&str> {
+        self.pinned.as_ref().filter(|_| !self.stands_in()).map(|pinned| pinned.name.as_str())
+    }
+
     /// Those of its plugin or its package.
     pub fn plugin_folders(&self) -> Option<&PluginFolders> {
         let of_package = self.pinned.as_ref().and_then(|pinned| pinned.folders.as_ref());

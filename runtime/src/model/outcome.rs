@@ -7,7 +7,7 @@ use hookcell_protocol::Decision;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{EventRules, Hook, Refusal, Rewrites};
+use super::{EventRules, Hook, Refusal, Rewrites, hook};
 use crate::base::{Digest, text};
 
 /// What the agent should do, and what each hook did. `dispatch --json` prints this.
@@ -151,14 +151,17 @@ impl Outcome {
 
 /// What one hook did.
 ///
-/// Its JSON has `name`, `type`, `source`, `status`, `durationMs` and `refused`. The other fields are
-/// for the log and for embedders.
+/// Its JSON has `name`, `type`, `source`, `status`, `durationMs` and `refused`, and `package` and `rule` where there
+/// is one. The other fields are for the log and for embedders.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct HookReport {
     /// The hook's `name`, or else the file name of its script or module.
     pub name: String,
+    /// The name of the entry of `packages` that it comes from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     /// The handler's `type`: `command`, `wasm`, `builtin`, or whatever a bad entry says.
     #[serde(rename = "type")]
     pub kind: String,
@@ -213,6 +216,7 @@ impl HookReport {
     pub(crate) fn new(hook: &Hook, status: Status) -> Self {
         Self {
             name: hook.name.clone(),
+            package: hook.origin.package_name().map(String::from),
             kind: hook.kind().to_owned(),
             sandboxed: hook.rules.sandbox.is_some(),
             source: hook.origin.source,
@@ -229,6 +233,11 @@ impl HookReport {
             output: None,
             doubt: None,
         }
+    }
+
+    /// See [`Hook::label`].
+    pub(crate) fn label(&self) -> String {
+        hook::label(&self.name, self.package.as_deref())
     }
 }
 

@@ -42,7 +42,7 @@ impl Turn {
             ([], []) => return,
         };
         if self.reply.decision >= Decision::Ask {
-            let sentence = about(&hook.name, &said);
+            let sentence = about(&hook.label(), &said);
             for reason in [&mut self.reply.reason, &mut self.report.reason] {
                 super::fold::append(reason, Some(sentence.clone()));
             }
@@ -59,14 +59,14 @@ impl Turn {
             OnFailure::Continue if counts && rules.tool_gate && !hook.is_lenient => Decision::Ask,
             _ => {
                 let causes = hindrances.iter().map(|hindrance| cause(hindrance, hook)).collect();
-                self.report.doubt = Some(Doubt { causes, notice: about(&hook.name, &said) });
+                self.report.doubt = Some(Doubt { causes, notice: about(&hook.label(), &said) });
                 return;
             }
         };
         if decision == Decision::Block && self.report.status == Status::Ok {
             self.report.status = Status::Failed;
         }
-        let reason = about(&hook.name, &format!("could not check this, as it {said}"));
+        let reason = about(&hook.label(), &format!("could not check this, as it {said}"));
         self.report.reason = Some(reason.clone());
         (self.reply.decision, self.reply.reason, self.speaker) = (decision, Some(reason), Speaker::AboutHook);
     }

@@ -45,7 +45,7 @@ pub fn fold(turns: impl IntoIterator<Item = Turn>) -> (Outcome, Vec<Reason>) {
         outcome.context.extend(reply.context);
         outcome.notices.extend(reply.system_message);
         let remarks = reply.remarks.iter();
-        outcome.notices.extend(remarks.map(|remark| about(&report.name, remark)));
+        outcome.notices.extend(remarks.map(|remark| about(&report.label(), remark)));
         outcome.hooks.push(report);
     }
     if outcome.decision != Decision::Allow {

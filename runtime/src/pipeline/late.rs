@@ -47,7 +47,7 @@ pub fn take(hook: &Hook, event: &Event, run: &mut Run) -> Option<Words> {
             let rewake = hook.origin.hosted.as_ref().and_then(|hosted| hosted.rewake.as_deref());
             let opening = match rewake {
                 Some(message) if !message.is_empty() => message.to_owned(),
-                _ => about(&hook.name, "objected in the background:"),
+                _ => about(&hook.label(), "objected in the background:"),
             };
             words.context.extend(safe_text(&format!("{opening} {said}"), IMPORTED_CONTEXT_CHARS));
             words.wakes = rewake.is_some();

@@ -287,10 +287,10 @@ impl<'a, H: HookRunner> Chain<'a, H> {
             };
             if second.take_new_input().is_some() {
                 let conflict = format!(
-                    "and hook \"{}\" rewrite this call in different ways; make each accept the other's result",
-                    all[rewriter].hook.name
+                    "and hook {} rewrite this call in different ways; make each accept the other's result",
+                    all[rewriter].hook.label()
                 );
-                second.overrule(about(&all[index].hook.name, &conflict));
+                second.overrule(about(&all[index].hook.label(), &conflict));
                 self.blocked = true;
             }
             if let Some(first) = &mut turns[index] {

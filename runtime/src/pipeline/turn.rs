@@ -178,7 +178,7 @@ impl Turn {
         let said = safe_text(&said, TEXT_CHARS).unwrap_or_default();
         self.report.reason = Some(said.clone());
         if (failure.blocks_tools() && rules.tool_gate) || (hook.on_failure == OnFailure::Block && rules.gate) {
-            self.reply = Reply::block(about(&hook.name, &said));
+            self.reply = Reply::block(about(&hook.label(), &said));
             self.speaker = Speaker::AboutHook;
             return None;
         }
@@ -249,7 +249,10 @@ impl Turn {
             Some(reason) => reason,
             None => {
                 self.speaker = Speaker::AboutHook;
-                about(&hook.name, if blocks { "blocked this and gave no reason" } else { "asks you to confirm this" })
+                about(
+                    &hook.label(),
+                    if blocks { "blocked this and gave no reason" } else { "asks you to confirm this" },
+                )
             }
         };
         let way_past = match &hook.handler {
@@ -335,12 +338,12 @@ fn read_exit(
 
 /// What the model gets in place of a result that this redactor has not checked.
 pub fn unchecked_result(redactor: &Hook) -> Json {
-    Json::of(about(&redactor.name, "could not check this result, so it is withheld. The tool itself has run."))
+    Json::of(about(&redactor.label(), "could not check this result, so it is withheld. The tool itself has run."))
 }
 
-/// A sentence about a hook, safe to show.
-pub fn about(name: &str, remark: &str) -> String {
-    text::clip(text::plain(&format!("hook \"{name}\" {remark}")), TEXT_CHARS)
+/// A sentence about the hook with this label, safe to show.
+pub fn about(label: &str, remark: &str) -> String {
+    text::clip(text::plain(&format!("hook {label} {remark}")), TEXT_CHARS)
 }
 
 fn add_new<T: PartialEq>(items: &mut Vec<T>, more: Vec<T>) {

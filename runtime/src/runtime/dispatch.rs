@@ -118,7 +118,7 @@ impl Loaded {
         let pause = |selected: &mut Selected<'_>| {
             let until = pauses.until(selected.hook)?;
             selected.paused = true;
-            let notice = format!("hook \"{}\" is paused until {until:.0}", selected.hook.name);
+            let notice = format!("hook {} is paused until {until:.0}", selected.hook.label());
             told::is_news(&[Digest::of(&notice)], event, &self.stores).then_some(notice)
         };
         selected.iter_mut().filter_map(pause).collect()
