@@ -376,6 +376,22 @@ fn a_result_that_its_redactor_could_not_check_is_withheld() {
 }
 
 #[test]
+fn a_result_is_withheld_while_its_redactor_is_hindered() {
+    let world = World::new();
+    world.write("~/words", "hunter2");
+    let redacts = r#"grep -qsf ~/words && echo '{"updatedToolOutput": "redacted"}'; true"#;
+    let result = with(bash("./show"), json!({"hook_event_name": "PostToolUse", "tool_response": "hunter2"}));
+    let new_result = |capabilities: Value, keys: Value| {
+        let redactor = confined(redacts, with(capabilities, json!({"rewrite": true})));
+        world.user_settings(&on("PostToolUse", [with(redactor, keys)])).outcome(&result)["updatedOutput"].clone()
+    };
+    assert_has(new_result(json!({}), json!({"onFailure": "block"})), "could not check this result");
+    assert_eq!(new_result(json!({"read": ["~/words"]}), json!({"onFailure": "block"})), "redacted");
+    assert_eq!(new_result(json!({}), json!({"onFailure": "block", "without": ["~/words"]})), Value::Null);
+    assert_eq!(new_result(json!({}), json!({})), Value::Null);
+}
+
+#[test]
 fn an_agents_renamed_folder_is_never_writable() {
     let world = World::new();
     world

@@ -1,10 +1,11 @@
 //! A hindered script has not answered: hookcell is why it may not have done what it does on its own.
 //!
-//! The invariant: on a tool gate its silence lets no call pass unasked, unless its entry or a policy has said so.
+//! The invariant: on a tool gate its silence lets no call pass unasked, unless its entry or a policy has said so. Nor
+//! does a redactor's let a result through.
 
 use hookcell_protocol::Decision;
 
-use super::turn::{Turn, about};
+use super::turn::{Turn, about, unchecked_result};
 use crate::base::{Digest, text};
 use crate::model::{Doubt, EventRules, Handler, Hindrance, Hook, OnFailure, Profile, Source, Speaker, Status};
 
@@ -54,6 +55,12 @@ impl Turn {
         }
 
         let counts = !open.is_empty() && !is_async;
+        if counts && hook.is_redactor() {
+            self.reply.updated_output = Some(unchecked_result(hook));
+            if self.report.status == Status::Ok {
+                self.report.status = Status::Failed;
+            }
+        }
         let decision = match hook.on_failure {
             OnFailure::Block if counts && rules.gate => Decision::Block,
             OnFailure::Continue if counts && rules.tool_gate && !hook.is_lenient => Decision::Ask,
