@@ -229,3 +229,13 @@ fn what_is_said_about_a_hook_names_its_package() {
     assert_eq!(blocked["reason"], r#"hook "mine" blocked this and gave no reason"#);
     assert_eq!(blocked["hooks"][0].get("package"), None);
 }
+
+#[test]
+fn an_agent_is_told_whose_hook_blocked() {
+    let world = World::new();
+    Author::new(&world).add(&["--yes"]).success();
+    let answer = |line: &str| world.dispatch(&["--agent", "claude"], &bash(line)).stdout;
+    let blocked: Value = answer("echo alpha").parse().unwrap();
+    assert_eq!(blocked["reason"], r#"hookcell hook "guard.sh" of package "tally": no alpha"#);
+    assert_eq!(answer("ls"), "");
+}

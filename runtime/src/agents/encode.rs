@@ -260,7 +260,7 @@ fn attributed(outcome: &Outcome) -> String {
 /// `hookcell hook "a", "b"`, or just `hookcell`.
 fn names(outcome: &Outcome, spoke: impl Fn(&HookReport) -> bool) -> String {
     let hooks = outcome.hooks.iter().filter(|hook| hook.mode == Mode::Enforce && spoke(hook));
-    let names: Vec<String> = hooks.map(|hook| format!("\"{}\"", hook.name)).collect();
+    let names: Vec<String> = hooks.map(HookReport::label).collect();
     if names.is_empty() { "hookcell".into() } else { format!("hookcell hook {}", names.join(", ")) }
 }
 
