@@ -239,3 +239,17 @@ fn an_agent_is_told_whose_hook_blocked() {
     assert_eq!(blocked["reason"], r#"hookcell hook "guard.sh" of package "tally": no alpha"#);
     assert_eq!(answer("ls"), "");
 }
+
+#[test]
+fn allowing_a_call_sets_aside_no_namesake_in_another_package() {
+    let world = World::new();
+    let author = Author::new(&world);
+    // In this format hooks run in turn, so the second is not heard.
+    author.write("hooks/hookcell.json", before_tools([handler()]).to_string()).commit();
+    author.add(&["--yes"]).success();
+    author.add(&["--yes", "--name", "twin"]).success();
+    let answer = || world.dispatch(&["--agent", "claude"], &bash("echo alpha")).stdout;
+    assert_has(answer(), "tally");
+    assert_has(world.run(&["allow", "--yes"]).success().stdout, "guard.sh of package tally: no alpha");
+    assert_has(answer(), "twin");
+}

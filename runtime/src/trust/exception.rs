@@ -48,12 +48,21 @@ pub struct Objector {
 }
 
 impl Objector {
+    /// Many packages have a script of the same name, so the package is part of a hook's name here.
+    pub fn new(name: &str, package: Option<&str>, source: Source) -> Self {
+        match package {
+            Some(package) => Self { name: format!("{name} of package {package}"), source },
+            None => Self { name: name.into(), source },
+        }
+    }
+
     pub fn of(report: &HookReport) -> Self {
-        Self { name: report.name.clone(), source: report.source }
+        Self::new(&report.name, report.package.as_deref(), report.source)
     }
 
     pub fn is(&self, hook: &Hook) -> bool {
-        self.name == hook.name && self.source == hook.origin.source
+        let other = Self::new(&hook.name, hook.origin.package_name(), hook.origin.source);
+        self.name == other.name && self.source == other.source
     }
 }
 
