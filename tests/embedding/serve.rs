@@ -35,12 +35,16 @@ fn a_bad_line_gets_an_error_and_the_server_goes_on() {
     let world = World::new();
     let mut server = Server::start(&world);
     for (line, id, message) in [
-        ("nonsense".to_owned(), json!(null), "not valid JSON"),
+        ("nonsense".to_owned(), json!(null), "the request is not valid JSON"),
         ("[]".into(), json!(null), "not a request"),
         (r#"{"id": "a", "event": {"#.into(), json!("a"), "not valid JSON"),
-        (r#"{"event": {}, "id": 2}"#.into(), json!(2), "hook_event_name"),
+        (r#"{"event": {}, "id": 2}"#.into(), json!(2), r#"the event is not an object with a string "hook_event_name""#),
         (r#"{"id": 3, "reload": false}"#.into(), json!(3), "not a request"),
-        (format!(r#"{{"id": 4, "event": "{}"}}"#, "x".repeat(33 << 20)), json!(4), "32 MiB"),
+        (
+            format!(r#"{{"id": 4, "event": "{}"}}"#, "x".repeat(33 << 20)),
+            json!(4),
+            "the request is larger than the limit of 32 MiB",
+        ),
         (format!(r#"{{"id": 5, "event": {}"#, "[".repeat(500)), json!(5), "nesting limit"),
     ] {
         let answer = server.ask(line);

@@ -71,8 +71,10 @@ enum Request {
 
 #[derive(Debug, thiserror::Error)]
 enum RequestError {
+    #[error("{}", .0.about("the request"))]
+    Line(EventError),
     #[error(transparent)]
-    Event(#[from] EventError),
+    Event(EventError),
     #[error(r#"the line is not a request; send {{"id": 1, "event": {{...}}}} or {{"id": 1, "reload": true}}"#)]
     Shape,
 }
@@ -198,7 +200,7 @@ fn parse(line: Vec<u8>) -> (Json, Result<Request, RequestError>) {
     let start = line[..line.len().min(ID_BYTES)].to_vec();
     let message = match event::parse_message(line.into()) {
         Ok(message) => message,
-        Err(error) => return (Json::of(leading_id(&start)), Err(error.into())),
+        Err(error) => return (Json::of(leading_id(&start)), Err(RequestError::Line(error))),
     };
     let [id, event, reload] = message.raw().pick(["id", "event", "reload"]);
     let request = match (event, reload) {
