@@ -43,6 +43,7 @@
 pub mod confine;
 mod hosts;
 pub mod limits;
+mod loaded;
 pub mod os;
 pub mod programs;
 mod refusal;
@@ -53,6 +54,7 @@ mod view;
 mod workspace;
 
 pub use hosts::{Carries, Hosts, Link, NetError};
+pub use loaded::Loaded;
 pub use refusal::{Denial, Feature, FileError, Heard, NetDenial, Refusal, Refusals, Wanted};
 pub use rules::{EventFiles, Lazy, OffLimits, PartlyShown, PathRules, Reach, Scripts, Want, is_log_name, path_glob};
 pub use stand_ins::StandIn;

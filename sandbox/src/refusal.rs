@@ -9,7 +9,7 @@ use hookcell_protocol::{Grant, HostGrant};
 
 use crate::limits::{self, Count, Size};
 use crate::os::files;
-use crate::{StandIn, Want};
+use crate::{Loaded, StandIn, Want};
 
 /// Enough for a linter that reads a whole project.
 const MOST_WANTED: usize = 10_000;
@@ -116,6 +116,10 @@ pub struct Heard {
     pub hindering: Vec<Refusal>,
     /// The files that a command read in its scripts' folders or its plugin, which may be more of its code.
     pub own_files_read: Vec<PathBuf>,
+    /// The other code that it loaded.
+    pub loaded: Loaded,
+    /// Whether it connected to its proxy.
+    pub used_proxy: bool,
     /// The paths that it lacked a grant for.
     pub wanted: Vec<Wanted>,
     /// The connections and look-ups that it lacked a grant for.
@@ -126,7 +130,8 @@ pub struct Heard {
     pub left_a_process: bool,
     /// The private folders that the command had in place of the user's.
     pub stand_ins: Vec<StandIn>,
-    watches_looks: bool,
+    /// Whether its `stat` and the like were seen.
+    pub watches_looks: bool,
     /// Past the limit: for each reason, the folder that holds all the other files that were refused for it.
     overflow: Vec<(Denial, PathBuf)>,
     is_wanted: HashSet<(PathBuf, Want)>,
@@ -186,6 +191,14 @@ impl Refusals {
         if heard.own_files_read.len() < MOST_WANTED && heard.is_own_file.insert(path.to_owned()) {
             heard.own_files_read.push(path.to_owned());
         }
+    }
+
+    pub(crate) fn note_loaded(&self, note: impl FnOnce(&mut Loaded)) {
+        note(&mut self.heard().loaded);
+    }
+
+    pub(crate) fn note_proxy_used(&self) {
+        self.heard().used_proxy = true;
     }
 
     pub(crate) fn note_left_process(&self) {

@@ -147,6 +147,28 @@ fn a_script_that_names_a_file_with_credentials_is_hindered() {
 }
 
 #[test]
+fn a_tool_that_would_print_a_credential_of_its_settings_is_hindered() {
+    let world = repository();
+    let decide = |line: &str| {
+        let guard = format!("{line} | grep -q hunter2 && exit 2; true");
+        let decisions = [command(&guard), confined(&guard, json!({"read": [".", "@git"]}))];
+        decisions.map(|handler| decision(&world, handler))
+    };
+    git(&world, "remote add origin https://h.example/a.git");
+    git(&world, "config http.extraHeader Authorization:hunter2");
+    for line in ["git config --list", "git config http.extraheader", "git config --get-regexp ^http"] {
+        assert_eq!(decide(line), ["block", "ask"], "{line}");
+    }
+    for line in ["git remote -v", "git config remote.origin.url", "git status"] {
+        assert_eq!(decide(line), ["pass", "pass"], "{line}");
+    }
+    git(&world, "remote set-url origin https://me:hunter2@h.example/a.git");
+    for line in ["git remote -v", "git config remote.origin.url", "git ls-remote --get-url origin"] {
+        assert_eq!(decide(line), ["block", "ask"], "{line}");
+    }
+}
+
+#[test]
 fn a_projects_link_does_not_widen_without() {
     let world = production();
     world.write("~/policy/a", "");

@@ -10,3 +10,4 @@ mod network;
 mod own_network;
 mod random_files;
 mod random_guards;
+mod variables;

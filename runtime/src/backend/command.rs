@@ -21,6 +21,7 @@ use crate::os::process::{self, Capture};
 use crate::os::spawn::Program;
 use crate::os::{Caller, Places, files};
 use crate::settings::{StartingPoint, scripts};
+use crate::store::Stores;
 
 /// A confined command's run, with all that it lacked a grant for.
 pub struct Confined {
@@ -67,16 +68,17 @@ pub async fn run_confined(
     hook: &Hook,
     agent: Option<&str>,
     handler: &CommandHandler,
-    places: &Places,
+    stores: &Stores,
     payload: &str,
     confinement: impl Fn() -> io::Result<Confinement>,
     listener: Listener,
 ) -> Confined {
+    let places = &stores.places;
     let unrun = |run| Confined { run, heard: Heard::default() };
     let (mut stdout, mut stderr) = captures(listener);
     let around = StartingPoint::of(hook, handler, places);
     let (mut exit, mut refusals, room) = (Ok(None), Refusals::default(), Room::for_command(hook).await);
-    let (mut exports, code) = (None, Code::of(handler, around.scripts(hook, handler, places)));
+    let (mut exports, code) = (None, Code::of(hook, handler, around.scripts(hook, handler, places)));
     for argv in ways_to_start(handler, places, &around) {
         let program = prepare(argv, handler, places, &around, std::iter::empty());
         exit = loop {
@@ -112,7 +114,7 @@ pub async fn run_confined(
 
     let (mut run, heard) = (conclude(hook, handler, places, exit, &stdout, &stderr), refusals.take());
     let mut all: Vec<Hindrance> = heard.hindering.iter().map(|refusal| Hindrance::of(refusal, places)).collect();
-    all.extend(code.lacked(hook, handler, &heard, places));
+    all.extend(code.lacked(payload, &heard, stores));
     all.extend(exports.map(|exports| exports.pass_on(hook)).unwrap_or_default());
     run.hindrances = all;
     run.refused = heard.refused.iter().filter(|refusal| !heard.hindering.contains(refusal)).map(Refusal::of).collect();

@@ -147,6 +147,20 @@ impl Hindrance {
         Self::new(&spelled, "it is set, and does not reach a confined command", Some(Grant::Env(name.into())), &spelled)
     }
 
+    pub fn proxy_variable(name: &str) -> Self {
+        let spelled = format!("${name}");
+        Self::new(&spelled, "a confined command has hookcell's proxy there, and not yours", None, &spelled)
+    }
+
+    pub fn all_variables() -> Self {
+        let reason = "it may go through all of them, and gets only those that \"env\" grants";
+        Self::new("your other variables", reason, None, Without::VARIABLES)
+    }
+
+    pub fn links_of_processes() -> Self {
+        Self::new("the links of other processes", &Feature::Processes.to_string(), None, Without::PROCESSES)
+    }
+
     pub fn export(name: &str) -> Self {
         let grant = Some(Grant::Export(name.into()));
         Self::new(&format!("the export of {name}"), "it is not granted", grant, &format!("${name}"))

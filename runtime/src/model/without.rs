@@ -25,6 +25,7 @@ pub enum BadEntry {
 
 impl Without {
     pub const SECRETS: &str = "@secrets";
+    pub const VARIABLES: &str = "@variables";
     pub const NETWORK: &str = "@network";
     pub const SOCKETS: &str = "@sockets";
     pub const PROCESSES: &str = "@processes";
@@ -34,9 +35,9 @@ impl Without {
     pub const HOSTING: &str = "@hosting";
     /// The last four are those of `capabilities`.
     #[rustfmt::skip]
-    const WORDS: [&str; 12] = [
-        Self::SECRETS, Self::NETWORK, Self::SOCKETS, Self::PROCESSES, Self::SYSTEM, Self::REWRITE, Self::SANDBOX,
-        Self::HOSTING, "@git", "@transcript", "@state", "@touched",
+    const WORDS: [&str; 13] = [
+        Self::SECRETS, Self::NETWORK, Self::SOCKETS, Self::PROCESSES, Self::SYSTEM, Self::VARIABLES, Self::REWRITE,
+        Self::SANDBOX, Self::HOSTING, "@git", "@transcript", "@state", "@touched",
     ];
 
     pub fn entries(&self) -> &[String] {

@@ -119,11 +119,10 @@ impl<'a> Runner<'a> {
                 }
                 let confinement = || loaded.confinement_for(hook, event, stores, Aim::Enforce);
                 let agent = loaded.options.agent.as_deref();
-                let mut run = boxed(|| {
-                    command::run_confined(hook, agent, handler, &stores.places, payload, confinement, listener)
-                })
-                .await
-                .run;
+                let mut run =
+                    boxed(|| command::run_confined(hook, agent, handler, stores, payload, confinement, listener))
+                        .await
+                        .run;
                 if changed.is_some() {
                     let remark = "ran in its sandbox, though its script has changed; review it with `hookcell trust`";
                     run.remarks.push(remark.into());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use hookcell_protocol::{Capabilities, Grant, PathGrant};
+use hookcell_protocol::{Capabilities, Capability, Grant, PathGrant};
 
 use super::PrivateFolders;
 use crate::hosts::{authorities, upstream};
@@ -121,11 +121,20 @@ pub fn tell_java(program: &mut Program) -> Option<String> {
 pub fn sets(name: &str, granted: &Capabilities) -> bool {
     ["PATH", "HOME", "TMPDIR", "PWD", NO_BYTECODE].contains(&name)
         || is_public(name)
-        // The command's own proxy stands in for the user's, and authorities matter only with a host to reach.
-        || upstream::VARIABLES.iter().any(|proxy| name.eq_ignore_ascii_case(proxy))
-        || authorities::VARIABLES.contains(&name)
+        // Authorities are passed on only with a host to reach.
+        || (authorities::VARIABLES.contains(&name) && granted.entries(Capability::Net).next().is_some())
         || CACHES.iter().chain(&COMPILED).chain(&FIXED).any(|(known, _)| *known == name)
         || (name == STATE_VARIABLE && granted.has(&Grant::Write(PathGrant::State)))
+}
+
+/// Whether the variable names a proxy. A confined program's always name its own, whatever is granted.
+pub fn names_a_proxy(name: &str) -> bool {
+    upstream::VARIABLES.iter().any(|proxy| name.eq_ignore_ascii_case(proxy))
+}
+
+/// Whether the variable only says how to reach a host, which the sandbox then sees to.
+pub fn concerns_hosts(name: &str) -> bool {
+    names_a_proxy(name) || authorities::VARIABLES.contains(&name)
 }
 
 fn is_public(name: &str) -> bool {

@@ -31,12 +31,13 @@ use std::time::Duration;
 use hookcell_protocol::{Capabilities, HostGrant};
 
 use self::environment::environment;
-pub use self::environment::sets;
+pub use self::environment::{concerns_hosts, names_a_proxy, sets};
 pub use self::layer::Layer;
 pub use self::outbox::Outbox;
 pub use self::private_folders::PrivateFolders;
 use self::proxy::Proxy;
-use crate::hosts::{authorities, upstream};
+pub use self::proxy::VARIABLES as PROXY_VARIABLES;
+use crate::hosts::authorities;
 use crate::os::process::Capture;
 use crate::os::spawn::Program;
 use crate::{Hosts, View};
@@ -167,7 +168,7 @@ pub async fn run(
     let _certificates =
         if hosts.grants_nothing() { Vec::new() } else { authorities::pass_on(&mut program, view, folders.temp())? };
     // The user's own proxy is out of the program's reach, and its address may hold a password.
-    program.variables.retain(|name, _| !upstream::VARIABLES.iter().any(|proxy| name.eq_ignore_ascii_case(proxy)));
+    program.variables.retain(|name, _| !name.to_str().is_some_and(names_a_proxy));
     // Without a grant the proxy refuses everything, but it learns the name of the host that was wanted.
     let proxy = match Proxy::bind().await {
         Ok(proxy) => proxy,

@@ -2,6 +2,7 @@
 //!
 //! Such a file cannot be changed: a move would show it under another name, and an edit of the copy would lose them.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
@@ -17,9 +18,16 @@ use crate::{Denial, FileError, Refusal, Want};
 /// A larger file counts as a secret. This is a reflog of some 50,000 steps.
 const MOST_BYTES: usize = 8 * MIB;
 
+/// What is read in place of a file that holds credentials.
+pub(crate) struct Cleaned {
+    pub file: File,
+    /// What stands before the `=` of each line that lost a part, in lower case.
+    pub lost_names: Vec<String>,
+}
+
 impl View {
     /// The copy to read in place of `file`, which is open at `path`. `None` if it holds no credentials.
-    pub(crate) fn cleaned_copy(&self, mut file: &File, path: &Path) -> Result<Option<File>> {
+    pub(crate) fn cleaned_copy(&self, mut file: &File, path: &Path) -> Result<Option<Cleaned>> {
         let Some(format) = self.format_of(path)? else { return Ok(None) };
         let mut text = Vec::new();
         file.take(MOST_BYTES as u64 + 1).read_to_end(&mut text)?;
@@ -29,7 +37,10 @@ impl View {
             return Err(FileError::Invisible);
         }
         let cleaned = format.clean(&text);
-        Ok(if cleaned == text { None } else { Some(system::fixed_file(&cleaned)?) })
+        if cleaned == text {
+            return Ok(None);
+        }
+        Ok(Some(Cleaned { file: system::fixed_file(&cleaned)?, lost_names: lost_names(&text, &cleaned) }))
     }
 
     /// Refuses a change of a file that holds credentials.
@@ -58,4 +69,12 @@ impl View {
         let grant = if want.changes() { Grant::Write(place) } else { Grant::Read(place) };
         Refusal::File { path: path.into(), why: Denial::Secret, grant: Some(grant) }
     }
+}
+
+fn lost_names(whole: &[u8], cleaned: &[u8]) -> Vec<String> {
+    let (whole, cleaned) = (String::from_utf8_lossy(whole), String::from_utf8_lossy(cleaned));
+    let kept: HashSet<&str> = cleaned.lines().collect();
+    let changed = whole.lines().filter(|line| !kept.contains(line));
+    let names = changed.map(|line| line.split('=').next().unwrap_or(line).trim().to_lowercase());
+    names.filter(|name| !name.is_empty()).collect()
 }

@@ -249,7 +249,7 @@ impl View {
         } else if let Some(copy) = self.cleaned_copy(&file, &found.path)? {
             // A component is written for the sandbox, and so knows that it gets no credentials.
             self.refusals().note_harmless(self.credentials_refusal(&found.path, Want::Read));
-            file = copy;
+            file = copy.file;
         }
         let mut rewrite = None;
         if mode.truncate {

@@ -32,6 +32,7 @@ async fn whatever_differs_from_the_kernel_hinders() {
         ("perl -e 'open F, q(>out/a); truncate F, 2**40'", Some(Denial::WriteLimit)),
         ("perl -e 'open F, q(>out/a); sysseek F, 2**29, 0; syswrite F, 1'", Some(Denial::WriteLimit)),
         ("perl -e 'open F, q(>out/a); sysseek F, 2**27, 1 for 1..3; syswrite F, 1'", Some(Denial::WriteLimit)),
+        ("perl -e 'open F, q(>out/a); sysseek F, 2**16, 1 for 0..2**12; syswrite F, 1'", Some(Denial::WriteLimit)),
         ("python3 -Ic 'import os; os.pwrite(os.open(\"out/d/a\", 1), b\"a\", 2**33)'", Some(Denial::WriteLimit)),
         ("perl -e 'open F, q(>out/a); sysseek F, 2**21, 1; sysseek F, -1, 1; syswrite F, 1'", None),
         ("perl -e 'open F, q(<out/d/a); sysseek F, 2**40, 0'", None),

@@ -68,3 +68,23 @@ fn a_guard_runs_where_openat2_is_withheld() {
         assert_eq!(said(&mut traced).0, "read", "{error}");
     }
 }
+
+#[test]
+fn a_look_up_in_a_directory_of_accounts_is_heard_unless_a_shell_asks_for_its_own() {
+    let world = World::new();
+    // glibc asks no service but nscd without a plugin, so each program here connects as a plugin would.
+    let plugin = "#include <sys/socket.h>\n#include <sys/un.h>\n__attribute__((constructor)) static void ask(void) { \
+        struct sockaddr_un to = {AF_UNIX, \"/run/nslcd/socket\"}; \
+        connect(socket(AF_UNIX, SOCK_STREAM, 0), (struct sockaddr *)&to, sizeof to); }";
+    let (source, library) = (world.write("~/.local/lib/ask.c", plugin), world.path("~/.local/lib/ask.so"));
+    run(world.program("cc").args(["-shared", "-fPIC", "-o"]).arg(&library).arg(source), "").success();
+    let serve = "mount -t tmpfs none /run && mkdir /run/nslcd && \
+        python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind(\"/run/nslcd/socket\")' && exec \"$0\" dispatch --json";
+    for (program, expected) in [("id -Gn", "ask"), ("bash -c 'echo ~sam'", "ask"), ("bash -c :", "pass")] {
+        let line = format!("LD_PRELOAD={} {program} >/dev/null", library.display());
+        world.user_settings(&before_tools([confined(&line, json!({}))]));
+        let mut private = world.program("unshare");
+        private.args(["--map-root-user", "--mount", "sh", "-c", serve, BINARY]);
+        assert_eq!(run(&mut private, bash("ls").to_string()).json()["decision"], expected, "{program}");
+    }
+}

@@ -34,3 +34,13 @@ fn a_test_through_the_links_of_another_process_is_heard() {
     assert_eq!(decision(&world, &format!("id={stranger}; [ -e /proc/$id/exe ] && exit 2; true")), "ask");
     assert_eq!(decision(&world, &format!("[ -d /proc/{stranger} -a -e /proc/$$/exe ] || exit 2")), "pass");
 }
+
+#[test]
+fn such_a_test_in_a_helper_is_heard_too() {
+    let (world, stranger) = (World::new(), std::process::id());
+    world.write("~/hooks/guard.py", "import busy\nexit(2 if busy.is_busy() else 0)");
+    for (path, expected) in [(format!("/proc/{stranger}/exe"), "ask"), ("/proc/version.gz".into(), "pass")] {
+        world.write("~/hooks/busy.py", format!("import os\ndef is_busy(): return os.path.exists('{path}')"));
+        assert_eq!(decision(&world, "python3 ~/hooks/guard.py"), expected, "{path}");
+    }
+}

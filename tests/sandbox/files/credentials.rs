@@ -77,7 +77,10 @@ fn git_works_without_its_credentials() {
     git(&world, "config sendemail.smtpPass hunter2");
     let granted = || json!({"read": [".", "@git"]});
     let line = "git remote get-url origin; git ls-remote --get-url other:b; git status -sb; git log --format=%s";
-    assert_eq!(said(&world, line, granted()), "https://h.example/a.git\nhttps://other.example/b\n## main\nwork");
+    let printed = said(&world, line, granted());
+    let (own, notice) = printed.split_once("\nhook ").unwrap();
+    assert_eq!(own, "https://h.example/a.git\nhttps://other.example/b\n## main\nwork");
+    assert_has(notice, "@secrets");
     assert_lacks(said(&world, "git config --list", granted()), "hunter2");
 
     world.user_settings(&before_tools([with(confined("git status -s", granted()), json!({"onFailure": "block"}))]));

@@ -159,7 +159,7 @@ impl Runtime {
         };
         let payload = event.payload(&viewpoint, Form::Whole, &stores.places);
         let handler = with_data_in(layer, hook, handler);
-        command::run_confined(hook, None, &handler, &stores.places, &payload.json, confinement, None).await
+        command::run_confined(hook, None, &handler, stores, &payload.json, confinement, None).await
     }
 }
 

@@ -6,6 +6,7 @@
 //!
 //! Each answer that the kernel would not give is noted as a refusal, unless a comment says why it changes nothing.
 
+mod credentials;
 mod execute;
 mod names;
 mod settings;
@@ -22,7 +23,8 @@ use rustix::io::Errno;
 
 use super::call::{Answer, Call};
 use super::channels::Channels;
-use super::invocation::{Invocation, mentions, name_of};
+use super::invocation::name_of;
+use super::loads::Loads;
 use super::probes::Probes;
 use super::shadow::Shadow;
 use super::special::{self, Special};
@@ -48,6 +50,7 @@ const TEXT_TOOLS: &[&str] = &[
 
 pub struct Files<'a> {
     pub channels: Channels<'a>,
+    pub loads: Loads,
     view: &'a View,
     shadow: Shadow<'a>,
     folders: &'a PrivateFolders,
@@ -65,6 +68,7 @@ impl<'a> Files<'a> {
         let is_merged = |top: &&Path| std::fs::read_link(top).is_ok_and(|to| Path::new("/").join(to) == in_usr(top));
         Self {
             channels: Channels::new(confinement),
+            loads: Loads::default(),
             view,
             shadow: Shadow::new(confinement),
             folders,
@@ -394,17 +398,22 @@ impl<'a> Files<'a> {
             return Ok(file);
         }
         // With its bytecode at hand, Python does not open a module.
-        self.view.note_read(environment::source_of_bytecode(path, self.folders).as_deref().unwrap_or(path));
+        let module = environment::source_of_bytecode(path, self.folders);
+        let code = module.as_deref().unwrap_or(path);
+        self.view.note_read(code);
+        if let Some(call) = reader {
+            self.loads.note_read(call, code);
+        }
         let file = File::from(file);
         let Some(copy) = self.view.cleaned_copy(&file, path)? else { return Ok(file.into()) };
         let refusal = self.view.credentials_refusal(path, Want::Read);
-        if reader.is_some_and(|call| reads_for_text(call, path)) {
+        if reader.is_some_and(|call| credentials::may_be_looked_for(call, path, &copy.lost_names)) {
             self.view.refusals().note(refusal);
         } else {
             // A tool needs the credentials in its settings only to log in to a host, where it then fails aloud.
             self.view.refusals().note_harmless(refusal);
         }
-        Ok(copy.into())
+        Ok(copy.file.into())
     }
 
     /// The kernel would leave the set-user-id bit on a file that root writes.
@@ -441,12 +450,6 @@ impl<'a> Files<'a> {
         }
         Ok(())
     }
-}
-
-/// A tool finds its own settings without being told of them. Git's arguments say `config` for another reason.
-fn reads_for_text(call: &Call<'_>, settings: &Path) -> bool {
-    let is_named = || mentions(&Invocation::of(call).text(), name_of(settings));
-    is_one_of(call, TEXT_TOOLS) || (!is_one_of(call, &["git"]) && is_named())
 }
 
 /// Whether the caller's program has one of these names. It decides only how a refusal is noted.

@@ -165,11 +165,11 @@ fn assemble(also_asked: &[c_long]) -> Vec<sock_filter> {
     rule(&[SYS_prlimit64], code.if_any(argument(0), !0, ask, own_limit));
     rule(&[SYS_setpriority], code.if_any(argument(1), !0, ask, on_itself));
     // These can lead past the limit on a file's size, unseen in the file.
-    let (limit, long_step) = (limits::WRITTEN_BYTES as u32, limits::MIB as u32);
+    let limit = limits::WRITTEN_BYTES as u32;
     let is_far = code.if_at_least(argument(1), limit, ask, allow);
-    let is_long_step = code.if_at_least(argument(1), long_step, ask, allow);
+    let is_forward = code.if_at_least(argument(1), 1, ask, allow);
     rule(&[SYS_ftruncate], is_far);
-    rule(&[SYS_lseek], code.if_any(argument(2), !0, is_long_step, is_far));
+    rule(&[SYS_lseek], code.if_any(argument(2), !0, is_forward, is_far));
     rule(&[SYS_pwrite64, SYS_pwritev, SYS_pwritev2], code.if_at_least(argument(3), limit, ask, allow));
     // The limit does not cover space that is reserved past a file's end.
     rule(&[SYS_fallocate], code.if_any(argument(1), !0, unsupported, ask));

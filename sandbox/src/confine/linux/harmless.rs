@@ -38,6 +38,7 @@ const SHADOW_STACK: c_long = 453;
 const MSEAL: c_long = 462;
 /// The requests of a terminal. The filter allows two among them that any descriptor takes.
 pub const TERMINAL_IOCTLS: std::ops::RangeInclusive<u32> = 0x5401..=0x5441;
+pub const ASKING_FOR_THEIR_ACCOUNT: &[&str] = &["bash", "zsh", "java"];
 
 #[rustfmt::skip]
 pub const HARMLESS: &[Harmless] = &[
@@ -86,6 +87,11 @@ pub const HARMLESS: &[Harmless] = &[
     row("npm's `.npmrc`, if it holds only registries, logins and what npm reports",
         "A registry that is not granted is heard, and one that needs the login refuses aloud",
         Rule::Probes(&["node"], &[".npmrc"])),
+    row("The look-up of their own account that bash, zsh and Java make in sssd, LDAP or the like",
+        "It only gives them a default shell and a name. Any other look-up there is heard",
+        Rule::Probes(ASKING_FOR_THEIR_ACCOUNT, &["sss/mc/passwd", "systemd/userdb"])),
+    // `network.rs`
+    row("nscd, and the socket of systemd-resolved", "libc then asks the source itself", Rule::Judged),
     // `runtimes.rs`
     row("Go's telemetry", "Its tools are told that it is off", Rule::Judged),
     row("`package.json`, while Node looks for a module's kind", "Node gets a copy that holds only `type`", Rule::Judged),

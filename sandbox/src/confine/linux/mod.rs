@@ -11,6 +11,7 @@
 //! | `launch` | Sets those up in order, and starts the program; `trial` tries it beforehand, and `diagnosis` says why it failed |
 //! | `supervisor` | Reads each waiting `call`, and hands it to one of the next |
 //! | `files` | Makes file calls on the program's behalf; `special` is `/dev` and `/proc`, `shadow` is writes that do not last, `probes` is refusals that matter to nobody |
+//! | `loads` | Notes the programs and libraries that it loads |
 //! | `looks` | Sees `stat`, in a run that has a layer or is watched |
 //! | `channels` | Its FIFOs and unix sockets |
 //! | `network` | Makes its connections |
@@ -33,6 +34,7 @@ mod filter;
 mod harmless;
 mod invocation;
 mod launch;
+mod loads;
 mod looks;
 mod network;
 mod probes;

@@ -22,6 +22,7 @@ use rustix::net::{AddressFamily, SocketFlags, SocketType};
 
 use super::call::{Answer, Call};
 use super::invocation::Invocation;
+use super::runtimes::asks_for_own_account;
 use crate::confine::{Network, ProxyPort};
 use crate::os::files;
 use crate::refusal::NAME_CHARS;
@@ -33,11 +34,13 @@ const CONNECT_TIME: Duration = Duration::from_millis(500);
 const OTHER_SOCKETS: &str = "other sockets";
 /// Bounds what is kept of threads that listed the machine's addresses and never sorted any.
 const MOST_SORTING: usize = 4096;
-/// libc asks these at the start of most programs. It then reads `/etc` instead, and a look-up in DNS is heard by itself.
+/// These only spare libc a look-up, which it then makes by itself.
+const NAME_CACHES: [&str; 3] = ["/var/run/nscd/socket", "/run/nscd/socket", "/run/systemd/resolve/io.systemd.Resolve"];
+/// These know the accounts that `/etc` lacks.
 #[rustfmt::skip]
-const NAME_SERVICES: [&str; 9] = [
-    "/var/run/nscd/socket", "/run/nscd/socket", "/run/systemd/userdb", "/run/systemd/resolve/io.systemd.Resolve",
-    "/var/lib/sss/pipes/nss", "/var/run/nslcd/socket", "/run/nslcd/socket", "/run/samba/winbindd", "/var/run/samba/winbindd",
+const DIRECTORIES: [&str; 6] = [
+    "/run/systemd/userdb", "/var/lib/sss/pipes/nss", "/var/run/nslcd/socket", "/run/nslcd/socket", "/run/samba/winbindd",
+    "/var/run/samba/winbindd",
 ];
 
 /// How Node, Python and Ruby ask for the machine's addresses.
@@ -134,7 +137,9 @@ impl Connections<'_> {
             return Ok(Errno::CONNREFUSED);
         }
         let path = files::normalize(&path);
-        if !NAME_SERVICES.iter().any(|service| path.starts_with(service)) {
+        let is_among = |services: &[&str]| services.iter().any(|service| path.starts_with(service));
+        let is_harmless = is_among(&NAME_CACHES) || (is_among(&DIRECTORIES) && asks_for_own_account(call));
+        if !is_harmless {
             self.refusals.note(no_socket(&path.to_string_lossy()));
         }
         Ok(Errno::ACCESS)
@@ -156,6 +161,9 @@ impl Connections<'_> {
             let grant = HostGrant::parse(&to).ok();
             self.refusals.note(Refusal::Connection { to, why: NetDenial::NotGranted, grant });
             return Err(Errno::ACCESS);
+        }
+        if proxy.is_some() {
+            self.refusals.note_proxy_used();
         }
         // A descriptor that is not open must not reach the server.
         call.flags_of_descriptor()?;

@@ -16,7 +16,7 @@ use rustix::process::Pid;
 use tempfile::TempDir;
 
 use super::call::Call;
-use super::harmless::{HARMLESS, Rule};
+use super::harmless::{ASKING_FOR_THEIR_ACCOUNT, HARMLESS, Rule};
 use super::invocation::{self, Invocation, mentions, name_of, text_of};
 use crate::confine::environment::{DOTENV_SWITCH, refused_dotenv};
 use crate::os::files;
@@ -137,6 +137,7 @@ impl<'a> Runtimes<'a> {
             "git" => invocation.words == ["--version"] || invocation.words == ["version"],
             // npm puts its own name in the place of its arguments.
             "node" => text_of(&call.entry("cmdline")).starts_with("npm") && only_concerns_registries(&text_of(&path)),
+            _ if path.starts_with("/var/lib/sss") || name == "userdb" => asks_for_own_account(call),
             "bash" => {
                 let is_on_socket = call.entry("fd/0").metadata().is_ok_and(|input| input.file_type().is_socket());
                 is_on_socket && invocation.has("-c")
@@ -264,6 +265,12 @@ impl<'a> Runtimes<'a> {
             let _ = self.view.require(file, Want::Read);
         }
     }
+}
+
+/// Whether the caller looks its own account up at each start, and could be asking for no other, as `~name` does.
+pub fn asks_for_own_account(call: &Call<'_>) -> bool {
+    let names_a_user = |text: String| text.split('~').skip(1).any(|rest| rest.starts_with(char::is_alphabetic));
+    ASKING_FOR_THEIR_ACCOUNT.contains(&&*invocation::program(call)) && !names_a_user(Invocation::of(call).text())
 }
 
 /// Whether the path's folder ends as that of `end` does.

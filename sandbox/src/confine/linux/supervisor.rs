@@ -174,10 +174,11 @@ impl Supervisor<'_> {
         self.files.access(call, path)
     }
 
-    fn execute(&mut self, call: &Call<'_>, path: Option<PathBuf>) -> Result<Answer, Errno> {
+    fn execute(&mut self, call: &Call<'_>, path: Option<PathBuf>, arguments: u64) -> Result<Answer, Errno> {
         let answer = patiently(call, || self.files.execute(path.clone()))?;
         if let Some(path) = path {
             withheld::hear_set_id(call, &path);
+            self.files.loads.note_start(call, &path, arguments);
         }
         self.runtimes.note_exec(call.thread);
         Ok(answer)
@@ -204,8 +205,10 @@ impl Supervisor<'_> {
             libc::SYS_openat => self.open(call, &at(0, 1)?, flags(2), mode(3)),
             libc::SYS_faccessat | libc::SYS_faccessat2 => self.access(call, at(0, 1).ok()),
             libc::SYS_readlinkat => Ok(special::read_link(call, at(0, 1).ok(), &self.processes)),
-            libc::SYS_execve => self.execute(call, call.path(AT_FDCWD, 0).ok()),
-            libc::SYS_execveat => self.execute(call, at(0, 1).or_else(|_| call.path_of(call.int(0))).ok()),
+            libc::SYS_execve => self.execute(call, call.path(AT_FDCWD, 0).ok(), call.args[1]),
+            libc::SYS_execveat => {
+                self.execute(call, at(0, 1).or_else(|_| call.path_of(call.int(0))).ok(), call.args[2])
+            }
             libc::SYS_mkdirat => self.make_folder(call, &at(0, 1)?, mode(2)),
             libc::SYS_unlinkat => files.remove(&leaving(at(0, 1)?), call.int(2) & AT_REMOVEDIR != 0),
             filter::RENAMEAT => files.rename(call, &leaving(at(0, 1)?), &at(2, 3)?, 0),

@@ -18,6 +18,8 @@ use tokio::net::TcpListener;
 use crate::Hosts;
 use crate::view::Descriptors;
 
+/// The variables that every confined program has set for it.
+pub const VARIABLES: [&str; 6] = ["http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
 /// Each holds two descriptors. Further connections wait their turn.
 const AT_ONCE: usize = 128;
 /// Between tries, when descriptors have run out.
@@ -36,9 +38,11 @@ impl Proxy {
 
     /// What makes programs use it. They reach this machine's ports directly, and so get the kernel's own errors.
     pub fn variables(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let proxies = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"];
-        let proxies = proxies.map(|name| (name, format!("http://127.0.0.1:{}", self.port)));
-        proxies.into_iter().chain(["no_proxy", "NO_PROXY"].map(|name| (name, "localhost,127.0.0.1".into())))
+        let address = format!("http://127.0.0.1:{}", self.port);
+        VARIABLES.into_iter().map(move |name| {
+            let lists_exceptions = name.eq_ignore_ascii_case("no_proxy");
+            (name, if lists_exceptions { "localhost,127.0.0.1".into() } else { address.clone() })
+        })
     }
 
     /// Serves until it is dropped. Any process of the machine can connect, so `is_hook` must know the peer.

@@ -1,0 +1,172 @@
+//! Which variables the programs and libraries of a run read: those whose names they hold.
+//!
+//! Such files are large and seldom change, so what each holds is kept in the cache.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use hookcell_protocol::names;
+use memchr::memmem;
+
+use super::reads::{self, Kind};
+use crate::base::Digest;
+use crate::base::limits::MIB;
+use crate::os::{Places, files};
+use crate::store::{Stores, fingerprint};
+
+const SUBFOLDER: &str = "variables/1";
+/// For one run. The hook chooses the files.
+const MOST_BYTES: u64 = 2048 * MIB as u64;
+const MOST_REMEMBERED: usize = 5000;
+/// A shorter word turns up in any large program.
+const SHORTEST_NAME: usize = 4;
+
+/// These describe the terminal, the session or a toolchain. Most programs look at some, and no answer turns on them.
+#[rustfmt::skip]
+pub const AMBIENT: &[&str] = &[
+    "TERM*", "COLOR*", "*_COLOR", "*_COLORS", "CLICOLOR*", "COLUMNS", "LINES", "DEBUG", "LESS*", "*PAGER", "*EDITOR", "VISUAL",
+    "BROWSER", "*ASKPASS", "GIT_TERMINAL_PROMPT", "MANPATH", "INFOPATH", "TMUX*", "VTE_*", "WT_*", "VSCODE_*", "PS1",
+    "USER", "USERNAME", "LOGNAME", "SHELL", "MAIL", "TMP", "TEMP", "*DISPLAY", "XAUTHORITY", "DBUS_*", "XDG_*", "SSH_*", "WSL*",
+    "LD_*", "MALLOC_*", "PYTHON*", "PYENV_*", "VIRTUAL_ENV*", "CONDA_*", "UV_*", "NODE_PATH", "NODE_OPTIONS", "NODE_VERSION",
+    "NVM_*", "FNM_*", "VOLTA_*", "PNPM_HOME", "BUN_*", "ASDF_*", "MISE_*", "RBENV_*", "JAVA_*", "GOPATH", "GOROOT", "CARGO_HOME",
+    "RUSTUP_*", "HOMEBREW_*", "NIX_*",
+];
+
+pub fn is_ambient(name: &str, places: &Places) -> bool {
+    // With this one moved, a program overlooks its settings.
+    if name == "XDG_CONFIG_HOME" {
+        return places.caller.path_variable(name).is_none_or(|folder| folder == places.home.join(".config"));
+    }
+    AMBIENT.iter().any(|entry| names::fits(entry, name))
+}
+
+/// Searches files for some names.
+pub struct Search<'a> {
+    wanted: HashSet<&'a str>,
+    stores: &'a Stores,
+    memo_name: String,
+    /// The names that each file holds, by the file's inode and change time.
+    memo: BTreeMap<String, Vec<String>>,
+    has_learnt: bool,
+    bytes_left: u64,
+    /// A file was left out, and may read any of them.
+    pub is_incomplete: bool,
+}
+
+impl<'a> Search<'a> {
+    /// Each command `line` has its own memo, which so stays small.
+    pub fn new(wanted: &BTreeSet<&'a str>, line: &str, stores: &'a Stores) -> Self {
+        let key = Digest::of_parts(wanted.iter().chain([&line]).map(|part| part.as_bytes()));
+        let memo_name = format!("{SUBFOLDER}/{key:.16}");
+        let stored = stores.cache().ok().and_then(|cache| cache.read(&memo_name).ok()?);
+        Self {
+            wanted: wanted.iter().copied().collect(),
+            stores,
+            memo_name,
+            memo: stored.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default(),
+            has_learnt: false,
+            bytes_left: MOST_BYTES,
+            is_incomplete: false,
+        }
+    }
+
+    pub fn names_in(&mut self, path: &Path) -> Vec<&'a str> {
+        let Ok(metadata) = path.metadata() else { return Vec::new() };
+        if let Some(names) = self.memo.get(&identity(&metadata)) {
+            return names.iter().filter_map(|name| self.wanted.get(name.as_str()).copied()).collect();
+        }
+        let Ok((file, metadata)) = files::open_regular(path) else { return Vec::new() };
+        let is_settled = fingerprint::is_settled(&metadata);
+        let is_library = path.file_name().is_some_and(|name| name.to_string_lossy().contains(".so"));
+        let Some(bytes_left) = self.bytes_left.checked_sub(metadata.len()) else {
+            self.is_incomplete = true;
+            return Vec::new();
+        };
+        self.bytes_left = bytes_left;
+        let Ok(names) = search(file.take(metadata.len()), is_library, &self.wanted) else {
+            self.is_incomplete = true;
+            return Vec::new();
+        };
+        if is_settled {
+            self.memo.insert(identity(&metadata), names.iter().map(|name| (*name).to_owned()).collect());
+            self.has_learnt = true;
+        }
+        names.into_iter().collect()
+    }
+
+    pub fn remember(mut self) {
+        let Some(cache) = self.has_learnt.then(|| self.stores.cache().ok()).flatten() else { return };
+        // Most of these are of files that have changed since.
+        if self.memo.len() > MOST_REMEMBERED {
+            self.memo.clear();
+        }
+        let _ = cache.write(&self.memo_name, &serde_json::to_vec(&self.memo).unwrap_or_default());
+        cache.prune(SUBFOLDER);
+    }
+}
+
+fn identity(file: &Metadata) -> String {
+    format!("{}-{}-{}.{}", file.dev(), file.ino(), file.ctime(), file.ctime_nsec())
+}
+
+fn search<'a>(mut file: io::Take<File>, is_library: bool, wanted: &HashSet<&'a str>) -> io::Result<BTreeSet<&'a str>> {
+    /// Longer than a name, so that one which spans two pieces is whole in the second.
+    const OVERLAP: usize = 256;
+    let (mut piece, mut found) = (Vec::new(), BTreeSet::new());
+    let mut is_compiled = None;
+    while (&mut file).take(MIB as u64).read_to_end(&mut piece)? > 0 {
+        if *is_compiled.get_or_insert_with(|| piece.contains(&0)) {
+            found.extend(wanted.iter().filter(|name| holds_name(&piece, name, is_library)));
+        } else {
+            // A library's names and its reading of them are often in different files.
+            found.extend(reads::names_in(&String::from_utf8_lossy(&piece), wanted, Kind::Code, &|| true));
+        }
+        piece.drain(..piece.len().saturating_sub(OVERLAP));
+    }
+    Ok(found)
+}
+
+/// A shared library is written in C, which ends each text. Go and Rust put theirs side by side.
+fn holds_name(program: &[u8], name: &str, is_library: bool) -> bool {
+    let is_name_at = |at: usize| {
+        let (before, after) = (program[..at].last(), program.get(at + name.len()));
+        let follows_a_word = before.is_some_and(u8::is_ascii_alphanumeric);
+        match (before, after) {
+            (Some(b'_'), _) | (_, Some(b'_')) => false,
+            (_, Some(0)) => !follows_a_word,
+            _ => !is_library,
+        }
+    };
+    name.len() >= SHORTEST_NAME && memmem::find_iter(program, name).any(is_name_at)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_compiled_name_is_told_from_a_part_of_another() {
+        for (program, in_program, in_library) in [
+            (&b"\0PGHOST\0"[..], true, true),
+            (b"NetworkPGHOSTKharoshthi", true, false),
+            (b"\0MYPGHOST\0", false, false),
+            (b"\0OLD_PGHOST\0PGHOST_2\0", false, false),
+        ] {
+            assert_eq!(
+                [false, true].map(|is_library| holds_name(program, "PGHOST", is_library)),
+                [in_program, in_library]
+            );
+        }
+    }
+
+    #[test]
+    fn the_manual_publishes_the_ambient_names() {
+        let manual = include_str!("../../../../docs/reference/names.md");
+        for entry in AMBIENT {
+            assert!(manual.contains(&format!("`{entry}`")), "the manual lacks {entry}");
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! A program reads settings without their credentials. That hinders it if it reads them for their text, or to print them.
+
+use std::path::Path;
+
+use super::super::invocation::{Invocation, mentions, name_of};
+use super::{Call, TEXT_TOOLS, is_one_of};
+
+/// Beside `config`, each of these has a tool print more than one setting.
+const LISTING: [&str; 7] = ["-l", "--list", "list", "ls", "--show", "--get-regexp", "--get-urlmatch"];
+/// With one of these, git prints the URLs of its settings, or those in a reflog.
+const PRINTING_URLS: [&str; 5] = ["remote", "--get-url", "reflog", "-g", "--walk-reflogs"];
+
+/// `lost_names` are those of the entries that lost a part, in lower case.
+pub(super) fn may_be_looked_for(call: &Call<'_>, settings: &Path, lost_names: &[String]) -> bool {
+    if is_one_of(call, TEXT_TOOLS) {
+        return true;
+    }
+    let invocation = Invocation::of(call);
+    let has_any = |words: &[&str]| words.iter().any(|word| invocation.has(word));
+    let is_lost = |word: &String| lost_names.iter().any(|name| word.to_lowercase().ends_with(name));
+    if has_any(&["config", "var"]) && (has_any(&LISTING) || invocation.words.iter().any(is_lost)) {
+        return true;
+    }
+    if is_one_of(call, &["git"]) {
+        let is_log = settings.iter().any(|name| name == "logs");
+        return has_any(&PRINTING_URLS) && (is_log || lost_names.iter().any(|name| name.contains("url")));
+    }
+    // A tool finds its own settings without being told of them.
+    mentions(&invocation.text(), name_of(settings))
+}
