@@ -156,7 +156,7 @@ impl View {
 
     /// Notes a regular file that a program has opened for reading, if it may be more of its code.
     pub(crate) fn note_read(&self, path: &Path) {
-        /// Libraries there look at the terminal and the like, which decides nothing for the hook.
+        /// What lies in these is not the hook's own code.
         const LIBRARY_FOLDERS: [&str; 3] = ["node_modules", "site-packages", "vendor"];
         let is_library = |inside: &Path| inside.iter().any(|name| LIBRARY_FOLDERS.iter().any(|known| name == *known));
         let around = self.rules.reach.own_folders.iter().filter(|folder| files::lies_in(path, folder));

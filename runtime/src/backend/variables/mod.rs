@@ -67,7 +67,7 @@ impl<'a> Code<'a> {
         let unlike_the_users = withheld.iter().copied().chain(PROXY_VARIABLES).collect();
         let settings: Vec<&str> = self.texts.settings.iter().map(String::as_str).collect();
         let mut reads = Reads::of(&code, &settings, &unlike_the_users);
-        reads.lists_all |= heard.loaded.lists_variables && !reads.filters_env;
+        reads.lists_all |= self.texts.is_incomplete || (heard.loaded.lists_variables && !reads.filters_env);
         self.add_libraries(&mut reads, &withheld, heard, stores);
 
         for name in reads.names {

@@ -15,6 +15,9 @@ use crate::settings::scripts::has_script_extension;
 const CODE_BYTES: u64 = 4 * MIB as u64;
 /// A larger file is a log or a database.
 const SETTINGS_BYTES: u64 = 64 * 1024;
+/// The hook chooses its files. These bound what is held of them, and the search for their names.
+const HELD_BYTES: usize = 32 * MIB;
+const SEARCHED_BYTES: usize = 1024 * MIB;
 /// A shell often loads such a file, or one without an extension.
 const LOADED_BY_SHELLS: [&str; 5] = ["cfg", "conf", "env", "inc", "rc"];
 const SETTINGS: [&str; 4] = ["json", "toml", "yaml", "yml"];
@@ -25,12 +28,15 @@ pub struct Texts {
     pub files: BTreeSet<PathBuf>,
     pub code: Vec<String>,
     pub settings: Vec<String>,
+    /// A file was left out, and may read any variable.
+    pub is_incomplete: bool,
+    held_bytes: usize,
 }
 
 impl Texts {
     pub fn of(line: String, scripts: BTreeSet<PathBuf>) -> Self {
         let code = std::iter::once(line).chain(scripts.iter().filter_map(|file| text_of(file, CODE_BYTES))).collect();
-        Self { files: scripts, code, settings: Vec::new() }
+        Self { files: scripts, code, settings: Vec::new(), is_incomplete: false, held_bytes: 0 }
     }
 
     /// Adds all that it read in its own folders. What an interpreter read elsewhere may be data, and counts only if the
@@ -40,8 +46,13 @@ impl Texts {
         let mut elsewhere: Vec<PathBuf> = heard.loaded.interpreted.iter().map(|file| source_of(file)).collect();
         elsewhere.retain(|file| is_code(file) || has_extension(file, &SETTINGS));
         elsewhere.retain(|file| !is_standard(file) && !is_in_library(file) && !self.files.contains(file));
-        let mut next = 0;
+        let (mut next, mut searched) = (0, 0);
         while let Some(code) = self.code.get(next) {
+            searched += code.len() * elsewhere.len();
+            if searched > SEARCHED_BYTES {
+                self.is_incomplete = true;
+                return;
+            }
             let named: Vec<PathBuf> = elsewhere.extract_if(.., |file| is_named_in(code, file)).collect();
             named.into_iter().for_each(|file| self.add(file));
             next += 1;
@@ -49,15 +60,21 @@ impl Texts {
     }
 
     fn add(&mut self, file: PathBuf) {
-        if self.files.contains(&file) {
-            return;
-        }
-        if is_code(&file) {
-            self.code.extend(text_of(&file, CODE_BYTES));
+        let (texts, most_bytes) = if is_code(&file) {
+            (&mut self.code, CODE_BYTES)
         } else if has_extension(&file, &SETTINGS) {
-            self.settings.extend(text_of(&file, SETTINGS_BYTES));
+            (&mut self.settings, SETTINGS_BYTES)
+        } else {
+            return;
+        };
+        if self.held_bytes > HELD_BYTES {
+            self.is_incomplete = true;
+        } else if self.files.insert(file.clone())
+            && let Some(text) = text_of(&file, most_bytes)
+        {
+            self.held_bytes += text.len();
+            texts.push(text);
         }
-        self.files.insert(file);
     }
 }
 
