@@ -94,8 +94,8 @@ pub fn source_of_bytecode(path: &Path, folders: &PrivateFolders) -> Option<PathB
 /// A `.env` that Python's dotenv could find, above a script or the working folder, and that may not be read.
 pub fn refused_dotenv(view: &View) -> Option<PathBuf> {
     let scripts = view.rules.reach.base.iter().flat_map(|base| &base.scripts).filter_map(|script| script.parent());
-    let mut candidates = scripts.chain([view.root()]).flat_map(Path::ancestors).map(|folder| folder.join(".env"));
-    candidates.find_map(|file| refused(view, &file))
+    let apart_from_root = scripts.flat_map(Path::ancestors).filter(|folder| !view.root().starts_with(folder));
+    apart_from_root.chain(view.root().ancestors()).find_map(|folder| refused(view, &folder.join(".env")))
 }
 
 fn refused(view: &View, file: &Path) -> Option<PathBuf> {

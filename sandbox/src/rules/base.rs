@@ -78,11 +78,15 @@ impl BaseReach {
         &self.private
     }
 
-    /// Everything that [`Self::allows`] could let a program read lies in one of these.
-    pub(crate) fn outer_bound(&self) -> impl Iterator<Item = &Path> {
-        let system = PROGRAM_FOLDERS.iter().chain(MIXED_FOLDERS).map(Path::new);
-        let own = self.private.iter().chain(&self.scripts).chain(&self.package);
-        system.chain(own.chain(&*self.toolchains).map(PathBuf::as_path))
+    /// Everything that [`Self::allows`] or a grant could let a program read lies in one of these.
+    pub(crate) fn outer_bound<'a>(&'a self, granted: impl Iterator<Item = &'a Path>) -> Vec<&'a Path> {
+        let own = self.private.iter().chain(&self.scripts).chain(&self.package).chain(&*self.toolchains);
+        let mut bound: Vec<&Path> = own.map(PathBuf::as_path).chain(granted).collect();
+        // Each costs the kernel a rule. The system's folders all stay, as one may be a link out of the folder above.
+        bound.sort_unstable();
+        bound.dedup_by(|inner, outer| lies_in(inner, outer));
+        bound.extend(PROGRAM_FOLDERS.iter().chain(MIXED_FOLDERS).map(Path::new));
+        bound
     }
 
     pub(crate) fn allows(&self, path: &Path, want: Want, is_secret: impl FnOnce() -> bool) -> bool {

@@ -186,7 +186,7 @@ impl View {
             return vec![Path::new("/")];
         }
         let granted = reach.grants.iter().flat_map(|grant| grant.places()).map(PathBuf::as_path);
-        reach.base.iter().flat_map(|base| base.outer_bound()).chain(granted).collect()
+        reach.base.as_ref().map_or_else(Vec::new, |base| base.outer_bound(granted))
     }
 
     /// The paths that are granted for writing. They need not exist, and their last names may be patterns.
