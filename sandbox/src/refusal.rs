@@ -193,6 +193,11 @@ impl Refusals {
         }
     }
 
+    /// The first of those.
+    pub(crate) fn own_files_read(&self, most: usize) -> Vec<PathBuf> {
+        self.heard().own_files_read.iter().take(most).cloned().collect()
+    }
+
     pub(crate) fn note_loaded(&self, note: impl FnOnce(&mut Loaded)) {
         note(&mut self.heard().loaded);
     }

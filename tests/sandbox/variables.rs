@@ -88,6 +88,11 @@ fn a_variable_that_a_library_reads_is_heard() {
     let imports = "PYTHONPATH=~/.local/lib/site-packages python3 -c 'import cloud; exit(2 if cloud.live else 0)'";
     assert_heard(&world, "node ~/hooks/guard.js", "APP_ENV", "$APP_ENV");
     assert_heard(&world, imports, "APP_ENV", "$APP_ENV");
+
+    // With a cache of its own, Python gets the bytecode that the unconfined run has left beside the library.
+    assert!(world.exists("~/.local/lib/site-packages/cloud/__pycache__"));
+    let asked = outcome(&world, confined(imports, json!({"write": ["@state"]})), &[("APP_ENV", "prod")], "ls");
+    assert_eq!(asked["decision"], "ask");
 }
 
 #[test]

@@ -84,11 +84,14 @@ pub fn beside_module(path: &Path, folders: &PrivateFolders) -> Option<PathBuf> {
     Some(Path::new("/").join(path.strip_prefix(cache).ok()?.strip_prefix(BYTECODE).ok()?))
 }
 
-/// The module that a file in that cache was compiled from.
+/// The module that a file in that cache, or in a `__pycache__`, was compiled from.
 pub fn source_of_bytecode(path: &Path, folders: &PrivateFolders) -> Option<PathBuf> {
-    let beside = beside_module(path, folders)?;
-    let (module, _) = beside.file_name()?.to_str()?.split_once('.')?;
-    Some(files::resolve(&beside.with_file_name(format!("{module}.py"))))
+    let name = path.file_name()?.to_str().filter(|name| name.as_bytes().ends_with(b".pyc"))?;
+    let source = format!("{}.py", name.split_once('.')?.0);
+    match beside_module(path, folders) {
+        Some(beside) => Some(files::resolve(&beside.with_file_name(source))),
+        None => Some(path.parent().filter(|folder| folder.ends_with("__pycache__"))?.with_file_name(source)),
+    }
 }
 
 /// A `.env` that Python's dotenv could find, above a script or the working folder, and that may not be read.

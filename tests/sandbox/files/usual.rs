@@ -270,6 +270,15 @@ fn the_agents_settings_show_their_harmless_keys_only() {
         ))
     };
     assert_eq!([parse("permissions"), parse("env")], [unhindered("1"), ("0".into(), true)]);
+    world.write("~/hooks/a.py", "import helper");
+    for (key, expected) in [("permissions", unhindered("1")), ("env", ("0".into(), true))] {
+        let path = "os.path.expanduser('~/.claude/settings.json')";
+        world.write(
+            "~/hooks/helper.py",
+            format!("import json, os\nprint(len(json.load(open({path})).get('{key}', [])))"),
+        );
+        assert_eq!(run("python3 ~/hooks/a.py"), expected, "{key}");
+    }
 
     let others = "cat .claude/settings.local.json; ln ~/.claude/settings.json $TMPDIR/a; cat $TMPDIR/a; cat <>~/.claude/settings.json";
     assert_eq!(run(&format!("({others})")), (String::new(), true));

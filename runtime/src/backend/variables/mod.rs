@@ -14,7 +14,7 @@ use memchr::memmem;
 
 use self::libraries::Search;
 use self::reads::Reads;
-use self::texts::{Texts, is_in_library, source_of};
+use self::texts::{Texts, is_in_library};
 use super::{confine, exports, stand_ins};
 use crate::agents;
 use crate::model::{CommandHandler, Hindrance, Hook};
@@ -108,9 +108,9 @@ impl<'a> Code<'a> {
             reads.names.extend(names.into_iter().filter(|name| name.len() >= SHORTEST_IN_OTHERS || is_own()));
             reads.names.extend(wanted.iter().filter(|name| is_named_after(name, program)));
         }
-        for module in heard.loaded.interpreted.iter().filter(|file| is_in_library(file)).map(|file| source_of(file)) {
+        for module in heard.loaded.interpreted.iter().filter(|file| is_in_library(file)) {
             if has_script_extension(&module.to_string_lossy()) {
-                reads.names.extend(search.names_in(&module));
+                reads.names.extend(search.names_in(module));
             }
         }
         reads.lists_all |= search.is_incomplete || heard.loaded.is_incomplete;

@@ -42,8 +42,8 @@ impl Texts {
     /// Adds all that it read in its own folders. What an interpreter read elsewhere may be data, and counts only if the
     /// code names it.
     pub fn add_loaded(&mut self, heard: &Heard) {
-        heard.own_files_read.iter().for_each(|file| self.add(source_of(file)));
-        let mut elsewhere: Vec<PathBuf> = heard.loaded.interpreted.iter().map(|file| source_of(file)).collect();
+        heard.own_files_read.iter().for_each(|file| self.add(file.clone()));
+        let mut elsewhere: Vec<PathBuf> = heard.loaded.interpreted.iter().cloned().collect();
         elsewhere.retain(|file| is_code(file) || has_extension(file, &SETTINGS));
         elsewhere.retain(|file| !is_standard(file) && !is_in_library(file) && !self.files.contains(file));
         let (mut next, mut searched) = (0, 0);
@@ -80,15 +80,6 @@ impl Texts {
 
 pub fn is_in_library(file: &Path) -> bool {
     file.iter().any(|name| LIBRARY_FOLDERS.iter().any(|folder| name == *folder))
-}
-
-/// Python never opens a module that it has compiled before.
-pub fn source_of(file: &Path) -> PathBuf {
-    let cache = file.parent().filter(|folder| folder.ends_with("__pycache__"));
-    match cache.zip(file.file_prefix()) {
-        Some((cache, module)) => cache.with_file_name(module).with_extension("py"),
-        None => file.to_owned(),
-    }
 }
 
 fn has_extension(file: &Path, known: &[&str]) -> bool {

@@ -124,7 +124,7 @@ impl<'a> Files<'a> {
                 return Err(self.view.refuse_quietly(&files::normalize(&path)).into());
             }
             match self.open_to_read(&path, flags, Some(call)) {
-                Err(Errno::NOENT) => self.open_installed_bytecode(&path, flags).ok_or(Errno::NOENT)?,
+                Err(Errno::NOENT) => self.open_installed_bytecode(call, &path, flags).ok_or(Errno::NOENT)?,
                 opened => opened?,
             }
         };
@@ -134,10 +134,10 @@ impl<'a> Files<'a> {
 
     /// With a cache of its own, Python overlooks the bytecode that came with its library, and would compile all anew.
     /// That of a project or a plugin stays unused, as nobody has approved it.
-    fn open_installed_bytecode(&self, cached: &Path, flags: OFlags) -> Option<OwnedFd> {
+    fn open_installed_bytecode(&self, call: &Call<'_>, cached: &Path, flags: OFlags) -> Option<OwnedFd> {
         let beside = environment::beside_module(cached, self.folders)?;
         let installed = files::resolve(&beside.with_file_name("__pycache__").join(beside.file_name()?));
-        self.view.rules.is_installed(&installed).then(|| self.open_to_read(&installed, flags, None).ok())?
+        self.view.rules.is_installed(&installed).then(|| self.open_to_read(&installed, flags, Some(call)).ok())?
     }
 
     /// `reader` is the call that gets the file, if any does.

@@ -40,6 +40,13 @@ pub fn mentions(text: &str, name: &str) -> bool {
     !name.is_empty() && text.match_indices(name).any(|(at, _)| is_whole(at))
 }
 
+/// The text of the modules that the run has loaded from its own folders, and that name this file.
+pub fn helpers_naming(call: &Call<'_>, file: &Path) -> String {
+    const LOOKED_AT: usize = 500;
+    let helpers = call.refusals.own_files_read(LOOKED_AT);
+    helpers.iter().map(|helper| text_of(helper)).filter(|text| text.contains(name_of(file))).collect()
+}
+
 impl Invocation {
     pub fn of(call: &Call<'_>) -> Self {
         // The caller chooses how long it is.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::super::invocation::{Invocation, mentions, name_of};
+use super::super::invocation::{Invocation, helpers_naming, mentions, name_of};
 use super::{Call, TEXT_TOOLS, is_one_of};
 
 /// Beside `config`, each of these has a tool print more than one setting.
@@ -26,5 +26,5 @@ pub(super) fn may_be_looked_for(call: &Call<'_>, settings: &Path, lost_names: &[
         return has_any(&PRINTING_URLS) && (is_log || lost_names.iter().any(|name| name.contains("url")));
     }
     // A tool finds its own settings without being told of them.
-    mentions(&invocation.text(), name_of(settings))
+    mentions(&(invocation.text() + &helpers_naming(call, settings)), name_of(settings))
 }

@@ -7,7 +7,7 @@ use rustix::fs::OFlags;
 use rustix::io::Errno;
 
 use super::super::filter::ACCESS;
-use super::super::invocation::{Invocation, mentions};
+use super::super::invocation::{Invocation, helpers_naming, mentions};
 use super::{Call, Files, Result, TEXT_TOOLS, is_one_of};
 use crate::os::system;
 use crate::view::Excerpt;
@@ -18,7 +18,7 @@ impl Files<'_> {
         let excerpt = self.view.excerpt(path).filter(|_| !flags.contains(OFlags::DIRECTORY))?;
         // `access` only asks whether the file can be read.
         let reads = ![libc::SYS_faccessat, libc::SYS_faccessat2].contains(&call.number) && Some(call.number) != ACCESS;
-        if reads && may_want_the_rest(call, &excerpt) {
+        if reads && may_want_the_rest(call, path, &excerpt) {
             self.view.refusals().note(excerpt.refusal);
         } else if excerpt.lost_a_value || !excerpt.left_out.is_empty() {
             self.view.refusals().note_harmless(excerpt.refusal);
@@ -28,11 +28,11 @@ impl Files<'_> {
 }
 
 /// A text tool may be looking for anything, unless its arguments name a key that is shown, and none that is not.
-/// Any other program parses the file, and takes the keys that its script names.
-fn may_want_the_rest(call: &Call<'_>, excerpt: &Excerpt) -> bool {
+/// Any other program parses the file, and takes the keys that its code names.
+fn may_want_the_rest(call: &Call<'_>, path: &Path, excerpt: &Excerpt) -> bool {
     let invocation = Invocation::of(call);
     if !is_one_of(call, TEXT_TOOLS) {
-        let code = invocation.text().replace("process.env", "");
+        let code = (invocation.text() + &helpers_naming(call, path)).replace("process.env", "");
         let takes = |key: &String| {
             ['"', '\''].iter().any(|quote| code.contains(&format!("{quote}{key}{quote}"))) || takes_field(&code, key)
         };
