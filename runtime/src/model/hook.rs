@@ -7,7 +7,7 @@ use std::time::Duration;
 use hookcell_protocol::{Capabilities, Capability, EventKind, Grant};
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, Diagnostic, Location, Matcher, Mode, Module, Origin, Package, PathGlobs, Without};
+use super::{Condition, Diagnostic, EventRules, Location, Matcher, Mode, Module, Origin, Package, PathGlobs, Without};
 use crate::base::Digest;
 
 #[derive(Debug, Clone)]
@@ -120,6 +120,11 @@ impl Hook {
     pub fn is_lenient_guard(&self) -> bool {
         let is_on_tool_gate = EventKind::from_name(&self.event).is_some_and(EventKind::is_tool_gate);
         self.is_lenient && is_on_tool_gate && matches!(self.handler, Handler::Command(_))
+    }
+
+    /// Whether an event with these rules must not go ahead without its answer.
+    pub fn blocks_on_failure(&self, rules: EventRules) -> bool {
+        self.on_failure == OnFailure::Block && rules.gate
     }
 
     /// Whether a tool's result must not reach the model unless this hook has checked it.

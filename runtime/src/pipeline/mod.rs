@@ -22,7 +22,7 @@ use futures_util::{StreamExt, stream};
 use hookcell_protocol::{Decision, NO_PROJECT};
 
 pub use self::fold::Reason;
-pub use self::select::{Selected, select};
+pub use self::select::{Selected, Stakes, is_selected, select};
 use self::turn::{Turn, about};
 use crate::base::json::Json;
 use crate::model::Profile;

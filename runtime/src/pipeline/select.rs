@@ -6,7 +6,7 @@ use super::{mistakes, turn};
 use crate::base::json::Json;
 use crate::base::text;
 use crate::model::{
-    Builtin, Event, EventRules, Failure, FailureKind, Handler, Hook, HookKey, Match, Mode, OnFailure, Origin, Profile,
+    Builtin, Event, EventRules, Failure, FailureKind, Handler, Hook, HookKey, Match, Mode, Origin, Outcome, Profile,
     Source,
 };
 
@@ -25,7 +25,7 @@ pub struct Selected<'a> {
     pub is_blind: bool,
 }
 
-impl<'a> Selected<'a> {
+impl Selected<'_> {
     /// The same hook, to be run now by the task or process that it was handed to.
     pub fn in_foreground(self) -> Self {
         Self { background: false, ..self }
@@ -39,22 +39,43 @@ impl<'a> Selected<'a> {
         }
         this.has_same_manner(that) && this.on_failure == that.on_failure && is_covered_by(&this.origin, &that.origin)
     }
+}
 
-    fn has_a_say(&self) -> bool {
-        !self.background && self.hook.mode == Mode::Enforce
+/// What an event stands to lose if the answers of its hooks cannot be had.
+#[derive(Default)]
+pub struct Stakes {
+    /// The event must not go ahead without them.
+    is_guarded: bool,
+    /// What replaces the tool's result.
+    unchecked_result: Option<Json>,
+}
+
+impl Stakes {
+    pub fn of(selected: &[Selected<'_>], event: &Event, profile: Profile) -> Self {
+        let with_a_say = selected.iter().filter(|one| !one.background && one.hook.mode == Mode::Enforce);
+        let mut hooks = with_a_say.map(|one| one.hook);
+        Self {
+            is_guarded: hooks.clone().any(|hook| hook.blocks_on_failure(EventRules::for_hook(hook, event, profile))),
+            unchecked_result: hooks.find(|hook| hook.is_redactor()).map(turn::unchecked_result),
+        }
     }
 
-    /// Whether the event must not go ahead without this hook's answer.
-    pub fn is_required(&self, event: &Event, profile: Profile) -> bool {
-        self.has_a_say()
-            && self.hook.on_failure == OnFailure::Block
-            && EventRules::for_hook(self.hook, event, profile).gate
+    /// The outcome in which each hook counts as failed.
+    pub fn lost(&self, blocks_anyway: bool, message: &str) -> Outcome {
+        let mut outcome = Outcome::default();
+        if blocks_anyway || self.is_guarded {
+            outcome.block(message);
+        } else {
+            outcome.notice(message);
+        }
+        outcome.rewrites.output.clone_from(&self.unchecked_result);
+        outcome
     }
+}
 
-    /// What replaces the tool's result if this hook's answer cannot be had.
-    pub fn result_without_answer(&self) -> Option<Json> {
-        (self.has_a_say() && self.hook.is_redactor()).then(|| turn::unchecked_result(self.hook))
-    }
+/// Whether [`select`] would pick this hook.
+pub fn is_selected(hook: &Hook, event: &Event) -> bool {
+    select_one(hook, event, &event.matcher_names()).is_some()
 }
 
 pub fn select<'a>(hooks: impl IntoIterator<Item = &'a Hook>, event: &Event) -> Vec<Selected<'a>> {

@@ -138,7 +138,7 @@ impl Loaded {
     fn removed_from(&self, event: &Event) -> Vec<RemovedHook> {
         let by_policy =
             self.settings.withheld.iter().filter(|(_, why)| !matches!(why, Withheld::Untrusted | Withheld::Rehearsal));
-        let missed = by_policy.filter(|(hook, _)| !pipeline::select([hook], event).is_empty());
+        let missed = by_policy.filter(|(hook, _)| pipeline::is_selected(hook, event));
         missed.map(|(hook, why)| RemovedHook::new(hook, why)).collect()
     }
 
@@ -159,7 +159,7 @@ impl Loaded {
             .filter(move |(hook, why)| can_matter && *why == Withheld::Untrusted && hook.event == event.name());
         // Plugins come last, and a project must not crowd them out.
         let missed = (waiting.rev().enumerate())
-            .filter(|(at, (hook, _))| *at >= WAITING_TESTED || !pipeline::select([hook], event).is_empty());
+            .filter(|(at, (hook, _))| *at >= WAITING_TESTED || pipeline::is_selected(hook, event));
         missed.take(2 * WAITING_TESTED).map(|(_, (hook, why))| RemovedHook::new(hook, why))
     }
 

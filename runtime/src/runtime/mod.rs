@@ -41,7 +41,7 @@ use crate::backend::wasm::{self, Components};
 use crate::base::text;
 use crate::model::{Diagnostic, Event, EventRules, Failure, Hook, Outcome, Profile, WasmHandler};
 use crate::os::Places;
-use crate::pipeline::{self, Selected};
+use crate::pipeline::{self, Selected, Stakes};
 use crate::settings::Settings;
 use crate::store::Stores;
 use crate::trust::Policies;
@@ -155,12 +155,8 @@ impl Runtime {
     /// The outcome when no hook's answer can be had: each counts as failed.
     pub(crate) fn give_up(&self, event: &Event, message: &str) -> Outcome {
         let selected = pipeline::select(&self.0.settings.hooks, event);
-        let is_guarded = selected.iter().any(|hook| hook.is_required(event, self.profile()));
-        let rules = EventRules::of(event, self.profile());
-        let mut outcome =
-            Outcome::of_trouble(EventRules { tool_gate: rules.tool_gate || is_guarded, ..rules }, message);
-        outcome.rewrites.output = selected.iter().find_map(Selected::result_without_answer);
-        outcome
+        let is_tool_gate = EventRules::of(event, self.profile()).tool_gate;
+        Stakes::of(&selected, event, self.profile()).lost(is_tool_gate, message)
     }
 
     /// An event that was stored, for a replay or an `async` hook, is still that agent's.

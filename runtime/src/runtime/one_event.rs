@@ -6,24 +6,22 @@ use std::io::{self, Read, Write};
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use futures_util::FutureExt;
 use hookcell_protocol::{Decision, EventKind};
 
-use super::repeated_calls::{self, Turn};
+use super::repeated_calls::Turn;
 use super::{CRASHED, LoadError, Options, Purpose, Runtime};
 use crate::agents::Agent;
 use crate::agents::answer::Answer;
 use crate::agents::encode::Asked;
-use crate::base::Digest;
 use crate::base::json::Json;
 use crate::base::limits::{MESSAGE_BYTES, MIB};
 use crate::model::event::{self, NameFinder, Outline};
 use crate::model::{Event, EventError, EventRules, Handler, Hook, Module, Outcome, Profile};
 use crate::os::{executor, threads};
-use crate::pipeline::Selected;
+use crate::pipeline::{Selected, Stakes};
 
 /// How much more of an event that is too long is searched for its name and its outline.
 const SEARCHED_BYTES: u64 = 256 * MIB as u64;
@@ -62,13 +60,12 @@ pub struct Exchange {
     started: Instant,
     /// The event's name as it was sent.
     name: OnceLock<String>,
-    is_read: AtomicBool,
-    /// Whether a hook was selected whose failure blocks the event.
-    is_guarded: AtomicBool,
+    /// Set once the event has been read.
+    asked: OnceLock<Asked>,
+    /// Set once its hooks have been selected.
+    stakes: OnceLock<Stakes>,
     /// Why only the outline of a tool's result was read.
     outlined: OnceLock<EventError>,
-    /// What replaces the tool's result if no answer can be had.
-    unchecked_result: OnceLock<(Json, Asked)>,
     /// Never dropped: the process is about to exit, which frees everything at once.
     runtime: OnceLock<ManuallyDrop<Runtime>>,
 }
@@ -82,10 +79,9 @@ impl Exchange {
             profile,
             started,
             name: OnceLock::new(),
-            is_read: false.into(),
-            is_guarded: false.into(),
+            asked: OnceLock::new(),
+            stakes: OnceLock::new(),
             outlined: OnceLock::new(),
-            unchecked_result: OnceLock::new(),
             runtime: OnceLock::new(),
         }
     }
@@ -115,25 +111,23 @@ impl Exchange {
 
     /// The answer when no hook's can be had.
     pub fn give_up(&self, message: &str) -> Answered {
-        let mut outcome = Outcome::default();
+        let unknown = Stakes::default();
+        let stakes = self.stakes.get().unwrap_or(&unknown);
         let Some(name) = self.name.get() else {
-            outcome.block(message);
+            let outcome = stakes.lost(true, message);
             return Answered { answer: Answer::of(&outcome, ""), outcome };
         };
         let kind = self.kind();
         let rules = EventRules::of_kind(kind, self.profile);
         // There is no telling which guards an unread prompt would have met.
-        let is_unread_gate = rules.gate && !self.is_read.load(Ordering::Relaxed);
+        let is_unread_gate = rules.gate && self.asked.get().is_none();
         let objection = self.runtime.get().and_then(|runtime| runtime.0.ending.objection.get());
-        if let Some(objection) = objection.filter(|_| rules.gate) {
-            outcome.block(&format!("{objection}\n{message}"));
-        } else if rules.tool_gate || is_unread_gate || self.is_guarded.load(Ordering::Relaxed) {
-            outcome.block(message);
-        } else {
-            outcome.notice(message);
-        }
-        if let Some((result, asked)) = self.unchecked_result.get() {
-            outcome.rewrites.output = Some(result.clone());
+        let outcome = match objection.filter(|_| rules.gate) {
+            Some(objection) => stakes.lost(true, &format!("{objection}\n{message}")),
+            None => stakes.lost(rules.tool_gate || is_unread_gate, message),
+        };
+        // What replaces a result takes that result's shape.
+        if let Some(asked) = self.asked.get().filter(|_| outcome.rewrites.output.is_some()) {
             return self.encode(outcome, asked, name);
         }
         // An agent that takes the usual answers obeys exit 2 on the other gates.
@@ -146,7 +140,8 @@ impl Exchange {
 
     fn try_answer(&self, input: impl Read, mut options: Options) -> Result<Answered, Trouble> {
         let (sent, event) = self.read_event(input, &options)?;
-        let (name, asked) = (event.name().to_owned(), Asked::from(&event));
+        let asked = self.asked.get_or_init(|| Asked::from(&event));
+        let name = event.name().to_owned();
         if let Some(agent) = self.agent() {
             options.set_sender(agent);
         }
@@ -154,32 +149,25 @@ impl Exchange {
             options.session = event.text("session_id").map(String::from);
         }
         let notice = options.replace_lost_start(event.text("cwd"));
-        let dispatch = |event, options| {
-            let mut outcome = self.load_and_dispatch(event, options)?;
-            notice.iter().for_each(|notice| outcome.notice(notice));
-            self.outlined.get().iter().for_each(|cause| outcome.notice(&format!("hookcell: {cause}")));
-            Ok::<_, Trouble>(outcome)
-        };
-        let Some((entry, agent)) = self.entry.zip(self.agent()) else {
-            return Ok(self.encode(dispatch(event, options)?, &asked, &name));
-        };
-        let may_come_twice = agent.translation.borrows.is_some() || repeated_calls::are_listed(agent, &options);
-        // Under lock-down the agent calls one entry, and no note may stand in for its answer.
-        let may_come_twice = may_come_twice && options.hosted_agents.is_empty();
-        let turn = match may_come_twice.then(|| Turn::take(&sent, entry, agent, &options)).flatten() {
+        let agents = self.entry.zip(self.agent());
+        let turn = match agents.and_then(|(entry, sender)| Turn::take(&sent, entry, sender, &mut options)) {
             Some(Turn::Second(answered)) => return Ok(*answered),
             Some(Turn::First(turn)) => Some(turn),
             None => None,
         };
-        if may_come_twice {
-            // The entries that share notes count as one, beside any whose `--policy` keeps it from them.
-            let name = if turn.is_some() { String::new() } else { repeated_calls::entry_name(entry, &options) };
-            options.one_of_entries = Some(Digest::of(name));
-        }
+
         let tool = event.text("tool_name").unwrap_or_default().to_owned();
-        let mut outcome = dispatch(event, options)?;
-        agent.fit(&mut outcome, &tool, &sent);
-        let answered = self.encode(outcome, &asked, &name);
+        let mut outcome = self.load_and_dispatch(event, options)?;
+        if let Some(notice) = notice {
+            outcome.notice(&notice);
+        }
+        if let Some(cause) = self.outlined.get() {
+            outcome.notice(&format!("hookcell: {cause}"));
+        }
+        if let Some(agent) = self.agent() {
+            agent.fit(&mut outcome, &tool, &sent);
+        }
+        let answered = self.encode(outcome, asked, &name);
         if let Some(turn) = turn {
             turn.finish(&answered);
         }
@@ -237,7 +225,6 @@ impl Exchange {
         }
         let event = Event::from_json(&sent)?;
         let _ = self.name.set(event.name().to_owned());
-        self.is_read.store(true, Ordering::Relaxed);
         match self.agent() {
             Some(agent) => Ok((sent, agent.decode(event))),
             None => Ok((sent, event)),
@@ -267,10 +254,7 @@ impl Exchange {
         if self.outlined.get().is_some() {
             selected.iter_mut().for_each(|hook| hook.is_blind = true);
         }
-        if let Some(result) = selected.iter().find_map(Selected::result_without_answer) {
-            self.unchecked_result.get_or_init(|| (result, Asked::from(&event)));
-        }
-        self.is_guarded.store(selected.iter().any(|hook| hook.is_required(&event, self.profile)), Ordering::Relaxed);
+        self.stakes.get_or_init(|| Stakes::of(&selected, &event, self.profile));
         load_ahead(runtime, &selected);
         // Built-in guards seldom wait for anything, and then no executor is made.
         let is_builtin = |hook: &Hook| matches!(hook.handler, Handler::Builtin(_)) && !hook.background;

@@ -4,6 +4,7 @@
 //! The first call leaves a note of its answer. The invariant: a call skips the hooks only if another entry has just
 //! run them to the end for this very event. No entry relies on the other being installed, so a doubt runs them again.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -59,14 +60,16 @@ pub struct FirstTurn {
     file: File,
 }
 
-fn is_managed(options: &Options) -> bool {
-    options.caller.as_ref().and_then(|caller| caller.variable(ENTRY_VARIABLE)).is_some_and(|kind| kind == MANAGED_ENTRY)
+/// The value of [`ENTRY_VARIABLE`], which is empty for the user's entry.
+fn entry_kind(options: &Options) -> &OsStr {
+    options.caller.as_ref().and_then(|caller| caller.variable(ENTRY_VARIABLE)).unwrap_or_default()
 }
 
-/// Whether this entry is an administrator's, or the user's file and the project's both seem to have one. Most projects cost one failed `open`.
-pub fn are_listed(agent: &Agent, options: &Options) -> bool {
+/// Whether this entry is an administrator's, or the user's file and the project's both seem to have one. Most projects
+/// cost one failed `open`.
+fn are_listed(agent: &Agent, options: &Options) -> bool {
     let (Some(caller), Some(_)) = (&options.caller, options.deadline) else { return false };
-    if is_managed(options) {
+    if entry_kind(options) == MANAGED_ENTRY {
         return true;
     }
     if !matches!(agent.layout.form, Form::Groups) {
@@ -87,25 +90,33 @@ pub fn are_listed(agent: &Agent, options: &Options) -> bool {
     is_in_project && options.stores().is_ok_and(|stores| has_entry(agent.user_folder(&stores.places)))
 }
 
-/// Tells the entry that was called from the others that get the same event.
-pub fn entry_name(entry: &Agent, options: &Options) -> String {
-    let kind = options.caller.as_ref().and_then(|caller| caller.variable(ENTRY_VARIABLE));
-    format!("{} {}", entry.name, kind.unwrap_or_default().display())
-}
-
 impl Turn {
-    /// `None` if no note can be kept. A project's own hook could forge one, so none is relied on under a policy,
-    /// or by an administrator's entry:
-    /// each entry then runs the hooks, with its own count of Stop blocks and its own use of an exception.
-    pub fn take(sent: &Json, entry: &'static Agent, sender: &Agent, options: &Options) -> Option<Self> {
-        if is_managed(options)
+    /// `None` if the event comes only once, or no note can be kept. If it may come twice, `options` gets to know which
+    /// entry this is.
+    pub fn take(sent: &Json, entry: &Agent, sender: &Agent, options: &mut Options) -> Option<Self> {
+        // Under lock-down the agent calls one entry, and no note may stand in for its answer.
+        let may_come_twice =
+            options.hosted_agents.is_empty() && (sender.translation.borrows.is_some() || are_listed(sender, options));
+        if !may_come_twice {
+            return None;
+        }
+        let entry = format!("{} {}", entry.name, entry_kind(options).display());
+        let turn = Self::from_note(sent, &entry, sender, options);
+        // The entries that share notes count as one, beside any whose `--policy` keeps it from them.
+        options.one_of_entries = Some(Digest::of(if turn.is_some() { "" } else { &entry }));
+        turn
+    }
+
+    /// A project's own hook could forge a note, so none is relied on under a policy, or by an administrator's entry.
+    /// Each entry then runs the hooks, with its own count of Stop blocks and its own use of an exception.
+    fn from_note(sent: &Json, entry: &str, sender: &Agent, options: &Options) -> Option<Self> {
+        if entry_kind(options) == MANAGED_ENTRY
             || !options.policies.is_empty()
             || !files::is_missing(Path::new(policy::SYSTEM_FILE)).ok()?
         {
             return None;
         }
         let stores = options.stores().ok()?;
-        let entry = entry_name(entry, options);
         let name = note_name(sender.name, sent.raw(), sent.raw().get("tool_input"));
         let mut file = stores.state().ok()?.open_shared(&name).ok()?;
         file.lock().ok()?;
@@ -114,7 +125,13 @@ impl Turn {
         file.set_len(0).ok()?;
         Some(match note.and_then(|note| note.into_answer(sent, sender)) {
             Some(answered) => Self::Second(Box::new(answered)),
-            None => Self::First(Box::new(FirstTurn { stores, sender: sender.name, sent: sent.clone(), entry, file })),
+            None => Self::First(Box::new(FirstTurn {
+                stores,
+                sender: sender.name,
+                sent: sent.clone(),
+                entry: entry.into(),
+                file,
+            })),
         })
     }
 }
@@ -123,14 +140,14 @@ impl FirstTurn {
     /// A note that cannot be written only makes the other entry run the hooks too.
     pub fn finish(mut self, answered: &Answered) {
         let Answered { outcome, answer } = answered;
-        let block = (outcome.decision == Decision::Block).then(|| outcome.reason.clone().unwrap_or_default());
-        let repeated = answer.stdout.as_ref().filter(|_| answered.must_be_heard());
-        let repeated = repeated.map(|json| outcome.rewrites.render(json));
         // Only an answer on stdout can be given again.
         if answer.status != 0 {
             return;
         }
-        let note = Note { version: VERSION, entry: self.entry.clone(), block, repeated };
+        let block = (outcome.decision == Decision::Block).then(|| outcome.reason.clone().unwrap_or_default());
+        let repeated = answer.stdout.as_ref().filter(|_| answered.must_be_heard());
+        let repeated = repeated.map(|json| outcome.rewrites.render(json));
+        let note = Note { version: VERSION, entry: self.entry, block, repeated };
         let Ok(state) = self.stores.state() else { return };
         let Ok(bytes) = serde_json::to_vec(&note) else { return };
         let _ = self.file.write_all(&bytes);
