@@ -35,7 +35,7 @@ pub use matcher::{Match, Matcher};
 pub use module::{Module, ModuleCode};
 pub use origin::{Hosted, Origin, PluginFolders, Reviewed};
 pub(crate) use outcome::Doubt;
-pub use outcome::{HookReport, Mode, Outcome, Source, Speaker, Status};
+pub use outcome::{HookReport, Mode, Outcome, Reason, Source, Speaker, Status};
 pub use package::{Package, ScriptsAt, Seal, Seals};
 pub use pinned::{Address, Pin, Pinned};
 pub use profile::Profile;

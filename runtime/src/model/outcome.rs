@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use guard_common::{Allowance, WayPast};
 use hookcell_protocol::Decision;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -44,11 +45,28 @@ pub struct Outcome {
     pub notices: Vec<String>,
     /// The hooks that matched, in run order.
     pub hooks: Vec<HookReport>,
+    /// The hooks' parts of `reason`.
+    #[serde(skip)]
+    pub(crate) reasons: Vec<Reason>,
     #[serde(skip)]
     pub(crate) speaker: Speaker,
     /// What becomes `updated_input` and `updated_output` when the library hands the outcome over.
     #[serde(skip)]
     pub(crate) rewrites: Rewrites,
+}
+
+/// One hook's part of an outcome's reason.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reason {
+    pub text: String,
+    pub way_past: Option<WayPast>,
+}
+
+impl Reason {
+    pub fn render(&self, allowance: Allowance<'_>) -> String {
+        let way_past = self.way_past.as_ref().map(|way| way.sentence(allowance));
+        self.text.clone() + &way_past.unwrap_or_default()
+    }
 }
 
 /// Whose words a reason is. An agent is told who said it, unless the reason does so itself.
@@ -77,6 +95,7 @@ impl Default for Outcome {
             context: Vec::new(),
             notices: Vec::new(),
             hooks: Vec::new(),
+            reasons: Vec::new(),
             speaker: Speaker::Hook,
             rewrites: Rewrites::default(),
         }
@@ -110,6 +129,11 @@ impl Outcome {
             json["updatedOutput"] = mark;
         }
         json
+    }
+
+    /// What the hooks said, with the ways past them that `allowance` leaves.
+    pub(crate) fn hooks_reason(&self, allowance: Allowance<'_>) -> Option<String> {
+        self.reasons.iter().map(|reason| reason.render(allowance)).reduce(|all, next| all + "\n" + &next)
     }
 
     pub(crate) fn notice(&mut self, message: &str) {

@@ -21,13 +21,11 @@ use std::time::{Duration, Instant};
 use futures_util::{StreamExt, stream};
 use hookcell_protocol::{Decision, NO_PROJECT};
 
-pub use self::fold::Reason;
 pub use self::select::{Selected, Stakes, is_selected, select};
 use self::turn::{Turn, about};
 use crate::base::json::Json;
-use crate::model::Profile;
 use crate::model::event::{Viewpoint, patch, tools};
-use crate::model::{Event, EventRules, Failure, Handler, Hook, Matcher, OnFailure, Outcome, Run, Status};
+use crate::model::{Event, EventRules, Failure, Handler, Hook, Matcher, OnFailure, Outcome, Profile, Run, Status};
 use crate::os::Places;
 
 /// Runs hooks for the pipeline.
@@ -63,15 +61,6 @@ pub trait HookRunner: Sync {
 
 /// Runs the hooks in order, and parallel neighbours together. `event` ends up as the last hook saw it.
 pub async fn run(selected: &[Selected<'_>], event: &mut Event, runner: &impl HookRunner) -> Outcome {
-    run_with_reasons(selected, event, runner).await.0
-}
-
-/// Like [`run`], with the parts of the outcome's reason.
-pub async fn run_with_reasons(
-    selected: &[Selected<'_>],
-    event: &mut Event,
-    runner: &impl HookRunner,
-) -> (Outcome, Vec<Reason>) {
     event.describe(runner.places());
     let mut chain = Chain { event, runner, blocked: false };
 
@@ -109,11 +98,11 @@ pub async fn run_with_reasons(
     }
 
     chain.event.forget_payloads();
-    let (mut outcome, reasons) = fold::fold(turns.into_iter().flatten());
+    let mut outcome = fold::fold(turns.into_iter().flatten());
     if last_rewrite.is_some() && outcome.decision != Decision::Block {
         outcome.rewrites.input = chain.event.get("tool_input").cloned();
     }
-    (outcome, reasons)
+    outcome
 }
 
 /// The places of the hooks that start together: each run of parallel ones, and each other hook alone.

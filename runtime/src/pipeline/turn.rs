@@ -5,16 +5,14 @@ use std::time::Duration;
 use guard_common::{Allowance, WayPast};
 use hookcell_protocol::{Decision, EventKind, Grant};
 
-use super::fold::Reason;
 use super::reply::{self, Reply};
 use super::{agent_only_fields, doubt};
 use crate::base::json::Json;
 use crate::base::limits::{IMPORTED_CONTEXT_CHARS, REFUSALS, TEXT_CHARS};
 use crate::base::text;
-use crate::model::Speaker;
 use crate::model::{
-    Event, EventRules, Exit, Failure, FailureKind, Handler, Hindrance, Hook, HookReport, Lack, Mode, OnFailure, Run,
-    Status,
+    Event, EventRules, Exit, Failure, FailureKind, Handler, Hindrance, Hook, HookReport, Lack, Mode, Reason, Run,
+    Speaker, Status,
 };
 use crate::os::Places;
 

@@ -37,16 +37,19 @@ impl Runtime {
         let stop_rules =
             selected.first().map_or(rules, |first| EventRules::for_hook(first.hook, &event, self.profile()));
         let has_side_effects = loaded.options.purpose.allows_side_effects();
-        let stops =
-            has_side_effects.then(|| stop_loop::before(&mut event, &loaded.stores, stop_rules, !selected.is_empty()));
+        let stops = if has_side_effects {
+            stop_loop::before(&mut event, &loaded.stores, stop_rules, !selected.is_empty())
+        } else {
+            None
+        };
         let exception = loaded.except(&mut selected, &event, rules);
         let sent = event.clone();
 
-        let (mut outcome, mut reasons) = (Outcome::default(), Vec::new());
+        let mut outcome = Outcome::default();
         let is_blocked_anyway = rules.tool_gate && !loaded.settings.faults.is_empty();
         if !selected.is_empty() && !is_blocked_anyway {
-            let runner = Runner::new(self, &event, started);
-            (outcome, reasons) = pipeline::run_with_reasons(&selected, &mut event, &runner).await;
+            let runner = Runner::new(self, &event).since(started);
+            outcome = pipeline::run(&selected, &mut event, &runner).await;
         }
         loaded.tell_doubts(&mut outcome, &event);
         if let Some(stops) = stops {
@@ -83,9 +86,9 @@ impl Runtime {
             let id = is_stopped.then(|| record.id.clone());
             record.call = id.as_ref().map(|id| exception::call_digest(id, &sent, &loaded.stores.places.root));
             let logged = loaded.write_log(record);
-            let id = id.filter(|_| logged.is_ok() && loaded.options.purpose.scratch().is_none());
+            let id = id.filter(|_| logged.is_ok() && !loaded.options.purpose.is_trial());
             let stop = Stop { event: &event, selected: &selected, id: id.as_deref(), kept: kept.as_ref() };
-            loaded.offer_exception(&mut outcome, &reasons, &stop);
+            loaded.offer_exception(&mut outcome, &stop);
             if let Err(error) = logged {
                 outcome.notice(&format!("hookcell cannot write its log: {error}"));
             }
@@ -97,9 +100,8 @@ impl Runtime {
     fn follow_skills(&self, event: &Event, selected: &[Selected<'_>], outcome: &mut Outcome) {
         let Some(agent) = self.0.options.session.as_ref().and_then(|_| self.hosted_agents().next()) else { return };
         let has_succeeded = |hook: &&Hook| {
-            let mut reports = outcome.hooks.iter().filter(|report| report.name == hook.name);
-            reports.all(|report| matches!(report.status, Status::Ok | Status::Started))
-                && outcome.hooks.iter().any(|report| report.name == hook.name)
+            let mut reports = outcome.hooks.iter().filter(|report| report.name == hook.name).peekable();
+            reports.peek().is_some() && reports.all(|report| matches!(report.status, Status::Ok | Status::Started))
         };
         let succeeded = selected.iter().map(|selected| selected.hook).filter(has_succeeded);
         if let Err(cause) = session_skills::follow(agent, event, succeeded, &self.0.stores) {
@@ -111,7 +113,7 @@ impl Runtime {
 impl Loaded {
     /// Marks the hooks that are paused, and says so once in a session. Pauses are read anew each time, so they need no reload.
     fn pause(&self, selected: &mut [Selected<'_>], event: &Event) -> Vec<String> {
-        if selected.is_empty() || self.options.purpose.scratch().is_some() {
+        if selected.is_empty() || self.options.purpose.is_trial() {
             return Vec::new();
         }
         let pauses = Pauses::read(&self.stores);
@@ -126,9 +128,8 @@ impl Loaded {
 
     /// Adds the notices about hindered scripts that are new in this session.
     pub(super) fn tell_doubts(&self, outcome: &mut Outcome, event: &Event) {
-        let is_trial = self.options.purpose.scratch().is_some();
         for doubt in outcome.hooks.iter_mut().filter_map(|hook| hook.doubt.take()) {
-            if is_trial || told::is_news(&doubt.causes, event, &self.stores) {
+            if self.options.purpose.is_trial() || told::is_news(&doubt.causes, event, &self.stores) {
                 outcome.notices.push(doubt.notice);
             }
         }
@@ -175,7 +176,7 @@ impl Loaded {
 
     /// A trial run is not logged.
     pub(super) fn write_log(&self, record: Record) -> std::io::Result<()> {
-        if self.options.purpose.scratch().is_some() { Ok(()) } else { self.log.append(&record, &self.stores) }
+        if self.options.purpose.is_trial() { Ok(()) } else { self.log.append(&record, &self.stores) }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::agents::Agent;
 use crate::audit::record::Record;
 use crate::base::limits::MIB;
 use crate::model::{Event, EventRules, Handler, Hook, HookReport, Mode, Outcome, Source, Status};
-use crate::pipeline::{self, Reason, Selected};
+use crate::pipeline::{self, Selected};
 use crate::trust::Exceptions;
 use crate::trust::exception::Objector;
 use crate::trust::stopped::{Objection, StoppedCall};
@@ -33,13 +33,9 @@ pub(super) struct Stop<'a> {
 }
 
 impl Loaded {
-    fn calling_agent(&self) -> Option<&'static Agent> {
-        self.options.agent.as_deref().and_then(Agent::named)
-    }
-
     /// If the user has allowed this call, sets aside the objections that they saw, and returns the record's id.
     pub(super) fn except(&self, selected: &mut [Selected<'_>], event: &Event, rules: EventRules) -> Option<String> {
-        if self.options.purpose.scratch().is_some() {
+        if self.options.purpose.is_trial() {
             return None;
         }
         let is_between_turns =
@@ -59,7 +55,7 @@ impl Loaded {
     }
 
     /// Says how to get past the guards, in the ways that would work for this call.
-    pub(super) fn offer_exception(&self, outcome: &mut Outcome, reasons: &[Reason], stop: &Stop<'_>) {
+    pub(super) fn offer_exception(&self, outcome: &mut Outcome, stop: &Stop<'_>) {
         if outcome.decision < Decision::Ask {
             return;
         }
@@ -74,19 +70,19 @@ impl Loaded {
         let is_policy = objectors.iter().any(|hook| hook.source == Source::Policy);
         let allowance = Allowance { command: command.as_deref(), is_policy };
 
-        let agent = self.calling_agent();
-        let is_guards = reasons.iter().any(|reason| reason.way_past.is_some());
+        let agent = self.options.calling_agent();
+        let is_guards = outcome.reasons.iter().any(|reason| reason.way_past.is_some());
         let is_asked = outcome.decision == Decision::Ask
             && stop.event.is(EventKind::is_tool_gate)
             && agent.is_none_or(|agent| agent.abilities.ask);
         let offer = agent.zip(stop.kept).filter(|_| is_guards).map(|(agent, kept)| Offer { agent, kept, allowance });
         let exact = match &offer {
             Some(offer) if is_asked => Some(offer.question()),
-            _ => Reason::render_all(reasons, allowance),
+            _ => outcome.hooks_reason(allowance),
         };
-        let Some(reason) = &mut outcome.reason else { return };
         // hookcell may have added a reason of its own since, or put one in the hooks' place.
-        let plain = Reason::render_all(reasons, Allowance::default());
+        let plain = outcome.hooks_reason(Allowance::default());
+        let Some(reason) = &mut outcome.reason else { return };
         let Some((exact, added)) = exact.zip(plain.and_then(|plain| reason.strip_prefix(&plain))) else { return };
         *reason = exact + added;
         if is_asked {
@@ -164,7 +160,7 @@ impl Runtime {
         event: &Event,
         started: Instant,
     ) -> Option<StoppedCall> {
-        let is_real = self.0.calling_agent().is_some() && self.0.options.purpose.scratch().is_none();
+        let is_real = self.0.options.calling_agent().is_some() && !self.0.options.purpose.is_trial();
         if !is_real || !outcome.hooks.iter().any(objects) {
             return None;
         }
@@ -185,7 +181,7 @@ impl Runtime {
                 else {
                     break;
                 };
-                let runner = Runner::new(self, event, started);
+                let runner = Runner::new(self, event).since(started);
                 let polled = pipeline::run(&pipeline::select([&guard], event), &mut event.clone(), &runner).await;
                 let next = polled.hooks.first().filter(|report| objects(report)).map(objection_in);
                 hook = next.as_ref().and_then(|objection| without_rule(&guard, objection));
@@ -206,7 +202,7 @@ impl Runtime {
         for selected in &mut selected {
             selected.excepted = true;
         }
-        let runner = Runner::without_deadline(self, &event);
+        let runner = Runner::new(self, &event);
         pipeline::run(&selected, &mut event, &runner).await
     }
 }

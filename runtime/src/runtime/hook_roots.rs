@@ -42,14 +42,12 @@ impl Loaded {
 impl<'a> HookRoots<'a> {
     pub fn of(loaded: &'a Loaded, event: &Event) -> Self {
         let mut roots = Self { loaded, moved: Vec::new(), for_policy: Default::default() };
-        let Some((own, reached)) = worktrees_reached(&loaded.stores.places, event) else {
+        let Some(worktrees) = Worktrees::reached_by(event, &loaded.stores.places) else {
             return roots;
         };
         for stores in std::iter::once(&loaded.stores).chain(&loaded.project_stores) {
             let root = stores.places.root.as_path();
-            let Ok(inside) = root.strip_prefix(&own.top) else { continue };
-            let in_worktrees: Vec<PathBuf> =
-                reached.iter().map(|top| top.join(inside).components().collect()).collect();
+            let Some(in_worktrees) = worktrees.counterparts(root) else { continue };
             let rooted_at = |chosen: &Path| {
                 let mut rooted = stores.at(chosen);
                 let all = in_worktrees.iter().map(PathBuf::as_path).chain([root]);
@@ -84,33 +82,46 @@ impl<'a> HookRoots<'a> {
     }
 }
 
-/// The project's own checkout, and the tops of the repository's other worktrees that the event works in or names.
-fn worktrees_reached(places: &Places, event: &Event) -> Option<(Checkout, Vec<PathBuf>)> {
-    let project = places.project()?;
-    let cwd = project.join(event.text("cwd").unwrap_or_default());
-    let paths = event.spelled_paths(places);
-    let folders = std::iter::once(cwd.as_path()).chain(paths.iter().take(PATHS_ASKED).filter_map(|path| path.parent()));
-    // Most events stay at the root or the start, and then the disk is not asked.
-    worktrees_of(folders.filter(|folder| *folder != project && *folder != places.start), places)
+/// The tops of the project's own checkout, and of some other worktrees of its repository.
+pub struct Worktrees {
+    own: PathBuf,
+    /// At least one.
+    others: Vec<PathBuf>,
 }
 
-/// The project's own checkout, and the tops of the repository's other worktrees that hold one of `folders`.
-pub fn worktrees_of<'a>(folders: impl Iterator<Item = &'a Path>, places: &Places) -> Option<(Checkout, Vec<PathBuf>)> {
-    let project = places.project()?;
-    let mut others: Vec<Checkout> = Vec::new();
-    for folder in folders {
-        if let Some(checkout) = places.checkout_of(&files::resolve(folder))
-            && checkout.top != project
-            && !others.contains(&checkout)
-        {
-            others.push(checkout);
+impl Worktrees {
+    /// Those that the event works in or names.
+    fn reached_by(event: &Event, places: &Places) -> Option<Self> {
+        let project = places.project()?;
+        let cwd = project.join(event.text("cwd").unwrap_or_default());
+        let paths = event.spelled_paths(places);
+        let named = paths.iter().take(PATHS_ASKED).filter_map(|path| path.parent());
+        let folders = std::iter::once(cwd.as_path()).chain(named);
+        // Most events stay at the root or the start, and then the disk is not asked.
+        Self::holding(folders.filter(|folder| *folder != project && *folder != places.start), places)
+    }
+
+    /// Those that hold one of `folders`.
+    pub fn holding<'a>(folders: impl Iterator<Item = &'a Path>, places: &Places) -> Option<Self> {
+        let project = places.project()?;
+        let mut others: Vec<Checkout> = Vec::new();
+        for checkout in folders.filter_map(|folder| places.checkout_of(&files::resolve(folder))) {
+            if checkout.top != project && !others.contains(&checkout) {
+                others.push(checkout);
+            }
         }
+        if others.is_empty() {
+            return None;
+        }
+        let own = places.checkout_of(project)?;
+        others.retain(|other| other.shared_folder == own.shared_folder && other.top != own.top);
+        let others: Vec<PathBuf> = others.into_iter().map(|other| other.top).collect();
+        (!others.is_empty()).then_some(Self { own: own.top, others })
     }
-    if others.is_empty() {
-        return None;
+
+    /// The same folder in each of the others. `None` for one outside the project's own checkout.
+    pub fn counterparts(&self, folder: &Path) -> Option<Vec<PathBuf>> {
+        let inside = folder.strip_prefix(&self.own).ok()?;
+        Some(self.others.iter().map(|top| top.join(inside).components().collect()).collect())
     }
-    let own = places.checkout_of(project)?;
-    others.retain(|other| other.shared_folder == own.shared_folder && other.top != own.top);
-    let reached: Vec<PathBuf> = others.into_iter().map(|other| other.top).collect();
-    (!reached.is_empty()).then_some((own, reached))
 }

@@ -161,7 +161,7 @@ impl Runtime {
 
     /// An event that was stored, for a replay or an `async` hook, is still that agent's.
     fn add_habits(&self, event: &mut Event) {
-        if let Some(agent) = self.0.options.agent.as_deref().and_then(crate::agents::Agent::named) {
+        if let Some(agent) = self.0.options.calling_agent() {
             event.agent = Some(agent.name);
             event.habits = &agent.habits;
         }

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use guard_common::{Look, NativeLook};
 use hookcell_shell::{Location, Site};
 
-use super::{Loaded, Purpose, hook_roots};
+use super::hook_roots::Worktrees;
+use super::{Loaded, Purpose};
 use crate::agents::Agent;
 use crate::agents::file::{AgentFile, Tier};
 use crate::model::{Event, Hook, Source};
@@ -29,13 +30,10 @@ pub fn reached(loaded: &Loaded, hook: &Hook, event: &Event, places: &Places) -> 
     let mut outside = changed_paths(event, places);
     outside.retain(|path| !places.project().is_some_and(|root| path.starts_with(root)));
     let Some(project) = places.project().filter(|_| !outside.is_empty()) else { return Vec::new() };
-    let mut roots = Vec::new();
-    if let Some((own, tops)) = hook_roots::worktrees_of(outside.iter().map(PathBuf::as_path), places) {
-        let inside = project.strip_prefix(&own.top).unwrap_or(project);
-        roots.extend(tops.iter().map(|top| top.join(inside).components().collect::<PathBuf>()));
-    }
+    let worktrees = Worktrees::holding(outside.iter().map(PathBuf::as_path), places);
+    let mut roots = worktrees.and_then(|worktrees| worktrees.counterparts(project)).unwrap_or_default();
     // A user can open any folder, and so could widen what a policy allows.
-    if let Some(agent) = loaded.options.agent.as_deref().and_then(Agent::named)
+    if let Some(agent) = loaded.options.calling_agent()
         && hook.origin.source != Source::Policy
     {
         roots.extend(opened(agent, loaded, event, places));

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::LoadError;
+use crate::agents::Agent;
 use crate::agents::hosting::Hosting;
 use crate::backend::wasm::{Components, Lifetime};
 use crate::base::Digest;
@@ -68,6 +69,11 @@ impl Purpose {
             Self::ManyEvents | Self::OneEvent => None,
             Self::Test { scratch } | Self::Replay { scratch } => Some(scratch),
         }
+    }
+
+    /// A test or a replay.
+    pub fn is_trial(&self) -> bool {
+        self.scratch().is_some()
     }
 
     pub fn allows_side_effects(&self) -> bool {
@@ -138,8 +144,12 @@ impl Options {
         self
     }
 
+    pub(crate) fn calling_agent(&self) -> Option<&'static Agent> {
+        self.agent.as_deref().and_then(Agent::named)
+    }
+
     /// Names the agent that called, which may have used the entry of another.
-    pub(crate) fn set_sender(&mut self, agent: &crate::agents::Agent) {
+    pub(crate) fn set_sender(&mut self, agent: &Agent) {
         self.agent = Some(agent.name.into());
         let named = agent.project_variable.and_then(|variable| self.caller.as_ref()?.path_variable(variable.name));
         self.search_from = named.map(PathBuf::from).or(self.search_from.take());

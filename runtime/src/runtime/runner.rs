@@ -14,9 +14,8 @@ use super::{Purpose, Runtime, background, more_roots, packages};
 use crate::agents::Agent;
 use crate::backend::builtin;
 use crate::backend::command::{self, Listener};
-use crate::model::Profile;
 use crate::model::event::{Form, Viewpoint};
-use crate::model::{BuiltinHandler, Event, EventRules, Failure, Handler, Hook, Mode, Run, Source};
+use crate::model::{BuiltinHandler, Event, EventRules, Failure, Handler, Hook, Mode, Profile, Run, Source};
 use crate::os::Places;
 use crate::os::executor::boxed;
 use crate::pipeline::{HookRunner, late};
@@ -38,19 +37,8 @@ pub struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(runtime: &'a Runtime, event: &Event, started: Instant) -> Self {
-        let deadline = runtime.0.options.deadline;
-        Self {
-            runtime,
-            roots: HookRoots::of(&runtime.0, event),
-            readings: Default::default(),
-            deadline: deadline.and_then(|limit| Some(Deadline { moment: started.checked_add(limit)?, limit })),
-            is_detached: false,
-            caller: None,
-        }
-    }
-
-    pub fn without_deadline(runtime: &'a Runtime, event: &Event) -> Self {
+    /// It has no deadline.
+    pub fn new(runtime: &'a Runtime, event: &Event) -> Self {
         Self {
             runtime,
             roots: HookRoots::of(&runtime.0, event),
@@ -61,8 +49,14 @@ impl<'a> Runner<'a> {
         }
     }
 
+    /// Under the runtime's deadline, which counts from `started`.
+    pub fn since(self, started: Instant) -> Self {
+        let limit = self.runtime.deadline();
+        Self { deadline: limit.and_then(|limit| Some(Deadline { moment: started.checked_add(limit)?, limit })), ..self }
+    }
+
     pub fn detached(runtime: &'a Runtime, event: &Event, caller: Option<&'a Caller>) -> Self {
-        Self { is_detached: true, caller, ..Self::without_deadline(runtime, event) }
+        Self { is_detached: true, caller, ..Self::new(runtime, event) }
     }
 
     /// Keeps for a later event what the hook's agent would not have waited for.

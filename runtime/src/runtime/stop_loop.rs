@@ -4,22 +4,23 @@ use std::io;
 
 use hookcell_protocol::{Decision, EventKind};
 
+use crate::base::json::{Json, Raw};
 use crate::base::limits::STOP_BLOCKS;
 use crate::model::{Event, EventRules, Outcome};
 use crate::store::Stores;
 use crate::store::stops::StopCounter;
 
-#[derive(Default)]
 pub struct Stops<'a> {
-    /// On a stop event that can block, the counter and its value.
-    counted: Option<io::Result<(StopCounter<'a>, u32)>>,
+    /// The counter and its value.
+    counted: io::Result<(StopCounter<'a>, u32)>,
     /// The agent itself says that no hook has kept it going yet.
     is_first: bool,
     /// Another entry may be keeping the agent going, and the two must let it stop at the same time.
     waits_for_other_entry: bool,
 }
 
-pub fn before<'a>(event: &mut Event, stores: &'a Stores, rules: EventRules, has_hooks: bool) -> Stops<'a> {
+/// `None` unless this is a stop event that a hook can block.
+pub fn before<'a>(event: &mut Event, stores: &'a Stores, rules: EventRules, has_hooks: bool) -> Option<Stops<'a>> {
     let starts_afresh = match event.kind() {
         // Qwen Code also sends this event, with an empty prompt, after each tool result.
         Some(EventKind::UserPromptSubmit) => event.text("prompt") != Some(""),
@@ -30,27 +31,26 @@ pub fn before<'a>(event: &mut Event, stores: &'a Stores, rules: EventRules, has_
         let _ = StopCounter::of(event, stores).and_then(|counter| counter.forget_session());
     }
     if !(has_hooks && event.is(EventKind::is_stop)) {
-        return Stops::default();
+        return None;
     }
     let counted = rules.can_block.then(|| {
         let counter = StopCounter::of(event, stores)?;
         let count = counter.get();
         Ok((counter, count))
     });
-    let is_first = event.get("stop_hook_active").is_some_and(|active| active.as_str() == "false");
-    let is_kept_going = event.get("stop_hook_active").is_some_and(|active| active.as_str() == "true");
-    let waits_for_other_entry = is_kept_going && stores.one_of_entries.is_some();
-    if event.get("stop_hook_active").is_none() {
+    let is_active = event.get("stop_hook_active").map(Json::raw);
+    let is_first = is_active == Some(Raw::FALSE);
+    let waits_for_other_entry = is_active == Some(Raw::TRUE) && stores.one_of_entries.is_some();
+    if is_active.is_none() {
         event.set("stop_hook_active", matches!(counted, Some(Ok((_, 1..)))));
     }
-    Stops { counted, is_first, waits_for_other_entry }
+    Some(Stops { counted: counted?, is_first, waits_for_other_entry })
 }
 
 impl Stops<'_> {
     pub fn after(self, outcome: &mut Outcome) {
-        let Some(counted) = self.counted else { return };
         let blocks = outcome.decision == Decision::Block;
-        let saved = counted.and_then(|(counter, stored)| {
+        let saved = self.counted.and_then(|(counter, stored)| {
             // A count past the limit says that this entry has let go, which lasts until the agent has stopped.
             let count = if stored > STOP_BLOCKS && !self.waits_for_other_entry { 0 } else { stored };
             if blocks && count < STOP_BLOCKS {

@@ -97,7 +97,7 @@ impl<'a> OwnFiles<'a> {
             let places = &self.loaded.stores.places;
             let mut paths = self.loaded.own_files().to_vec();
             // The calling agent's folder may have been moved by a variable, and its files may be links.
-            if let Some(agent) = self.loaded.options.agent.as_deref().and_then(Agent::named) {
+            if let Some(agent) = self.loaded.options.calling_agent() {
                 for folder in [agent.user_folder(places)].into_iter().chain(agent.project_folder(places)) {
                     paths.extend(agent.control_files().map(|name| folder.join(name)));
                 }

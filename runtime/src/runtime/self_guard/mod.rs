@@ -15,7 +15,6 @@ use self::env_files::DotEnv;
 use self::files::{OwnFiles, names_own_file};
 pub use self::starter::Starter;
 use super::Loaded;
-use crate::agents::Agent;
 use crate::base::text;
 use crate::model::{Event, Outcome};
 
@@ -84,7 +83,7 @@ impl Loaded {
     }
 
     fn dot_env(&self) -> Option<DotEnv<'_>> {
-        DotEnv::of(self.options.agent.as_deref().and_then(Agent::named), &self.stores.places)
+        DotEnv::of(self.options.calling_agent(), &self.stores.places)
     }
 
     fn is_hookcell(&self, command: &Command) -> bool {
