@@ -136,7 +136,7 @@ fn parse_rules(text: &str) -> Option<Vec<Rule>> {
     let mut rules = Vec::new();
     let mut rest = text.trim_start_matches(is_separator);
     while !rest.is_empty() {
-        let is_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '*');
+        let is_name = |c: char| tools::is_name_character(c) || c == '*';
         let name = rest.strip_prefix(tools::KIND_PREFIX).unwrap_or(rest);
         let (tool, after) = rest.split_at(rest.len() - name.trim_start_matches(is_name).len());
         if tool.is_empty() {

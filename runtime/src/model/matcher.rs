@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use fancy_regex::{Regex, RegexBuilder};
 
-use super::event::tools::KIND_PREFIX;
+use super::event::tools::{KIND_PREFIX, is_name_character};
 
 /// Steps of backtracking before a regex counts as a match: far more than any honest pattern needs.
 const EFFORT: usize = 100_000;
@@ -20,13 +20,9 @@ pub enum Matcher {
 #[derive(Debug)]
 pub struct Pattern {
     source: String,
-    /// Compiled on first use: most events need none of the regexes in the settings.
-    compiled: OnceLock<Result<Compiled, BadRegex>>,
+    /// Compiled on first use: most events need none of the regexes in the settings. The error is the library's text.
+    compiled: OnceLock<Result<Compiled, String>>,
 }
-
-/// What the regex library said.
-#[derive(Debug)]
-struct BadRegex(String);
 
 #[derive(Debug)]
 struct Compiled {
@@ -94,7 +90,7 @@ impl Pattern {
         match self.compiled.get_or_init(|| compile(&self.source)) {
             Ok(compiled) if compiled.matches(&names) => Match::Yes,
             Ok(_) => Match::No,
-            Err(cause) => Match::Broken(&cause.0),
+            Err(cause) => Match::Broken(cause),
         }
     }
 }
@@ -138,26 +134,22 @@ fn cannot_match(source: &str, names: &[&str]) -> bool {
     let open_groups = source.chars().try_fold(0_u8, |open, c| match c {
         '(' => open.checked_add(1).filter(|&open| open < 8),
         ')' => open.checked_sub(1),
-        _ => (is_mark(c) || is_plain(c) || c == ':').then_some(open),
+        _ => (is_mark(c) || is_name_character(c) || c == ':').then_some(open),
     });
     let mut words = source.split(is_mark).filter(|word| !word.is_empty());
     open_groups == Some(0)
-        && source.split('|').all(|stretch| stretch.contains(is_plain))
+        && source.split('|').all(|stretch| stretch.contains(is_name_character))
         && !words.any(|word| names.iter().any(|name| name.contains(word)))
 }
 
 fn is_name(text: &str) -> bool {
-    text.strip_prefix(KIND_PREFIX).unwrap_or(text).chars().all(is_plain)
+    text.strip_prefix(KIND_PREFIX).unwrap_or(text).chars().all(is_name_character)
 }
 
-fn is_plain(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
-}
-
-fn compile(source: &str) -> Result<Compiled, BadRegex> {
+fn compile(source: &str) -> Result<Compiled, String> {
     let build = |source: &str| RegexBuilder::new(source).backtrack_limit(EFFORT).build();
     Ok(Compiled {
-        regex: build(source).map_err(|error| BadRegex(error.to_string()))?,
+        regex: build(source).map_err(|error| error.to_string())?,
         unguarded: without_negative_look_arounds(source).and_then(|rest| build(&rest).ok()),
     })
 }

@@ -30,11 +30,7 @@ impl Turn {
         failure: Option<String>,
         is_async: bool,
     ) {
-        if self.reply.decision == Decision::Allow {
-            self.reply.decision = Decision::Pass;
-            self.reply.reason = None;
-            self.reply.updated_permissions.clear();
-        }
+        self.reply.withdraw_allow();
         // What a policy denies is settled, and nobody else could settle it.
         let open: Vec<&Hindrance> = hindrances.iter().filter(|hindrance| !is_denied(hindrance, hook)).collect();
         let mut said = match (&open[..], hindrances) {
@@ -55,14 +51,16 @@ impl Turn {
         }
 
         let counts = !open.is_empty() && !is_async;
-        if counts && hook.is_redactor() {
+        let blocks = counts && hook.blocks_on_failure(rules);
+        let withholds = counts && hook.is_redactor();
+        if (blocks || withholds) && self.report.status == Status::Ok {
+            self.report.status = Status::Failed;
+        }
+        if withholds {
             self.reply.updated_output = Some(unchecked_result(hook));
-            if self.report.status == Status::Ok {
-                self.report.status = Status::Failed;
-            }
         }
         let decision = match hook.on_failure {
-            OnFailure::Block if counts && rules.gate => Decision::Block,
+            OnFailure::Block if blocks => Decision::Block,
             OnFailure::Continue if counts && rules.tool_gate && !hook.is_lenient => Decision::Ask,
             _ => {
                 let causes = hindrances.iter().map(|hindrance| cause(hindrance, hook)).collect();
@@ -70,12 +68,11 @@ impl Turn {
                 return;
             }
         };
-        if decision == Decision::Block && self.report.status == Status::Ok {
-            self.report.status = Status::Failed;
-        }
         let reason = about(&hook.label(), &format!("could not check this, as it {said}"));
         self.report.reason = Some(reason.clone());
-        (self.reply.decision, self.reply.reason, self.speaker) = (decision, Some(reason), Speaker::AboutHook);
+        self.reply.decision = decision;
+        self.reply.reason = Some(reason);
+        self.speaker = Speaker::AboutHook;
     }
 }
 

@@ -8,7 +8,8 @@ use hookcell_protocol::{ActionKind, EventKind};
 use super::glob_slips::{self, Slip};
 use crate::agents;
 use crate::base::text;
-use crate::model::event::{patch, tools};
+use crate::model::event::patch;
+use crate::model::event::tools::{self, is_name_character};
 use crate::model::{Hook, Match, Matcher, Rule};
 
 /// What people and other agents call a tool, in lower case.
@@ -201,10 +202,6 @@ fn alternatives(source: &str) -> Vec<&str> {
     source.split(is_outer_bar).collect()
 }
 
-fn is_name_character(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
-}
-
 /// What an input method or a pasted page leaves: full-width forms, curly quotes and invisible characters. Letters of
 /// other scripts do occur in the names of MCP tools.
 pub fn is_stray(c: char) -> bool {
@@ -213,48 +210,57 @@ pub fn is_stray(c: char) -> bool {
 
 fn in_alternative(alternative: &str, source: &str) -> Vec<Mistake> {
     let alternative = alternative.trim_start_matches('^').trim_end_matches('$');
-    let kind_length = if alternative.starts_with(tools::KIND_PREFIX) { tools::KIND_PREFIX.len() } else { 0 };
-    let rest = alternative[kind_length..].trim_start_matches(is_name_character);
+    let name = alternative.strip_prefix(tools::KIND_PREFIX).unwrap_or(alternative);
+    let rest = name.trim_start_matches(is_name_character);
     let word = &alternative[..alternative.len() - rest.len()];
 
     // In a class, an escape or a look-around, such a character may well be meant.
     let is_literal = !rest.contains(['[', '\\', '{']) && !rest.contains("(?");
     let is_in_no_name = |c: char| is_stray(c) || c.is_whitespace() || ",;/=:&\"'".contains(c);
-    let meant: Vec<Meant> = if is_literal && rest.replace(tools::KIND_PREFIX, "").contains(is_in_no_name) {
+    let meant = if is_literal && rest.replace(tools::KIND_PREFIX, "").contains(is_in_no_name) {
         let named = tools_named_in(alternative);
         if named.is_empty() { vec![Meant::Anything] } else { named }
-    } else if word.is_empty() || word.starts_with("mcp_") {
-        return Vec::new();
-    } else if rest.is_empty() {
-        wrong_tool_name(word).map(|(meant, _)| meant).into_iter().collect()
-    } else if !continues_name(rest) {
-        known_tool(word).or_else(|| misspelled_tool(word)).map(Meant::Name).into_iter().collect()
-    } else if known_tools().any(|(known, _)| known.starts_with(word)) {
-        return Vec::new();
     } else {
-        let in_other_case = known_tools().find(|(known, _)| known.eq_ignore_ascii_case(word));
-        Vec::from_iter(in_other_case.map(|(_, ours)| Meant::Name(ours)))
+        Vec::from_iter(missed_by(word, rest))
     };
+    meant.into_iter().map(|meant| in_regex(source, rest, meant)).collect()
+}
 
-    let mistake = |meant| {
-        let shown = text::excerpt(source);
-        let (message, fix) = match (source.chars().find(|&c| is_stray(c)), &meant) {
-            (Some(stray), _) => (
-                format!("has the stray character U+{:04X}", u32::from(stray)),
-                "retype it in ASCII, with \"|\" between names".to_owned(),
-            ),
-            (None, Meant::Name(tool)) if rest.starts_with('(') => (
-                "can never match a tool's name".to_owned(),
-                format!("write \"matcher\": \"{tool}\", and \"if\": \"{tool}{}\" on the handler", text::excerpt(rest)),
-            ),
-            (None, _) => (
-                "can never match a tool's name".to_owned(),
-                "list names as in \"Write|Edit\", or write a regex such as \"mcp__.*\"".to_owned(),
-            ),
-        };
-        Mistake { message: format!("the matcher \"{shown}\" {message}"), fix, meant }
+/// What a regex was meant for and cannot match, if it starts with `word` and goes on with `rest`.
+fn missed_by(word: &str, rest: &str) -> Option<Meant> {
+    if word.is_empty() || word.starts_with("mcp_") {
+        return None;
+    }
+    if rest.is_empty() {
+        return wrong_tool_name(word).map(|(meant, _)| meant);
+    }
+    if !continues_name(rest) {
+        return tool_meant_by(word);
+    }
+    if known_tools().any(|(known, _)| known.starts_with(word)) {
+        return None;
+    }
+    known_tools().find(|(known, _)| known.eq_ignore_ascii_case(word)).map(|(_, ours)| Meant::Name(ours))
+}
+
+fn tool_meant_by(word: &str) -> Option<Meant> {
+    known_tool(word).or_else(|| misspelled_tool(word)).map(Meant::Name)
+}
+
+/// `rest` follows the name in the alternative that is wrong.
+fn in_regex(source: &str, rest: &str, meant: Meant) -> Mistake {
+    let shown = text::excerpt(source);
+    if let Some(stray) = source.chars().find(|&c| is_stray(c)) {
+        let message = format!("the matcher \"{shown}\" has the stray character U+{:04X}", u32::from(stray));
+        return Mistake { message, fix: "retype it in ASCII, with \"|\" between names".into(), meant };
+    }
+    let fix = match meant {
+        Meant::Name(tool) if rest.starts_with('(') => {
+            format!("write \"matcher\": \"{tool}\", and \"if\": \"{tool}{}\" on the handler", text::excerpt(rest))
+        }
+        _ => "list names as in \"Write|Edit\", or write a regex such as \"mcp__.*\"".into(),
     };
-    meant.into_iter().map(mistake).collect()
+    Mistake { message: format!("the matcher \"{shown}\" can never match a tool's name"), fix, meant }
 }
 
 /// Whether what follows a word can be the rest of a longer name, as in `Task.+` or `Task(Create|Update)`.
@@ -288,7 +294,7 @@ fn tools_named_in(text: &str) -> Vec<Meant> {
         if depth == 0 && word.starts_with("mcp__") {
             named.push(Meant::Server(word.to_owned()));
         } else if depth == 0 {
-            named.extend(known_tool(word).or_else(|| misspelled_tool(word)).map(Meant::Name));
+            named.extend(tool_meant_by(word));
         }
         let opens_argument = piece.ends_with('(') && (depth > 0 || !word.is_empty());
         depth = (depth + usize::from(opens_argument)).saturating_sub(usize::from(piece.ends_with(')')));

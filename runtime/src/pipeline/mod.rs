@@ -237,12 +237,10 @@ impl<'a, H: HookRunner> Chain<'a, H> {
             project,
             other_projects: places.other_roots.clone(),
             file,
-            is_hosted: selected.hook.origin.hosted.is_some(),
+            is_hosted: hook.origin.hosted.is_some(),
         };
         let run = self.runner.run(hook, self.event, &viewpoint).await;
-        let mut turn = self.settle(hook, run, started.elapsed());
-        turn.reply.updated_input.take_if(|input| Some(&*input) == self.event.get("tool_input"));
-        turn
+        self.settle(hook, run, started.elapsed())
     }
 
     fn settle(&self, hook: &Hook, run: Run, took: Duration) -> Turn {

@@ -48,9 +48,8 @@ impl Turn {
         mut run: Run,
         took: Duration,
     ) -> Self {
-        let blocks_on_failure = hook.on_failure == OnFailure::Block && rules.gate;
         take_objection_from_stderr(&mut run, event);
-        let read = read_exit(run.exit, &run.other_stdout, hook, event, blocks_on_failure, &mut run.remarks);
+        let read = read_exit(run.exit, &run.other_stdout, hook, event, rules, &mut run.remarks);
         let log = safe_text(&run.log, TEXT_CHARS);
         let mut turn = Self::without_answer(hook, Status::Ok);
         let mut hindrances = run.hindrances;
@@ -175,7 +174,7 @@ impl Turn {
         let said = format!("failed: {failure}\n{details}");
         let said = safe_text(&said, TEXT_CHARS).unwrap_or_default();
         self.report.reason = Some(said.clone());
-        if (failure.blocks_tools() && rules.tool_gate) || (hook.on_failure == OnFailure::Block && rules.gate) {
+        if (failure.blocks_tools() && rules.tool_gate) || hook.blocks_on_failure(rules) {
             self.reply = Reply::block(about(&hook.label(), &said));
             self.speaker = Speaker::AboutHook;
             return None;
@@ -186,8 +185,8 @@ impl Turn {
     /// An answer can leave a sandbox as surely as a file can. A script that loses its rewrite is hindered.
     fn drop_ungranted(&mut self, hook: &Hook, event: &Event) -> Option<Hindrance> {
         let reply = &mut self.reply;
-        if reply.decision == Decision::Allow && !event.is(EventKind::is_tool_gate) {
-            reply.decision = Decision::Pass;
+        if !event.is(EventKind::is_tool_gate) {
+            reply.withdraw_allow();
         }
         reply.updated_input.take_if(|input| Some(&*input) == event.get("tool_input"));
         let rewrites = reply.updated_input.is_some() || reply.updated_output.is_some();
@@ -206,9 +205,8 @@ impl Turn {
             missing.push(format!("tried to skip the permission prompt, which was ignored; {cause}"));
         }
         // Without its rewrite, the allow would approve input that the hook meant to replace.
-        if reply.decision == Decision::Allow && (hindrance.is_some() || !missing.is_empty()) {
-            reply.decision = Decision::Pass;
-            reply.updated_permissions.clear();
+        if hindrance.is_some() || !missing.is_empty() {
+            reply.withdraw_allow();
         }
         reply.remarks.extend(missing);
         agent_only_fields::drop_ungranted(&mut reply.agent_only_fields, hook, &mut reply.remarks);
@@ -291,7 +289,7 @@ fn read_exit(
     other_stdout: &str,
     hook: &Hook,
     event: &Event,
-    blocks_on_failure: bool,
+    rules: EventRules,
     remarks: &mut Vec<String>,
 ) -> Result<Reply, Failure> {
     let is_json_read = event.habits.reads_json_on_any_exit;
@@ -303,34 +301,31 @@ fn read_exit(
             }
             Ok(reply)
         }
-        Exit::Block(stderr) => match reply::reason_in(other_stdout, event) {
-            Some(reason) if !stderr.contains(&reason) && is_json_read => {
-                Ok(Reply::block(format!("{reason}\n{stderr}")))
+        Exit::Block(stderr) => {
+            let Some(reason) = reply::reason_in(other_stdout, event).filter(|reason| !stderr.contains(reason)) else {
+                return Ok(Reply::block(stderr));
+            };
+            if is_json_read {
+                return Ok(Reply::block(format!("{reason}\n{stderr}")));
             }
-            Some(reason) if !stderr.contains(&reason) => {
-                remarks.push(
-                    "printed a reason as JSON, which counts only on exit 0; on exit 2, print it to stderr".into(),
-                );
-                Ok(Reply::block(stderr))
+            remarks.push("printed a reason as JSON, which counts only on exit 0; on exit 2, print it to stderr".into());
+            Ok(Reply::block(stderr))
+        }
+        Exit::Failed(failure) => {
+            let Some(reply) = reply::read(other_stdout, event).ok().filter(Reply::objects) else { return Err(failure) };
+            if !is_json_read {
+                remarks.push("printed an objection as JSON, which counts only on exit 0; exit 0 or 2 to block".into());
+                return Err(failure);
             }
-            _ => Ok(Reply::block(stderr)),
-        },
-        Exit::Failed(failure) => match reply::read(other_stdout, event).ok().filter(Reply::objects) {
             // An ask must not soften the block that the failure earns.
-            Some(reply) if is_json_read && blocks_on_failure && reply.decision == Decision::Ask && !reply.stop => {
-                Err(failure)
+            if hook.blocks_on_failure(rules) && reply.decision == Decision::Ask && !reply.stop {
+                return Err(failure);
             }
             // A hook that failed may object, but not approve or rewrite.
-            Some(Reply { decision, reason, stop, stop_reason, system_message, .. }) if is_json_read => {
-                let decision = if decision == Decision::Allow { Decision::Pass } else { decision };
-                Ok(Reply { decision, reason, stop, stop_reason, system_message, ..Reply::default() })
-            }
-            Some(_) => {
-                remarks.push("printed an objection as JSON, which counts only on exit 0; exit 0 or 2 to block".into());
-                Err(failure)
-            }
-            None => Err(failure),
-        },
+            let Reply { decision, reason, stop, stop_reason, system_message, .. } = reply;
+            let decision = if decision == Decision::Allow { Decision::Pass } else { decision };
+            Ok(Reply { decision, reason, stop, stop_reason, system_message, ..Reply::default() })
+        }
     }
 }
 

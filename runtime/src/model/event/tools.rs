@@ -57,6 +57,10 @@ pub const KIND_NAMES: [(&str, ActionKind); 8] = [
     ("kind:other", Other),
 ];
 
+pub fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
+}
+
 pub fn kind_name(kind: ActionKind) -> &'static str {
     KIND_NAMES.iter().find(|&&(_, named)| named == kind).map_or("kind:other", |&(name, _)| name)
 }

@@ -45,6 +45,15 @@ impl Reply {
         Self { decision: Decision::Block, reason: Some(reason), ..Self::default() }
     }
 
+    /// Turns an allow into a pass.
+    pub fn withdraw_allow(&mut self) {
+        if self.decision == Decision::Allow {
+            self.decision = Decision::Pass;
+            self.reason = None;
+            self.updated_permissions.clear();
+        }
+    }
+
     fn severity(&self) -> (bool, bool, Decision) {
         (self.decision == Decision::Block, self.stop, self.decision)
     }
@@ -72,7 +81,7 @@ pub enum ReplyError {
 }
 
 pub fn read(stdout: &str, event: &Event) -> Result<Reply, ReplyError> {
-    let stdout = stdout.trim_start_matches('\u{feff}').trim();
+    let stdout = trimmed(stdout);
     let is_string = event.habits.reads_json_in_a_string && stdout.starts_with('"');
     let inside = is_string.then(|| serde_json::from_str::<String>(stdout).ok()).flatten();
     let stdout = inside.as_deref().map(str::trim).filter(|inside| inside.starts_with('{')).unwrap_or(stdout);
@@ -92,18 +101,23 @@ fn read_answer(stdout: &str, event: &Event) -> Result<Reply, ReplyError> {
     if stdout.is_empty() {
         return Ok(Reply::default());
     }
-    if stdout.starts_with('{')
-        && let Ok(json) = Json::parse(stdout)
-    {
-        return object::read(&json, event);
+    match as_object(stdout) {
+        Some(json) => object::read(&json, event),
+        None => read_among_text(stdout, event),
     }
-    read_among_text(stdout, event)
+}
+
+fn trimmed(stdout: &str) -> &str {
+    stdout.trim_start_matches('\u{feff}').trim()
+}
+
+fn as_object(text: &str) -> Option<Json> {
+    if text.starts_with('{') { Json::parse(text).ok() } else { None }
 }
 
 /// The reason in the JSON of a hook that blocked by its exit status.
 pub fn reason_in(stdout: &str, event: &Event) -> Option<String> {
-    let trimmed = stdout.trim_start_matches('\u{feff}').trim();
-    let stated = read_answer(trimmed, event).ok().and_then(|reply| reply.reason.or(reply.stop_reason));
+    let stated = read_answer(trimmed(stdout), event).ok().and_then(|reply| reply.reason.or(reply.stop_reason));
     stated.or_else(|| object::any_reason(&Json::parse(stdout).ok()?))
 }
 

@@ -5,16 +5,12 @@
 
 use hookcell_protocol::Decision;
 
-use super::Reply;
-use crate::base::json::{Json, Raw};
+use super::{Reply, as_object, trimmed};
+use crate::base::json::Raw;
 use crate::model::Event;
 
 pub fn drop_misplaced(reply: &mut Reply, stdout: &str, event: &Event) {
-    let stdout = stdout.trim_start_matches('\u{feff}').trim();
-    if !stdout.starts_with('{') {
-        return;
-    }
-    let Ok(json) = Json::parse(stdout) else { return };
+    let Some(json) = as_object(trimmed(stdout)) else { return };
     let [specific, decision, message] = json.raw().pick(["hookSpecificOutput", "decision", "systemMessage"]);
     let is_named = specific.get("hookEventName").escaped() == Some(event.name());
     let specific = if is_named { specific } else { Raw::NULL };
@@ -36,9 +32,8 @@ pub fn drop_misplaced(reply: &mut Reply, stdout: &str, event: &Event) {
     let allows = decision.escaped() == Some("approve")
         || specific.get("permissionDecision").escaped() == Some("allow")
         || request.get("behavior").escaped() == Some("allow");
-    if reply.decision == Decision::Allow && !allows {
-        reply.decision = Decision::Pass;
-        reply.updated_permissions.clear();
+    if !allows {
+        reply.withdraw_allow();
     }
     if reply.decision == Decision::Pass {
         // They say how an answer counted, and this one has not.
