@@ -3,14 +3,14 @@
 use hookcell_protocol::EventKind::{self, PostToolUse, PostToolUseFailure, PreToolUse, UserPromptSubmit};
 use serde_json::{Map, Value};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Builtin {
     ShellGuard,
     ProtectPaths,
     SecretScan,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct BuiltinHandler {
     pub guard: Builtin,
     /// JSON text.

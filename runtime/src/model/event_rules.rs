@@ -2,7 +2,7 @@
 
 use hookcell_protocol::EventKind;
 
-use super::{AgentEvent, Blocking, Event, Hook, Profile, Source};
+use super::{Blocking, Event, Hook, Profile, Source};
 
 /// What an answer can do to this event, under this profile.
 #[derive(Debug, Clone, Copy)]
@@ -23,14 +23,11 @@ impl EventRules {
     }
 
     pub fn of(event: &Event, profile: Profile) -> Self {
-        Self::of_kind(event.kind(), profile).in_agent(event.in_its_agent())
-    }
-
-    fn in_agent(self, event: Option<&AgentEvent>) -> Self {
-        match event.map_or(Blocking::Usual, |event| event.blocking) {
-            Blocking::Usual | Blocking::HidesResult => self,
-            Blocking::KeepsWorking => Self { can_block: true, ..self },
-            Blocking::Gate => Self { can_block: true, gate: true, ..self },
+        let usual = Self::of_kind(event.kind(), profile);
+        match event.in_its_agent().map_or(Blocking::Usual, |event| event.blocking) {
+            Blocking::Usual | Blocking::HidesResult => usual,
+            Blocking::KeepsWorking => Self { can_block: true, ..usual },
+            Blocking::Gate => Self { can_block: true, gate: true, ..usual },
         }
     }
 

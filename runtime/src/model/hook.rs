@@ -61,7 +61,7 @@ pub enum Handler {
     Invalid(InvalidHandler),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct CommandHandler {
     pub command: String,
     /// When present, `command` is a program and no shell is involved.

@@ -3,9 +3,7 @@
 //! A name, a timeout and grants have no part in it, as a user may rename, retime or confine a hook. When and how a hook
 //! runs are separate comparisons, for the callers that need them.
 
-use std::collections::BTreeMap;
-
-use super::{Handler, Hook, Module};
+use super::{BuiltinHandler, CommandHandler, Handler, Hook, Module};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct HookKey<'a> {
@@ -15,35 +13,22 @@ pub struct HookKey<'a> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Code<'a> {
-    Command {
-        command: &'a str,
-        args: Option<&'a [String]>,
-        env: &'a BTreeMap<String, String>,
-    },
-    Component {
-        module: &'a Module,
-        config: &'a str,
-    },
-    Builtin {
-        name: &'a str,
-        config: &'a str,
-    },
+    Command(&'a CommandHandler),
+    /// With its config.
+    Component(&'a Module, &'a str),
+    Builtin(&'a BuiltinHandler),
     /// It runs nothing, so only its text tells it from another.
-    Invalid {
-        text: &'a str,
-    },
+    Invalid(&'a str),
 }
 
 impl Hook {
     pub fn key(&self) -> HookKey<'_> {
         let location = &self.origin.location;
         let code = match &self.handler {
-            Handler::Command(handler) => {
-                Code::Command { command: &handler.command, args: handler.args.as_deref(), env: &handler.env }
-            }
-            Handler::Wasm(handler) => Code::Component { module: &handler.module, config: &handler.config },
-            Handler::Builtin(handler) => Code::Builtin { name: handler.guard.name(), config: &handler.config },
-            Handler::Invalid(_) => Code::Invalid { text: &location.document.text[location.span.clone()] },
+            Handler::Command(handler) => Code::Command(handler),
+            Handler::Wasm(handler) => Code::Component(&handler.module, &handler.config),
+            Handler::Builtin(handler) => Code::Builtin(handler),
+            Handler::Invalid(_) => Code::Invalid(&location.document.text[location.span.clone()]),
         };
         HookKey { code, condition: self.condition.as_ref().map(|condition| condition.source.as_str()) }
     }

@@ -13,17 +13,16 @@ pub struct CommandLine {
     walks: Mutex<Vec<Arc<Effects>>>,
 }
 
-struct CommandOf(Arc<Call>);
-
-impl AsRef<str> for CommandOf {
+/// Its command, so that the parsed line can share the text.
+impl AsRef<str> for Call {
     fn as_ref(&self) -> &str {
-        self.0.action.command.as_deref().unwrap_or_default()
+        self.action.command.as_deref().unwrap_or_default()
     }
 }
 
 impl CommandLine {
     pub(super) fn parse(tool_name: &str, call: &Arc<Call>) -> Self {
-        Self { parsed: Line::of_shared(tool_name, Arc::new(CommandOf(Arc::clone(call)))), walks: Mutex::default() }
+        Self { parsed: Line::of_shared(tool_name, Arc::<Call>::clone(call)), walks: Mutex::default() }
     }
 
     pub fn effects(&self, site: &Site) -> Arc<Effects> {

@@ -181,11 +181,7 @@ impl Event {
         }
     }
 
-    fn call(&self) -> Option<&Call> {
-        self.shared_call().map(Arc::as_ref)
-    }
-
-    fn shared_call(&self) -> Option<&Arc<Call>> {
+    fn call(&self) -> Option<&Arc<Call>> {
         self.description.as_ref()?.call.as_ref()
     }
 
@@ -196,7 +192,7 @@ impl Event {
 
     /// The line of a shell call, once [`Self::describe`] has worked the call out.
     pub(crate) fn command_line(&self) -> Option<&Arc<CommandLine>> {
-        let call = self.shared_call().filter(|call| call.action.command.is_some())?;
+        let call = self.call().filter(|call| call.action.command.is_some())?;
         let parse = || Arc::new(CommandLine::parse(self.usual_tool_name().unwrap_or_default(), call));
         Some(self.description.as_ref()?.line.get_or_init(parse))
     }

@@ -15,6 +15,13 @@ pub enum Change {
     MoveTo,
 }
 
+impl Change {
+    /// Whether nothing stays of a file that is there.
+    pub fn is_whole(self) -> bool {
+        matches!(self, Self::Add | Self::Delete)
+    }
+}
+
 const HEADERS: [(&str, Change); 4] = [
     ("*** Add File:", Change::Add),
     ("*** Update File:", Change::Update),

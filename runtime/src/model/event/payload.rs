@@ -101,7 +101,7 @@ impl Payloads {
         let apart = if form == Form::TextApart { TextApart::of(event) } else { None };
         let json = write(event, links, viewpoint, apart.as_ref());
         let payload =
-            Arc::new(Payload { json, apart, line: event.command_line().cloned(), call: event.shared_call().cloned() });
+            Arc::new(Payload { json, apart, line: event.command_line().cloned(), call: event.call().cloned() });
         kept.push((viewpoint.clone(), form, Arc::clone(&payload)));
         payload
     }
@@ -112,7 +112,7 @@ impl Payloads {
 }
 
 fn write(event: &Event, links: Option<&Json>, viewpoint: &Viewpoint, apart: Option<&TextApart>) -> String {
-    let call = event.call();
+    let call = event.call().map(Arc::as_ref);
     let size = match apart {
         Some(apart) => event.fields.size() - apart.escaped.as_str().len(),
         None => event.fields.size() + repeated_size(event),

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use hookcell_protocol::ActionKind;
 
-use super::patch::{self, Change};
-use super::{Event, tools};
+use super::{Event, patch, tools};
 
 /// What an input holds beside its path and its text, at most.
 const ROOM_FOR_KEYS: usize = 128;
@@ -37,12 +36,5 @@ impl Event {
         let path =
             input.entries().find(|(key, _)| matches!(*key, "file_path" | "path")).and_then(|(_, path)| path.text());
         path.is_some_and(|path| shrinks(&path, input.as_str().len().saturating_sub(path.len() + ROOM_FOR_KEYS)))
-    }
-}
-
-impl Change {
-    /// Whether nothing stays of a file that is there.
-    pub(super) fn is_whole(self) -> bool {
-        matches!(self, Self::Add | Self::Delete)
     }
 }
