@@ -10,13 +10,11 @@ use std::time::{Duration, Instant};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use super::ComponentError;
-use super::compiler;
 use super::engine::Vm;
-use super::{Lifetime, Setup};
+use super::{ComponentError, Lifetime, Setup, compiler};
 use crate::base::Digest;
 use crate::os::system;
-use crate::store::{Folder, FolderError, fingerprint};
+use crate::store::{Folder, Stores, fingerprint};
 
 const SUBFOLDER: &str = "compiled";
 
@@ -34,14 +32,14 @@ impl Code {
     }
 }
 
-pub struct CacheEntry<'a> {
+struct CacheEntry<'a> {
     folder: &'a Folder,
     vm: &'static Vm,
     name: String,
 }
 
 impl<'a> CacheEntry<'a> {
-    pub fn new(folder: &'a Folder, vm: &'static Vm, source: Digest) -> Self {
+    fn new(folder: &'a Folder, vm: &'static Vm, source: Digest) -> Self {
         let name = format!("{SUBFOLDER}/{source}-{:016x}", vm.compatibility);
         Self { folder, vm, name }
     }
@@ -52,7 +50,7 @@ impl<'a> CacheEntry<'a> {
     }
 
     /// `None` if the entry is missing or damaged.
-    pub fn load(&self, lifetime: Lifetime) -> Option<Code> {
+    fn load(&self, lifetime: Lifetime) -> Option<Code> {
         let expected = self.folder.read(&format!("{}.sum", self.name)).ok()??;
         let code_file = format!("{}.cwasm", self.name);
         // A mapping is the faster start, but a long-lived host would crash if the file were cut short.
@@ -110,15 +108,20 @@ fn from_code(vm: &'static Vm, code: &[u8]) -> Result<Code, ComponentError> {
     Code::load(vm, |engine| unsafe { Component::deserialize(engine, code) })
 }
 
+/// The code of the bytes with this digest, if it is cached and sound.
+pub fn find(digest: Digest, lifetime: Lifetime, stores: &Stores) -> Option<Code> {
+    CacheEntry::new(stores.cache().ok()?, Vm::preferred(lifetime).ok()?, digest).load(lifetime)
+}
+
 /// Compiles `bytes`, unless another process does so first. Also says why the result is not cached, if so.
 pub async fn compile_once(
     bytes: Vec<u8>,
     digest: Digest,
-    vm: &'static Vm,
-    folder: Result<&Folder, &FolderError>,
     setup: &Setup,
+    stores: &Stores,
 ) -> Result<(Code, Option<io::Error>), ComponentError> {
-    let entry = folder.map(|folder| CacheEntry::new(folder, vm, digest));
+    let vm = Vm::preferred(setup.lifetime)?;
+    let entry = stores.cache().map(|folder| CacheEntry::new(folder, vm, digest));
     let mut _lock = None;
     if let Ok(entry) = &entry {
         _lock = entry.lock().await;

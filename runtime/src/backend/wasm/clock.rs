@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use wasmtime::Engine;
 
+use super::Lifetime;
+
 /// How long a guest in a long-lived host runs before it gives way to other tasks.
 const THREAD_TICK: Duration = Duration::from_millis(1);
 /// In a process that has one event to answer, only the deadline matters.
@@ -21,9 +23,9 @@ pub struct Clock {
 }
 
 /// Held while a guest runs. With none held, the clock stands still.
-pub enum Ticking {
-    Thread(&'static Clock),
-    Signal(&'static Clock),
+pub struct Ticking {
+    clock: &'static Clock,
+    lifetime: Lifetime,
 }
 
 impl Clock {
@@ -31,9 +33,17 @@ impl Clock {
         Self { engine: engine.clone(), running: AtomicUsize::new(0), thread: OnceLock::new(), handler: OnceLock::new() }
     }
 
-    pub fn by_thread(&'static self) -> io::Result<Ticking> {
+    pub fn start(&'static self, lifetime: Lifetime) -> io::Result<Ticking> {
         let was_idle = self.running.fetch_add(1, Ordering::SeqCst) == 0;
-        let ticking = Ticking::Thread(self);
+        let ticking = Ticking { clock: self, lifetime };
+        match lifetime {
+            Lifetime::OneEvent => self.by_signal(was_idle)?,
+            Lifetime::Long => self.by_thread(was_idle)?,
+        }
+        Ok(ticking)
+    }
+
+    fn by_thread(&'static self, was_idle: bool) -> io::Result<()> {
         let thread = self.thread.get_or_init(|| {
             let builder = thread::Builder::new().name("hookcell-clock".into()).stack_size(64 * 1024);
             builder.spawn(|| self.tick()).map(|handle| handle.thread().clone())
@@ -42,7 +52,7 @@ impl Clock {
         if was_idle {
             thread.unpark();
         }
-        Ok(ticking)
+        Ok(())
     }
 
     fn tick(&self) {
@@ -58,7 +68,7 @@ impl Clock {
     /// Cheaper than starting and ending a thread. It takes over SIGALRM and serves the guests of one thread, so it is
     /// only for hookcell's own process.
     #[expect(unsafe_code)]
-    pub fn by_signal(&'static self) -> io::Result<Ticking> {
+    fn by_signal(&'static self, was_idle: bool) -> io::Result<()> {
         // SAFETY: wasmtime documents `increment_epoch` as signal-safe. The set is initialised before its use.
         let handler = self.handler.get_or_init(|| unsafe {
             signal_hook_registry::register(libc::SIGALRM, || self.engine.increment_epoch())?;
@@ -70,12 +80,7 @@ impl Clock {
             Ok(())
         });
         handler.as_ref().map_err(io::Error::kind)?;
-        let was_idle = self.running.fetch_add(1, Ordering::SeqCst) == 0;
-        let ticking = Ticking::Signal(self);
-        if was_idle {
-            set_alarm(SIGNAL_TICK)?;
-        }
-        Ok(ticking)
+        if was_idle { set_alarm(SIGNAL_TICK) } else { Ok(()) }
     }
 }
 
@@ -91,13 +96,9 @@ fn set_alarm(interval: Duration) -> io::Result<()> {
 
 impl Drop for Ticking {
     fn drop(&mut self) {
-        match self {
-            Self::Thread(clock) => drop(clock.running.fetch_sub(1, Ordering::SeqCst)),
-            Self::Signal(clock) => {
-                if clock.running.fetch_sub(1, Ordering::SeqCst) == 1 {
-                    let _ = set_alarm(Duration::ZERO);
-                }
-            }
+        let was_last = self.clock.running.fetch_sub(1, Ordering::SeqCst) == 1;
+        if was_last && self.lifetime == Lifetime::OneEvent {
+            let _ = set_alarm(Duration::ZERO);
         }
     }
 }

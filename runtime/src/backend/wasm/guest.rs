@@ -14,14 +14,14 @@ use super::Lifetime;
 use super::engine::{self, STACK_KIB};
 use super::http::Requests;
 use super::limiter::Limiter;
-use super::link::Linked;
+use super::link::Ready;
 use super::log_stream::LogStream;
 use super::programs::{Confiner, Programs};
 use super::stacks::InCall;
 use super::wasi_files::Files;
 use crate::base::limits::{self, MIB, Size};
 use crate::base::text;
-use crate::model::event::Payload;
+use crate::model::event::{Form, Payload};
 use crate::model::{Exit, Failure, Hook, Refusal, Run, WasmHandler};
 
 /// Streams, timers and the like. An open file takes up to four, so this is a backstop behind that limit.
@@ -63,33 +63,79 @@ impl WasiHttpView for Guest {
     }
 }
 
-pub async fn call(
-    linked: &Linked,
-    lifetime: Lifetime,
-    hook: &Hook,
-    handler: &WasmHandler,
-    view: View,
-    confiner: Option<Confiner>,
-    payload: &Payload,
-) -> Run {
-    let _slot = linked.vm.slots.acquire().await;
-    let ticking = match lifetime {
-        Lifetime::OneEvent => linked.vm.clock.by_signal(),
-        Lifetime::Long => linked.vm.clock.by_thread(),
-    };
-    let _ticking = match ticking {
-        Ok(ticking) => ticking,
-        Err(cause) => return Run::failed(Failure::error(format!("cannot start the sandbox's clock: {cause}"))),
-    };
-    let _in_call = (lifetime == Lifetime::OneEvent).then(InCall::begin);
-    let log = LogStream::new();
-    let mut store = Store::new(&linked.vm.engine, Guest::new(hook, handler, view, confiner, &log));
+impl Ready {
+    pub fn form(&self) -> Form {
+        if self.handle_write.is_some() { Form::TextApart } else { Form::Whole }
+    }
+
+    pub async fn run(
+        &self,
+        hook: &Hook,
+        handler: &WasmHandler,
+        view: View,
+        confiner: Option<Confiner>,
+        payload: &Payload,
+    ) -> Run {
+        let remarks = self.uncached.iter().map(|cause| format!("is compiled anew at each start: {cause}")).collect();
+        let _slot = self.vm.slots.acquire().await;
+        let _ticking = match self.vm.clock.start(self.lifetime) {
+            Ok(ticking) => ticking,
+            Err(cause) => return Run::failed(Failure::error(format!("cannot start the sandbox's clock: {cause}"))),
+        };
+        let _in_call = (self.lifetime == Lifetime::OneEvent).then(InCall::begin);
+        let log = LogStream::new();
+        let mut store = Store::new(&self.vm.engine, Guest::new(hook, handler, view, confiner, &log));
+        let deadline = Instant::now() + hook.timeout;
+        set_limits(&mut store, deadline);
+        let reply = tokio::time::timeout_at(deadline.into(), async {
+            let instance = self.pre.instantiate_async(&mut store).await?;
+            if let Some((apart, handle_write)) = payload.apart.as_ref().zip(self.handle_write) {
+                let handle =
+                    instance.get_typed_func::<(&str, &str, &str, &str), (WitReply,)>(&mut store, handle_write)?;
+                return handle
+                    .call_async(&mut store, (&payload.json, apart.field, &apart.text(), &handler.config))
+                    .await;
+            }
+            let handle = instance.get_typed_func::<(&str, &str), (WitReply,)>(&mut store, self.handle)?;
+            handle.call_async(&mut store, (&payload.json, &handler.config)).await
+        })
+        .await;
+
+        let mut answer = match reply {
+            Ok(Ok((WitReply::Proceed(text),))) => Exit::Proceed(text),
+            Ok(Ok((WitReply::Block(text),))) => Exit::Block(text),
+            Ok(Ok((WitReply::Fail(text),))) => Exit::Failed(Failure::error(text)),
+            Ok(Err(error)) => Exit::Failed(explain(&error, hook)),
+            Err(_) => Exit::Failed(Failure::timeout(hook.timeout)),
+        };
+        let log = log.capture();
+        let Guest { view, limiter, .. } = store.data();
+        let refused = view.refusals().take().refused.iter().map(Refusal::of).collect();
+        if let Exit::Failed(failure) = &mut answer {
+            let mut events = Vec::new();
+            if log.overflowed {
+                events.push(format!("it printed past the log limit of {}", Size(limits::LOG_BYTES)));
+            }
+            if limiter.exhausted {
+                events.push(format!("it reached its memory limit of {} MiB (\"memoryMb\")", handler.memory_mb));
+            }
+            events.extend(view.limit_reached().map(|limit| limit.to_string()));
+            events.push(std::mem::take(&mut failure.cause));
+            failure.cause = events.join(", then: ");
+        }
+        if self.lifetime == Lifetime::OneEvent && !matches!(answer, Exit::Failed(_)) {
+            leave_to_exit(store);
+        }
+        Run { log: text::decode(&log.kept).into_owned(), refused, remarks, digest: Some(self.digest), ..answer.into() }
+    }
+}
+
+fn set_limits(store: &mut Store<Guest>, deadline: Instant) {
     store.limiter(|guest| &mut guest.limiter);
     store.set_hostcall_fuel(limits::MESSAGE_BYTES);
     store.set_max_component_handles(2 * HANDLES);
 
-    // Two clocks: the epoch stops a guest that spins, and the timer one that sleeps.
-    let deadline = Instant::now() + hook.timeout;
+    // Two clocks: the epoch stops a guest that spins, and the caller's timer one that sleeps.
     store.set_epoch_deadline(1);
     store.epoch_deadline_callback(move |_| {
         Ok(if Instant::now() < deadline {
@@ -103,43 +149,6 @@ pub async fn call(
         CallHook::CallingHost if Instant::now() >= deadline => Err(Trap::Interrupt.into()),
         _ => Ok(()),
     });
-    let reply = tokio::time::timeout_at(deadline.into(), async {
-        let instance = linked.pre.instantiate_async(&mut store).await?;
-        if let Some((apart, handle_write)) = payload.apart.as_ref().zip(linked.handle_write) {
-            let handle = instance.get_typed_func::<(&str, &str, &str, &str), (WitReply,)>(&mut store, handle_write)?;
-            return handle.call_async(&mut store, (&payload.json, apart.field, &apart.text(), &handler.config)).await;
-        }
-        let handle = instance.get_typed_func::<(&str, &str), (WitReply,)>(&mut store, linked.handle)?;
-        handle.call_async(&mut store, (&payload.json, &handler.config)).await
-    })
-    .await;
-
-    let mut answer = match reply {
-        Ok(Ok((WitReply::Proceed(text),))) => Exit::Proceed(text),
-        Ok(Ok((WitReply::Block(text),))) => Exit::Block(text),
-        Ok(Ok((WitReply::Fail(text),))) => Exit::Failed(Failure::error(text)),
-        Ok(Err(error)) => Exit::Failed(explain(&error, hook)),
-        Err(_) => Exit::Failed(Failure::timeout(hook.timeout)),
-    };
-    let log = log.capture();
-    let view = &store.data().view;
-    let refused = view.refusals().take().refused.iter().map(Refusal::of).collect();
-    if let Exit::Failed(failure) = &mut answer {
-        let mut before = Vec::new();
-        if log.overflowed {
-            before.push(format!("it printed past the log limit of {}", Size(limits::LOG_BYTES)));
-        }
-        if store.data().limiter.exhausted {
-            before.push(format!("it reached its memory limit of {} MiB (\"memoryMb\")", handler.memory_mb));
-        }
-        before.extend(view.limit_reached().map(|limit| limit.to_string()));
-        before.push(std::mem::take(&mut failure.cause));
-        failure.cause = before.join(", then: ");
-    }
-    if lifetime == Lifetime::OneEvent && !matches!(answer, Exit::Failed(_)) {
-        leave_to_exit(store);
-    }
-    Run { log: text::decode(&log.kept).into_owned(), refused, ..answer.into() }
 }
 
 /// The process's exit unmaps all small instances at once, which is faster than one by one.

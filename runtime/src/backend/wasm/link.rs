@@ -14,20 +14,24 @@ use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsView};
 use wasmtime_wasi_http::p2::bindings::http;
 use wasmtime_wasi_http::{WasiHttp, WasiHttpView};
 
-use super::ComponentError;
 use super::cache::Code;
 use super::engine::Vm;
 use super::guest::Guest;
-use super::programs;
 use super::wasi_files::HasFiles;
-use crate::base::text;
+use super::{ComponentError, Lifetime, programs};
+use crate::base::{Digest, text};
 
-pub struct Linked {
-    pub vm: &'static Vm,
-    pub pre: InstancePre<Guest>,
-    pub handle: ComponentExportIndex,
+/// A component that is ready to instantiate.
+pub struct Ready {
+    pub digest: Digest,
+    pub(super) vm: &'static Vm,
+    pub(super) lifetime: Lifetime,
+    pub(super) pre: InstancePre<Guest>,
+    pub(super) handle: ComponentExportIndex,
     /// The SDK's second export, which takes a long text beside the event.
-    pub handle_write: Option<ComponentExportIndex>,
+    pub(super) handle_write: Option<ComponentExportIndex>,
+    /// Why the compiled code could not be cached.
+    pub(super) uncached: Option<std::io::Error>,
 }
 
 /// Defining all of WASI costs more than a call does, so each interface is added when first imported.
@@ -42,7 +46,8 @@ impl SharedLinker {
     }
 }
 
-pub fn link(&Code { vm, ref component }: &Code) -> Result<Linked, ComponentError> {
+pub fn link(code: &Code, digest: Digest, lifetime: Lifetime) -> Result<Ready, ComponentError> {
+    let Code { vm, component } = code;
     let handle = match component.get_export(None, "handle") {
         Some((ComponentItem::ComponentFunc(function), index)) if is_handle(&function, 2) => index,
         Some(_) => return Err(ComponentError::WrongHandle),
@@ -67,7 +72,7 @@ pub fn link(&Code { vm, ref component }: &Code) -> Result<Linked, ComponentError
         }
     }
     let pre = shared.linker.instantiate_pre(component).map_err(unlinkable)?;
-    Ok(Linked { vm, pre, handle, handle_write })
+    Ok(Ready { digest, vm, lifetime, pre, handle, handle_write, uncached: None })
 }
 
 /// Whether it takes that many strings, and returns a reply.

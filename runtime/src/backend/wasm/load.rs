@@ -3,9 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use super::cache::{self, CacheEntry};
-use super::engine::Vm;
-use super::{ComponentError, Lifetime, Ready, Setup, link, shape};
+use super::link::{Ready, link};
+use super::{ComponentError, Lifetime, Setup, cache, shape};
 use crate::base::{Digest, limits};
 use crate::model::{Failure, FailureKind, Module, ModuleCode};
 use crate::os::files;
@@ -25,17 +24,13 @@ pub(super) async fn load(module: &Module, setup: &Setup, stores: &Stores) -> Res
 /// Like [`load`], but `None` wherever that would compile or fail.
 pub(super) fn load_if_cached(module: &Module, lifetime: Lifetime, stores: &Stores) -> Option<Ready> {
     let (_, digest) = identify(module, stores).ok()?;
-    let code = CacheEntry::new(stores.cache().ok()?, Vm::preferred(lifetime).ok()?, digest).load(lifetime)?;
-    Some(Ready { digest, lifetime, linked: link::link(&code).ok()?, uncached: None })
+    link(&cache::find(digest, lifetime, stores)?, digest, lifetime).ok()
 }
 
 async fn load_file(module: &Module, setup: &Setup, stores: &Stores) -> Result<Ready, Failure> {
     let unusable = |error: ComponentError| error.about(&module.path);
     let (file, mut digest) = identify(module, stores)?;
-    let folder = stores.cache();
-    let vm = Vm::preferred(setup.lifetime).map_err(|error| unusable(error.into()))?;
-    let cached = folder.ok().and_then(|folder| CacheEntry::new(folder, vm, digest).load(setup.lifetime));
-    let (code, uncached) = match cached {
+    let (code, uncached) = match cache::find(digest, setup.lifetime, stores) {
         Some(code) => (code, None),
         None => {
             // The file may have changed since it was hashed. These bytes are the ones that will run.
@@ -44,11 +39,10 @@ async fn load_file(module: &Module, setup: &Setup, stores: &Stores) -> Result<Re
             digest = Digest::of(&bytes);
             check_digest(module, digest)?;
             shape::check_bytes(&bytes).map_err(unusable)?;
-            cache::compile_once(bytes, digest, vm, folder, setup).await.map_err(unusable)?
+            cache::compile_once(bytes, digest, setup, stores).await.map_err(unusable)?
         }
     };
-    let linked = link::link(&code).map_err(unusable)?;
-    Ok(Ready { digest, lifetime: setup.lifetime, linked, uncached })
+    Ok(Ready { uncached, ..link(&code, digest, setup.lifetime).map_err(unusable)? })
 }
 
 /// The module's file, and its digest, which is one that may run.

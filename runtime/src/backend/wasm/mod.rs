@@ -21,27 +21,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use futures_util::FutureExt;
-use hookcell_sandbox::View;
 use tokio::sync::OnceCell;
 
-use self::engine::Vm;
 pub use self::error::ComponentError;
-use self::link::Linked;
+pub use self::link::Ready;
 pub use self::programs::Confiner;
 use crate::base::Digest;
-use crate::model::event::{Form, Payload};
-use crate::model::{Failure, Hook, Module, Run, WasmHandler};
+use crate::model::{Failure, Module, WasmHandler};
 use crate::os::executor;
 use crate::store::Stores;
-
-/// A component that is ready to instantiate.
-pub struct Ready {
-    pub digest: Digest,
-    linked: Linked,
-    lifetime: Lifetime,
-    /// Why the compiled code could not be cached.
-    uncached: Option<std::io::Error>,
-}
 
 /// Each mapped component holds a descriptor.
 const MAPPED_AT_ONCE: usize = 64;
@@ -76,9 +64,9 @@ impl Components {
 
     /// Compiles a component that no settings name yet, and checks that it is a hook.
     pub async fn prepare(&self, bytes: Vec<u8>, stores: &Stores) -> Result<(), ComponentError> {
-        let (vm, digest) = (Vm::preferred(self.setup.lifetime)?, Digest::of(&bytes));
-        let (component, _) = cache::compile_once(bytes, digest, vm, stores.cache(), &self.setup).await?;
-        link::link(&component).map(drop)
+        let digest = Digest::of(&bytes);
+        let (code, _) = cache::compile_once(bytes, digest, &self.setup, stores).await?;
+        link::link(&code, digest, self.setup.lifetime).map(drop)
     }
 
     pub async fn get(&self, handler: &WasmHandler, stores: &Stores) -> Result<Arc<Ready>, Failure> {
@@ -111,25 +99,5 @@ impl Components {
             slots.clear();
         }
         Arc::clone(slots.entry(module.clone()).or_default())
-    }
-}
-
-impl Ready {
-    pub fn form(&self) -> Form {
-        if self.linked.handle_write.is_some() { Form::TextApart } else { Form::Whole }
-    }
-
-    pub async fn run(
-        &self,
-        hook: &Hook,
-        handler: &WasmHandler,
-        view: View,
-        confiner: Option<Confiner>,
-        payload: &Payload,
-    ) -> Run {
-        let mut run = guest::call(&self.linked, self.lifetime, hook, handler, view, confiner, payload).await;
-        run.digest = Some(self.digest);
-        run.remarks.extend(self.uncached.iter().map(|cause| format!("is compiled anew at each start: {cause}")));
-        run
     }
 }
