@@ -227,3 +227,24 @@ fn a_limit_on_file_size_earns_a_notice_and_still_ends_a_hook() {
     assert_has(notices, "killed by signal 25");
     assert_eq!(dispatch("rm").status, 2);
 }
+
+#[test]
+fn a_large_event_is_read_whole_from_a_file_and_from_a_pipe() {
+    let world = World::new();
+    world.user_settings(&before_tools([command("if grep -q the-end; then exit 2; fi")]));
+    let padded = |size: usize, end: &str| {
+        let event = with(bash("ls"), json!({"padding": format!("@{end}")})).to_string();
+        event.replace('@', &"x".repeat(size + 1 - event.len()))
+    };
+    for size in [(32 << 10) - 1, 32 << 10, (32 << 10) + 1, 5 << 20] {
+        for (end, status) in [("the-end", 2), ("other", 0)] {
+            let event = padded(size, end);
+            let file = std::fs::File::open(world.write("event.json", &event)).unwrap();
+            let from_file = world.command(&["dispatch"]).stdin(file).output().unwrap();
+            let from_pipe = run(&mut world.command(&["dispatch"]), &event);
+            assert_eq!((from_file.status.code(), from_pipe.status), (Some(status), status), "{size}");
+            assert_eq!(from_pipe.stderr.contains("gave no reason"), status == 2, "{size}");
+            assert_eq!(from_file.stderr, from_pipe.stderr.as_bytes());
+        }
+    }
+}

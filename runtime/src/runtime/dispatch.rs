@@ -48,6 +48,8 @@ impl Runtime {
         let mut outcome = Outcome::default();
         let is_blocked_anyway = rules.tool_gate && !loaded.settings.faults.is_empty();
         if !selected.is_empty() && !is_blocked_anyway {
+            // The runner asks for the call's paths, and the pipeline then needs no second look.
+            event.describe(&loaded.stores.places);
             let runner = Runner::new(self, &event).since(started);
             outcome = pipeline::run(&selected, &mut event, &runner).await;
         }

@@ -4,12 +4,14 @@
 
 use std::io::{self, Read, Write};
 use std::mem::ManuallyDrop;
+use std::os::fd::AsFd;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::time::Instant;
 
 use futures_util::FutureExt;
 use hookcell_protocol::{Decision, EventKind};
+use rustix::fs::FileType;
 
 use super::repeated_calls::Turn;
 use super::{CRASHED, LoadError, Options, Purpose, Runtime};
@@ -23,6 +25,8 @@ use crate::model::{Event, EventError, EventRules, Handler, Hook, Module, Outcome
 use crate::os::{executor, threads};
 use crate::pipeline::{Selected, Stakes};
 
+/// Up to here, the buffer for an event grows as it fills.
+const SMALL_BYTES: usize = 32 * 1024;
 /// How much more of an event that is too long is searched for its name and its outline.
 const SEARCHED_BYTES: u64 = 256 * MIB as u64;
 
@@ -100,7 +104,7 @@ impl Exchange {
         self.agent().map_or(EventKind::from_name(name), |agent| agent.event_kind(name))
     }
 
-    pub fn answer(&self, input: impl Read, options: Options) -> Answered {
+    pub fn answer(&self, input: impl Read + AsFd, options: Options) -> Answered {
         let options = Options { purpose: Purpose::OneEvent, ..options };
         match catch_unwind(AssertUnwindSafe(|| self.try_answer(input, options))) {
             Ok(Ok(answered)) => answered,
@@ -138,7 +142,7 @@ impl Exchange {
         self.encode(outcome, &kind.into(), name)
     }
 
-    fn try_answer(&self, input: impl Read, mut options: Options) -> Result<Answered, Trouble> {
+    fn try_answer(&self, input: impl Read + AsFd, mut options: Options) -> Result<Answered, Trouble> {
         let (sent, event) = self.read_event(input, &options)?;
         let asked = self.asked.get_or_init(|| Asked::from(&event));
         let name = event.name().to_owned();
@@ -185,10 +189,14 @@ impl Exchange {
         Answered { outcome, answer }
     }
 
-    fn read_message(&self, input: impl Read) -> Result<Json, Trouble> {
+    fn read_message(&self, input: impl Read + AsFd) -> Result<Json, Trouble> {
         let mut input = NameNoting { input, finder: NameFinder::default(), name: &self.name };
         let mut bytes = Vec::with_capacity(4096);
-        input.by_ref().take(MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        input.by_ref().take(SMALL_BYTES as u64).read_to_end(&mut bytes)?;
+        if bytes.len() == SMALL_BYTES {
+            bytes.reserve_exact(room_for(&input.input).saturating_sub(SMALL_BYTES));
+            input.by_ref().take((MESSAGE_BYTES + 1 - SMALL_BYTES) as u64).read_to_end(&mut bytes)?;
+        }
         let mut outline = Outline::default();
         if bytes.len() > MESSAGE_BYTES {
             // Reading on finds a late name, and spares the agent a broken pipe for an event that goes ahead.
@@ -217,7 +225,7 @@ impl Exchange {
     }
 
     /// The event as it was sent, and as hooks see it.
-    fn read_event(&self, input: impl Read, options: &Options) -> Result<(Json, Event), Trouble> {
+    fn read_event(&self, input: impl Read + AsFd, options: &Options) -> Result<(Json, Event), Trouble> {
         let mut sent = self.read_message(input)?;
         if let Some((entry, caller)) = self.entry.zip(options.caller.as_ref()) {
             let sender = self.sender.get_or_init(|| entry.sender(sent.raw(), caller));
@@ -275,6 +283,15 @@ impl Exchange {
         });
         finished.map_err(Trouble::Executor)
     }
+}
+
+/// The room to make for a large event at once, as growing would copy it. Pages that stay unused cost nothing.
+fn room_for(input: impl AsFd) -> usize {
+    const FOR_A_PIPE: usize = 4 * MIB;
+    let file = rustix::fs::fstat(input).ok().filter(|status| FileType::from_raw_mode(status.st_mode).is_file());
+    let size = file.and_then(|file| usize::try_from(file.st_size).ok());
+    // One more byte shows that a file has ended.
+    size.map_or(FOR_A_PIPE, |size| size.min(MESSAGE_BYTES) + 1)
 }
 
 /// Loading a component takes longer than running it, so another core loads the later ones while the first runs.

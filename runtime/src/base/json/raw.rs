@@ -15,7 +15,6 @@ impl<'a> Raw<'a> {
     pub const NULL: Self = Self("null");
     pub const TRUE: Self = Self("true");
     pub const FALSE: Self = Self("false");
-    pub const EMPTY_TEXT: Self = Self("\"\"");
 
     /// Text that was put together from valid, compact parts.
     pub fn assembled(text: &'a str) -> Self {

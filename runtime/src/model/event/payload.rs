@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::action::{self, Call};
 use super::patch::Added;
 use super::{CommandLine, Event, links};
-use crate::base::json::{Json, ObjectWriter, Raw};
+use crate::base::json::{self, Json, ObjectWriter, Raw};
 
 /// What differs between the hooks of one event.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -127,7 +127,7 @@ fn write(event: &Event, links: Option<&Json>, viewpoint: &Viewpoint, apart: Opti
         ("tool_input", Some(Call { added: Some(added), spelled, .. })) => {
             write_patch_input(object.key(name), value, spelled, added, viewpoint.file);
         }
-        ("tool_input", _) if let Some(apart) = apart => write_input_without(object.key(name), value, apart.field),
+        ("tool_input", _) if let Some(apart) = apart => write_input_without(object.key(name), value, apart),
         _ => object.entry(name, value),
     });
     if viewpoint.is_hosted {
@@ -173,12 +173,11 @@ fn write_patch_input(out: &mut String, input: Raw<'_>, files: &[PathBuf], added:
     object.end();
 }
 
-fn write_input_without(out: &mut String, input: Raw<'_>, field: &str) {
-    let mut object = ObjectWriter::begin(out);
-    for (key, value) in input.entries() {
-        object.entry(key, if key == field { Raw::EMPTY_TEXT } else { value });
-    }
-    object.end();
+/// Its place is known, so the long text is not searched for its end again.
+fn write_input_without(out: &mut String, input: Raw<'_>, apart: &TextApart) {
+    let input = input.as_str();
+    let text = json::range_in(input, apart.escaped.as_str());
+    out.extend([&input[..text.start], "\"\"", &input[text.end..]]);
 }
 
 fn write_action(out: &mut String, call: &Call, input: Raw<'_>) {
