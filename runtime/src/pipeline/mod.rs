@@ -135,7 +135,9 @@ enum Start {
 impl<'a, H: HookRunner> Chain<'a, H> {
     /// Runs these hooks side by side on the event as it is now. A turn is `None` if the hook's `if` does not hold.
     async fn take_turns(&mut self, hooks: &[&Selected<'a>]) -> Vec<Option<Turn>> {
-        let (mut turns, mut to_run) = (vec![None; hooks.len()], Vec::new());
+        let chain = &*self;
+        let mut turns = vec![None; hooks.len()];
+        let mut runs = Vec::new();
         for (index, hook) in hooks.iter().enumerate() {
             match self.begin(hook) {
                 Start::NotMeant => {}
@@ -143,14 +145,12 @@ impl<'a, H: HookRunner> Chain<'a, H> {
                     self.hear(hook, &mut turn);
                     turns[index] = Some(*turn);
                 }
-                Start::Run(files) => to_run.push((index, files)),
+                Start::Run(files) => {
+                    runs.push(Box::pin(async move { (index, chain.run_on_each_file(hook, files).await) }))
+                }
             }
         }
 
-        let (chain, mut runs) = (&*self, Vec::new());
-        for (index, files) in to_run {
-            runs.push(Box::pin(async move { (index, chain.run_on_each_file(hooks[index], files).await) }));
-        }
         let (at_once, _room) = self.runner.room_for(runs.len().max(1));
         let mut finished = stream::iter(runs).buffer_unordered(at_once);
         while let Some((index, mut turn)) = finished.next().await {
@@ -227,7 +227,8 @@ impl<'a, H: HookRunner> Chain<'a, H> {
     }
 
     async fn run_once(&self, selected: &Selected<'a>, file: usize) -> Turn {
-        let (hook, started) = (selected.hook, Instant::now());
+        let hook = selected.hook;
+        let started = Instant::now();
         // To the SDK null is the empty path, which every path starts with.
         let no_project = uses_sdk(hook).then(|| PathBuf::from(NO_PROJECT));
         let places = self.runner.places_for(hook);

@@ -124,7 +124,8 @@ impl Turn {
     /// Joins the turns of one hook on two files of a patch. It takes an allow for each to allow the whole.
     pub fn and(self, next: Self) -> Self {
         let (mut kept, other) = if next.weight() > self.weight() { (next, self) } else { (self, next) };
-        let (report, reply) = (&mut kept.report, &mut kept.reply);
+        let report = &mut kept.report;
+        let reply = &mut kept.reply;
         report.duration_ms += other.report.duration_ms;
         add_new(&mut report.refused, other.report.refused);
         report.refused.truncate(REFUSALS);
@@ -190,9 +191,11 @@ impl Turn {
         }
         reply.updated_input.take_if(|input| Some(&*input) == event.get("tool_input"));
         let rewrites = reply.updated_input.is_some() || reply.updated_output.is_some();
-        let (mut missing, mut hindrance) = (Vec::new(), None);
+        let mut missing = Vec::new();
+        let mut hindrance = None;
         if rewrites && let Some(cause) = hook.lacks(&Grant::Rewrite) {
-            (reply.updated_input, reply.updated_output) = (None, None);
+            reply.updated_input = None;
+            reply.updated_output = None;
             if matches!((&hook.handler, &cause), (Handler::Command(_), Lack::NotGranted(_))) {
                 hindrance = Some(Hindrance::rewrite());
             } else {
@@ -259,7 +262,8 @@ impl Turn {
         let reason = parts.render(Allowance::default());
         self.report.reason = Some(reason.clone());
         if rules.gate || (blocks && rules.can_block) {
-            (reply.reason, reply.way_past) = (Some(parts.text), parts.way_past);
+            reply.reason = Some(parts.text);
+            reply.way_past = parts.way_past;
             return;
         }
         reply.decision = Decision::Pass;

@@ -78,7 +78,8 @@ fn fair_share(mut sizes: Vec<usize>, mut room: usize) -> usize {
 }
 
 fn save(text: &str, stores: &Stores) -> io::Result<String> {
-    let (state, name) = (stores.state()?, format!("{SUBFOLDER}/{}.txt", &Digest::of(text).to_string()[..16]));
+    let state = stores.state()?;
+    let name = format!("{SUBFOLDER}/{}.txt", &Digest::of(text).to_string()[..16]);
     state.prune(SUBFOLDER);
     state.write(&name, text.as_bytes())?;
     Ok(state.path.join(name).to_string_lossy().into())

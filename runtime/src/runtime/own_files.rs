@@ -61,7 +61,8 @@ impl Loaded {
 
     /// For a sandbox: with what could become hookcell, and their counterparts in the worktree that `stores` is rooted in.
     pub(super) fn own_files_from(&self, stores: &Stores) -> Arc<[PathBuf]> {
-        let (places, mut counterparts) = (&stores.places, Vec::new());
+        let places = &stores.places;
+        let mut counterparts = Vec::new();
         for other in &places.other_roots {
             let inside = self.own_files().iter().filter_map(|file| file.strip_prefix(other).ok());
             counterparts.extend(inside.map(|file| places.root.join(file)));

@@ -16,18 +16,9 @@ pub fn judge(handler: &BuiltinHandler, reading: &Reading, look: &dyn Look) -> Re
     check_event(handler.guard, &reading.event_name)?;
     let objection = objection(handler, reading.facts(), &reading.effects, look)?;
     if handler.guard == Builtin::SecretScan
-        && let Some((action, result)) = reading.result()
-        && let Some(redacted) = secret_scan::redact(action, result, &config_of(handler)?, &reading.effects.site)
+        && let Some(answer) = scan_output(handler, reading)?
     {
-        let rule = Some(secret_scan::OUTPUT_RULE.to_owned());
-        return Ok(Run { rule, ..Exit::Proceed(answer_with(&redacted)).into() });
-    }
-    if handler.guard == Builtin::SecretScan
-        && let Some((action, error)) = reading.failure()
-        && let Some(notice) = secret_scan::leaked(action, &error, &config_of(handler)?, &reading.effects.site)
-    {
-        let rule = Some(secret_scan::OUTPUT_RULE.to_owned());
-        return Ok(Run { rule, ..Exit::Proceed(json!({"systemMessage": notice}).to_string()).into() });
+        return Ok(Run { rule: Some(secret_scan::OUTPUT_RULE.to_owned()), ..Exit::Proceed(answer).into() });
     }
     // The pipeline adds the way past an objection to its reason.
     let (rule, reply) = match objection {
@@ -41,6 +32,17 @@ pub fn judge(handler: &BuiltinHandler, reading: &Reading, look: &dyn Look) -> Re
         Answer::Fail(cause) => Exit::Failed(Failure::error(cause)),
     };
     Ok(Run { rule, ..exit.into() })
+}
+
+/// The answer to a secret in a tool's result, or in what it said as it failed.
+fn scan_output(handler: &BuiltinHandler, reading: &Reading) -> Result<Option<String>, Failure> {
+    let site = &reading.effects.site;
+    if let Some((action, result)) = reading.result() {
+        return Ok(secret_scan::redact(action, result, &config_of(handler)?, site).as_ref().map(answer_with));
+    }
+    let Some((action, error)) = reading.failure() else { return Ok(None) };
+    let notice = secret_scan::leaked(action, &error, &config_of(handler)?, site);
+    Ok(notice.map(|notice| json!({"systemMessage": notice}).to_string()))
 }
 
 /// The SDK's reply would need the result as a tree.

@@ -40,7 +40,6 @@ pub async fn run(
 ) -> Run {
     let started = Instant::now();
     let deadline = started + hook.timeout;
-    // A block that is already known is never given up.
     let unless_late = |run: Run| {
         // What a guard has found counts, however late.
         let is_late = Instant::now() > deadline && matches!(&run.exit, Exit::Proceed(said) if said.is_empty());

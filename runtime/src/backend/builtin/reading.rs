@@ -128,7 +128,6 @@ pub fn read(payload: Arc<Payload>, caller: &Caller) -> Result<Reading, Failure> 
     };
     let [file_path, output_mode] = input.pick(["file_path", "output_mode"]).map(|field| field.text().map(Into::into));
     let place_of = |part: Raw<'_>| (!part.is_null()).then(|| json::range_in(&payload.json, part.as_str()));
-    let (input, result) = (place_of(input), place_of(result));
     Ok(Reading {
         event_name,
         tool_name: text_of(tool_name).unwrap_or_default(),
@@ -138,8 +137,8 @@ pub fn read(payload: Arc<Payload>, caller: &Caller) -> Result<Reading, Failure> 
         replaced_files: payload.replaced_files(),
         file_path,
         output_mode,
-        input,
-        result,
+        input: place_of(input),
+        result: place_of(result),
         effects,
         payload,
         folders,

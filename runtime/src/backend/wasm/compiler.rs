@@ -35,7 +35,8 @@ async fn compile_in_child(bytes: &[u8], binary: &Path) -> Result<Vec<u8>, Compon
     let caller = Caller::current();
     let mut program = Program::new(binary, [SUBCOMMAND], caller.folder().unwrap_or(Path::new("/")));
     program.set_all(caller.variables());
-    let (mut code, mut errors) = (Capture::new(CODE_BYTES), Capture::new(4096));
+    let mut code = Capture::new(CODE_BYTES);
+    let mut errors = Capture::new(4096);
     match process::converse(&program, bytes, limits::COMPILE_TIME, &mut code, &mut errors).await {
         Ok(Some(status)) if status.success() && code.is_whole() => Ok(code.kept),
         Ok(Some(status)) if status.code() == Some(1) => {

@@ -49,8 +49,13 @@ struct Destination {
 
 impl Requests {
     pub fn new(hosts: Hosts) -> Self {
-        let (requests, body_bytes, tls) = Default::default();
-        Self(Arc::new(Shared { hosts, requests, body_bytes, tls, turns: Semaphore::new(AT_ONCE) }))
+        Self(Arc::new(Shared {
+            hosts,
+            requests: 0.into(),
+            body_bytes: 0.into(),
+            tls: OnceLock::new(),
+            turns: Semaphore::new(AT_ONCE),
+        }))
     }
 
     async fn send(self, request: Request<WasiBody>, options: RequestOptions) -> Result<Response<WasiBody>, Error> {

@@ -82,7 +82,8 @@ impl Programs {
         let folder = view.root().join(folder.unwrap_or_default());
         let mut program = Program::new(file, args, &folder);
         program.set("PWD", &folder);
-        let (mut stdout, mut stderr) = (Capture::new(limits::MESSAGE_BYTES), Capture::new(limits::LOG_BYTES));
+        let mut stdout = Capture::new(limits::MESSAGE_BYTES);
+        let mut stderr = Capture::new(limits::LOG_BYTES);
         let refusals = confinement.view.refusals().clone();
         let ended = confine::run(program, confinement, &input, self.timeout, &mut stdout, &mut stderr).await;
         let status = ended.map_err(|error| RunError::Failed(about(&error)))?;

@@ -68,7 +68,8 @@ struct Stack(Range<usize>);
 impl Stack {
     fn map(size: usize) -> io::Result<Self> {
         let size = size.next_multiple_of(GUARD_BYTES);
-        let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        let kind = libc::MAP_PRIVATE | libc::MAP_ANON;
         // SAFETY: the system picks an unused place, and the second call changes only the start of it.
         let guard = unsafe {
             let guard = libc::mmap(std::ptr::null_mut(), GUARD_BYTES + size, access, kind, -1, 0);

@@ -11,7 +11,9 @@ const ESCAPE: usize = 6;
 
 pub(super) fn compact(text: &str) -> Result<Cow<'_, str>, JsonError> {
     let mut edited = Edited { text, out: String::new(), copied: 0 };
-    let (bytes, mut at, mut depth) = (text.as_bytes(), 0, 0);
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    let mut depth = 0;
     while at < bytes.len() {
         match bytes[at] {
             b'"' => at = respell_string(&mut edited, at),
@@ -51,7 +53,8 @@ impl Edited<'_> {
 /// Returns the place of the closing quote.
 fn respell_string(edited: &mut Edited<'_>, opening: usize) -> usize {
     let closing = scan::closing_quote(edited.text.as_bytes(), opening);
-    let (text, mut from) = (&edited.text[..=closing], opening);
+    let text = &edited.text[..=closing];
+    let mut from = opening;
     while let Some(at) = scan::next_optional_escape(text.as_bytes(), from) {
         let (character, length) = if text[at..].starts_with(r"\/") { ('/', 2) } else { escaped_character(&text[at..]) };
         edited.skip(at, length);

@@ -109,7 +109,9 @@ impl<'a> Raw<'a> {
 
 /// Takes the first value, and the comma or colon after it.
 fn take_value<'a>(rest: &mut &'a str) -> Option<Raw<'a>> {
-    let (bytes, mut at, mut depth) = (rest.as_bytes(), 0, 0_usize);
+    let bytes = rest.as_bytes();
+    let mut at = 0;
+    let mut depth = 0_usize;
     while at < bytes.len() {
         match bytes[at] {
             b'"' => at = closing_quote(bytes, at),
@@ -127,7 +129,8 @@ fn take_value<'a>(rest: &mut &'a str) -> Option<Raw<'a>> {
 
 /// serde_json would make a second copy.
 fn unescaped(escaped: &str) -> String {
-    let (mut text, mut copied) = (String::with_capacity(escaped.len()), 0);
+    let mut text = String::with_capacity(escaped.len());
+    let mut copied = 0;
     for backslash in memchr::memchr_iter(b'\\', escaped.as_bytes()) {
         if backslash < copied {
             continue;

@@ -60,7 +60,8 @@ pub struct Call {
 impl Call {
     pub fn of(event: &Event, places: &Places) -> Self {
         use ActionKind::{Delete, Read, Search, Shell, Write};
-        let (input, mut call) = (event.input(), Self::default());
+        let input = event.input();
+        let mut call = Self::default();
         // The tool itself starts a relative path at `cwd`, so this names the file that it will touch.
         let base = places.root.join(event.text("cwd").unwrap_or_default());
         if let Some(patch) = event.patch() {

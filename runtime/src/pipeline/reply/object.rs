@@ -192,17 +192,9 @@ pub fn read(json: &Json, event: &Event) -> Result<Reply, ReplyError> {
     reply.system_message = first_text(&[top.get("systemMessage"), specific.get("feedback")]);
     reply.suppress_output = top.get("suppressOutput") == Raw::TRUE;
 
-    let first_present =
-        |places: &[Raw<'_>]| places.iter().find(|value| !value.is_null()).map(|value| json.share(*value));
     if event.is(EventKind::is_tool_gate) {
-        let usual = first_present(&[specific, request, top].map(|level| level.get("updatedInput")));
-        let as_tool_input = first_present(&[specific.get("tool_input")]);
-        let takes_tool_input = event.habits.answer_fields.contains(&"tool_input");
-        if usual.is_none() && as_tool_input.is_some() && !takes_tool_input {
-            reply.remarks.push("answered \"tool_input\", which was ignored; write \"updatedInput\"".into());
-        }
-        match usual.or(as_tool_input.filter(|_| takes_tool_input)) {
-            Some(input) if input.raw().is_object() => reply.updated_input = Some(input),
+        match new_input(&levels, event, &mut reply.remarks) {
+            Some(input) if input.is_object() => reply.updated_input = Some(json.share(input)),
             Some(_) => problem = Some(ReplyError::Type { key: "updatedInput", expected: "an object" }),
             None => {}
         }
@@ -220,11 +212,9 @@ pub fn read(json: &Json, event: &Event) -> Result<Reply, ReplyError> {
         }
         Some(EventKind::PostToolUse) => {
             let for_mcp = event.text("tool_name").is_some_and(|name| name.starts_with("mcp__"));
-            reply.updated_output = first_present(&[
-                specific.get("updatedToolOutput"),
-                top.get("updatedToolOutput"),
-                if for_mcp { specific.get("updatedMCPToolOutput") } else { Raw::NULL },
-            ]);
+            let of_mcp = if for_mcp { specific.get("updatedMCPToolOutput") } else { Raw::NULL };
+            let output = first_present([specific.get("updatedToolOutput"), top.get("updatedToolOutput"), of_mcp]);
+            reply.updated_output = output.map(|output| json.share(output));
         }
         Some(EventKind::PermissionRequest) if reply.decision == Decision::Allow => {
             let rules = request.get("updatedPermissions").as_str();
@@ -249,6 +239,23 @@ pub fn read(json: &Json, event: &Event) -> Result<Reply, ReplyError> {
         Some(problem) if !reply.objects() => Err(problem),
         _ => Ok(reply),
     }
+}
+
+fn new_input<'a>(levels: &Levels<'a>, event: &Event, remarks: &mut Vec<String>) -> Option<Raw<'a>> {
+    let usual = first_present([&levels.specific, &levels.request, &levels.top].map(|level| level.get("updatedInput")));
+    let as_tool_input = levels.specific.get("tool_input");
+    if usual.is_some() || as_tool_input.is_null() {
+        return usual;
+    }
+    if event.habits.answer_fields.contains(&"tool_input") {
+        return Some(as_tool_input);
+    }
+    remarks.push("answered \"tool_input\", which was ignored; write \"updatedInput\"".into());
+    None
+}
+
+fn first_present(places: [Raw<'_>; 3]) -> Option<Raw<'_>> {
+    places.into_iter().find(|value| !value.is_null())
 }
 
 fn decision(word: Raw<'_>) -> Result<Decision, ReplyError> {

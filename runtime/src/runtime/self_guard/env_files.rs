@@ -105,7 +105,8 @@ impl<'a> DotEnv<'a> {
     }
 
     fn names_variable(&self, text: &str) -> bool {
-        let (dangerous, text) = (self.agent.dangerous_variables(), text.replace("\\n", " "));
+        let dangerous = self.agent.dangerous_variables();
+        let text = text.replace("\\n", " ");
         let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         words.any(|word| dangerous.iter().any(|variable| variable.is_named(word)))
     }
