@@ -82,17 +82,31 @@ impl<'a> From<&'a Event> for Facts<'a> {
     }
 }
 
-/// What a tool call is about to do, for a component, which is granted `HOME` and `TMPDIR`.
-pub fn effects_in_component(call: &PreToolUse) -> Effects {
-    let (home, tmpdir) = (std::env::var("HOME").ok(), std::env::var("TMPDIR").ok());
-    effects_of(&call.tool_name, &call.action, &site_of(call, home.as_deref(), tmpdir.as_deref()))
+/// The variables that a guard is granted as a component.
+#[derive(Default)]
+pub struct Environment {
+    home: Option<String>,
+    tmpdir: Option<String>,
 }
 
-/// The site of any event, given the values of `HOME` and `TMPDIR`.
-pub fn site_of_event(event: &Event, home: Option<&str>, tmpdir: Option<&str>) -> Site {
-    match event {
-        Event::PreToolUse(call) => site_of(call, home, tmpdir),
-        _ => Site::new(unless_none(event.project_dir()), event.cwd(), home, tmpdir),
+impl Environment {
+    /// This process's `HOME` and `TMPDIR`.
+    pub fn granted() -> Self {
+        Self { home: std::env::var("HOME").ok(), tmpdir: std::env::var("TMPDIR").ok() }
+    }
+
+    /// What a tool call is about to do.
+    pub fn effects_of(&self, call: &PreToolUse) -> Effects {
+        effects_of(&call.tool_name, &call.action, &site_of(call, self.home.as_deref(), self.tmpdir.as_deref()))
+    }
+
+    /// The same for any event. Those of the others are empty, and only tell the site.
+    pub fn effects_of_event(&self, event: &Event) -> Effects {
+        if let Event::PreToolUse(call) = event {
+            return self.effects_of(call);
+        }
+        let project = unless_none(event.project_dir());
+        Effects::none(&Site::new(project, event.cwd(), self.home.as_deref(), self.tmpdir.as_deref()))
     }
 }
 

@@ -17,7 +17,7 @@ mod programs;
 mod rules;
 pub mod secret_files;
 
-pub use facts::{Arguments, Facts, Tool, effects_in_component, effects_of, site_of, site_of_event};
+pub use facts::{Arguments, Environment, Facts, Tool, effects_of, site_of};
 pub use failures::{IfCdFails, if_cd_fails};
 pub use folders::{is_agents_own, is_in_cache, is_vital_to_git, names_git_folder};
 pub use look::{FileKind, Look, NoLook, leaves_little};

@@ -1,13 +1,14 @@
 //! What `cases.json` cannot show: other configs, and other places for the project.
 
+use guard_common::Environment;
 use hookcell_sdk::Decision::{self, Ask, Block, Pass};
 use hookcell_sdk::testing::Project;
 use hookcell_sdk::{PreToolUse, Result, Value, json, serde_json};
 
-use crate::component::check;
+use crate::component::answer;
 
 fn decide(event: PreToolUse, config: &Value) -> Result<Decision> {
-    Ok(check(event, serde_json::from_value(config.clone())?)?.decision())
+    Ok(answer(&event, &serde_json::from_value(config.clone())?, &Environment::default())?.decision())
 }
 
 fn assert_commands(config: &Value, cases: &[(&str, Decision)]) -> Result<()> {

@@ -1,15 +1,19 @@
 //! What `cases.json` cannot show: other configs, other places for the project, and large input.
 
-use guard_common::{Facts, NoLook, Objection};
+use guard_common::{Environment, Facts, NoLook, Objection};
 use hookcell_sdk::Decision::{self, Ask, Block, Pass};
 use hookcell_sdk::testing::Project;
 use hookcell_sdk::{Result, Value, json, serde_json};
 
-use crate::component::check;
+use crate::component::answer;
 
 fn assert_decisions(root: &str, config: &Value, cases: &[(&str, Decision)]) -> Result<()> {
     for (command, expected) in cases {
-        let reply = check(Project::at(root).shell(command), serde_json::from_value(config.clone())?)?;
+        let reply = answer(
+            &Project::at(root).shell(command),
+            &serde_json::from_value(config.clone())?,
+            &Environment::default(),
+        )?;
         assert_eq!(reply.decision(), *expected, "{command:.200}");
     }
     Ok(())

@@ -2,11 +2,12 @@
 
 mod samples;
 
+use guard_common::Environment;
 use hookcell_sdk::testing::Project;
 use hookcell_sdk::{Decision, Event, Reply, Value, json, serde_json};
 
 use super::*;
-use crate::component::check;
+use crate::component::answer;
 use crate::providers::{PREFIXED, UNPREFIXED};
 use crate::shape::{Alphabet, Part};
 
@@ -62,7 +63,7 @@ fn assert_found(kind: &str, mut make: impl FnMut() -> String) {
 }
 
 fn judge(event: impl Into<Event>, config: Value) -> Reply {
-    check(event.into(), serde_json::from_value(config).unwrap()).unwrap()
+    answer(&event.into(), &serde_json::from_value(config).unwrap(), &Environment::default()).unwrap()
 }
 
 fn github_token() -> String {
