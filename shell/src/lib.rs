@@ -20,7 +20,8 @@
 //! which paths a line reads, writes and deletes.
 //!
 //! No input makes it panic. Nesting is limited to 32 levels and total work to a fixed budget, which
-//! has room for a heredoc of several MiB. Input beyond these gives [`UnknownKind::Limit`].
+//! has room for a heredoc of several MiB. Effects are also limited in memory. Input beyond these gives
+//! [`UnknownKind::Limit`].
 //!
 //! # What `parse` does not see
 //!
@@ -67,5 +68,6 @@ pub fn parse(source: &str) -> Script {
 ///
 /// `None` means unknown, not unset. `HOME` also expands `~`.
 pub fn parse_with(source: &str, variables: &dyn Fn(&str) -> Option<String>) -> Script {
-    walk::walk(source, &syntax::Parsed::of(source), variables, None).0
+    let parsed = syntax::Parsed::of(source, usize::MAX);
+    walk::walk(source, &parsed, variables, None, &limits::Budget::new(usize::MAX)).0
 }

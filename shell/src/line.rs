@@ -1,7 +1,9 @@
 //! A tool call's command line, parsed once. Each site that it is judged at only walks the tree.
 
+use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use crate::limits::{ROOM, TREE_ROOM};
 use crate::syntax::Parsed;
 use crate::{Effects, Links, Site, UnknownKind, powershell_as_bash};
 
@@ -18,21 +20,32 @@ self_cell::self_cell!(
 
 impl Tree {
     fn of(bash: Source) -> Self {
-        Self::new(bash, |bash| Parsed::of((**bash).as_ref()))
+        Self::new(bash, |bash| {
+            let text = (**bash).as_ref();
+            Parsed::of(text, TREE_ROOM + text.len())
+        })
     }
 
     fn text(&self) -> &str {
         (**self.borrow_owner()).as_ref()
     }
 
-    fn effects(&self, site: &Site, links: &dyn Links) -> Effects {
-        self.with_dependent(|_, parsed| Effects::of(self.text(), parsed, site, links))
+    /// The memory that it leaves for effects.
+    fn room_left(&self) -> usize {
+        self.with_dependent(|_, parsed| ROOM + 2 * self.text().len() - parsed.size)
+    }
+
+    fn effects(&self, site: &Site, links: &dyn Links, room: usize) -> Effects {
+        self.with_dependent(|_, parsed| Effects::of(self.text(), parsed, site, links, room))
     }
 }
 
 /// A command line as its author meant it: PowerShell is translated, keys are pressed, and a path such as
 /// `app/(public)` is quoted.
-pub struct Line {
+#[derive(Clone)]
+pub struct Line(Arc<Trees>);
+
+struct Trees {
     tree: Tree,
     may_need_repair: bool,
     repaired: OnceLock<Tree>,
@@ -53,7 +66,15 @@ impl Line {
             "BashInput" => Arc::new(typed(text)),
             _ => command,
         };
-        Self { tree: Tree::of(bash), may_need_repair, repaired: OnceLock::new() }
+        Self::of(bash, may_need_repair)
+    }
+
+    pub(crate) fn as_written(bash: &str) -> Self {
+        Self::of(Arc::new(bash.to_owned()), false)
+    }
+
+    fn of(bash: Source, may_need_repair: bool) -> Self {
+        Self(Arc::new(Trees { tree: Tree::of(bash), may_need_repair, repaired: OnceLock::new() }))
     }
 
     /// What it does when it is run at `site`.
@@ -63,14 +84,28 @@ impl Line {
 
     /// Like [`Self::effects`], but asks `links` about the paths that it changes, in place of the site's own links.
     pub fn effects_through(&self, site: &Site, links: &dyn Links) -> Effects {
-        let effects = self.tree.effects(site, links);
-        if !self.may_need_repair || !has_syntax_error(&effects) {
-            return effects;
+        self.effects_within(site, links, self.0.tree.room_left())
+    }
+
+    pub(crate) fn effects_within(&self, site: &Site, links: &dyn Links, room: usize) -> Effects {
+        let Trees { tree, may_need_repair, repaired } = &*self.0;
+        let mut effects = tree.effects(site, links, room);
+        if *may_need_repair && has_syntax_error(&effects) {
+            let tree = repaired.get_or_init(|| Tree::of(Arc::new(with_brackets_escaped(tree.text()))));
+            let mut meant = tree.effects(site, links, effects.room_left);
+            if !has_syntax_error(&meant) {
+                meant.is_repaired = true;
+                effects = meant;
+            }
         }
-        let tree = self.repaired.get_or_init(|| Tree::of(Arc::new(with_brackets_escaped(self.tree.text()))));
-        let mut repaired = tree.effects(site, links);
-        repaired.is_repaired = true;
-        if has_syntax_error(&repaired) { effects } else { repaired }
+        effects.line = Some(self.clone());
+        effects
+    }
+}
+
+impl fmt::Debug for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Line").finish_non_exhaustive()
     }
 }
 

@@ -18,6 +18,11 @@ pub struct Script {
 }
 
 impl Script {
+    /// Whether a [limit](UnknownKind::Limit) was passed, so that anything may be missing.
+    pub fn is_cut_short(&self) -> bool {
+        self.unknown.iter().any(|unknown| unknown.kind == UnknownKind::Limit)
+    }
+
     /// The commands whose output may reach `command`, in any number of steps, through pipes and
     /// substitutions. `curl` is a source of `sh` in `curl x | tee y | sh` and in `sh <(curl x)`.
     pub fn sources(&self, command: &Command) -> Vec<&Command> {

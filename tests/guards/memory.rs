@@ -59,7 +59,8 @@ open('peak', 'w').write(str(os.wait4(child, 0)[2].ru_maxrss >> (10 if sys.platfo
         (world.read("peak").parse::<usize>().unwrap() * 1024, ran.stdout + &ran.stderr)
     };
     // A debug build has far more code in memory than a release, which starts at under 6 MiB.
-    let debug_code = dispatch(&bash("ls").to_string()).0.saturating_sub(6 * MIB);
+    let small = bash(&format!("cp a b; rm c >d #{}", "a".repeat(40_000)));
+    let debug_code = dispatch(&small.to_string()).0.saturating_sub(6 * MIB);
     let (peak, printed) = dispatch(event);
     let (used, bound) = (peak.saturating_sub(debug_code), 6 * event.len() + 16 * MIB);
     assert!(used < bound, "{} MiB of {} with {args:?} on {}", used / MIB, bound / MIB, &event[..140]);
@@ -152,4 +153,36 @@ fn a_huge_command_line_ends_in_a_question() {
         let event = before(tool, &format!(r#"{{"command":"{start}{}"}}"#, filled(piece)));
         assert_has(answer(&world, WITH_AND_WITHOUT_AGENT[index % 2], &event), "\"ask\"");
     }
+}
+
+/// `piece` many times, each with its own number in place of `#`.
+fn numbered(piece: &str, count: usize) -> String {
+    (0..count).map(|number| piece.replace('#', &number.to_string())).collect()
+}
+
+#[test]
+fn thousands_of_paths_are_judged_to_the_last() {
+    let world = guarded();
+    let paths = numbered(" src/#.c", 7000);
+    assert_has(answer(&world, &["--json"], &bash(&format!("rm{paths}")).to_string()), r#""decision":"pass""#);
+    assert_has(answer(&world, &["--json"], &bash(&format!("rm -r{paths} ~")).to_string()), "[deletes.home]");
+}
+
+#[test]
+fn a_dense_command_line_ends_in_a_question() {
+    let world = guarded();
+    for line in [
+        format!("rm{}", numbered(" src/#.c", 30_000)),
+        format!("cp{} out", numbered(" src/#.c", 20_000)),
+        format!("cd missing; {}", numbered("touch #;", 20_000)),
+        format!("{}a", numbered("a|", 20_000)),
+        numbered("a#=$b#;", 20_000),
+        format!("rm{}", " {1..999}".repeat(100)),
+        format!("a=a; {}", "a=$a$a; ".repeat(100)),
+        format!("cat <<E\n{}E", "$a b\n".repeat(100_000)),
+    ] {
+        assert_has(answer(&world, &["--json"], &bash(&line).to_string()), "[unseen.unreadable]");
+    }
+    let line = format!("rm -rf ~; {}", "a;".repeat(100_000));
+    assert_has(answer(&world, &["--json"], &bash(&line).to_string()), "[deletes.home]");
 }

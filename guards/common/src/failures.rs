@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use hookcell_sdk::shell::{Effects, FileEffect, Line, Location, Site};
+use hookcell_sdk::shell::{Effects, FileEffect, Location, Site};
 
 use crate::{Facts, Look};
 
@@ -33,7 +33,6 @@ pub fn if_cd_fails<T>(
     let Some(command) = command.filter(|_| !pending.is_empty()) else {
         return IfCdFails::Harmless;
     };
-    let line = Line::of_tool(facts.tool.map_or("", |tool| tool.name), command);
     let mut walked = BTreeSet::new();
     while let Some((earlier, folder)) = pending.pop() {
         let missing = || earlier.iter().chain([&folder]).cloned();
@@ -43,7 +42,7 @@ pub fn if_cd_fails<T>(
         if walked.len() > MAX_WALKS || (walked.len() - 1) * command.len() > MAX_TEXT {
             return IfCdFails::TooManyWays;
         }
-        let effects = line.effects(&missing().fold(effects.site.clone(), Site::without));
+        let effects = effects.at(&missing().fold(effects.site.clone(), Site::without));
         if let Some(found) = judge(&effects) {
             return IfCdFails::Finds(found, folder);
         }

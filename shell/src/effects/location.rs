@@ -14,7 +14,10 @@ impl Location {
 
     /// Where `path` leads from here.
     pub fn join(&self, path: &str) -> Self {
-        let mut names = if path.starts_with('/') { Vec::new() } else { self.0.clone() };
+        let start = if path.starts_with('/') { &[] } else { self.names() };
+        // A line may keep thousands of these, so none has room to spare.
+        let mut names = Vec::with_capacity(start.len() + path.split('/').filter(|name| !name.is_empty()).count());
+        names.extend_from_slice(start);
         for name in path.split('/') {
             match name {
                 "" | "." => {}

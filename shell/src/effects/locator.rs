@@ -6,6 +6,7 @@ use std::cell::{Cell, OnceCell};
 
 use super::spelling::{MAX_PATH, Spelling};
 use super::{Effects, Links, Location, Target, links};
+use crate::limits::{Budget, size};
 use crate::programs::{self, Listing, Paths};
 use crate::walk::Assigned;
 use crate::word::GapSource;
@@ -37,6 +38,8 @@ pub struct Locator<'a> {
     work_left: Cell<usize>,
     spells_hidden_names: bool,
     links: Option<&'a dyn Links>,
+    /// What pays for the paths, if they are kept.
+    room: Option<&'a Budget>,
 }
 
 /// A path that a word stands for, with its other spellings.
@@ -70,7 +73,13 @@ impl<'a> Locator<'a> {
             work_left,
             spells_hidden_names: false,
             links: None,
+            room: None,
         }
+    }
+
+    /// Makes each path take from `room`.
+    pub(super) fn within(self, room: &'a Budget) -> Self {
+        Self { room: Some(room), ..self }
     }
 
     /// Makes a listing of a whole folder give `.*` beside `*`.
@@ -121,7 +130,7 @@ impl<'a> Locator<'a> {
         let applies =
             |visit: &&Visit| visit.from <= index && [Machine::Local, command.machine()].contains(&visit.machine);
         let folders: Vec<Target> = visits.iter().filter(applies).map(|visit| visit.folder.clone()).collect();
-        self.spend(folders.iter().map(size).sum());
+        self.spend(folders.iter().map(cost).sum());
         folders
     }
 
@@ -165,6 +174,10 @@ impl<'a> Locator<'a> {
         let root = [Target::Certain(Location::default())];
         let mut targets = Vec::new();
         for spelling in spellings {
+            if self.room.is_some_and(Budget::is_spent) {
+                targets.push(Target::Unknown.into());
+                break;
+            }
             let (path, is_whole) = match spelling {
                 // No file has the empty name.
                 Spelling::Whole(path) if path.is_empty() => continue,
@@ -177,7 +190,7 @@ impl<'a> Locator<'a> {
             };
             let folders = if path.starts_with('/') { &root } else { folders };
             for folder in folders {
-                if path.len() > MAX_PATH || !self.spend(PATH_COST + path.len() + size(folder)) {
+                if path.len() > MAX_PATH || !self.spend(PATH_COST + path.len() + cost(folder)) {
                     targets.push(Target::Unknown.into());
                     break;
                 }
@@ -185,6 +198,7 @@ impl<'a> Locator<'a> {
                 let followed = folder.location().and_then(|folder| self.follow(folder, &path, links, follows_last));
                 targets.push(match followed {
                     Some(links::Followed { location, aliases }) => {
+                        self.keep(&location, &aliases);
                         let target = if is_certain { Target::Certain(location) } else { Target::Possible(location) };
                         Found { target, aliases }
                     }
@@ -207,8 +221,8 @@ impl<'a> Locator<'a> {
         };
         let followed = links::follow(links, &format!("{}/{path}", folder.absolute()), follows_last);
         // A loop costs as much as the longest chain.
-        let cost = followed.as_ref().map_or(LOOP_COST, |followed| followed.aliases.iter().map(location_size).sum());
-        self.spend(cost);
+        let work = followed.as_ref().map_or(LOOP_COST, |followed| followed.aliases.iter().map(location_cost).sum());
+        self.spend(work);
         followed
     }
 
@@ -311,6 +325,14 @@ impl<'a> Locator<'a> {
         spellings
     }
 
+    fn keep(&self, location: &Location, aliases: &[Location]) {
+        let names = aliases.iter().chain([location]).flat_map(Location::names);
+        if let Some(room) = self.room {
+            // The allocator's least block holds most names.
+            room.keep(names.map(|name| size::NAME + name.len().saturating_sub(24)).sum::<usize>());
+        }
+    }
+
     /// Takes `work`, and tells whether any is left.
     fn spend(&self, work: usize) -> bool {
         self.work_left.set(self.work_left.get().saturating_sub(work));
@@ -319,10 +341,10 @@ impl<'a> Locator<'a> {
 }
 
 /// What a copy of the target costs.
-fn size(target: &Target) -> usize {
-    target.location().map_or(0, location_size)
+fn cost(target: &Target) -> usize {
+    target.location().map_or(0, location_cost)
 }
 
-fn location_size(location: &Location) -> usize {
+fn location_cost(location: &Location) -> usize {
     location.names().iter().map(|name| NAME_COST + name.len()).sum()
 }

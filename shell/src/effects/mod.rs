@@ -16,10 +16,11 @@ pub use locator::Locator;
 pub use site::Site;
 
 use self::locator::Found;
+use crate::limits::{Budget, LEAST_PATH_ROOM, size};
 use crate::programs::{self, PathUse};
 use crate::syntax::Parsed;
 use crate::walk::{self, Assigned, Assignments};
-use crate::{Command, Machine, RedirectKind, Script, Unknown, Word};
+use crate::{Command, Line, Machine, RedirectKind, Script, Unknown, UnknownKind, Word};
 
 /// What a command line does. It is plain data, so one analysis can serve several guards.
 #[derive(Debug, Clone)]
@@ -38,6 +39,9 @@ pub struct Effects {
     /// The folders that are taken to exist, such as that of a `cd`. [`Site::without`] shows what happens if one does not.
     pub assumed_folders: Vec<Location>,
     assignments: Assignments,
+    pub(crate) line: Option<Line>,
+    /// The memory that these leave for another walk of the line.
+    pub(crate) room_left: usize,
 }
 
 /// One thing that one command does to one path or glob.
@@ -140,7 +144,7 @@ pub fn effects(line: &str, site: &Site) -> Effects {
 
 /// Like [`effects`], but asks `links` about the paths that the line changes, in place of the site's own links.
 pub fn effects_through(line: &str, site: &Site, links: &dyn Links) -> Effects {
-    Effects::of(line, &Parsed::of(line), site, links)
+    Line::as_written(line).effects_through(site, links)
 }
 
 /// Where the absolute `path` leads through `links`. `None` if they form a loop.
@@ -158,15 +162,32 @@ impl Effects {
             is_repaired: false,
             assumed_folders: Vec::new(),
             assignments: Assignments::default(),
+            line: None,
+            room_left: 0,
         }
     }
 
-    pub(crate) fn of(line: &str, parsed: &Parsed<'_>, site: &Site, links: &dyn Links) -> Self {
-        let (script, assignments, assumed_folders) = walk::walk(line, parsed, &|name| site.variable(name), Some(site));
-        let mut effects =
-            Self { script, files: Vec::new(), site: site.clone(), is_repaired: false, assumed_folders, assignments };
-        effects.files = file_effects(&effects, links);
+    pub(crate) fn of(line: &str, parsed: &Parsed<'_>, site: &Site, links: &dyn Links, room: usize) -> Self {
+        let budget = Budget::new(room);
+        let (script, assignments, assumed_folders) =
+            walk::walk(line, parsed, &|name| site.variable(name), Some(site), &budget);
+        let mut effects = Self { script, assumed_folders, assignments, ..Self::none(site) };
+        let budget = Budget::new(budget.room.get().max(LEAST_PATH_ROOM));
+        effects.files = file_effects(&effects, links, &budget);
+        effects.room_left = budget.room.get();
+        if budget.is_spent() && !effects.script.is_cut_short() {
+            effects.script.unknown.push(Unknown { kind: UnknownKind::Limit, detail: String::new(), command: None });
+        }
         effects
+    }
+
+    /// What the same line does at another site. It is not parsed again, and the two share one limit on memory.
+    #[must_use]
+    pub fn at(&self, site: &Site) -> Self {
+        match &self.line {
+            Some(line) => line.effects_within(site, site.links(), self.room_left),
+            None => Self::none(site),
+        }
     }
 
     /// What the command at `index` does to files.
@@ -217,11 +238,12 @@ impl Effects {
     }
 }
 
-fn file_effects(effects: &Effects, links: &dyn Links) -> Vec<FileEffect> {
+/// It stops once `room` is spent.
+fn file_effects(effects: &Effects, links: &dyn Links, room: &Budget) -> Vec<FileEffect> {
     // Each has its own allowance of work, so that many reads cannot make a delete unknown.
-    let reads = effects.locator();
-    let writes = effects.locator().with_links(links);
-    let deletes = effects.locator().with_hidden_names().with_links(links);
+    let reads = effects.locator().within(room);
+    let writes = effects.locator().within(room).with_links(links);
+    let deletes = effects.locator().within(room).with_hidden_names().with_links(links);
     let locator_for = |access: Access| match access {
         Access::Delete => &deletes,
         _ if access.changes() => &writes,
@@ -237,7 +259,9 @@ fn file_effects(effects: &Effects, links: &dyn Links) -> Vec<FileEffect> {
             };
             let path_use = PathUse::named(access, &redirect.target);
             let targets = locator_for(access).find(index, &path_use.paths, redirect.directory.as_deref(), true);
-            add(&mut files, index, &path_use, targets);
+            if !add(&mut files, index, &path_use, targets, room) {
+                return files;
+            }
         }
         let script = command.script().map(|script| PathUse::named(Access::Execute, script));
         for mut path_use in script.into_iter().chain(programs::path_uses(command, &effects.site)) {
@@ -252,7 +276,9 @@ fn file_effects(effects: &Effects, links: &dyn Links) -> Vec<FileEffect> {
                     found.target = found.target.clone().at_most_possible();
                 }
             }
-            add(&mut files, index, &path_use, targets);
+            if !add(&mut files, index, &path_use, targets, room) {
+                return files;
+            }
         }
     }
     files
@@ -264,14 +290,17 @@ fn follows_last_link(command: &Command, access: Access) -> bool {
     !access.removes() && !acts_on_link
 }
 
-fn add(files: &mut Vec<FileEffect>, command: usize, path_use: &PathUse, targets: Vec<Found>) {
+/// Tells whether any room is left.
+fn add(files: &mut Vec<FileEffect>, command: usize, path_use: &PathUse, targets: Vec<Found>, room: &Budget) -> bool {
     let PathUse { access, is_recursive, .. } = *path_use;
     let word = path_use.paths.word();
     let is_standard_input = access == Access::Read && word.is_some_and(|word| word.literal() == Some("-"));
     if is_standard_input || word.is_some_and(Word::is_process_substitution) {
-        return;
+        return true;
     }
+    room.keep(targets.len() * size::WORD);
     for Found { target, aliases } in targets {
         files.push(FileEffect { command, access, target, aliases, is_recursive, word: word.cloned() });
     }
+    !room.is_spent()
 }

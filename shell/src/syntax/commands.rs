@@ -6,14 +6,14 @@
 use super::lists::CLOSERS;
 use super::tree::{Expansion, Kind, Node, Part, Word};
 use super::{DECLARATIONS, Error, Parser, Result};
-use crate::limits::ITEM_COST;
+use crate::limits::{ITEM_COST, size};
 
 /// With [`CLOSERS`], the keywords that cannot be the name of a program.
 const MISPLACED: [&str; 5] = ["!", "in", "]]", "function", "coproc"];
 
 impl<'a> Parser<'a, '_> {
     pub(super) fn command(&mut self) -> Result<Node<'a>> {
-        self.spend(ITEM_COST)?;
+        self.add(ITEM_COST, size::NODE)?;
         if self.sees_compound() {
             self.compound_command()
         } else if self.eat_keyword("function") {
@@ -80,6 +80,8 @@ impl<'a> Parser<'a, '_> {
         if words.is_empty() && redirects.is_empty() {
             return self.expected("a command");
         }
+        words.shrink_to_fit();
+        redirects.shrink_to_fit();
         Ok(Node { kind: Kind::Simple { words, assignments }, redirects })
     }
 
@@ -116,7 +118,9 @@ impl<'a> Parser<'a, '_> {
 
     fn function_body(&mut self, name: &Word<'a>) -> Result<Node<'a>> {
         // In `function f@(a)`, the parentheses are a glob or the body, depending on `extglob`.
-        if name.parts.iter().any(|part| matches!(part, Part::Expansion { kind: Expansion::Opaque(_), .. })) {
+        let is_opaque =
+            |part: &Part<'_>| matches!(part, Part::Expansion { kind, .. } if matches!(**kind, Expansion::Opaque(_)));
+        if name.parts.iter().any(is_opaque) {
             return self.expected("a plain function name");
         }
         self.skip_lines();

@@ -2,7 +2,7 @@
 
 use super::tree::{Expansion, List, Operator, Part, Word};
 use super::{Error, Parser, Result, decode, is_name_byte, name_length};
-use crate::limits::ITEM_COST;
+use crate::limits::{ITEM_COST, size};
 
 const SPECIAL_PARAMETERS: &[u8] = b"@*#?-$!0123456789";
 
@@ -19,8 +19,14 @@ impl<'a> Parser<'a, '_> {
             }
             _ => return self.dollar(parts, quoted),
         };
-        parts.push(Part::Expansion { raw: self.since(start), quoted, kind });
+        parts.push(self.expansion_since(start, quoted, kind));
         Ok(())
+    }
+
+    /// The part for an expansion that began at `start` and ends here.
+    pub(super) fn expansion_since(&self, start: usize, quoted: bool, kind: Expansion<'a>) -> Part<'a> {
+        self.budget.keep(size::PART);
+        Part::Expansion { raw: self.since(start), quoted, kind: Box::new(kind) }
     }
 
     fn dollar(&mut self, parts: &mut Vec<Part<'a>>, quoted: bool) -> Result<()> {
@@ -49,7 +55,7 @@ impl<'a> Parser<'a, '_> {
                 Expansion::Parameter { name, operator: Operator::None, operand: Vec::new() }
             }
         };
-        parts.push(Part::Expansion { raw: self.since(start), quoted, kind });
+        parts.push(self.expansion_since(start, quoted, kind));
         Ok(())
     }
 
@@ -76,9 +82,8 @@ impl<'a> Parser<'a, '_> {
         let Some(inner) = self.double_parentheses()? else {
             return Ok(None);
         };
-        let raw = self.since(start);
-        let part = Part::Expansion { raw, quoted: true, kind: Expansion::Arithmetic(inner) };
-        Ok(Some(Word { raw, parts: vec![part] }))
+        let part = self.expansion_since(start, true, Expansion::Arithmetic(inner));
+        Ok(Some(Word { raw: self.since(start), parts: vec![part] }))
     }
 
     /// Takes `((...))` if it is arithmetic, and nothing if it is a subshell in parentheses.
@@ -144,7 +149,7 @@ impl<'a> Parser<'a, '_> {
                 None => code.push(c),
             }
         }
-        parts.push(Part::Expansion { raw: self.since(start), quoted, kind: Expansion::Backticks(code) });
+        parts.push(self.expansion_since(start, quoted, Expansion::Backticks(code)));
         Ok(())
     }
 
@@ -225,12 +230,12 @@ impl<'a> Parser<'a, '_> {
         let special = |byte| byte == close || Some(byte) == open || b"\\'\"$`<>".contains(&byte);
         let (mut parts, mut level) = (Vec::new(), 0_usize);
         while let Some(byte) = self.peek() {
-            self.spend(ITEM_COST)?;
+            self.add(ITEM_COST, size::PART)?;
             match byte {
                 b'\\' => self.escape(&mut parts),
                 b'\'' if reexpands => {
                     let raw = self.single_quoted()?;
-                    parts.push(Part::Expansion { raw, quoted, kind: Expansion::Reexpanded(raw) });
+                    parts.push(Part::Expansion { raw, quoted, kind: Box::new(Expansion::Reexpanded(raw)) });
                 }
                 b'\'' => parts.push(Part::Quoted(self.single_quoted()?)),
                 b'"' => self.double_quoted(&mut parts)?,

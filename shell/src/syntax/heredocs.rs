@@ -33,6 +33,7 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn read_heredocs(&mut self) {
         for heredoc in std::mem::take(&mut self.pending) {
             let body = self.heredoc_body(&heredoc);
+            self.budget.keep(body.len());
             heredoc.body.get_or_init(|| body);
         }
     }

@@ -26,7 +26,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn optional_list(&mut self) -> Result<List<'a>> {
-        let mut list = Vec::new();
+        let mut list = Vec::with_capacity(1);
         self.chains(&mut list)?;
         Ok(list)
     }

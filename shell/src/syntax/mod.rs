@@ -42,13 +42,15 @@ pub(crate) struct Parsed<'a> {
     pub error: Option<Error>,
     /// The work that parsing took. It counts against the budget of each walk.
     pub cost: usize,
+    /// The memory that it takes.
+    pub size: usize,
 }
 
 impl<'a> Parsed<'a> {
-    pub(crate) fn of(source: &'a str) -> Self {
-        let budget = Budget::new();
+    pub(crate) fn of(source: &'a str, room: usize) -> Self {
+        let budget = Budget::new(room);
         let (list, error) = script(source, 0, &budget);
-        Self { list, error, cost: budget.spent() }
+        Self { list, error, cost: budget.spent(), size: room - budget.room.get() }
     }
 }
 
@@ -122,6 +124,12 @@ impl<'a, 'b> Parser<'a, 'b> {
 
     fn spend(&self, amount: usize) -> Result<()> {
         if self.budget.spend(amount) { Ok(()) } else { Err(Error::Limit) }
+    }
+
+    /// Pays for one more thing in the tree.
+    fn add(&self, work: usize, size: usize) -> Result<()> {
+        self.budget.keep(size);
+        self.spend(work)
     }
 
     /// Runs `parse` one level deeper. Every cycle of calls in the parser passes through here.

@@ -3,7 +3,7 @@
 use super::tree::{Part, Redirect, Target, Word};
 use super::{Parser, Result};
 use crate::RedirectKind;
-use crate::limits::ITEM_COST;
+use crate::limits::{ITEM_COST, size};
 
 /// Longer operators come before those that they start with.
 const OPERATORS: [(&str, RedirectKind); 12] = [
@@ -37,7 +37,7 @@ impl<'a> Parser<'a, '_> {
         let Some((operator, kind)) = OPERATORS.into_iter().find(|(operator, _)| self.eat(operator)) else {
             return Ok(None);
         };
-        self.spend(ITEM_COST)?;
+        self.add(ITEM_COST, size::WORD)?;
         self.skip_blanks();
         let word = if kind == RedirectKind::Duplicate && self.eat("-") {
             // The dash is a token of its own: `>&-rm` runs `rm`.

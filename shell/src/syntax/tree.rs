@@ -88,7 +88,7 @@ pub(crate) enum Part<'a> {
     Expansion {
         raw: &'a str,
         quoted: bool,
-        kind: Expansion<'a>,
+        kind: Box<Expansion<'a>>,
     },
 }
 

@@ -2,7 +2,7 @@
 
 use super::tree::{Expansion, Part, Word};
 use super::{Parser, Result, assigned_name, ends_word};
-use crate::limits::{ITEM_COST, PART_COST};
+use crate::limits::{ITEM_COST, PART_COST, size};
 
 /// Where a word stands, which decides what may be part of it.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,7 +69,7 @@ impl<'a> Parser<'a, '_> {
         let start = self.at;
         self.at += 1;
         let inner = self.nested(|parser| parser.arithmetic(b'[', b']'))?;
-        Ok(Part::Expansion { raw: self.since(start), quoted: false, kind: Expansion::Arithmetic(inner) })
+        Ok(self.expansion_since(start, false, Expansion::Arithmetic(inner)))
     }
 
     /// Finishes the word at `start`, of which `parts` have been read.
@@ -78,7 +78,7 @@ impl<'a> Parser<'a, '_> {
         // Most words have one part, and a first push would make room for four.
         parts.reserve_exact(1);
         while let Some(byte) = self.peek() {
-            self.spend(ITEM_COST)?;
+            self.add(ITEM_COST, size::PART)?;
             match byte {
                 b'\\' if self.byte(self.at + 1) == Some(b'\n') => {
                     self.at = self.after_continuations(self.at);
@@ -117,7 +117,7 @@ impl<'a> Parser<'a, '_> {
         } else {
             return Ok(false);
         };
-        parts.push(Part::Expansion { raw: self.since(start), quoted: false, kind: Expansion::Opaque(inner) });
+        parts.push(self.expansion_since(start, false, Expansion::Opaque(inner)));
         Ok(true)
     }
 
@@ -173,7 +173,7 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn expanding_text(&mut self, parts: &mut Vec<Part<'a>>, in_quotes: bool) -> Result<()> {
         let special = |byte| matches!(byte, b'\\' | b'$' | b'`') || (in_quotes && byte == b'"');
         while let Some(byte) = self.peek() {
-            self.spend(PART_COST)?;
+            self.add(PART_COST, size::PART)?;
             match byte {
                 b'"' if in_quotes => break,
                 b'\\' if self.byte(self.at + 1).is_some_and(|next| next == b'\n' || special(next)) => {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{Assigned, Walker};
+use crate::limits::size;
 use crate::syntax::{DECLARATIONS, assigned_name, name_length};
 use crate::{Command, Options, UnknownKind, Word};
 
@@ -146,6 +147,8 @@ impl Walker<'_> {
         let Some(name) = assigned_name(word.text()) else {
             return;
         };
+        // The value is kept as a word and as text.
+        self.budget.keep(3 * size::WORD + 2 * word.text().len());
         self.note_assignment(name, word.strip_prefix(&format!("{name}=")).map_or(Assigned::Unknown, Assigned::Value));
         if word.pattern().is_none() && !word.commands().is_empty() {
             self.note_assignment(name, Assigned::Empty);
@@ -175,7 +178,9 @@ impl Walker<'_> {
     /// Notes that the script gives `name` a value that is not known.
     pub(super) fn forget(&mut self, name: &str) {
         self.budget.spend(name.len() + self.state.len() * 8);
-        self.assigned.insert(name.to_owned());
+        if self.assigned.insert(name.to_owned()) {
+            self.budget.keep(size::WORD);
+        }
         self.state.set(name, None, false);
     }
 

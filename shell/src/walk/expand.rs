@@ -1,11 +1,12 @@
 //! Evaluates the parts of a word, following the commands inside them.
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::fields::{self, Piece, Quoting};
 use super::{Context, Walker, braces};
-use crate::limits::{ITEM_COST, PART_COST};
+use crate::limits::{ITEM_COST, PART_COST, size};
 use crate::syntax::tree::{self, Expansion, Operator, Part};
 use crate::syntax::{self, name_length};
 use crate::word::{GapSource, Origin};
@@ -88,7 +89,11 @@ impl Walker<'_> {
         self.budget.spend(raw.len());
         let end = self.script.commands.len();
         let commands = if first < end { first..end } else { 0..0 };
-        let origin = Arc::new(Origin { raw: raw.to_owned(), variables, commands });
+        let origin = LazyCell::new(|| {
+            variables.shrink_to_fit();
+            self.budget.keep(size::WORD + raw.len() + variables.len() * size::NAME);
+            Arc::new(Origin { raw: raw.to_owned(), variables, commands })
+        });
         // Once braces have expanded, bash no longer takes `name=~` for an assignment.
         let has_braces = mode == Mode::Fields && pieces.iter().any(braces::has_opening_brace);
         let is_tilde_unknown = has_braces && raw.contains('=') && !raw.starts_with('~');
@@ -100,7 +105,8 @@ impl Walker<'_> {
         for pieces in alternatives {
             let home = || if is_tilde_unknown { None } else { self.value("HOME") };
             let pieces = fields::expand_tilde(pieces, &home, self.budget);
-            fields::split(&pieces, mode, &origin, self.budget, &mut words);
+            let is_as_written = matches!(pieces.as_slice(), [only] if only.is_all_of(raw));
+            fields::split(&pieces, mode, (!is_as_written).then(|| &*origin), self.budget, &mut words);
             if self.budget.is_spent() {
                 break;
             }
@@ -138,6 +144,7 @@ impl Walker<'_> {
         evaluation: &mut Evaluation<'a>,
         context: &Context,
     ) -> Option<Rc<str>> {
+        self.budget.keep(2 * size::PART);
         if !self.budget.spend(PART_COST) {
             return None;
         }
@@ -214,6 +221,7 @@ impl Walker<'_> {
         let has_default = matches!(operator, Operator::Default | Operator::Assign | Operator::Alternative);
         let usage = VariableUse { name: name.to_owned(), quoted, has_default };
         if self.used.insert(usage.clone()) {
+            self.budget.keep(2 * size::WORD);
             self.script.variables.push(usage);
         }
         match operator {

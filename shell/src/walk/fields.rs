@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::expand::Mode;
 use crate::Word;
-use crate::limits::{Budget, ITEM_COST};
+use crate::limits::{Budget, ITEM_COST, size};
 use crate::syntax::name_length;
-use crate::word::{Gap, GapSource, Origin, Value};
+use crate::word::{Gap, GapSource, Marks, Origin};
 
 /// A stretch of a word that is quoted in one way.
 #[derive(Clone)]
@@ -67,6 +67,11 @@ impl<'a> Piece<'a> {
         }
     }
 
+    /// Whether it is all of the word `raw`, and stands for itself.
+    pub fn is_all_of(&self, raw: &str) -> bool {
+        self.is_known() && matches!(self.text, Text::Source(text) if text == raw)
+    }
+
     pub fn is_known(&self) -> bool {
         !matches!(self.quoting, Quoting::Unknown { .. })
     }
@@ -120,27 +125,39 @@ pub(super) fn expand_tilde<'a>(
 }
 
 /// Adds the words that `pieces` give to `words`: exactly one in [`Mode::Single`].
-pub(super) fn split(pieces: &[Piece<'_>], mode: Mode, origin: &Arc<Origin>, budget: &Budget, words: &mut Vec<Word>) {
+pub(super) fn split(
+    pieces: &[Piece<'_>],
+    mode: Mode,
+    origin: Option<&Arc<Origin>>,
+    budget: &Budget,
+    words: &mut Vec<Word>,
+) {
     let mut field = Field { exists: mode == Mode::Single, ..Field::default() };
     for piece in pieces {
         let text = piece.text();
         budget.spend(text.len());
+        if !budget.keep(text.len()) && matches!(piece.text, Text::Shared(_)) {
+            // A value may be far longer than the line.
+            field.marks.unknown_at = Some(0);
+            field.exists = true;
+            break;
+        }
         match piece.quoting {
             Quoting::Bare if mode == Mode::Fields => field.push_unquoted(text),
             Quoting::Bare | Quoting::Quoted => field.push(text),
             Quoting::Unknown { splits } => {
                 field.note_gap(piece);
-                field.value.splits |= splits && mode == Mode::Fields;
+                field.marks.splits |= splits && mode == Mode::Fields;
                 field.push(text);
             }
             Quoting::Split => {
                 for (index, text) in text.split([' ', '\t', '\n']).enumerate() {
                     if index > 0 && field.exists {
                         if !budget.spend(ITEM_COST) {
-                            field.value.unknown_at = Some(0);
+                            field.marks.unknown_at = Some(0);
                             break;
                         }
-                        std::mem::take(&mut field).finish(origin, words);
+                        std::mem::take(&mut field).finish(origin, budget, words);
                     }
                     field.push_unquoted(text);
                 }
@@ -148,12 +165,13 @@ pub(super) fn split(pieces: &[Piece<'_>], mode: Mode, origin: &Arc<Origin>, budg
         }
     }
     budget.spend(ITEM_COST);
-    field.finish(origin, words);
+    field.finish(origin, budget, words);
 }
 
 #[derive(Default)]
 struct Field {
-    value: Value,
+    text: String,
+    marks: Marks,
     /// False while it holds nothing, not even empty quotes.
     exists: bool,
     /// The first unquoted `[`, which is a glob only once a `]` follows.
@@ -162,25 +180,25 @@ struct Field {
 
 impl Field {
     fn push(&mut self, text: &str) {
-        self.value.text.push_str(text);
+        self.text.push_str(text);
         self.exists = true;
     }
 
     /// Notes that the unknown `piece` comes next.
     fn note_gap(&mut self, piece: &Piece<'_>) {
-        let at = self.value.text.len();
-        self.value.unknown_at.get_or_insert(at);
-        match &mut self.value.gap {
+        let at = self.text.len();
+        self.marks.unknown_at.get_or_insert(at);
+        match &mut self.marks.gap {
             Some(first) => _ = first.next_at.get_or_insert(at),
             None => {
-                self.value.gap = Some(Gap { source: piece.source.clone(), end: at + piece.text().len(), next_at: None })
+                self.marks.gap = Some(Gap { source: piece.source.clone(), end: at + piece.text().len(), next_at: None })
             }
         }
     }
 
     fn push_unquoted(&mut self, text: &str) {
         for (offset, byte) in text.bytes().enumerate() {
-            let at = self.value.text.len() + offset;
+            let at = self.text.len() + offset;
             let glob = match byte {
                 b'*' | b'?' => Some(at),
                 b']' => self.bracket_at,
@@ -191,7 +209,7 @@ impl Field {
                 _ => None,
             };
             if let Some(at) = glob {
-                self.value.glob_at = Some(self.value.glob_at.map_or(at, |first| first.min(at)));
+                self.marks.glob_at = Some(self.marks.glob_at.map_or(at, |first| first.min(at)));
             }
         }
         if !text.is_empty() {
@@ -199,9 +217,10 @@ impl Field {
         }
     }
 
-    fn finish(self, origin: &Arc<Origin>, words: &mut Vec<Word>) {
+    fn finish(self, origin: Option<&Arc<Origin>>, budget: &Budget, words: &mut Vec<Word>) {
         if self.exists {
-            words.push(Value { origin: Arc::clone(origin), ..self.value }.into());
+            budget.keep(if self.marks == Marks::default() { size::WORD } else { 2 * size::WORD });
+            words.push(Word::of(self.text, origin.cloned(), self.marks));
         }
     }
 }

@@ -231,6 +231,7 @@ impl Walker<'_> {
     fn repeat(&mut self, body: impl Fn(&mut Self)) {
         let (commands, unknown) = (self.script.commands.len(), self.script.unknown.len());
         let assignments = self.assignments.len();
+        let room = self.budget.room.get();
         let exited = std::mem::take(&mut self.state.exited);
         let outer = self.jumps.take();
         for round in 1.. {
@@ -251,6 +252,7 @@ impl Walker<'_> {
             self.script.commands.truncate(commands);
             self.script.unknown.truncate(unknown);
             self.assignments.truncate(assignments);
+            self.budget.room.set(room);
         }
         for command in self.script.commands.iter_mut().skip(commands) {
             command.surroundings.is_in_loop = true;

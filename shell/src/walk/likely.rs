@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::{Context, Walker};
-use crate::limits::ITEM_COST;
+use crate::limits::{ITEM_COST, size};
 use crate::programs::{self, Launch};
 use crate::{Command, Stdin, Word};
 
@@ -45,6 +45,7 @@ impl Walker<'_> {
 
     pub(super) fn note_assignment(&mut self, name: &str, value: Assigned) {
         if self.site.is_some() && self.budget.spend(ITEM_COST + name.len()) {
+            self.budget.keep(2 * size::WORD);
             self.assignments.push((name.to_owned(), value));
         }
     }

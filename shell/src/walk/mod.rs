@@ -15,7 +15,7 @@ mod state;
 use std::collections::BTreeSet;
 
 use crate::command::Surroundings;
-use crate::limits::{Budget, ITEM_COST, MAX_DEPTH};
+use crate::limits::{Budget, ITEM_COST, MAX_DEPTH, size};
 use crate::syntax::tree::List;
 use crate::syntax::{self, Error, Parsed};
 use crate::{Location, Redirect, Script, Site, Stdin, Unknown, UnknownKind, VariableUse, Word};
@@ -32,15 +32,15 @@ pub(crate) fn walk(
     parsed: &Parsed<'_>,
     environment: &dyn Fn(&str) -> Option<String>,
     site: Option<&Site>,
+    budget: &Budget,
 ) -> (Script, Assignments, Vec<Location>) {
-    let budget = Budget::new();
     budget.spend(parsed.cost);
     let mut walker = Walker {
         script: Script::default(),
         state: State::start(),
         jumps: None,
         environment,
-        budget: &budget,
+        budget,
         depth: 0,
         too_deep: false,
         functions: BTreeSet::new(),
@@ -65,7 +65,7 @@ pub(crate) fn walk(
     script.variables.retain(|variable| !assigned.contains(&variable.name));
     let mut by_name = Assignments::new();
     for (name, value) in assignments {
-        by_name.entry(name).or_default().push(value);
+        by_name.entry(name).or_insert_with(|| Vec::with_capacity(1)).push(value);
     }
     (script, by_name, assumed_folders)
 }
@@ -146,6 +146,7 @@ impl Walker<'_> {
         if chars.next().is_some() {
             detail.push_str("...");
         }
+        self.budget.keep(size::WORD + detail.len());
         self.script.unknown.push(Unknown { kind, detail, command });
     }
 

@@ -2,7 +2,7 @@
 
 use super::expand::Mode;
 use super::{Context, Walker};
-use crate::limits::ITEM_COST;
+use crate::limits::{ITEM_COST, size};
 use crate::programs::{self, Action, Launch, Place, Process};
 use crate::syntax::tree::{self, Target};
 use crate::syntax::{DECLARATIONS, assigned_name};
@@ -24,6 +24,7 @@ impl Walker<'_> {
             self.script.commands.push(Command::clone(&command));
         }
         let declares = words.first().is_some_and(|word| DECLARATIONS.contains(&word.raw));
+        command.args.reserve_exact(words.len());
         for word in words {
             if declares && assigned_name(word.raw).is_some() {
                 command.args.append(&mut self.expand_declared(word, context));
@@ -67,6 +68,7 @@ impl Walker<'_> {
                 Target::Heredoc { body, expands: false } => {
                     let body = body.get().map_or("", String::as_str);
                     self.budget.spend(body.len());
+                    self.budget.keep(size::WORD + body.len());
                     vec![Word::new(body)]
                 }
             };
@@ -129,8 +131,11 @@ impl Walker<'_> {
         command.surroundings = surroundings;
         command.input.clone_from(&context.input);
         command.directory = self.state.directory.as_deref().map(str::to_owned);
-        let size: usize = command.args.iter().map(|arg| ITEM_COST / 4 + arg.text().len()).sum();
-        self.budget.spend(size + command.directory.as_ref().map_or(0, String::len));
+        let directory_length = command.directory.as_ref().map_or(0, String::len);
+        let work: usize = command.args.iter().map(|arg| ITEM_COST / 4 + arg.text().len()).sum();
+        self.budget.spend(work + directory_length);
+        let redirects_size = command.redirects.len() * (size::WORD + directory_length);
+        self.budget.keep(size::COMMAND + directory_length + redirects_size + command.args.len() * size::ARGUMENT);
         command.script = programs::script(command);
         command.written = programs::written(command);
         command.code = programs::interpreted_code(command);

@@ -12,7 +12,7 @@ use super::output::{self, SCRIPTED_VIEWERS, Source, VIEWERS};
 use super::search::{Reach, Search};
 use super::shown::Extent;
 use super::{Judge, Use, git, sending, variables};
-use crate::Concern;
+use crate::{Concern, FILE_READ};
 
 /// Following an output takes time in the length of the line. Past this many, each counts as shown.
 const MOST_FOLLOWED: usize = 64;
@@ -27,7 +27,7 @@ pub fn concerns(line: &str, effects: &Effects, judge: &mut Judge<'_>) -> Vec<Con
     for (index, command) in effects.script.commands.iter().enumerate() {
         concerns.extend(line.of_reads(index, judge));
         for (usage, words) in [(Use::Send, sending::sent_files(command)), (Use::Show, printed_by_code(command))] {
-            let paths = line.paths(index, &words);
+            let paths = line.paths(index, &words, |path, _| judge.may_lead_to_secret(path, None));
             concerns.extend(paths.iter().flat_map(|(path, extent)| judge.of_shown(usage, path, *extent, None)));
         }
         concerns.extend(variables::printed_by(line.text, &effects.script, index, |source| line.fate(index, source)));
@@ -46,6 +46,11 @@ pub fn concerns(line: &str, effects: &Effects, judge: &mut Judge<'_>) -> Vec<Con
             let change = judge.earlier.after(command, files, |path| judge.kind_of(path).is_some());
             judge.earlier.apply(change);
         }
+    }
+    if effects.script.is_cut_short() {
+        let explanation = "This is too long or too deeply nested to tell which files it reaches. \
+                           Split it into smaller commands.";
+        concerns.push(Concern::unsure(FILE_READ, explanation.into()));
     }
     concerns
 }
@@ -66,12 +71,18 @@ impl Line<'_> {
         output::fate(self.text, &self.effects.script, index, source)
     }
 
-    fn paths(&self, index: usize, words: &[Word]) -> Vec<(Location, Extent)> {
+    fn paths(
+        &self,
+        index: usize,
+        words: &[Word],
+        is_suspect: impl Fn(&Location, Extent) -> bool,
+    ) -> Vec<(Location, Extent)> {
         let mut paths = Vec::new();
         for word in words {
             let targets = self.locator.locate(index, word);
             let extent = extent_of(&self.effects.script.commands[index], Some(word), &targets);
-            paths.extend(targets.iter().filter_map(Target::location).map(|path| (path.clone(), extent)));
+            let suspects = targets.iter().filter_map(Target::location).filter(|path| is_suspect(path, extent));
+            paths.extend(suspects.map(|path| (path.clone(), extent)));
         }
         paths
     }
@@ -80,23 +91,23 @@ impl Line<'_> {
         let (script, files) = (&self.effects.script, self.effects.files_of(index));
         let command = &script.commands[index];
         let mut search = Search::of_command(command);
-        let mut paths =
-            self.paths(index, &search.as_ref().map_or_else(|| viewed_files(command), |search| search.roots.clone()));
+        // A name that is wholly unknown, as in `cat logs/$name`, points to no secret file.
+        let is_suspect = |path: &Location, extent: Extent| {
+            let is_spelled = matches!(extent, Extent::AsSpelled | Extent::Adrift);
+            (is_spelled || command.hidden_args || judge.kind_of(path).is_some())
+                && judge.may_lead_to_secret(path, search.as_ref())
+        };
+        let words = search.as_ref().map_or_else(|| viewed_files(command), |search| search.roots.clone());
+        let mut paths = self.paths(index, &words, is_suspect);
+        // The search has its own operands. It lacks what is redirected or listed into it.
+        let operands: BTreeSet<_> = command.args.iter().filter(|_| search.is_some()).map(spelling).collect();
         for file in files.iter().filter(|file| file.access == Access::Read) {
-            // The search has its own operands. It lacks what is redirected or listed into it.
-            let is_operand = file.word.as_ref().is_some_and(|word| command.args.contains(word));
-            if let Some(path) = file.target.location().filter(|_| search.is_none() || !is_operand) {
-                let extent = extent_of(command, file.word.as_ref(), files.iter().map(|file| &file.target));
+            let is_operand = file.word.as_ref().is_some_and(|word| operands.contains(&spelling(word)));
+            let extent = extent_of(command, file.word.as_ref(), files.iter().map(|file| &file.target));
+            if let Some(path) = file.target.location().filter(|path| !is_operand && is_suspect(path, extent)) {
                 paths.push((path.clone(), extent));
             }
         }
-        // A name that is wholly unknown, as in `cat logs/$name`, points to no secret file.
-        paths.retain(|(path, extent)| {
-            (matches!(extent, Extent::AsSpelled | Extent::Adrift)
-                || command.hidden_args
-                || judge.kind_of(path).is_some())
-                && judge.may_lead_to_secret(path, search.as_ref())
-        });
         let Some(usage) = paths.first().and_then(|_| self.fate(index, Source::Input)) else { return Vec::new() };
         if let Some(search) = search.as_mut().filter(|search| search.reach == Reach::Named && command.hidden_args) {
             let skips_ignored = |lister: &&Command| matches!(lister.likely_name(), Some("git" | "rg" | "fd"));
@@ -106,6 +117,11 @@ impl Line<'_> {
         }
         paths.iter().flat_map(|(path, extent)| judge.of_shown(usage, path, *extent, search.as_ref())).collect()
     }
+}
+
+/// What tells one word of a command from another.
+fn spelling(word: &Word) -> (&str, &str) {
+    (word.raw(), word.text())
 }
 
 /// `word` is `None` for what `xargs` adds. `targets` are all that it may stand for.
@@ -159,14 +175,14 @@ fn printed_by_code(command: &Command) -> Vec<Word> {
 /// Appending loses nothing, and neither does a copy that keeps what is there.
 fn losses_by(command: &Command) -> impl Fn(&FileEffect) -> Option<Use> {
     let appends = command.redirects.iter().filter(|redirect| redirect.kind == RedirectKind::Append);
-    let appended: BTreeSet<_> = appends.map(|append| (append.target.raw(), append.target.text())).collect();
+    let appended: BTreeSet<_> = appends.map(|append| spelling(&append.target)).collect();
     let keeps_contents = match command.likely_name() {
         Some("tee") => Options::parse(&command.args, "a|append").has("a"),
         Some("cp" | "mv") => spares_files(command),
         _ => false,
     };
     move |file| {
-        let is_appended = file.word.as_ref().is_some_and(|word| appended.contains(&(word.raw(), word.text())));
+        let is_appended = file.word.as_ref().is_some_and(|word| appended.contains(&spelling(word)));
         match file.access {
             Access::Delete | Access::Shred => Some(Use::Delete),
             Access::Write | Access::Overwrite if !is_appended && !keeps_contents => Some(Use::Overwrite),

@@ -253,3 +253,11 @@ fn the_library_passes_the_components_cases_of_commands_and_they_cover_each_rule(
     let mut others = RULES.iter().filter(|rule| ![IN_PROMPT.id, IN_WRITE.id].contains(&rule.id));
     assert_eq!(others.find(|rule| !text.contains(&format!("[{}]", rule.id))).map(|rule| rule.id), None);
 }
+
+#[test]
+fn a_line_that_cannot_be_read_to_its_end_is_asked_about() {
+    let decision = |line: &str| judge(Project::default().shell(line), json!({})).decision();
+    assert_eq!(decision(&format!("{}cat .env", "a;".repeat(50_000))), Decision::Ask);
+    assert_eq!(decision(&format!("{}cat .env{}", "( ".repeat(40), " )".repeat(40))), Decision::Ask);
+    assert_eq!(decision(&"a;".repeat(2000)), Decision::Pass);
+}

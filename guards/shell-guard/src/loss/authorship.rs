@@ -19,7 +19,7 @@ const MAX_RECORD: usize = 256 << 10;
 /// What the agents' transcripts call the arguments of a tool.
 const ARGUMENT_KEYS: [&str; 3] = ["input", "args", "arguments"];
 
-pub fn without_the_agents_own(guard: &Guard<'_>, mut files: Vec<Location>) -> Vec<Location> {
+pub fn without_the_agents_own<'a>(guard: &Guard<'_>, mut files: Vec<&'a Location>) -> Vec<&'a Location> {
     let look = guard.disk.look();
     let transcript = guard.facts.transcript_path.filter(|_| (1..=MAX_FILES).contains(&files.len()));
     let Some(transcript) = transcript.and_then(|path| look.read_end(&Location::new(&path.to_string_lossy()))) else {

@@ -49,18 +49,17 @@ fn lost_with(call: Call<'_>, files: &[&FileEffect]) -> Option<Vec<String>> {
         for path in found.into_iter().filter(|path| call.guard.is_watched(path)) {
             let is_folder = disk.kind_of(&path)? == FileKind::Folder;
             if !is_folder && matches!(&file.target, Target::Certain(spelled) if *spelled == path) {
-                named.push(path);
+                named.push(location);
             } else if file.is_recursive || !is_folder || paths::is_searched(call, file) {
                 paths.push(path);
             }
         }
     }
-    let lost = unsaved_in(disk, &[paths.as_slice(), &named].concat())?;
+    let lost = unsaved_in(disk, paths.iter().chain(named.iter().copied()))?;
     if lost.is_empty() {
         return Some(lost);
     }
-    paths.extend(authorship::without_the_agents_own(call.guard, named));
-    unsaved_in(disk, &paths)
+    unsaved_in(disk, paths.iter().chain(authorship::without_the_agents_own(call.guard, named)))
 }
 
 /// Whether the path goes on through a link that the line itself makes, and that the disk cannot show yet.

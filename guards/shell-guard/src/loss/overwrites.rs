@@ -45,7 +45,10 @@ fn lost_with(call: Call<'_>) -> Option<Vec<String>> {
     }
     paths.extend(archives::replaced_by(call)?);
     let lost = unsaved_in(disk, &paths)?;
-    if lost.is_empty() { Some(lost) } else { unsaved_in(disk, &authorship::without_the_agents_own(call.guard, paths)) }
+    if lost.is_empty() {
+        return Some(lost);
+    }
+    unsaved_in(disk, authorship::without_the_agents_own(call.guard, paths.iter().collect()))
 }
 
 /// Whether `rsync` is told to leave out a name on the way to the file.

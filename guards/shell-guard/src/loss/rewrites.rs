@@ -19,7 +19,8 @@ const MANY_BYTES: usize = 8 << 10;
 pub fn check_file_tool(guard: &Guard<'_>) -> Option<Finding> {
     let action = guard.facts.action.filter(|_| !guard.facts.replaced_files.is_empty())?;
     let files = guard.facts.replaced_files.iter().map(|path| Location::new(&path.to_string_lossy()));
-    let mut files: Vec<Location> = files.filter(|file| guard.is_watched(file)).collect();
+    let files: Vec<Location> = files.collect();
+    let mut files: Vec<&Location> = files.iter().filter(|file| guard.is_watched(file)).collect();
     let (rule, verb, advice) = if action.kind == ActionKind::Delete {
         files = authorship::without_the_agents_own(guard, files);
         (rules::DELETE_UNSAVED, "delete", "Commit it first, unless the user wants it gone.")
@@ -44,7 +45,7 @@ pub fn lines_lost(disk: &Disk<'_>, file: &Location, text: &str) -> Option<Option
     if is_little(&[text]) {
         return Some(None);
     }
-    let Some(name) = unsaved_in(disk, std::slice::from_ref(file))?.pop() else {
+    let Some(name) = unsaved_in(disk, [file])?.pop() else {
         return Some(None);
     };
     let Some(old) = &old else {

@@ -26,15 +26,15 @@ struct Listing {
 }
 
 /// The first few files at or below `paths` that would be lost with them.
-pub fn unsaved_in(disk: &Disk<'_>, paths: &[Location]) -> Option<Vec<String>> {
-    let mut by_repository: BTreeMap<Option<Location>, Vec<Location>> = BTreeMap::new();
+pub fn unsaved_in<'a>(disk: &Disk<'_>, paths: impl IntoIterator<Item = &'a Location>) -> Option<Vec<String>> {
+    let mut by_repository: BTreeMap<Option<Location>, Vec<&Location>> = BTreeMap::new();
     for path in paths {
-        by_repository.entry(disk.repository_of(&path.join(".."))?).or_default().push(path.clone());
+        by_repository.entry(disk.repository_of(&path.join(".."))?).or_default().push(path);
     }
     let mut lost = Vec::new();
     for (root, paths) in by_repository {
         let searched = match root {
-            Some(root) => search_repository(disk, &root, &paths, &mut lost),
+            Some(root) => search_repository(disk, &root, paths, &mut lost),
             None => paths.iter().try_for_each(|path| {
                 let search = Search { disk, root: &path.join(".."), listing: Listing::default() };
                 search.visit(path, &mut lost)
@@ -48,12 +48,17 @@ pub fn unsaved_in(disk: &Disk<'_>, paths: &[Location]) -> Option<Vec<String>> {
     Some(lost)
 }
 
-fn search_repository(disk: &Disk<'_>, root: &Location, paths: &[Location], lost: &mut Vec<String>) -> Option<()> {
+fn search_repository(
+    disk: &Disk<'_>,
+    root: &Location,
+    mut paths: Vec<&Location>,
+    lost: &mut Vec<String>,
+) -> Option<()> {
     // These need no look at git, which keeps `rm -rf node_modules` quick. A repository in one is somebody's work.
     let is_tools =
         |path: &&Location| path.below(root).is_some_and(|names| names.iter().any(|name| names::is_tool_folder(name)));
     let is_repository = |path: &&Location| disk.look().can_enter(&path.join(".git"));
-    let paths: Vec<&Location> = paths.iter().filter(|path| !is_tools(path) || is_repository(path)).collect();
+    paths.retain(|path| !is_tools(path) || is_repository(path));
     if paths.is_empty() {
         return Some(());
     }
@@ -175,7 +180,7 @@ impl Search<'_> {
         let relative = root.below(self.root)?.join("/");
         let paths: Vec<Location> = children.iter().map(|child| root.join(child)).collect();
         let mut inner = Vec::new();
-        let searched = search_repository(self.disk, root, &paths, &mut inner);
+        let searched = search_repository(self.disk, root, paths.iter().collect(), &mut inner);
         lost.extend(inner.iter().map(|name| format!("{relative}/{name}")));
         searched
     }
