@@ -99,6 +99,8 @@ fn a_search_is_stopped_if_it_would_print_a_secret() {
         pass cd missing && grep -r TOKEN .
         pass cd src; grep -r TOKEN .
         block rg -uu TOKEN
+        block fd -HI -x grep TOKEN
+        pass fd -x grep TOKEN; fd | xargs grep TOKEN; fd -e txt -x cat
         block rg -g '.env*' TOKEN
         block git grep --no-index TOKEN
         ask grep -r "$wanted" .

@@ -7,6 +7,7 @@ mod carriers;
 mod copies;
 mod deletes;
 mod disks;
+mod fd;
 mod files;
 mod find;
 mod git;
@@ -48,9 +49,14 @@ fn certain_launch(runs: Runs, command: &Command) -> Option<Launch> {
         Runs::ForeignShell => shells::foreign_shell(command),
         Runs::Special(rule) => rule(command),
         Runs::Parallel => Some(runners::unread_parallel()),
-        Runs::Nothing | Runs::Runner(_) | Runs::Interpreter(_) | Runs::Cmd | Runs::Git | Runs::Ssh | Runs::Carrier => {
-            None
-        }
+        Runs::Nothing
+        | Runs::Runner(_)
+        | Runs::Interpreter(_)
+        | Runs::Cmd
+        | Runs::Fd
+        | Runs::Git
+        | Runs::Ssh
+        | Runs::Carrier => None,
     }
 }
 
@@ -63,6 +69,7 @@ pub(crate) fn likely_launch(command: &Command, earlier: &[Command], site: &Site)
         Runs::Runner(runner) => runners::launch(&runner, command),
         Runs::Parallel => runners::parallel(command),
         Runs::Cmd => windows::cmd(command),
+        Runs::Fd => fd::launch(command),
         Runs::Interpreter(_) if matches!(command.likely_name(), Some("pwsh" | "powershell")) => {
             windows::powershell(command)
         }

@@ -6,7 +6,7 @@ use super::inline::{self, Interpreter};
 use super::listings::{self, Prints};
 use super::runners::{self, Runner};
 use super::wrappers::{self, Wrapper};
-use super::{Launch, archives, copies, deletes, disks, find, interpreters, shells};
+use super::{Launch, archives, copies, deletes, disks, fd, find, interpreters, shells};
 use crate::Access::{Adjust, Read, Write};
 use crate::{Command, Word};
 
@@ -44,6 +44,7 @@ pub(super) enum Runs {
     Parallel,
     /// Windows' `cmd.exe`.
     Cmd,
+    Fd,
     Git,
     Ssh,
     /// It runs some of its arguments in a container or on a hosting service.
@@ -101,6 +102,7 @@ fn row(name: &str) -> Option<Program> {
         "find" | "gfind" => {
             runs(Runs::Special(find::launch)).only_files(find::files).prints(Prints::Paths(find::printed))
         }
+        "fd" | "fdfind" => runs(Runs::Fd).prints(Prints::Paths(fd::printed)),
         "parallel" => runs(Runs::Parallel),
 
         // Runners of a project's tools

@@ -110,12 +110,20 @@ impl Line<'_> {
         }
         let Some(usage) = paths.first().and_then(|_| self.fate(index, Source::Input)) else { return Vec::new() };
         if let Some(search) = search.as_mut().filter(|search| search.reach == Reach::Named && command.hidden_args) {
-            let skips_ignored = |lister: &&Command| matches!(lister.likely_name(), Some("git" | "rg" | "fd"));
-            if script.sources(command).iter().any(skips_ignored) {
+            let runners = std::iter::successors(Some(command), |command| script.commands.get(command.parent?));
+            if script.sources(command).into_iter().chain(runners.skip(1)).any(skips_ignored) {
                 search.reach = Reach::NotIgnored;
             }
         }
         paths.iter().flat_map(|(path, extent)| judge.of_shown(usage, path, *extent, search.as_ref())).collect()
+    }
+}
+
+/// Whether a command that lists files leaves out those that git ignores.
+fn skips_ignored(lister: &Command) -> bool {
+    match lister.likely_name() {
+        Some("fd" | "fdfind") => !Options::parse(&lister.args, "I|u|no-ignore|unrestricted e= t= x|X=").has("I"),
+        name => matches!(name, Some("git" | "rg")),
     }
 }
 

@@ -73,7 +73,7 @@ pub fn is_searched(call: Call<'_>, file: &FileEffect) -> bool {
     Search::behind(call, file).is_some()
 }
 
-/// A `find` or a `git ls-files`. They match a name at any depth, which the glob of an effect does not say.
+/// A `find`, an `fd` or a `git ls-files`. They match a name at any depth, which the glob of an effect does not say.
 struct Search<'a> {
     args: Vec<&'a str>,
     /// Whether it deletes by itself, and so leaves a folder that is not empty.
@@ -84,7 +84,7 @@ impl<'a> Search<'a> {
     fn behind(call: Call<'a>, file: &FileEffect) -> Option<Self> {
         let searches = |command: &&Command| match command.likely_name() {
             Some("git") => command.args.first().is_some_and(|verb| verb.text() == "ls-files"),
-            name => matches!(name, Some("find" | "gfind")),
+            name => matches!(name, Some("find" | "gfind" | "fd" | "fdfind")),
         };
         let is_deleter = searches(&call.command);
         if !is_deleter && file.word.as_ref().is_some_and(|word| word.pattern().is_some()) {

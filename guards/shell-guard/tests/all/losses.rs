@@ -227,6 +227,27 @@ fn what_tests_patches_and_moves_would_reach_is_judged() {
 }
 
 #[test]
+fn what_fd_finds_is_judged() {
+    let scratch = Scratch::new(&format!("{WORK}; mkdir ../notes"));
+    let rows = [
+        ("fd -x rm", "block [deletes.project]"),
+        ("fd -Hx rm -rf", "block"),
+        (r"fd -H '^\.git$' -X rm -rf", "block [deletes.history]"),
+        ("fd . ~/notes -x rm", "block [deletes.outside]"),
+        ("fd -e md -x rm", "ask [deletes.unsaved]|plan.md"),
+        ("fdfind plan docs --exec-batch rm -f {}", "ask|plan.md"),
+        ("fd --exec rm ';' -g 'p*.md'", "ask|plan.md"),
+        ("fd 'plan|todo' docs -x rm", "ask|plan.md"),
+        ("fd -0 -e md | xargs -0 rm", "ask|plan.md"),
+        ("rm $(fd plan)", "ask|plan.md"),
+        (r"fd -e pyc -x rm; fd '\.log$' -X rm; fd -td node_modules -x rm -rf; fd -te -x rm -r", "pass"),
+        ("fd guide docs -x rm; fd . scripts | xargs rm; fd -d1 -e md -x rm", "pass"),
+        ("fd -tx; fd rm; fd -e md -x wc -l; fd -e js -x cp {} {.}.bak", "pass"),
+    ];
+    check(&rows, |line| scratch.judge(line));
+}
+
+#[test]
 fn a_stash_may_go_once_its_changes_are_elsewhere() {
     let scratch = Scratch::new("echo a >> src/edited.js; echo b > new.md; git stash -qu");
     let rows = [
