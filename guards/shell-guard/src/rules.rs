@@ -7,7 +7,7 @@ guard_common::rules! {
     DELETE_OUTSIDE = "deletes.outside", Block, "Deleting outside the project, the temp folders and the caches. It asks about a single file";
     DELETE_UNKNOWN = "deletes.unknown", Ask, "Deleting a tree whose path is not known in advance";
     DELETE_UNSAVED = "deletes.unsaved", Ask, "Deleting files in the project that git has no copy of and no tool makes again";
-    DELETE_OVERWRITE = "deletes.overwrite", Ask, "Replacing such a file with `cp`, `mv`, `truncate` or `>`, or most of a large one with a file tool";
+    DELETE_OVERWRITE = "deletes.overwrite", Ask, "Replacing such a file with `cp`, `mv`, `truncate`, a download or `>`, or most of a large one with a file tool";
     DELETE_MIRROR = "deletes.mirror", Ask, "`rsync --delete` to another machine, `robocopy /MIR`, `create-vite --overwrite`";
     GIT_DISCARD = "git.discard", Block, "Discarding uncommitted changes: `reset --hard`, `checkout --`, `restore`, `rm -f`. It asks about paths that are named";
     GIT_CLEAN = "git.clean", Block, "`git clean -f`";

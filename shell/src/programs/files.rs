@@ -142,7 +142,19 @@ pub(super) fn curl(command: &Command) -> Vec<PathUse> {
     if options.has_one_of(&["O", "output-dir"]) {
         uses.push(output_folder(&options, "output-dir"));
     }
+    if options.has("O") {
+        let folder = options.value("output-dir").cloned().unwrap_or_else(|| Word::new("."));
+        let names = options.operands.iter().filter_map(name_in_url).collect();
+        uses.push(PathUse::new(Write, Paths::Within { folder, names }));
+    }
     uses
+}
+
+/// The name under which `curl -O` saves it.
+fn name_in_url(url: &Word) -> Option<String> {
+    let (_, name) = url.text().split(['?', '#']).next()?.rsplit_once('/')?;
+    let is_known = url.pattern().is_some() || !name.contains(['$', '`', ')', '}']);
+    (is_known && !matches!(name, "" | "..")).then(|| name.to_owned())
 }
 
 pub(super) fn wget(command: &Command) -> Vec<PathUse> {

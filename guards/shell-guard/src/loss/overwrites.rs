@@ -115,6 +115,16 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Whether `curl` or `wget` puts a whole download there, and not its cookies, its headers or its log.
+    fn saves_download(&self, file: &FileEffect) -> bool {
+        let grammar = match self.call.name {
+            "curl" => "own|c|cookie-jar|D|dump-header|trace|trace-ascii|stderr= keeps|no-clobber|C o= H= X= d= u=",
+            _ => "own|o|output-file|a|append-output= keeps|no-clobber|c|continue O=",
+        };
+        let options = Options::parse(&self.call.command.args, grammar);
+        !options.has("keeps") && !options.values("own").any(|own| Some(own) == file.word.as_ref())
+    }
+
     fn replaces(&self, file: &FileEffect, location: &Location) -> Option<bool> {
         let Call { command, name, .. } = self.call;
         let redirect = file.word.as_ref().and_then(|word| self.redirects.get(&(word.raw(), word.text())));
@@ -124,6 +134,8 @@ impl<'a> Writer<'a> {
                 command.args.first().is_some_and(|verb| matches!(verb.text(), "show" | "cat-file"))
             }
             (Some(RedirectKind::Write), "" | ":" | "true" | "echo" | "printf") | (None, "truncate" | "dd") => true,
+            (Some(RedirectKind::Write), "curl" | "wget") => true,
+            (None, "curl" | "wget") if self.saves_download(file) => true,
             (Some(RedirectKind::Write), _) => false,
             (None, "tee") if !self.options.has_one_of(&["a", "append"]) => false,
             (None, "ln") if self.options.has_one_of(&["f", "force"]) => true,

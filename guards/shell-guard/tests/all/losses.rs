@@ -248,6 +248,23 @@ fn what_fd_finds_is_judged() {
 }
 
 #[test]
+fn a_download_may_replace_only_what_is_saved() {
+    let scratch = Scratch::new(&format!("{WORK}; echo a | tee notes.md cookies.txt"));
+    let rows = [
+        ("curl -o src/edited.js example.com", "ask [deletes.overwrite]|src/edited.js"),
+        ("curl -fsSLo notes.md -c cookies.txt example.com", "ask|notes.md"),
+        ("curl -LO 'https://example.com/notes.md?raw=1'", "ask|notes.md"),
+        ("curl -O --output-dir docs/drafts \"$site/plan.md\"", "ask|plan.md"),
+        ("curl example.com > notes.md", "ask|notes.md"),
+        ("wget -qO notes.md example.com", "ask|notes.md"),
+        ("curl -o new.md example.com; curl -o src/clean.js example.com; curl -o build/a.js example.com", "pass"),
+        ("curl -c cookies.txt example.com >> notes.md; curl -C - -o notes.md example.com", "pass"),
+        ("curl -O example.com/new.md; wget example.com/notes.md; wget -a notes.md example.com", "pass"),
+    ];
+    check(&rows, |line| scratch.judge(line));
+}
+
+#[test]
 fn a_stash_may_go_once_its_changes_are_elsewhere() {
     let scratch = Scratch::new("echo a >> src/edited.js; echo b > new.md; git stash -qu");
     let rows = [
