@@ -132,6 +132,11 @@ fn a_secret_is_kept_out_of_git() {
         block cat .env > src/notes.txt; git add src
         block cp .env .env.development && git commit -am wip
         block git add -f .env
+        block git update-index --add .env
+        block echo .env | git update-index --add --stdin
+        block cp .env .env.development && git update-index .env.development
+        pass git update-index --add .env.local src/a.txt; git update-index .env; git update-index --refresh
+        pass cp .env .env.development && git update-index --assume-unchanged .env.development
         block git -C src add --force ..
         pass git add -A && git commit -m wip; git add .env; git add -nf .env; git add -f .env.local
         pass cp .env .env.local && git add .

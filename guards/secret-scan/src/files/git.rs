@@ -1,4 +1,4 @@
-//! Stops `git add` and `git commit` from taking a secret file that holds a secret.
+//! Stops `git add`, `git update-index` and `git commit` from taking a secret file that holds a secret.
 
 use guard_common::fits;
 use hookcell_sdk::shell::{Command, Effects, GitCommand, Location, Machine, Options, Target, Word};
@@ -7,9 +7,12 @@ use super::disk::Found;
 use super::{Judge, Use, kinds};
 use crate::Concern;
 
-pub const STAGING: &[&str] = &["add", "stage", "commit"];
+pub const STAGING: &[&str] = &["add", "stage", "update-index", "commit"];
 
 const ADD: &str = "n|dry-run A|all u|update f|force pathspec-from-file= chmod=";
+/// With `marks`, it leaves the files' contents out of the index.
+const UPDATE_INDEX: &str = "add stdin chmod= cacheinfo= index-version= g|again \
+    marks|assume-unchanged|no-assume-unchanged|skip-worktree|no-skip-worktree|force-remove";
 const COMMIT: &str = "n|dry-run a|all m|message= F|file= C|reuse-message= c= t= author= date= fixup= squash= trailer= \
     S|gpg-sign=? u=?";
 
@@ -21,10 +24,10 @@ pub fn concerns(index: usize, effects: &Effects, judge: &Judge<'_>) -> Vec<Conce
     let mut concerns = Vec::new();
     for folder in start.iter().flatten().filter_map(Target::location) {
         let repository = Repository { folder, judge };
-        concerns.extend(if git.subcommand.text() == "commit" {
-            repository.commit(&git.args, &effects.script.commands[..index])
-        } else {
-            repository.add(&git.args, command.hidden_args)
+        concerns.extend(match git.subcommand.text() {
+            "commit" => repository.commit(&git.args, &effects.script.commands[..index]),
+            "update-index" => repository.update_index(&git.args, command.hidden_args),
+            _ => repository.add(&git.args, command.hidden_args),
         });
     }
     concerns
@@ -57,6 +60,14 @@ fn pathspecs(operands: &[Word]) -> Vec<&str> {
     operands.iter().map(|word| word.pattern().unwrap_or(".")).collect()
 }
 
+/// Which of the files at its paths a command stages.
+#[derive(Clone, Copy, PartialEq)]
+enum Takes {
+    Tracked,
+    NotIgnored,
+    All,
+}
+
 struct Repository<'a> {
     folder: &'a Location,
     judge: &'a Judge<'a>,
@@ -64,25 +75,48 @@ struct Repository<'a> {
 
 impl Repository<'_> {
     fn add(&self, args: &[Word], has_hidden_args: bool) -> Vec<Concern> {
-        let (judge, options) = (self.judge, Options::parse(args, ADD));
+        let options = Options::parse(args, ADD);
         let mut paths = pathspecs(&options.operands);
         if has_hidden_args || options.has("pathspec-from-file") || (paths.is_empty() && options.has_any("A u")) {
             paths.push(":/");
         }
-        if options.has("n") || paths.iter().all(|path| self.is_plain_file(path)) {
+        match (options.has("u"), options.has("f")) {
+            _ if options.has("n") => Vec::new(),
+            (true, _) => self.stage(&paths, Takes::Tracked),
+            (_, true) => self.stage(&paths, Takes::All),
+            _ => self.stage(&paths, Takes::NotIgnored),
+        }
+    }
+
+    /// It heeds no `.gitignore`.
+    fn update_index(&self, args: &[Word], has_hidden_args: bool) -> Vec<Concern> {
+        let options = Options::parse(args, UPDATE_INDEX);
+        if options.has("marks") {
             return Vec::new();
         }
-        let is_forced = options.has("f");
-        let listing: &[&str] = match (options.has("u"), is_forced) {
-            (true, _) => &["ls-files", "--modified"],
-            (_, true) => &["ls-files", "--modified", "--others"],
-            _ => &["ls-files", "--modified", "--others", "--exclude-standard"],
+        let mut paths = pathspecs(&options.operands);
+        if has_hidden_args || options.has_any("stdin g") {
+            paths.push(":/");
+        }
+        self.stage(&paths, if options.has("add") { Takes::All } else { Takes::Tracked })
+    }
+
+    fn stage(&self, paths: &[&str], takes: Takes) -> Vec<Concern> {
+        if paths.iter().all(|path| self.is_plain_file(path)) {
+            return Vec::new();
+        }
+        let judge = self.judge;
+        let is_forced = takes == Takes::All;
+        let listing: &[&str] = match takes {
+            Takes::Tracked => &["ls-files", "--modified"],
+            Takes::NotIgnored => &["ls-files", "--modified", "--others", "--exclude-standard"],
+            Takes::All => &["ls-files", "--modified", "--others"],
         };
-        let Some(mut files) = self.secret_files(listing, &paths) else { return self.without_git(&paths, is_forced) };
+        let Some(mut files) = self.secret_files(listing, paths) else { return self.without_git(paths, is_forced) };
         files.retain(|file| is_forced || !judge.earlier.ignores(file) || self.is_tracked(file));
         let is_taken = |file: &&Location| {
-            let is_new_and_taken = || !options.has("u") && (is_forced || !judge.is_ignored(file));
-            self.covers(&paths, file) && !judge.is_folder(file) && (is_new_and_taken() || self.is_tracked(file))
+            let is_new_and_taken = || is_forced || (takes == Takes::NotIgnored && !judge.is_ignored(file));
+            self.covers(paths, file) && !judge.is_folder(file) && (is_new_and_taken() || self.is_tracked(file))
         };
         files.extend(judge.earlier.written().filter(is_taken).cloned());
         self.of_files_on_disk(&files)
