@@ -54,7 +54,7 @@ fn a_mistake_in_the_settings_is_named_once() {
     let stray_comma = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command",, "command": "true"}]}]}}"#;
     let unknown_type = before_tools([json!({"type": "comand", "command": "true"})]).to_string();
     for (text, cause, fix, blocks_all) in [
-        (stray_comma, "not valid JSON", "; ", true),
+        (stray_comma, "not valid JSON", "; remove this comma", true),
         (&unknown_type, "\"comand\"", "; use \"type\": \"command\"", false),
     ] {
         let world = guarded("claude");

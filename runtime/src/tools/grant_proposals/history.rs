@@ -47,7 +47,7 @@ impl History {
     }
 
     pub(super) fn events_for(&self, hook: &Hook) -> Vec<Event> {
-        let selected = self.events.iter().rev().filter(|event| !pipeline::select([hook], event).is_empty());
+        let selected = self.events.iter().rev().filter(|event| pipeline::is_selected(hook, event));
         selected.take(EVENTS_TRIED).cloned().collect()
     }
 

@@ -60,7 +60,7 @@ pub fn events_for<'a>(hook: &Hook, steps: &'a [Step]) -> Vec<(usize, &'a Event)>
         let in_step = |(at, step): (usize, &'a Step)| Some((at, step.iter().find(|event| is_meant(event))?));
         steps.iter().enumerate().filter_map(in_step).collect()
     };
-    let mut events = those(&|event| !pipeline::select([hook], event).is_empty());
+    let mut events = those(&|event| pipeline::is_selected(hook, event));
     if events.is_empty() {
         events.extend(those(&|event| event.text("hook_event_name") == Some(&hook.event)).first());
     }
