@@ -123,6 +123,22 @@ fn no_flag_grants_a_secret_that_a_package_asks_for() {
 }
 
 #[test]
+fn the_place_that_a_secret_links_to_is_a_secret_too() {
+    let world = World::new();
+    world.write("~/dotfiles/ssh/key", "private");
+    world.symlink("~/.ssh", "dotfiles/ssh");
+    world.write("config/local", "KEY=private");
+    world.symlink(".env", "config/local");
+    let author = Author::new(&world);
+    let asked = json!({"read": ["~/dotfiles/ssh/key", "~/dotfiles", "config/local", "config"]});
+    author.hooks([with(handler(), json!({"capabilities": asked}))]).commit();
+
+    assert_refused(&author.add(&["--accept-all"]), &world, "secrets (~/dotfiles/ssh/key, config/local)");
+    author.add(&["--yes"]).success();
+    assert_eq!(entry(&world)["capabilities"], json!({"read": ["config"]}));
+}
+
+#[test]
 fn a_plugin_without_a_request_is_reviewed_and_can_be_settled_later() {
     let world = World::new();
     let author = Author::new(&world);

@@ -3,8 +3,11 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Instant;
 
 use hookcell_protocol::names::NameList;
+
+use super::listed::{self, ListedName};
 
 /// Made at its first use, as most calls touch no file.
 pub type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
@@ -53,6 +56,12 @@ impl OffLimits {
     /// Whether the last name of `path` is a secret's.
     pub(crate) fn is_secret(&self, path: &Path) -> bool {
         self.secrets.holds(path) && !self.not_secrets.holds(path)
+    }
+
+    /// Where the secrets in these folders, and the `secret_paths`, really are, folded. Spelling such a place opens it too.
+    pub fn secret_targets(&self, folders: &[&Path], deadline: Instant) -> Vec<PathBuf> {
+        let named = folders.iter().flat_map(|folder| listed::secrets_in(folder, self, deadline));
+        named.chain(self.secret_paths.iter().cloned().map(ListedName::of)).map(|secret| secret.target).collect()
     }
 
     /// Whether a grant of `granted` opens `path`. Both lie in `folder`, an agent's.

@@ -1,12 +1,17 @@
 //! Judges a grant that a package's author asks for, as if a review had proposed it.
 
 use std::path::{Component, Path};
+use std::time::{Duration, Instant};
 
+use hookcell_protocol::names::fold;
 use hookcell_protocol::{Grant, PathGrant};
 
 use super::contents::LogFiles;
 use crate::grants::off_limits;
 use crate::os::{Places, files};
+
+/// For the links in the home and the project.
+const LONGEST_SEARCH: Duration = Duration::from_secs(10);
 
 /// Whether it may be accepted for a hook that nobody has read.
 pub fn is_harmless(grant: &Grant, places: &Places) -> bool {
@@ -25,15 +30,19 @@ pub fn is_harmless(grant: &Grant, places: &Places) -> bool {
     }
 }
 
-/// A grant that spells a secret opens it.
+/// A grant that spells a secret opens it, and so does one that spells the place to which a secret links.
 pub fn opens_secret(grant: &Grant, places: &Places) -> bool {
     match grant {
         Grant::Read(PathGrant::Path(path)) | Grant::Write(PathGrant::Path(path)) => {
             let path = files::normalize(&files::absolute(path, &places.root, &places.home));
             let names = off_limits::of(places);
             let is_secret = |name: &Path| names.secrets.holds(name) && !names.not_secrets.holds(name);
+            let targets = names.secret_targets(&[&places.home, &places.root], Instant::now() + LONGEST_SEARCH);
+            // As with a name, one above the project does not count inside it.
+            let is_around = |target: &Path| path.starts_with(&places.root) && fold(&places.root).starts_with(target);
             path.ancestors().take_while(|name| *name != places.root).any(is_secret)
                 || names.secret_paths.iter().any(|secret| path.starts_with(secret))
+                || targets.iter().any(|target| fold(&path).starts_with(target) && !is_around(target))
         }
         Grant::Env(name) => super::is_credential(name),
         Grant::Read(_)
