@@ -143,6 +143,24 @@ fn a_package_is_paused_by_its_name() {
 }
 
 #[test]
+fn the_log_finds_a_packages_hooks_by_its_name() {
+    let world = World::new();
+    let own = with(command("true"), json!({"name": "guard.sh"}));
+    world.user_settings(&before_tools([own]));
+    world.outcome(&bash("ls"));
+    Author::new(&world).add(&["--yes"]).success();
+    assert_eq!(decision(&world, "echo alpha"), "block");
+
+    let log = |flags: &[&str]| world.run(&[&["log", "--json", "--hook"], flags].concat()).success();
+    let record = log(&["tally"]).json();
+    assert_eq!((&record["version"], &record["decision"]), (&json!(1), &json!("block")));
+    assert_eq!((record["hooks"][0].get("package"), &record["hooks"][1]["package"]), (None, &json!("tally")));
+    assert_eq!(log(&["tally", "--summary"]).json()["hooks"][0]["calls"], 1);
+    assert_eq!(log(&["tally", "--status", "ok"]).stdout, "");
+    assert_eq!(log(&["guard.sh"]).stdout.lines().count(), 2);
+}
+
+#[test]
 fn a_file_of_its_own_name_is_proposed_for_writing_only_to_a_plugin_that_writes() {
     for (rest, is_proposed) in [("", false), ("; echo seen >>seen.log", true)] {
         let world = World::new();

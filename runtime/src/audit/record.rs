@@ -77,6 +77,9 @@ pub(super) struct Stamped<'a> {
 #[serde(rename_all = "camelCase")]
 pub struct HookRecord {
     pub name: String,
+    /// The name of the entry of `packages` that it comes from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     #[serde(rename = "type")]
     pub kind: String,
     /// Only for a command, as a component always is.
@@ -145,6 +148,7 @@ impl Record {
     pub fn new(event: &str, project: &Path, hooks: &[HookReport], keeps_text: bool) -> Self {
         let hook = |hook: &HookReport| HookRecord {
             name: hook.name.clone(),
+            package: hook.package.clone(),
             kind: hook.kind.clone(),
             sandboxed: (hook.kind == "command").then_some(hook.sandboxed),
             source: hook.source,

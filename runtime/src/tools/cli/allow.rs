@@ -129,7 +129,7 @@ fn logged_objection(hook: &HookRecord) -> Objection {
         None => "stopped it".to_owned(),
     };
     Objection {
-        hook: Objector { name: hook.name.clone(), source: hook.source },
+        hook: Objector::new(&hook.name, hook.package.as_deref(), hook.source),
         rule: hook.rule.clone(),
         reason: hook.reason.clone().unwrap_or_else(unrecorded),
     }

@@ -25,7 +25,7 @@ pub struct Selection {
     /// Before this time
     #[arg(long, value_name = "TIME", value_parser = time::moment)]
     until: Option<Timestamp>,
-    /// Events that this hook matched
+    /// Events that this hook matched, or a hook of this package
     #[arg(long, value_name = "NAME")]
     hook: Option<String>,
     /// Events that ended so: pass, allow, ask or block
@@ -73,7 +73,7 @@ impl Selection {
     }
 
     pub fn has_hook(&self, hook: &HookRecord) -> bool {
-        self.hook.as_ref().is_none_or(|name| *name == hook.name)
+        self.hook.as_ref().is_none_or(|name| *name == hook.name || Some(name) == hook.package.as_ref())
             && self.status.is_none_or(|status| status == hook.status)
     }
 
