@@ -7,15 +7,17 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use hookcell_protocol::EventKind;
+use jsonc_parser::ast;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::file::{FileReader, Group};
 use crate::agents::controls::Reach;
 use crate::agents::own_hooks::Order;
 use crate::agents::registered::Registered;
 use crate::agents::{self, Agent};
 use crate::model::event::tools;
-use crate::model::{Diagnostic, Document, Hook, Matcher, Registering, Source};
+use crate::model::{Diagnostic, Document, Hook, Matcher, Registering, Source, jsonc};
 use crate::store::Stores;
 
 const KEPT: [&str; 8] = ["type", "command", "args", "env", "name", "if", "async", "onFailure"];
@@ -34,8 +36,11 @@ pub struct Placed {
 impl Placed {
     /// The hook that this would be in the settings `file`.
     pub fn to_hook(&self, file: &Path, source: Source, stores: &Stores) -> Result<Hook, Diagnostic> {
-        let settings = json!({"hooks": {&self.event: [{"matcher": self.matcher, "hooks": [self.handler]}]}});
-        Ok(super::file::read(&Document::new(file, settings.to_string()), source, stores)?.hooks.swap_remove(0))
+        let document = Document::new(file, serde_json::to_string(&self.handler).expect("a value serialises"));
+        let matcher = Matcher::new(self.matcher.as_deref().unwrap_or_default());
+        let group = Group { matcher, ..Group::of(&self.event) };
+        let handler = ast::Value::Object(jsonc::parse(&document)?);
+        Ok(FileReader::new(&document, source, stores).hook(&group, &handler))
     }
 }
 
@@ -68,8 +73,8 @@ pub fn translate(agent: &Agent, found: &Registered) -> Result<Placed, Obstacle> 
     let found = &as_read_by(agent, found);
     let (event, group, handler) = (found.event.as_str(), &found.group, &found.handler);
     let kind = agent.events().find(|&kind| agent.event_name(kind) == event);
-    let agent_only = agent.agent_only_events().find(|agent_only| agent_only.name == event);
-    if kind.is_none() && agent_only.is_none() {
+    let registering = registering_of(agent, event);
+    if kind.is_none() && registering.is_none() {
         return Err(Obstacle::Event);
     }
     let is_tool_event = kind.is_some_and(EventKind::is_tool_event);
@@ -79,15 +84,13 @@ pub fn translate(agent: &Agent, found: &Registered) -> Result<Placed, Obstacle> 
     check_keys(agent, group, handler, is_tool_event)?;
     let command = handler["command"].as_str().ok_or(Obstacle::Command)?;
     let matcher = group["matcher"].as_str().map(String::from);
-    let watches_matcher = agent_only.is_some_and(|agent_only| agent_only.registering == Registering::WatchesMatcher);
+    let watches_matcher = registering == Some(Registering::WatchesMatcher);
     if watches_matcher && !matches!(Matcher::new(matcher.as_deref().unwrap_or_default()), Matcher::Everything) {
         return Err(Obstacle::WatchList);
     }
 
-    let mut ours = handler.clone();
-    if let Some(keys) = ours.as_object_mut() {
-        keys.retain(|key, _| KEPT.contains(&key.as_str()));
-    }
+    let mut ours: Value =
+        keys(handler).filter(|key| KEPT.contains(key)).map(|key| (key, handler[key].clone())).collect();
     ours["command"] = with_exported_variables(command.to_owned()).into();
     ours["timeout"] = timeout(handler, kind, agent)?;
     ours["agent"] = agent.name.into();
@@ -105,6 +108,15 @@ pub fn translate(agent: &Agent, found: &Registered) -> Result<Placed, Obstacle> 
         matcher: matcher.map(|matcher| if is_tool_event { matcher_like(matcher, agent) } else { matcher }),
         handler: ours,
     })
+}
+
+/// `None` unless it is one of the events that only this agent has.
+pub(super) fn registering_of(agent: &Agent, event: &str) -> Option<Registering> {
+    // Most hooks are on common events, and listing the others takes long.
+    if EventKind::from_name(event).is_some() {
+        return None;
+    }
+    agent.agent_only_events().find(|own| own.name == event).map(|own| own.registering)
 }
 
 /// The hook that an import would make of it, if it can be imported.
@@ -172,7 +184,7 @@ fn starts_with_others(group: &Value, agent: &Agent) -> bool {
 /// Approvals find a command's scripts through the exported variables alone. They hold the agent's own value.
 fn with_exported_variables(mut command: String) -> String {
     for variable in agents::ALL.iter().filter_map(|agent| agent.project_variable) {
-        if !variable.is_exported {
+        if !variable.is_exported && command.contains(variable.name) {
             command = command.replace(variable.name, agents::PROJECT_VARIABLE);
         }
     }

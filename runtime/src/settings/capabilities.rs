@@ -14,6 +14,13 @@ pub fn default_grants() -> Capabilities {
     [PathGrant::Path(".".into()), PathGrant::Git, PathGrant::Transcript].into_iter().map(Grant::Read).collect()
 }
 
+/// A confined command of a package, or a hosted one, always has `@state`.
+pub fn with_state(granted: &Capabilities) -> Capabilities {
+    let state = Grant::Write(PathGrant::State);
+    let lacked = (!granted.has(&state)).then_some(state);
+    granted.grants().iter().cloned().chain(lacked).collect()
+}
+
 /// Capabilities whose globs and exports are valid.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(try_from = "Capabilities")]

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use hookcell_shell::{Code, Command, Script, Word};
 
 use super::scripts::{self, has_script_extension};
+use crate::agents::hosting::PackageFormat;
 use crate::model::CommandHandler;
 use crate::os::{Places, files};
 
@@ -30,7 +31,7 @@ const CODE_FOLDERS: [&str; 3] = ["hooks", "scripts", "bin"];
 pub fn executed_files(handler: &CommandHandler, places: &Places) -> BTreeSet<PathBuf> {
     let script = scripts::parse(handler, places);
     let mut found = Found { places, files: BTreeSet::new() };
-    for (name, value) in &handler.env {
+    for (name, value) in handler.env.iter().filter(|(name, _)| !names_a_plugins_folder(name)) {
         found.add_from_variable(name, value, &handler.line());
     }
     for command in &script.commands {
@@ -152,6 +153,11 @@ impl Found<'_> {
             }
         }
     }
+}
+
+fn names_a_plugins_folder(variable: &str) -> bool {
+    let plugins = &PackageFormat::get().hosting.plugins;
+    plugins.root_variables.contains(&variable) || plugins.data_variables.contains(&variable)
 }
 
 /// `-f`, also at the end of a cluster such as jq's `-rf`.

@@ -48,7 +48,7 @@ fn read_keys(
     known: &[&str],
 ) -> Result<Declared, Diagnostic> {
     let root = jsonc::parse(document)?;
-    let mut reader = FileReader { document, source, stores, hooks: Vec::new(), diagnostics: Vec::new() };
+    let mut reader = FileReader::new(document, source, stores);
     let (mut audit, mut packages) = (None, Vec::new());
     // Repeated keys add up: letting the last one win would lose guards.
     for property in &root.properties {
@@ -99,7 +99,7 @@ pub(super) struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    fn of(event: &'a str) -> Self {
+    pub fn of(event: &'a str) -> Self {
         Self { event, meant_event: event_names::meant(event), ..Self::default() }
     }
 
@@ -108,7 +108,11 @@ impl<'a> Group<'a> {
     }
 }
 
-impl FileReader<'_> {
+impl<'a> FileReader<'a> {
+    pub fn new(document: &'a Arc<Document>, source: Source, stores: &'a Stores) -> Self {
+        Self { document, source, stores, hooks: Vec::new(), diagnostics: Vec::new() }
+    }
+
     pub fn locate(&self, node: &impl Ranged) -> Location {
         jsonc::locate(self.document, node)
     }
@@ -246,6 +250,11 @@ impl FileReader<'_> {
                 self.handler(&group, handler);
             }
         }
+    }
+
+    fn handler(&mut self, group: &Group<'_>, value: &Value<'_>) {
+        let hook = self.hook(group, value);
+        self.hooks.push(hook);
     }
 
     fn group_matcher(&self, group: &mut Group<'_>, object: &Object<'_>) {

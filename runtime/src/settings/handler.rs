@@ -43,8 +43,8 @@ struct HandlerKeys {
 }
 
 impl FileReader<'_> {
-    /// Adds the hook that `value` declares, valid or not.
-    pub(super) fn handler(&mut self, group: &Group<'_>, value: &Value<'_>) {
+    /// The hook that `value` declares, valid or not.
+    pub(super) fn hook(&mut self, group: &Group<'_>, value: &Value<'_>) -> Hook {
         let location = self.locate(value);
         let mut keys = HandlerKeys::default();
         keys.mistakes.extend(group.mistake.clone());
@@ -77,7 +77,7 @@ impl FileReader<'_> {
             (Handler::Invalid(InvalidHandler { declared_type, problem, blocks_tools }), None)
         });
         let root = self.source.is_in_project().then(|| self.stores.places.root.clone());
-        self.hooks.push(Hook {
+        Hook {
             event: group.event.to_owned(),
             meant_event: group.meant_event,
             matcher: group.matcher.clone(),
@@ -97,7 +97,7 @@ impl FileReader<'_> {
             mode: common.mode.unwrap_or_default(),
             rules: Rules { sandbox, denied: Vec::new(), without },
             handler,
-        });
+        }
     }
 
     fn read_keys(&mut self, object: &Object<'_>, keys: &mut HandlerKeys) {

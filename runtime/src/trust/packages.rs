@@ -83,7 +83,7 @@ fn hooks_at(
     let mut contents = read.map_err(|problem| unusable(pinned, &format!("does not load ({})", problem.message)))?;
     let diagnostics = std::mem::take(&mut contents.diagnostics);
     let folders = PluginFolders { root, data: data_folder(pinned, state) };
-    if !stores.reads_only && stores.state().is_ok() {
+    if !stores.reads_only && !folders.data.is_dir() && stores.state().is_ok() {
         // A hook that needs the folder fails, and says so.
         let _ = DirBuilder::new().recursive(true).mode(0o700).create(&folders.data);
     }

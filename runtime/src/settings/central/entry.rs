@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use hookcell_protocol::{Grant, PathGrant};
 use serde::Deserialize;
 
 use crate::model::{Diagnostic, Handler, Hook, Location, Without};
 use crate::os::Places;
-use crate::settings::capabilities::{CapabilityKeys, default_grants};
+use crate::settings::capabilities::{CapabilityKeys, default_grants, with_state};
 use crate::settings::handler;
 
 /// What runs for everyone, with no prompt. `hookcell trust --into` writes it.
@@ -87,9 +86,8 @@ impl Entry {
             Handler::Command(_) | Handler::Wasm(_) => {
                 let granted = own.capabilities.or_else(|| self.capabilities.clone());
                 let mut granted = granted.map_or_else(default_grants, |granted| granted.0);
-                let state = Grant::Write(PathGrant::State);
-                if matches!(hook.handler, Handler::Command(_)) && !granted.has(&state) {
-                    granted = granted.grants().iter().cloned().chain([state]).collect();
+                if matches!(hook.handler, Handler::Command(_)) {
+                    granted = with_state(&granted);
                 }
                 hook.rules.sandbox = Some(handler::sandbox(granted, at, places)?);
             }

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hookcell_protocol::{Grant, PathGrant};
 use jsonc_parser::ast::Object;
 
 use crate::model::{Diagnostic, Document, Handler, Hook, Hosted, InvalidHandler, Source, jsonc};
+use crate::settings::capabilities::with_state;
 use crate::settings::handler;
 use crate::settings::keys::CommandKeys;
 use crate::store::Stores;
@@ -103,11 +103,8 @@ pub fn apply<'a>(hooks: impl IntoIterator<Item = &'a mut Hook>, stores: &Stores)
 
 /// A hosted hook that is confined always has `@state`, which all hooks of its origin share.
 pub fn add_state(hook: &mut Hook) {
-    let state = Grant::Write(PathGrant::State);
-    if let Some(sandbox) = hook.rules.sandbox.as_mut().filter(|_| hook.origin.hosted.is_some())
-        && !sandbox.capabilities.has(&state)
-    {
-        sandbox.capabilities = sandbox.capabilities.grants().iter().cloned().chain([state]).collect();
+    if let Some(sandbox) = hook.rules.sandbox.as_mut().filter(|_| hook.origin.hosted.is_some()) {
+        sandbox.capabilities = with_state(&sandbox.capabilities);
     }
 }
 

@@ -116,8 +116,7 @@ fn take_rewake(found: &mut Cow<'_, Registered>, agent: &Hosting) -> Option<Strin
 }
 
 fn translate(found: &Registered, agent: &Hosting) -> Result<Placed, Unhosted> {
-    let mut agent_only = agent.agent.agent_only_events();
-    if agent_only.any(|event| event.name == found.event && event.registering == Registering::TakesOver) {
+    if agent_handler::registering_of(agent.agent, &found.event) == Some(Registering::TakesOver) {
         return Err(Unhosted::TakesOver);
     }
     Ok(agent_handler::translate(agent.agent, found)?)

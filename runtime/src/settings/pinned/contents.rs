@@ -6,13 +6,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hookcell_protocol::{Grant, PathGrant};
 use serde_json::Value;
 
 use crate::agents::file as agents_file;
 use crate::agents::hosting::{PackageFormat, PluginHooks};
-use crate::model::{Diagnostic, Handler, Hook, Origin, Package, Pinned, PluginFolders, Source, WasmHandler, jsonc};
+use crate::base::limits;
+use crate::model::{
+    Diagnostic, Handler, Hook, Origin, Package, Pinned, PluginFolders, Sandbox, Source, WasmHandler, jsonc,
+};
 use crate::os::files;
+use crate::settings::capabilities::with_state;
 use crate::settings::{file, hosted};
 use crate::store::Stores;
 
@@ -32,12 +35,13 @@ pub struct Contents {
 impl Contents {
     /// `source` is that of the file which names the package.
     pub fn read(root: &Path, source: Source, stores: &Stores) -> Result<Self, Diagnostic> {
-        let contents = match jsonc::read_if_present(&root.join(OWN_FILE))? {
-            Some(document) => {
-                let declared = file::read_only_hooks(&document, source, stores)?;
-                Self { hooks: declared.hooks, diagnostics: declared.diagnostics }
-            }
-            None => Self::of_plugin(root, source, stores)?,
+        let own_file = root.join(OWN_FILE);
+        let contents = if own_file.symlink_metadata().is_err_and(|error| files::is_absent(&error)) {
+            Self::of_plugin(root, source, stores)?
+        } else {
+            let document = jsonc::decode(&own_file, files::read_regular(&own_file, limits::SETTINGS_BYTES))?;
+            let declared = file::read_only_hooks(&document, source, stores)?;
+            Self { hooks: declared.hooks, diagnostics: declared.diagnostics }
         };
         check_count(contents.hooks.len(), root)?;
         if contents.hooks.is_empty() {
@@ -48,8 +52,8 @@ impl Contents {
     }
 
     fn of_plugin(root: &Path, source: Source, stores: &Stores) -> Result<Self, Diagnostic> {
-        let (mut declarations, manifest) = (Vec::new(), root.join(PackageFormat::get().manifest));
-        declarations.push(PluginHooks::File(root.join(PluginHooks::USUAL_FILE)));
+        let manifest = root.join(PackageFormat::get().manifest);
+        let mut declarations = vec![PluginHooks::File(root.join(PluginHooks::USUAL_FILE))];
         if let Some(keys) = agents_file::read_value(&manifest)? {
             check_count(count_declared(&keys["hooks"]), root)?;
             PluginHooks::add_declared(&mut declarations, &keys["hooks"], &manifest, root);
@@ -97,11 +101,7 @@ impl Contents {
     /// The hooks as they run from these folders, under the entry that `of` stands in for or belongs to.
     pub fn bound(self, of: &Origin, pinned: &Pinned, folders: &PluginFolders) -> Vec<Hook> {
         let shared = Arc::new(Pinned { folders: Some(folders.clone()), ..pinned.clone() });
-        let mut with_state = pinned.sandbox.clone();
-        let state = Grant::Write(PathGrant::State);
-        if !with_state.capabilities.has(&state) {
-            with_state.capabilities = with_state.capabilities.grants().iter().cloned().chain([state]).collect();
-        }
+        let of_commands = Sandbox { capabilities: with_state(&pinned.sandbox.capabilities), ..pinned.sandbox.clone() };
         let mut hooks = self.hooks;
         for hook in &mut hooks {
             hook.origin.root.clone_from(&of.root);
@@ -115,7 +115,7 @@ impl Contents {
             match &mut hook.handler {
                 Handler::Command(handler) => {
                     PackageFormat::get().hosting.plugins.fill_in(handler, folders, &[]);
-                    hook.rules.sandbox = (!pinned.is_unconfined).then(|| with_state.clone());
+                    hook.rules.sandbox = (!pinned.is_unconfined).then(|| of_commands.clone());
                 }
                 Handler::Wasm(_) => hook.rules.sandbox = Some(pinned.sandbox.clone()),
                 Handler::Builtin(_) | Handler::Invalid(_) => {}
