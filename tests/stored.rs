@@ -23,8 +23,7 @@ fn key(parts: &[&str]) -> String {
     hex::encode(Sha256::digest(framed.collect::<Vec<u8>>()))
 }
 
-#[test]
-fn approvals_of_version_1_hold() {
+fn approved_in_version_1() -> World {
     const SETTINGS: &str = r#"{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"bash guard.sh"},{"type":"wasm","module":"gone.wasm","capabilities":{"read":["."]}}]}]}}"#;
     const TEXT: &str = "804e103d879000b39f8f31435e3b6239ae90cef64c4bf4d9001b38bafae2cdc1";
     const ID: &str = "b7566b4b5277fafa307c9f6dc834ecaa4f9e0a1c472bb1e18684ffa488a6c4d7";
@@ -45,12 +44,43 @@ fn approvals_of_version_1_hold() {
     world.write(&format!("{STATE}/trust/repositories/{key}/approvals.json"), approvals.to_string());
     world.write(&format!("{STATE}/trust/repositories/{key}/{TEXT}"), SETTINGS);
     world.write(&format!("{STATE}/trust/checkouts/{key}.json"), checkout.to_string());
+    world
+}
+
+#[test]
+fn approvals_of_version_1_hold() {
+    let world = approved_in_version_1();
     let outcome = world.outcome(&bash("ls"));
     assert_eq!((&outcome["reason"], &outcome["notices"]), (&json!("kept"), &json!([])));
     assert_has(world.run(&["trust"]).success().stdout, "Nothing has changed");
 
     fs::remove_file(world.path(".hookcell/settings.json")).unwrap();
     assert_eq!(world.outcome(&bash("ls"))["reason"], "kept");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn approvals_of_version_1_hold_where_they_cannot_be_rewritten() {
+    // A migration stops at a different step in each.
+    for folder in ["", "trust", "trust/checkouts", "trust/repositories"] {
+        let world = approved_in_version_1();
+        let said = || {
+            let line = r#"mount --bind "$1" "$1" && mount -o remount,bind,ro "$1" && exec "$0" dispatch"#;
+            let mut private = world.program("unshare");
+            private.args(["--map-root-user", "--mount", "--propagation", "private", "sh", "-c", line, BINARY]);
+            run(private.arg(world.path(STATE).join(folder)), bash("ls").to_string()).stderr
+        };
+        for _ in 0..2 {
+            assert_has(said(), "kept");
+        }
+        fs::remove_file(world.path(".hookcell/settings.json")).unwrap();
+        assert_has(said(), "kept");
+        world.write("guard.sh", "exit 0\n");
+        assert_has(said(), "has changed since it was approved");
+
+        world.write("guard.sh", GUARD);
+        assert_eq!(world.outcome(&bash("ls"))["reason"], "kept", "once {folder:?} can be written");
+    }
 }
 
 #[test]
