@@ -61,18 +61,31 @@ impl Approval {
         hooks: &[Hook],
         stores: &Stores,
     ) -> Option<&'a Self> {
+        Self::of_entries(approvals, hooks).find(|approval| approval.with_changed_files(hooks, stores).next().is_none())
+    }
+
+    /// Those of `approvals` that are of these hooks, whatever has become of their files.
+    pub(super) fn of_entries<'a>(
+        approvals: impl IntoIterator<Item = &'a Self>,
+        hooks: &[Hook],
+    ) -> impl Iterator<Item = &'a Self> {
         let (entries, invalid, lenient) = (entries(hooks), invalid_entries(hooks), lenient_guards(hooks));
         // An approval of 0.2.0 does not list the lenient ones, but it is of this very text.
         let is_same_text = |approval: &Self| {
             hooks.first().is_some_and(|hook| Digest::of(&hook.origin.location.document.text) == approval.text)
         };
-        approvals.into_iter().find(|approval| {
+        approvals.into_iter().filter(move |approval| {
             approval.entries == entries
                 && approval.invalid == invalid
                 && (approval.lenient == lenient || is_same_text(approval))
                 && approval.files.len() == hooks.len()
-                && hooks.iter().zip(&approval.files).all(|(hook, seals)| seal::broken(hook, seals, stores).is_none())
         })
+    }
+
+    /// Those of its `hooks` whose files are no longer as they were.
+    pub(super) fn with_changed_files<'a>(&self, hooks: &'a [Hook], stores: &Stores) -> impl Iterator<Item = &'a Hook> {
+        let sealed = hooks.iter().zip(&self.files);
+        sealed.filter(|(hook, seals)| seal::broken(hook, seals, stores).is_some()).map(|(hook, _)| hook)
     }
 }
 

@@ -4,10 +4,12 @@ use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
+use hookcell_protocol::EventKind;
+
 use super::central::{ASK_ADMINISTRATOR, Committed, RUN_TRUST};
-use super::{Approvals, Project, ProjectFolder, approval, check_scripts, packages};
+use super::{Approval, Approvals, Project, ProjectFolder, approval, check_scripts, packages};
 use crate::base::{Digest, text};
-use crate::model::{Diagnostic, Hook, Reviewed, Source};
+use crate::model::{Diagnostic, Handler, Hook, Mode, Reviewed, Source};
 use crate::settings::{Settings, Withheld};
 
 /// Far more than real settings hold.
@@ -75,6 +77,13 @@ pub fn add_project(settings: &mut Settings, project: &mut Project, reading: Read
     }
 }
 
+/// Whether it checks its scripts at each run, and the user hears what it finds.
+fn is_heard(hook: &Hook) -> bool {
+    let kind = EventKind::from_name(&hook.event);
+    let is_answer_shown = !matches!(kind, None | Some(EventKind::SessionEnd | EventKind::Notification));
+    matches!(hook.handler, Handler::Command(_)) && hook.mode == Mode::Enforce && !hook.background && is_answer_shown
+}
+
 /// For hooks that run with no stored approval.
 fn mark(hooks: &mut [Hook], digest: Option<Digest>) {
     for hook in hooks {
@@ -113,6 +122,13 @@ impl ProjectFile<'_> {
         };
         let hooks = match on_disk {
             OnDisk::Hooks(hooks) if matching.is_some() => approvals.sealed(hooks, state),
+            OnDisk::Hooks(hooks) if self.has_only_edited_scripts(&hooks, state) => {
+                for hook in state.with_changed_files(&hooks, &self.folder.stores) {
+                    let message = format!("a script of hook \"{}\" has changed since it was approved", hook.name);
+                    settings.diagnostics.push(hook.origin.location.warning(message, self.trust));
+                }
+                approvals.sealed(hooks, state)
+            }
             changed => {
                 let kept = self.or_fault(approvals.hooks_of(state, self.path), settings);
                 self.withhold(settings, changed, &kept);
@@ -123,6 +139,12 @@ impl ProjectFile<'_> {
         settings.hooks.extend(hooks);
         self.add_newer_guards(settings, newer);
         approvals.set_in_force(self.source, Some(state.id));
+    }
+
+    /// Each such hook says so itself when it is due, so the file needs no notice of its own.
+    fn has_only_edited_scripts(&self, hooks: &[Hook], state: &Approval) -> bool {
+        Approval::of_entries([state], hooks).next().is_some()
+            && state.with_changed_files(hooks, &self.folder.stores).all(is_heard)
     }
 
     /// Adds the file's state to `approvals`, and returns its digest, if a policy approves it.
