@@ -5,9 +5,10 @@ use std::io::{BufRead, BufReader};
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::LazyLock;
 
-use super::{name_service, system, users};
+use super::{system, users};
 
 struct Account {
     name: String,
@@ -50,7 +51,16 @@ fn look_up() -> Option<Account> {
         return ask_c_library();
     }
     let number = users::account_number().to_string();
-    local_account(&number).or_else(|| parse(&name_service::account_line(&number)?, &number))
+    local_account(&number).or_else(|| ask_getent(&number))
+}
+
+/// glibc loads a plugin for each source in `/etc/nsswitch.conf` but `files` and `dns`, as for LDAP. The machine's
+/// plugins are made for the machine's glibc and can crash ours, so a static binary never loads one.
+fn ask_getent(number: &str) -> Option<Account> {
+    // No variable may choose the program or change its answer.
+    let ask = |program| Command::new(program).args(["passwd", number]).env_clear().output().ok();
+    let answer = ["/usr/bin/getent", "/run/current-system/sw/bin/getent"].into_iter().find_map(ask)?;
+    parse(&answer.stdout, number).filter(|_| answer.status.success())
 }
 
 #[expect(unsafe_code)]

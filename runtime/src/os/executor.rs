@@ -47,7 +47,7 @@ pub fn within<T: Send + 'static>(limit: std::time::Duration, call: impl FnOnce()
 pub fn interrupted() -> impl Future<Output = ()> {
     use tokio::signal::unix::{SignalKind, signal};
 
-    let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()];
+    let kinds = super::signals::INTERRUPTS.map(SignalKind::from_raw);
     let mut signals: Vec<_> = kinds.into_iter().filter_map(|kind| signal(kind).ok()).collect();
     std::future::poll_fn(move |context| {
         let arrived = signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready());

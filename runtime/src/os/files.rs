@@ -45,6 +45,8 @@ pub fn is_missing(path: &Path) -> io::Result<bool> {
 
 /// The mode of a new file, before the umask.
 pub const SHARED: u32 = 0o666;
+pub const GROUP_WRITE: u32 = 0o020;
+pub const OTHER_WRITE: u32 = 0o002;
 
 /// Who may read a file that is written.
 #[derive(Clone, Copy)]

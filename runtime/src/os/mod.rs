@@ -6,7 +6,6 @@ mod caller;
 pub mod executor;
 pub mod files;
 pub mod memory;
-pub mod name_service;
 mod places;
 pub mod signals;
 pub mod threads;

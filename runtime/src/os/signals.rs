@@ -3,6 +3,9 @@
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+/// Those that tell a process to end.
+pub(super) const INTERRUPTS: [libc::c_int; 3] = [libc::SIGTERM, libc::SIGINT, libc::SIGHUP];
+
 /// Makes a write past `ulimit -f` fail like any other.
 ///
 /// It takes a handler that does nothing: an ignored signal would stay ignored in the hooks.
@@ -23,7 +26,7 @@ pub fn with_interrupts_heard<T>(work: impl FnOnce() -> T) -> T {
     static REGISTERED: Once = Once::new();
     IS_LISTENING.store(true, Ordering::SeqCst);
     REGISTERED.call_once(|| {
-        for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP] {
+        for signal in INTERRUPTS {
             // SAFETY: the handler reads an atomic value, and makes only calls that a handler may.
             let _ = unsafe {
                 signal_hook_registry::register(signal, move || {

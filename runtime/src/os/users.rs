@@ -8,8 +8,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::LazyLock;
 
-const GROUP_WRITE: u32 = 0o020;
-const OTHER_WRITE: u32 = 0o002;
+use super::files::{GROUP_WRITE, OTHER_WRITE};
+
 const USUAL_NOBODY: u32 = 65534;
 
 /// `count` users from `inside` on, who have the numbers from `outside` on in the namespace above.

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use cap_std::fs::{Dir, DirBuilder, DirBuilderExt as _, MetadataExt as _, OpenOptions, OpenOptionsExt};
 
-use crate::os::{BaseFolder, files};
+use crate::base::Digest;
+use crate::os::BaseFolder;
+use crate::os::files::{self, GROUP_WRITE, OTHER_WRITE};
 
 /// Held as a handle, so that the folder that was checked is the folder that is used.
 #[derive(Debug)]
@@ -53,8 +55,6 @@ impl Folder {
     }
 
     fn open_checked(path: &Path, project: Option<&Path>) -> io::Result<Self> {
-        const GROUP_WRITE: u32 = 0o020;
-        const OTHER_WRITE: u32 = 0o002;
         const STICKY: u32 = 0o1000;
 
         // A link inside the project is the project's to redirect, so the way there counts too.
