@@ -15,6 +15,29 @@ use crate::os::files;
 
 pub const SUBFOLDER: &str = "digests";
 
+/// A value in the cache, which counts for as long as its stamp stays the same.
+pub struct Memo<'a> {
+    pub cache: Option<&'a Folder>,
+    pub name: String,
+    pub stamp: String,
+}
+
+impl Memo<'_> {
+    pub fn read(&self) -> Option<String> {
+        let text = String::from_utf8(self.cache?.read(&format!("{SUBFOLDER}/{}", self.name)).ok()??).ok()?;
+        let (value, check) = text.strip_prefix(&self.stamp)?.strip_prefix(' ')?.split_once(' ')?;
+        (value == check).then(|| value.to_owned())
+    }
+
+    /// It is written twice, so that damage reads as a miss and not as another value.
+    pub fn write(&self, value: &str) {
+        if let Some(cache) = self.cache {
+            let text = format!("{} {value} {value}", self.stamp);
+            let _ = cache.write(&format!("{SUBFOLDER}/{}", self.name), text.as_bytes());
+        }
+    }
+}
+
 /// The digest of a component's file, which must be within the size limit.
 pub fn of_module(path: &Path, stores: &Stores) -> io::Result<Digest> {
     let (file, metadata) = files::open_regular(path)?;
@@ -24,35 +47,18 @@ pub fn of_module(path: &Path, stores: &Stores) -> io::Result<Digest> {
 
 /// The digest of a file that has just been opened.
 pub fn digest(file: &File, metadata: &Metadata, cache: Option<&Folder>) -> io::Result<Digest> {
-    let name = format!("{SUBFOLDER}/{}-{}", metadata.dev(), metadata.ino());
-    let stamp = stamp(metadata);
-    let remembered = || {
-        let memo = String::from_utf8(cache?.read(&name).ok()??).ok()?;
-        let (digest, check) = memo.strip_prefix(&stamp)?.split_once(' ')?;
-        (digest == check).then(|| digest.parse().ok())?
-    };
-    if let Some(digest) = remembered() {
+    let modified = format!("{}.{}", metadata.mtime(), metadata.mtime_nsec());
+    let stamp = format!("1 {} {modified} {}.{}", metadata.len(), metadata.ctime(), metadata.ctime_nsec());
+    let memo = Memo { cache, name: format!("{}-{}", metadata.dev(), metadata.ino()), stamp };
+    if let Some(digest) = memo.read().and_then(|known| known.parse().ok()) {
         return Ok(digest);
     }
-
     let settled = is_settled(metadata);
     let digest = Digest::of_reader(BufReader::with_capacity(64 * 1024, file))?;
-    if let Some(cache) = cache.filter(|_| settled) {
-        // Written twice, so that damage to the memo reads as a miss and not as another digest.
-        let _ = cache.write(&name, format!("{stamp}{digest} {digest}").as_bytes());
+    if settled {
+        memo.write(&digest.to_string());
     }
     Ok(digest)
-}
-
-fn stamp(metadata: &Metadata) -> String {
-    format!(
-        "1 {} {}.{} {}.{} ",
-        metadata.len(),
-        metadata.mtime(),
-        metadata.mtime_nsec(),
-        metadata.ctime(),
-        metadata.ctime_nsec()
-    )
 }
 
 /// Whether the file system's clock has ticked since the last change, so that the next one will show.

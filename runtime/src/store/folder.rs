@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::{Dir, DirBuilder, DirBuilderExt as _, MetadataExt as _, OpenOptions, OpenOptionsExt};
 
 use crate::base::Digest;
-use crate::os::BaseFolder;
 use crate::os::files::{self, GROUP_WRITE, OTHER_WRITE};
 
 /// Held as a handle, so that the folder that was checked is the folder that is used.
@@ -26,16 +25,6 @@ pub struct FolderError {
     pub(crate) path: PathBuf,
     pub(crate) cause: String,
     pub(crate) variable: &'static str,
-}
-
-impl FolderError {
-    pub(super) fn only_reading(cache: &Path) -> Self {
-        Self {
-            path: cache.to_owned(),
-            cause: "this command writes nothing".into(),
-            variable: BaseFolder::CACHE.variable,
-        }
-    }
 }
 
 impl From<&FolderError> for io::Error {
@@ -97,6 +86,20 @@ impl Folder {
             Err(error) if files::is_absent(&error) => Ok(None),
             bytes => bytes.map(Some),
         }
+    }
+
+    /// A copy that is named after its digest. `None` if it is missing or damaged.
+    pub fn read_copy(&self, subfolder: &str, digest: Digest) -> io::Result<Option<Vec<u8>>> {
+        Ok(self.read(&format!("{subfolder}/{digest}"))?.filter(|bytes| Digest::of(bytes) == digest))
+    }
+
+    /// The files of a subfolder, each as `subfolder/name`, in order. One that cannot be read has none.
+    pub fn files_in(&self, subfolder: &str) -> Vec<String> {
+        let entries = self.dir.read_dir(subfolder).into_iter().flatten().flatten();
+        let mut files: Vec<String> =
+            entries.map(|entry| format!("{subfolder}/{}", entry.file_name().display())).collect();
+        files.sort();
+        files
     }
 
     /// Replaces a file in one step. After a power cut the file may be damaged, which suits the cache.

@@ -4,7 +4,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use super::Stores;
+use super::{Stores, versioned};
 use crate::base::Digest;
 use crate::model::Event;
 
@@ -13,7 +13,6 @@ const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 pub struct LateAnswer {
-    version: u32,
     pub context: Vec<String>,
     pub notices: Vec<String>,
     /// The model must hear it before it stops.
@@ -24,35 +23,32 @@ pub struct LateAnswer {
 /// It starts the name of each file for this session, or for this subagent of it.
 fn listener(event: &Event) -> String {
     let parts = [event.agent, event.text("session_id"), event.text("agent_id")];
-    Digest::of_parts(parts.map(|part| part.unwrap_or_default().as_bytes())).to_string()
+    format!("{SUBFOLDER}/{}", Digest::of_parts(parts.map(|part| part.unwrap_or_default().as_bytes())))
 }
 
 pub fn save(event: &Event, context: Vec<String>, notices: Vec<String>, wakes: bool, stores: &Stores) -> io::Result<()> {
     if context.is_empty() && notices.is_empty() {
         return Ok(());
     }
-    let answer = LateAnswer { version: VERSION, context, notices, wakes };
+    let answer = LateAnswer { context, notices, wakes };
     let time = jiff::Timestamp::now().as_microsecond();
     let state = stores.state()?;
     state.prune(SUBFOLDER);
-    let name = format!("{SUBFOLDER}/{}-{time}-{:x}.json", listener(event), fastrand::u32(..));
-    state.write(&name, &serde_json::to_vec(&answer)?)
+    let name = format!("{}-{time}-{:x}.json", listener(event), fastrand::u32(..));
+    state.write(&name, &versioned::to_bytes(VERSION, &answer)?)
 }
 
 /// The oldest first.
 pub fn take(event: &Event, only_waking: bool, stores: &Stores) -> Vec<LateAnswer> {
     let Ok(state) = stores.state() else { return Vec::new() };
     let listener = listener(event);
-    let entries = state.dir.read_dir(SUBFOLDER).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.retain(|name| name.starts_with(&listener) && name.ends_with(".json"));
-    names.sort();
-    let take_one = |name: String| {
-        let file = format!("{SUBFOLDER}/{name}");
-        let answer: LateAnswer = serde_json::from_slice(&state.read(&file).ok()??).ok()?;
-        let is_wanted = answer.version == VERSION && (answer.wakes || !only_waking);
+    let mut files = state.files_in(SUBFOLDER);
+    files.retain(|file| file.starts_with(&listener) && file.ends_with(".json"));
+    let take_one = |file: String| {
+        let answer: LateAnswer = versioned::read(state, &file, VERSION).ok()??;
+        let is_wanted = answer.wakes || !only_waking;
         // Of two events at once, the one that removes the file has it.
         (is_wanted && state.dir.remove_file(&file).is_ok()).then_some(answer)
     };
-    names.into_iter().filter_map(take_one).collect()
+    files.into_iter().filter_map(take_one).collect()
 }

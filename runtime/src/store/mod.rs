@@ -44,7 +44,9 @@ impl Stores {
     /// The state folder can still be read, and the cache is not used.
     pub fn forbid_writing(&mut self) {
         self.reads_only = true;
-        self.cache = Arc::new(Err(FolderError::only_reading(&self.places.cache)).into());
+        let cause = "this command writes nothing".into();
+        let refusal = FolderError { path: self.places.cache.clone(), cause, variable: BaseFolder::CACHE.variable };
+        self.cache = Arc::new(Err(refusal).into());
     }
 
     /// For another project, or for none. The folders are checked anew, as they must lie outside it.

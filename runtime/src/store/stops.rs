@@ -17,7 +17,6 @@ const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Counts {
-    version: u32,
     /// By event, subagent and entry.
     blocks: BTreeMap<String, u32>,
 }
@@ -35,7 +34,7 @@ impl<'a> StopCounter<'a> {
         let session = event.text("session_id").unwrap_or_default();
         let root = stores.places.root.as_os_str().as_encoded_bytes();
         let subagent = event.text("agent_id").filter(|_| event.kind() == Some(EventKind::SubagentStop));
-        let session = Digest::of_parts([session.as_bytes(), root]).to_string();
+        let session = format!("{SUBFOLDER}/{}", Digest::of_parts([session.as_bytes(), root]));
         let mut key = format!("{} {}", event.name(), Digest::of(subagent.unwrap_or_default()));
         key.extend(stores.one_of_entries.map(|entry| format!(" {entry}")));
         let counter = Self { state: stores.state()?, session, key };
@@ -45,18 +44,17 @@ impl<'a> StopCounter<'a> {
 
     /// hookcell 0.1.0 kept all of a session's counts in one file. This gives each its own.
     fn migrate(&self) -> io::Result<()> {
-        let shared = format!("{SUBFOLDER}/{}", self.session);
-        let Some(counts) = self.read(&shared) else { return Ok(()) };
+        let Some(counts) = self.read(&self.session) else { return Ok(()) };
         for (key, count) in counts.blocks {
             if self.read(&self.file_of(&key)).is_none() {
                 self.write(&key, count)?;
             }
         }
-        self.state.remove(&shared)
+        self.state.remove(&self.session)
     }
 
     fn file_of(&self, key: &str) -> String {
-        format!("{SUBFOLDER}/{}-{}", self.session, Digest::of(key))
+        format!("{}-{}", self.session, Digest::of(key))
     }
 
     /// A damaged file counts as missing.
@@ -65,8 +63,8 @@ impl<'a> StopCounter<'a> {
     }
 
     fn write(&self, key: &str, count: u32) -> io::Result<()> {
-        let counts = Counts { version: VERSION, blocks: BTreeMap::from([(key.to_owned(), count)]) };
-        self.state.write(&self.file_of(key), &serde_json::to_vec(&counts)?)
+        let counts = Counts { blocks: BTreeMap::from([(key.to_owned(), count)]) };
+        self.state.write(&self.file_of(key), &versioned::to_bytes(VERSION, &counts)?)
     }
 
     pub fn get(&self) -> u32 {
@@ -83,11 +81,7 @@ impl<'a> StopCounter<'a> {
     }
 
     pub fn forget_session(&self) -> io::Result<()> {
-        for entry in self.state.dir.read_dir(SUBFOLDER)?.flatten() {
-            if entry.file_name().as_encoded_bytes().starts_with(self.session.as_bytes()) {
-                entry.remove_file()?;
-            }
-        }
-        Ok(())
+        let files = self.state.files_in(SUBFOLDER);
+        files.iter().filter(|file| file.starts_with(&self.session)).try_for_each(|file| self.state.remove(file))
     }
 }

@@ -1,7 +1,5 @@
 //! What the user has been told in a session, so that a notice is not repeated at every event.
 
-use cap_std::fs::OpenOptions;
-
 use super::Stores;
 use crate::base::Digest;
 use crate::model::Event;
@@ -19,8 +17,7 @@ pub fn is_news(causes: &[Digest], event: &Event, stores: &Stores) -> bool {
         let name = format!("{SUBFOLDER}/{}", Digest::of_parts([session.as_bytes(), cause.as_bytes()]));
         if !state.dir.exists(&name) {
             is_news = true;
-            let _ = state.create_subfolder(SUBFOLDER.as_ref());
-            let _ = state.dir.open_with(&name, OpenOptions::new().write(true).create(true));
+            let _ = state.open_shared(&name);
         }
     }
     if is_news {

@@ -3,11 +3,11 @@
 //! Version 1 named a repository after its path, kept no identity, did not note what an invalid entry said, and pinned
 //! files that a command only names. Where nothing may or can be written, the result is used from memory.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde_json::{Map, Value, json};
 
 use super::approval::{self, Approval};
 use super::identity::Present;
@@ -21,17 +21,7 @@ use crate::store::versioned;
 /// A file of version 2 may still hold approvals of version 1.
 #[derive(Deserialize)]
 struct OldRepository {
-    approvals: Vec<OldApproval>,
-}
-
-#[derive(Deserialize)]
-struct OldApproval {
-    id: Digest,
-    source: Source,
-    entries: Digest,
-    files: Vec<Seals>,
-    text: Digest,
-    invalid: Option<BTreeMap<usize, Digest>>,
+    approvals: Vec<Map<String, Value>>,
 }
 
 /// The key of the project's approvals. Those that are still named after its path are moved there first.
@@ -90,19 +80,11 @@ pub(super) fn repository(file: &str, approvals: &Approvals) -> io::Result<Approv
         return Ok(ApprovalList::default());
     };
     let mut record = ApprovalList::default();
-    for OldApproval { id, source, entries, files, text, invalid } in old.approvals {
-        let is_old = invalid.is_none();
-        let mut approval = Approval {
-            id,
-            by_policy: false,
-            source,
-            entries,
-            files,
-            text,
-            invalid: invalid.unwrap_or_default(),
-            lenient: Default::default(),
-            unpinned: Default::default(),
-        };
+    for mut fields in old.approvals {
+        let is_old = !fields.contains_key("invalid");
+        fields.entry("invalid").or_insert(json!({}));
+        let mut approval: Approval =
+            serde_json::from_value(fields.into()).map_err(|cause| versioned::damage(state, file, &cause))?;
         if is_old {
             match approvals.declared_in(&approval, Path::new("")) {
                 Ok(hooks) => upgrade(&mut approval, &hooks, &approvals.folder),

@@ -35,12 +35,10 @@ impl Pause {
 impl Pauses {
     /// Those that have not expired. If they cannot be read, nothing is paused.
     pub fn read(stores: &Stores) -> Self {
-        let read = stores.state().ok().and_then(|state| versioned::read::<Self>(state, FILE, VERSION).ok()?);
-        let mut pauses = read.unwrap_or_default();
-        pauses
-            .pauses
-            .retain(|pause| (SignedDuration::ZERO..=LONGEST).contains(&pause.until.duration_since(Timestamp::now())));
-        pauses
+        let mut all: Self = versioned::read_or_default(stores, FILE, VERSION);
+        let left = |pause: &Pause| pause.until.duration_since(Timestamp::now());
+        all.pauses.retain(|pause| (SignedDuration::ZERO..=LONGEST).contains(&left(pause)));
+        all
     }
 
     pub fn until(&self, hook: &Hook) -> Option<Timestamp> {

@@ -19,7 +19,8 @@ use super::{ProjectFolder, migration};
 use crate::base::Digest;
 use crate::model::Source;
 use crate::os::files;
-use crate::store::{Stores, versioned};
+use crate::store::Stores;
+use crate::store::versioned::{self, is_damage, unless_damaged};
 
 pub(super) const VERSION: u32 = 2;
 pub(super) const LOCK: &str = "trust/lock";
@@ -66,10 +67,6 @@ pub(super) fn repository_folder(key: Digest) -> String {
 
 pub(super) fn repository_file(key: Digest) -> String {
     format!("{}/approvals.json", repository_folder(key))
-}
-
-pub(super) fn is_damage(error: &io::Error) -> bool {
-    error.kind() == io::ErrorKind::InvalidData
 }
 
 /// A state folder that is refused matters only if it holds this file, which would then be lost.
@@ -173,22 +170,16 @@ impl Approvals {
     }
 
     pub(super) fn read_copy(&self, digest: Digest) -> io::Result<Vec<u8>> {
-        let copy =
-            self.folder.stores.state()?.read(&self.copy_name(digest))?.filter(|bytes| Digest::of(bytes) == digest);
+        let copy = self.folder.stores.state()?.read_copy(&repository_folder(self.checkout.repository), digest)?;
         copy.ok_or_else(|| io::Error::other("its approved copy is missing or damaged"))
     }
 
-    /// For reviewing or changing them. What is damaged starts afresh, as nothing else could mend it.
+    /// For reviewing or changing them.
     pub(super) fn open(folder: &ProjectFolder) -> io::Result<Self> {
-        let saved = match versioned::read(folder.stores.state()?, &folder.checkout_file(), VERSION) {
-            Err(error) if is_damage(&error) => None,
-            saved => saved?,
-        };
+        let saved = unless_damaged(versioned::read(folder.stores.state()?, &folder.checkout_file(), VERSION))?;
         let mut approvals = Self::of_checkout(saved, folder)?;
-        match approvals.read_repository() {
-            Err(error) if !is_damage(&error) => Err(error),
-            _ => Ok(approvals),
-        }
+        unless_damaged(approvals.read_repository())?;
+        Ok(approvals)
     }
 
     /// For adding to them, which ties them to the repository that is there now.

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::exception::{LIFETIME, Objector};
 use crate::base::{Digest, text};
 use crate::model::Event;
-use crate::store::{Folder, Stores, versioned};
+use crate::store::{Stores, versioned};
 
 const SUBFOLDER: &str = "stopped";
 const VERSION: u32 = 1;
@@ -110,7 +110,9 @@ impl StoppedCall {
     /// Those of all projects that have not expired. One that cannot be read is left out.
     pub fn all(stores: &Stores) -> Vec<Self> {
         Self::delete_old(stores);
-        let mut all = stores.state().map(read_all).unwrap_or_default();
+        let Ok(state) = stores.state() else { return Vec::new() };
+        let read = |file: String| versioned::read(state, &file, VERSION).ok()?;
+        let mut all: Vec<Self> = state.files_in(SUBFOLDER).into_iter().filter_map(read).collect();
         all.retain(|kept| (SignedDuration::ZERO..=LIFETIME).contains(&Timestamp::now().duration_since(kept.time)));
         all
     }
@@ -124,11 +126,6 @@ impl StoppedCall {
         };
         Self::all(stores).into_iter().filter(is_here).max_by_key(|kept| kept.time)
     }
-}
-
-fn read_all(state: &Folder) -> Vec<StoppedCall> {
-    let names = state.dir.read_dir(SUBFOLDER).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    names.filter_map(|name| versioned::read(state, &format!("{SUBFOLDER}/{}", name.display()), VERSION).ok()?).collect()
 }
 
 fn subject_of(event: &Event) -> Cow<'_, str> {

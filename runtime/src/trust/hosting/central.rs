@@ -11,7 +11,8 @@ use crate::base::Digest;
 use crate::model::Reviewed;
 use crate::settings::central::{Central, Standing};
 use crate::settings::{Settings, Withheld};
-use crate::store::{Stores, fingerprint};
+use crate::store::Stores;
+use crate::store::fingerprint::Memo;
 use crate::trust::approval;
 use crate::trust::central::{ASK_ADMINISTRATOR, RUN_TRUST};
 
@@ -102,16 +103,13 @@ impl HostedPlugin {
 
     /// Reading a large plugin at each event would take too long, so one that looks the same is read once an hour.
     fn large_digest(&self, stores: &Stores) -> Option<Digest> {
-        let memo = format!("{}/large-{}", fingerprint::SUBFOLDER, tree::outline(&self.plugin.root));
-        let (cache, hour) = (stores.cache().ok(), format!("{} ", Timestamp::now().as_second() / 3600));
-        let remembered = || String::from_utf8(cache?.read(&memo).ok()??).ok();
-        if let Some(known) = remembered().as_deref().and_then(|memo| memo.strip_prefix(&hour)) {
+        let name = format!("large-{}", tree::outline(&self.plugin.root));
+        let memo = Memo { cache: stores.cache().ok(), name, stamp: (Timestamp::now().as_second() / 3600).to_string() };
+        if let Some(known) = memo.read() {
             return known.parse().ok();
         }
         let digest = tree::Tree::read(&self.plugin.root).ok().map(|tree| tree.digest());
-        if let Some(cache) = cache {
-            let _ = cache.write(&memo, format!("{hour}{}", digest.map(String::from).unwrap_or_default()).as_bytes());
-        }
+        memo.write(&digest.map(String::from).unwrap_or_default());
         digest
     }
 }

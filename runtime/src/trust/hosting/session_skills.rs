@@ -42,7 +42,7 @@ impl UsedSkills {
         if files::is_missing(&stores.places.state.join(&file)).unwrap_or(false) {
             return Self::default();
         }
-        stores.state().ok().and_then(|state| versioned::read(state, &file, VERSION).ok()?).unwrap_or_default()
+        versioned::read_or_default(stores, &file, VERSION)
     }
 
     pub fn skills(&self) -> Vec<Skill> {

@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use crate::base::Digest;
 use crate::base::limits::MIB;
 use crate::os::files;
-use crate::store::{Stores, fingerprint};
+use crate::store::Stores;
+use crate::store::fingerprint::{self, Memo};
 
 /// What git and Python keep in any of a plugin's folders. Code could be loaded from there, so a plugin that has one
 /// runs from its copy.
@@ -208,19 +209,18 @@ pub struct Look {
 /// `None` if the plugin is not small, or cannot be read. Its files are read only once after each change.
 pub fn look_over(root: &Path, stores: &Stores) -> Option<Look> {
     let listing = Listing::of(root, SMALL).ok()??;
-    let memo = format!("{}/tree-{}", fingerprint::SUBFOLDER, Digest::of(bytes_of(root)));
-    let (cache, stamp) = (stores.cache().ok(), listing.stamp().to_string());
-    let remembered = || String::from_utf8(cache?.read(&memo).ok()??).ok()?.strip_prefix(&stamp)?.parse().ok();
+    let name = format!("tree-{}", Digest::of(bytes_of(root)));
+    let memo = Memo { cache: stores.cache().ok(), name, stamp: listing.stamp().to_string() };
     let read = || {
         let is_settled = listing.names.values().all(fingerprint::is_settled);
         let digest = Tree::of(root, &listing).ok()?.digest();
-        if let Some(cache) = cache.filter(|_| is_settled) {
-            let _ = cache.write(&memo, format!("{stamp}{digest}").as_bytes());
+        if is_settled {
+            memo.write(&digest.to_string());
         }
         Some(digest)
     };
     let has_more = listing.left_out.iter().any(|name| TOOLS_OWN.iter().any(|own| name.ends_with(own)));
-    Some(Look { digest: remembered().or_else(read)?, has_more })
+    Some(Look { digest: memo.read().and_then(|known| known.parse().ok()).or_else(read)?, has_more })
 }
 
 /// A hint that a large plugin has changed: its folder's path, and the names directly in it.

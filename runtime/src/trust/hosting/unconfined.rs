@@ -19,7 +19,7 @@ use crate::settings::Settings;
 use crate::settings::hosted::grants;
 use crate::store::{Stores, versioned};
 use crate::trust::identity::Present;
-use crate::trust::record::{LOCK, is_damage, read_record};
+use crate::trust::record::{LOCK, read_record};
 use crate::trust::{Policies, ProjectFolder};
 
 const VERSION: u32 = 1;
@@ -88,10 +88,7 @@ pub fn choose(wish: &Wish<'_>, stores: &Stores) -> io::Result<()> {
     };
     let (state, file) = (stores.state()?, file_of(wish.package));
     let _lock = state.lock(LOCK)?;
-    let mut chosen: Chosen = match versioned::read(state, &file, VERSION) {
-        Err(error) if is_damage(&error) => Chosen::default(),
-        read => read?.unwrap_or_default(),
-    };
+    let mut chosen: Chosen = versioned::unless_damaged(versioned::read(state, &file, VERSION))?.unwrap_or_default();
     chosen.code.extend(codes);
     versioned::write(state, &file, VERSION, &chosen)
 }

@@ -17,7 +17,7 @@ use crate::base::Digest;
 use crate::os::files;
 use crate::store::{Stores, versioned};
 use crate::trust::approval::Approval;
-use crate::trust::record::{LOCK, is_damage, read_record};
+use crate::trust::record::{LOCK, read_record};
 
 const VERSION: u32 = 2;
 const FOLDER: &str = "trust/plugins";
@@ -107,18 +107,13 @@ impl<'a> Shelf<'a> {
         Ok(read_record(&self.record_file(), VERSION, self.stores)?.unwrap_or_default())
     }
 
-    /// For reviewing or changing them. What is damaged starts afresh, as nothing else could mend it.
+    /// For reviewing or changing them.
     pub fn open(&self) -> io::Result<Record> {
-        match self.read() {
-            Err(error) if is_damage(&error) => Ok(Record::default()),
-            read => read,
-        }
+        versioned::unless_damaged(self.read())
     }
 
     pub fn declarations_of(&self, version: &Version) -> io::Result<Declarations> {
-        let digest = version.approval.text;
-        let stored = self.stores.state()?.read(&format!("{}/{digest}", self.declarations_folder()))?;
-        let stored = stored.filter(|bytes| Digest::of(bytes) == digest);
+        let stored = self.stores.state()?.read_copy(&self.declarations_folder(), version.approval.text)?;
         Ok(serde_json::from_slice(&stored.ok_or_else(|| io::Error::other("its list of hooks is missing or damaged"))?)?)
     }
 
