@@ -1,6 +1,6 @@
 //! One approved state of one settings file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use hookcell_protocol::{Capabilities, Capability};
 use serde::{Deserialize, Serialize};
@@ -98,6 +98,13 @@ fn invalid_entries(hooks: &[Hook]) -> BTreeMap<usize, Digest> {
 /// The places of the commands on tool gates that spell out `"onFailure": "continue"`: hindered, they do not ask.
 fn lenient_guards(hooks: &[Hook]) -> BTreeSet<usize> {
     hooks.iter().enumerate().filter(|(_, hook)| hook.is_lenient_guard()).map(|(index, _)| index).collect()
+}
+
+/// Those of `hooks` that do something else than all of `kept`.
+pub(super) fn other_than(kept: &[Hook], mut hooks: Vec<Hook>) -> Vec<Hook> {
+    let known: HashSet<String> = kept.iter().map(|hook| meaning(hook).to_string()).collect();
+    hooks.retain(|hook| known.is_empty() || !known.contains(&meaning(hook).to_string()));
+    hooks
 }
 
 /// The digest of an entry's text, without its comments and layout.

@@ -15,6 +15,8 @@ use crate::model::{Blocking, Document, Handler, Hook, InvalidHandler, ModuleCode
 impl Approvals {
     /// The state that these hooks and their files are in, if it is an approved one.
     pub(super) fn matching(&self, hooks: &[Hook], source: Source) -> Option<&Approval> {
+        // Comparing takes digests of all the hooks.
+        self.of(source).next()?;
         Approval::find(self.in_force(source).into_iter().chain(self.of(source)), hooks, &self.folder.stores)
     }
 
@@ -84,18 +86,11 @@ fn may_protect(hook: &Hook) -> bool {
 /// This hookcell may accept an entry that the one which showed it did not.
 pub(super) fn keep_invalid_from_running(hooks: &mut [Hook], approval: &Approval) {
     for (index, hook) in hooks.iter_mut().enumerate() {
-        if approval.invalid.contains_key(&index) {
-            keep_from_running(hook);
+        if approval.invalid.contains_key(&index) && !matches!(hook.handler, Handler::Invalid(_)) {
+            let message = "it was approved as an entry that does not run";
+            let problem = hook.origin.location.error(message, "review it with `hookcell trust`");
+            let declared_type = hook.kind().to_owned();
+            hook.handler = Handler::Invalid(InvalidHandler { declared_type, problem, blocks_tools: false });
         }
     }
-}
-
-fn keep_from_running(hook: &mut Hook) {
-    if matches!(hook.handler, Handler::Invalid(_)) {
-        return;
-    }
-    let problem =
-        hook.origin.location.error("it was approved as an entry that does not run", "review it with `hookcell trust`");
-    hook.handler =
-        Handler::Invalid(InvalidHandler { declared_type: hook.kind().to_owned(), problem, blocks_tools: false });
 }

@@ -1,6 +1,5 @@
 //! Decides which of a project's hooks run: the files as they are if that state is approved, else the last approved copy.
 
-use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
@@ -93,14 +92,12 @@ fn mark(hooks: &mut [Hook], digest: Option<Digest>) {
 
 impl ProjectFile<'_> {
     fn add(&self, settings: &mut Settings, approvals: &mut Option<Approvals>, reading: Reading) {
-        let has_states = |approvals: &Approvals| approvals.of(self.source).next().is_some();
-        let mut on_disk =
-            self.read(settings, if approvals.as_ref().is_some_and(has_states) { Reading::Whole } else { reading });
+        let has_states = approvals.as_ref().is_some_and(|approvals| approvals.of(self.source).next().is_some());
+        let mut on_disk = self.read(settings, if has_states { Reading::Whole } else { reading });
         let mut matching = None;
         if let OnDisk::Hooks(hooks) = &mut on_disk {
             let find = |approvals: &Option<Approvals>| {
-                let approvals = approvals.as_ref().filter(|approvals| has_states(approvals))?;
-                approvals.matching(hooks, self.source).map(|state| (state.id, state.reviewed()))
+                approvals.as_ref()?.matching(hooks, self.source).map(|state| (state.id, state.reviewed()))
             };
             matching = find(approvals);
             if matching.is_none_or(|(_, state)| !settings.central.upholds(state))
@@ -113,7 +110,7 @@ impl ProjectFile<'_> {
                 matching = find(approvals);
             }
         }
-        let Some(approvals) = approvals.as_mut().filter(|approvals| has_states(approvals)) else {
+        let Some(approvals) = approvals else {
             return self.withhold(settings, on_disk, &[]);
         };
         let matching = matching.and_then(|(id, _)| approvals.of(self.source).find(|state| state.id == id));
@@ -214,12 +211,9 @@ impl ProjectFile<'_> {
                 .notices
                 .push(format!("The hooks in {shown} are not trusted yet and do not run; {trust} to review them"));
         }
-        let in_force: HashSet<String> = kept.iter().map(|hook| approval::meaning(hook).to_string()).collect();
-        for hook in waiting {
-            if in_force.is_empty() || !in_force.contains(&approval::meaning(&hook).to_string()) {
-                settings.withheld.push((hook, Withheld::Untrusted));
-            }
-        }
+        settings
+            .withheld
+            .extend(approval::other_than(kept, waiting).into_iter().map(|hook| (hook, Withheld::Untrusted)));
     }
 
     /// A guard whose script is on another branch cannot run, and must not keep anyone from working on this one.

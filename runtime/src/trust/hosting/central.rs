@@ -22,7 +22,7 @@ fn digest_of(files: Digest, hooks: Digest) -> Digest {
 }
 
 impl Version {
-    fn reviewed(&self) -> Reviewed {
+    pub(super) fn reviewed(&self) -> Reviewed {
         Reviewed { digest: digest_of(self.tree, self.approval.entries), by_policy: self.approval.by_policy }
     }
 }
@@ -34,37 +34,22 @@ impl PluginProposal {
 }
 
 impl HostedPlugin {
-    /// Like `add_approved`, with only the versions that the policies uphold.
-    pub(super) fn add_under_policy(
-        &self,
-        mut record: Record,
-        settings: &mut Settings,
-        stores: &Stores,
-    ) -> io::Result<()> {
-        let central = settings.central.clone();
+    /// Its approvals, with only the versions that the policies uphold.
+    pub(super) fn upheld_record(&self, central: &Central, stores: &Stores) -> io::Result<Record> {
+        let mut record = self.shelf(stores).read()?;
         record.versions.retain(|version| central.upholds(version.reviewed()));
-        if !record.approvals.is_empty() && matches!(self.standing(&central, stores), Standing::Refused(_)) {
+        if !record.approvals.is_empty() && matches!(self.standing(central, stores), Standing::Refused(_)) {
             record.approvals.clear();
         }
-        let (first, first_withheld, first_notice) =
-            (settings.hooks.len(), settings.withheld.len(), settings.notices.len());
-        self.add_approved(&record, settings, stores)?;
-        for hook in &mut settings.hooks[first..] {
-            if let Some(version) = record.versions.iter().find(|known| Some(known.approval.id) == hook.package.version)
-            {
-                hook.origin.reviewed.get_or_insert(version.reviewed());
-            }
+        Ok(record)
+    }
+
+    /// Why its files do not run as they are now, and what the user can do about that.
+    pub(super) fn why_waiting(&self, central: &Central, stores: &Stores) -> (Withheld, &'static str) {
+        match self.standing(central, stores) {
+            Standing::Refused(why) => (why, ASK_ADMINISTRATOR),
+            Standing::Approved | Standing::Open => (Withheld::Untrusted, RUN_TRUST),
         }
-        if settings.notices.len() > first_notice
-            && let Standing::Refused(why) = self.standing(&central, stores)
-        {
-            for notice in &mut settings.notices[first_notice..] {
-                *notice = notice.replace(RUN_TRUST, ASK_ADMINISTRATOR);
-            }
-            let waiting = settings.withheld[first_withheld..].iter_mut().filter(|(_, was)| *was == Withheld::Untrusted);
-            waiting.for_each(|(_, was)| *was = why.clone());
-        }
-        Ok(())
     }
 
     /// For files that are no stored version. Says whether a policy approves them, and their hooks were added.
@@ -74,20 +59,17 @@ impl HostedPlugin {
         }
         // They are read anew, as a remembered digest is the user's to change.
         let mut proposal = self.clone().propose(stores)?;
-        let reviewed = Reviewed { digest: proposal.digest(), by_policy: true };
-        if !settings.central.approves(reviewed.digest) {
+        if !settings.central.approves(proposal.digest()) {
             return Ok(false);
         }
         proposal.now.by_policy = true;
-        let (approval, first) = (proposal.now.clone(), settings.hooks.len());
+        let version = Version { approval: proposal.now.clone(), tree: proposal.tree.digest(), outline: None };
         let mut root = self.plugin.root.clone();
         if !stores.reads_only {
-            let version = Version { approval: approval.clone(), tree: proposal.tree.digest(), outline: None };
             proposal.approve(stores)?;
             root = self.shelf(stores).copy_of(&version);
         }
-        self.add_running(&self.hooks, &approval, &root, settings, stores)?;
-        settings.hooks[first..].iter_mut().for_each(|hook| hook.origin.reviewed = Some(reviewed));
+        settings.hooks.extend(self.running(&self.hooks, &version.approval, Some(version.reviewed()), &root, stores)?);
         Ok(true)
     }
 

@@ -3,15 +3,14 @@
 //! An approval covers all of a plugin's files. Its hooks run in its own folder only while a quick look shows that to be
 //! an approved version. Else they run in the approved copy, so an update neither runs unreviewed nor loses a guard.
 
-use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::versions::{Record, Shelf, Version};
+use super::versions::{Shelf, Version};
 use crate::agents::hosting::{Hosting, Plugin};
 use crate::base::{Digest, text};
-use crate::model::{Diagnostic, Document, Handler, Hook, Package, PluginFolders, Source};
+use crate::model::{Diagnostic, Document, Handler, Hook, Package, PluginFolders, Reviewed, Source};
 use crate::os::files;
 use crate::settings::hosted;
 use crate::settings::{Settings, Withheld};
@@ -85,16 +84,16 @@ impl HostedPlugin {
 
     /// Adds the hooks of an approved version as ones that run, and any others as ones that wait.
     pub fn add_to(self, settings: &mut Settings, stores: &Stores) {
-        let added = self.shelf(stores).read().and_then(|record| self.add_under_policy(record, settings, stores));
-        if let Err(error) = added {
+        if let Err(error) = self.add_approved(settings, stores) {
             let name = self.title();
             let message = format!("cannot read the approvals of the {name}: {error}");
             settings.fault(Diagnostic::about_file(&stores.places.state, message, "run `hookcell trust`"));
-            self.withhold(settings, &[]);
+            self.withhold(settings, &[], &Withheld::Untrusted);
         }
     }
 
-    pub(super) fn add_approved(&self, record: &Record, settings: &mut Settings, stores: &Stores) -> io::Result<()> {
+    fn add_approved(&self, settings: &mut Settings, stores: &Stores) -> io::Result<()> {
+        let record = self.upheld_record(&settings.central, stores)?;
         let (root, name) = (&self.plugin.root, self.title());
         let in_plugin = stores.at(root);
         let has_these_hooks = |approval| Approval::find([approval], &self.hooks, &in_plugin).is_some();
@@ -102,17 +101,18 @@ impl HostedPlugin {
         if seen.is_none() && self.adopt(settings, stores)? {
             return Ok(());
         }
-        let (hooks, approval, folder) = if let Some((version, is_certain)) = seen {
+        let running = if let Some((version, is_certain)) = seen {
             let folder = if is_certain { root.clone() } else { self.shelf(stores).copy_of(version) };
-            (&self.hooks, &version.approval, folder)
+            self.running(&self.hooks, &version.approval, Some(version.reviewed()), &folder, stores)?
         } else if let Some(last) = record.versions.last() {
             let kept = self.hooks_of(last, stores)?;
+            let (why, fix) = self.why_waiting(&settings.central, stores);
             settings.notices.push(format!(
                 "The hooks of the {name} or its files have changed, so the last approved version stays in \
-                 force; run `hookcell trust` to review the change"
+                 force; {fix} to review the change"
             ));
-            self.withhold(settings, &kept);
-            return self.add_running(&kept, &last.approval, &self.shelf(stores).copy_of(last), settings, stores);
+            self.withhold(settings, &kept, &why);
+            self.running(&kept, &last.approval, Some(last.reviewed()), &self.shelf(stores).copy_of(last), stores)?
         } else if let Some(approval) = Approval::find(record.approvals.iter().rev(), &self.hooks, &in_plugin) {
             let keep_copy = || self.clone().propose(stores)?.keep_under(approval, stores);
             if !stores.reads_only
@@ -121,16 +121,17 @@ impl HostedPlugin {
                 let notice = format!("The {name} has no approved copy to run after an update: {cause}");
                 settings.notices.push(format!("{notice}; run `hookcell trust`"));
             }
-            (&self.hooks, approval, root.clone())
+            self.running(&self.hooks, approval, None, root, stores)?
         } else {
             let is_new = record.approvals.is_empty();
             let state = if is_new { "are not trusted yet" } else { "or their scripts have changed," };
-            let notice = format!("The hooks of the {name} {state} and do not run; run `hookcell trust` to review them");
-            settings.notices.push(notice);
-            self.withhold(settings, &[]);
-            return Ok(());
+            let (why, fix) = self.why_waiting(&settings.central, stores);
+            settings.notices.push(format!("The hooks of the {name} {state} and do not run; {fix} to review them"));
+            self.withhold(settings, &[], &why);
+            Vec::new()
         };
-        self.add_running(hooks, approval, &folder, settings, stores)
+        settings.hooks.extend(running);
+        Ok(())
     }
 
     /// What an earlier version declared.
@@ -148,14 +149,15 @@ impl HostedPlugin {
         Ok(hooks)
     }
 
-    pub(super) fn add_running(
+    /// The hooks of an approval, ready to run from `root`.
+    pub(super) fn running(
         &self,
         hooks: &[Hook],
         approval: &Approval,
+        reviewed: Option<Reviewed>,
         root: &Path,
-        settings: &mut Settings,
         stores: &Stores,
-    ) -> io::Result<()> {
+    ) -> io::Result<Vec<Hook>> {
         if root != self.plugin.root && !root.is_dir() {
             return Err(io::Error::other(format!("its approved copy {root:?} is missing")));
         }
@@ -164,19 +166,20 @@ impl HostedPlugin {
             let _ = std::fs::create_dir_all(&self.plugin.data);
         }
         let in_root = |name: &str| files::normalize(&root.join(name)).to_string_lossy().into_owned();
-        for (hook, seals) in hooks.iter().zip(&approval.files) {
-            let package = Package::sealed(seals.iter().map(|(name, seal)| (in_root(name), *seal)).collect());
-            let package = Package { version: Some(approval.id), ..package };
-            settings.hooks.push(Hook { package, ..self.bound(hook, root) });
+        let mut hooks: Vec<Hook> = hooks.iter().map(|hook| self.bound(hook, root)).collect();
+        for (hook, seals) in hooks.iter_mut().zip(&approval.files) {
+            hook.package = Package::sealed(seals.iter().map(|(name, seal)| (in_root(name), *seal)).collect());
+            hook.package.version = Some(approval.id);
+            hook.origin.reviewed = reviewed;
         }
-        Ok(())
+        Ok(hooks)
     }
 
     /// Lists the hooks that wait. `kept` runs in their place.
-    fn withhold(&self, settings: &mut Settings, kept: &[Hook]) {
-        let in_force: HashSet<String> = kept.iter().map(|hook| approval::meaning(hook).to_string()).collect();
-        let waiting = self.hooks.iter().filter(|hook| !in_force.contains(&approval::meaning(hook).to_string()));
-        settings.withheld.extend(waiting.map(|hook| (self.bound(hook, &self.plugin.root), Withheld::Untrusted)));
+    fn withhold(&self, settings: &mut Settings, kept: &[Hook], why: &Withheld) {
+        for hook in approval::other_than(kept, self.hooks.clone()) {
+            settings.withheld.push((self.bound(&hook, &self.plugin.root), why.clone()));
+        }
     }
 
     /// The hook as it runs from this folder.
