@@ -26,25 +26,17 @@ pub fn with_state(granted: &Capabilities) -> Capabilities {
 #[serde(try_from = "Capabilities")]
 pub struct CapabilityKeys(pub Capabilities);
 
-#[derive(Debug, thiserror::Error)]
-pub enum BadGrant {
-    #[error(transparent)]
-    Glob(#[from] globset::Error),
-    #[error("{0} can load code or steer an agent, so it cannot be exported")]
-    Export(String),
-}
-
 impl TryFrom<Capabilities> for CapabilityKeys {
-    type Error = BadGrant;
+    type Error = String;
 
     fn try_from(capabilities: Capabilities) -> Result<Self, Self::Error> {
         for glob in capabilities.entries(Capability::Hide) {
-            globset::Glob::new(&glob)?;
+            globset::Glob::new(&glob).map_err(|cause| cause.to_string())?;
         }
         for name in capabilities.entries(Capability::Export) {
             // A pattern is refused if not even an arbitrary name that it covers could be set.
             if !agents::is_exportable(&name.replace('*', "_X")) {
-                return Err(BadGrant::Export(name));
+                return Err(format!("{name} can load code or steer an agent, so it cannot be exported"));
             }
         }
         Ok(Self(capabilities))
@@ -75,16 +67,12 @@ impl JsonSchema for CapabilityKeys {
 #[serde(try_from = "Capability")]
 pub struct Deniable(pub Capability);
 
-#[derive(Debug, thiserror::Error)]
-#[error("\"{0}\" only takes away, so it cannot be denied")]
-pub struct NotDeniable(Capability);
-
 impl TryFrom<Capability> for Deniable {
-    type Error = NotDeniable;
+    type Error = String;
 
     fn try_from(key: Capability) -> Result<Self, Self::Error> {
         match key {
-            Capability::Hide => Err(NotDeniable(key)),
+            Capability::Hide => Err(format!("\"{key}\" only takes away, so it cannot be denied")),
             Capability::Read
             | Capability::Write
             | Capability::Env

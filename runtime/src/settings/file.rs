@@ -113,6 +113,11 @@ impl<'a> FileReader<'a> {
         Self { document, source, stores, hooks: Vec::new(), diagnostics: Vec::new() }
     }
 
+    /// For a value of the wrong kind.
+    pub fn wrong_kind(&self, subject: &str, value: &Value<'_>, wanted: &str, fix: &str) -> Diagnostic {
+        self.locate(value).error(format!("{subject} {}, not {wanted}", jsonc::describe(value)), fix)
+    }
+
     pub fn locate(&self, node: &impl Ranged) -> Location {
         jsonc::locate(self.document, node)
     }
@@ -183,10 +188,8 @@ impl<'a> FileReader<'a> {
             Value::NullKeyword(_) => return Ok(()),
             Value::Array(items) if items.elements.is_empty() => return Ok(()),
             other => {
-                return Err(self.locate(other).error(
-                    format!("\"hooks\" is {}, not an object of events", jsonc::describe(other)),
-                    format!(r#"write "hooks": {{"PreToolUse": [{GROUP_SHAPE}]}}"#),
-                ));
+                let fix = format!(r#"write "hooks": {{"PreToolUse": [{GROUP_SHAPE}]}}"#);
+                return Err(self.wrong_kind("\"hooks\" is", other, "an object of events", &fix));
             }
         };
         for property in &events.properties {
@@ -206,10 +209,12 @@ impl<'a> FileReader<'a> {
                 }
             }
             other => {
-                let (name, shape) = (text::excerpt(event.event), jsonc::describe(other));
-                event.invalidate(self.locate(other).error(
-                    format!("\"{name}\" holds {shape}, not an array of groups"),
-                    format!("write [{GROUP_SHAPE}]"),
+                let subject = format!("\"{}\" holds", text::excerpt(event.event));
+                event.invalidate(self.wrong_kind(
+                    &subject,
+                    other,
+                    "an array of groups",
+                    &format!("write [{GROUP_SHAPE}]"),
                 ));
                 self.group(event, other);
             }
@@ -221,26 +226,23 @@ impl<'a> FileReader<'a> {
             return;
         }
         let Value::Object(object) = value else {
-            group.invalidate(self.locate(value).error(
-                format!("this group is {}, not an object", jsonc::describe(value)),
-                format!("write {GROUP_SHAPE}"),
-            ));
+            group.invalidate(self.wrong_kind("this group is", value, "an object", &format!("write {GROUP_SHAPE}")));
             return self.handler(&group, value);
         };
         self.group_matcher(&mut group, object);
         if object.get("hooks").is_none() {
-            group.invalidate(
-                self.locate(value)
-                    .error("this group has no \"hooks\" array to hold its handlers", format!("write {GROUP_SHAPE}")),
-            );
+            let message = "this group has no \"hooks\" array to hold its handlers";
+            group.invalidate(self.locate(value).error(message, format!("write {GROUP_SHAPE}")));
             return self.handler(&group, value);
         }
         self.group_keys(&mut group, object);
         for property in object.properties.iter().filter(|key| key.name.as_str() == "hooks") {
             let Value::Array(handlers) = &property.value else {
                 let mut group = group.clone();
-                group.invalidate(self.locate(&property.value).error(
-                    format!("\"hooks\" is {}, not an array", jsonc::describe(&property.value)),
+                group.invalidate(self.wrong_kind(
+                    "\"hooks\" is",
+                    &property.value,
+                    "an array",
                     "put the handlers in [...]",
                 ));
                 self.handler(&group, &property.value);
@@ -265,10 +267,10 @@ impl<'a> FileReader<'a> {
             }
             (None | Some(Value::NullKeyword(_)), _) => {}
             (Some(Value::StringLit(pattern)), _) => group.matcher = Matcher::new(&pattern.value),
-            (Some(other), _) => group.invalidate(self.locate(other).error(
-                format!("\"matcher\" is {}, not a string", jsonc::describe(other)),
-                r#"write it like "matcher": "Write|Edit""#,
-            )),
+            (Some(other), _) => {
+                let fix = r#"write it like "matcher": "Write|Edit""#;
+                group.invalidate(self.wrong_kind("\"matcher\" is", other, "a string", fix));
+            }
         }
     }
 

@@ -7,13 +7,12 @@ use hookcell_protocol::{Capabilities, Capability};
 use jsonc_parser::ast::{Object, ObjectProp, Value};
 
 use super::file::{FileReader, Group};
-use super::keys::{BuiltinKeys, CommandKeys, CommonKeys, WasmKeys};
+use super::keys::{BuiltinKeys, CommandKeys, CommonKeys, WasmKeys, appears_twice};
 use crate::base::{limits, text};
 use crate::model::{
-    CommandHandler, Condition, Diagnostic, Handler, Hook, InvalidHandler, Location, OnFailure, Origin, PathGlobs,
-    Source, WasmHandler, jsonc,
+    CommandHandler, Condition, Diagnostic, Handler, Hook, InvalidHandler, Location, Module, ModuleCode, OnFailure,
+    Origin, PathGlobs, Rules, Sandbox, Source, WasmHandler, Without, jsonc,
 };
-use crate::model::{Module, ModuleCode, Rules, Sandbox};
 use crate::os::{Places, files};
 
 /// Keys that promise protection. A mistake in one blocks tool gates, as it may hide a lost guard.
@@ -50,14 +49,10 @@ impl FileReader<'_> {
         keys.mistakes.extend(group.mistake.clone());
         match value.as_object() {
             Some(object) => self.read_keys(object, &mut keys),
-            None if keys.mistakes.is_empty() => keys.mistakes.push(
-                location
-                    .error(
-                        format!("this handler is {}, not an object", jsonc::describe(value)),
-                        r#"write {"type": "command", "command": "..."}"#,
-                    )
-                    .into(),
-            ),
+            None if keys.mistakes.is_empty() => {
+                let fix = r#"write {"type": "command", "command": "..."}"#;
+                keys.mistakes.push(self.wrong_kind("this handler is", value, "an object", fix).into());
+            }
             None => {}
         }
 
@@ -76,13 +71,26 @@ impl FileReader<'_> {
             self.diagnostics.extend(mistakes.into_iter().map(|mistake| mistake.problem));
             (Handler::Invalid(InvalidHandler { declared_type, problem, blocks_tools }), None)
         });
+        let rules = Rules { sandbox, denied: Vec::new(), without };
+        Hook { rules, ..self.assemble(group, &name, location, common, handler) }
+    }
+
+    /// A hook with no rules yet, and with the default of each key that `common` lacks.
+    pub(super) fn assemble(
+        &self,
+        group: &Group<'_>,
+        name: &str,
+        location: Location,
+        common: CommonKeys,
+        handler: Handler,
+    ) -> Hook {
         let root = self.source.is_in_project().then(|| self.stores.places.root.clone());
         Hook {
             event: group.event.to_owned(),
             meant_event: group.meant_event,
             matcher: group.matcher.clone(),
             condition: common.condition.as_deref().map(Condition::new),
-            name: text::excerpt(&name),
+            name: text::excerpt(name),
             origin: Origin { source: self.source, location, root, hosted: None, pinned: None, reviewed: None },
             package: Default::default(),
             timeout: (common.timeout).map_or(self.stores.profile.default_timeout(), |limit| limit.0),
@@ -95,7 +103,7 @@ impl FileReader<'_> {
             parallel: common.parallel.unwrap_or(false),
             agent: common.agent.map(|agent| agent.0),
             mode: common.mode.unwrap_or_default(),
-            rules: Rules { sandbox, denied: Vec::new(), without },
+            rules: Rules { sandbox: None, denied: Vec::new(), without: Without::default() },
             handler,
         }
     }
@@ -105,9 +113,8 @@ impl FileReader<'_> {
         let is_wasm = keys.declared_type.as_deref() == Some("wasm");
         let is_builtin = keys.declared_type.as_deref() == Some("builtin");
         if let Some(key) = jsonc::repeated_key(object) {
-            let name = text::excerpt(key.as_str());
             keys.mistakes.push(Mistake {
-                problem: self.locate(key).error(format!("\"{name}\" appears twice"), "keep one"),
+                problem: appears_twice(key.as_str(), &self.locate(key)),
                 blocks_tools: is_wasm || is_builtin || PROMISES.contains(&key.as_str()),
             });
         }
@@ -164,9 +171,7 @@ impl FileReader<'_> {
             (Some("builtin"), _) => {
                 refuse(true, format!("unknown key \"{shown}\" on a built-in guard"), &suggest(BuiltinKeys::NAMES))
             }
-            (_, Some("onFailure")) => {
-                refuse(true, format!("unknown key \"{shown}\""), "write \"onFailure\"");
-            }
+            (_, Some("onFailure")) => refuse(true, format!("unknown key \"{shown}\""), "write \"onFailure\""),
             (Some("command"), Some("capabilities")) => refuse(
                 true,
                 format!("unknown key \"{shown}\", which promises a sandbox that is not there"),
@@ -175,11 +180,8 @@ impl FileReader<'_> {
             (Some("command"), _)
                 if key == "shell" && property.value.as_string_lit().is_some_and(|shell| shell.value == "bash") => {}
             (Some("command"), _) if key == "shell" => {
-                refuse(
-                    false,
-                    "commands run only under bash".into(),
-                    "remove \"shell\", and name the other shell in \"command\"",
-                );
+                let fix = "remove \"shell\", and name the other shell in \"command\"";
+                refuse(false, "commands run only under bash".into(), fix);
             }
             (Some("command"), _) if key == "asyncRewake" => {
                 // Such hooks may wait for hours, which must not hold up the event.

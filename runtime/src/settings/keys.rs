@@ -31,6 +31,10 @@ impl BadValue {
     }
 }
 
+pub fn appears_twice(key: &str, location: &Location) -> Diagnostic {
+    location.error(format!("\"{}\" appears twice", text::excerpt(key)), "keep one")
+}
+
 /// What a key can hold. `null` stands for a key that is left out.
 trait KeyValue: Sized {
     fn read(value: &ast::Value<'_>) -> serde_json::Result<Option<Self>>;

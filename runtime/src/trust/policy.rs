@@ -14,7 +14,7 @@ use crate::os::{files, users};
 use crate::settings::capabilities::default_grants;
 use crate::settings::central::{Leeway, Rulings};
 use crate::settings::hosted::grants;
-use crate::settings::keys::PolicyKeys;
+use crate::settings::keys::{PolicyKeys, appears_twice};
 use crate::settings::{AuditKeys, Settings, Withheld, file};
 use crate::store::{Stores, fingerprint};
 
@@ -117,11 +117,8 @@ impl Policies {
     /// Asked again of the very bytes that are about to run.
     pub fn check_digest(&self, hook: &Hook, digest: Digest) -> Result<(), Withheld> {
         let own = self.all.iter().find(|policy| policy.declares(hook));
-        if self
-            .binding(hook)
-            .chain(own)
-            .any(|policy| policy.keys.revoked.as_ref().is_some_and(|revoked| revoked.contains(&digest)))
-        {
+        let mut revocations = self.binding(hook).chain(own).filter_map(|policy| policy.keys.revoked.as_ref());
+        if revocations.any(|revoked| revoked.contains(&digest)) {
             return Err(Withheld::Revoked);
         }
         let mut lists = self.binding(hook).filter_map(|policy| policy.keys.allowed.as_ref());
@@ -186,29 +183,30 @@ impl Policies {
             };
             if let Err(why) = centrally.and(verdict) {
                 let message = format!("hook \"{}\" does not run: {why}", hook.name);
-                settings
-                    .diagnostics
-                    .push(hook.origin.location.warning(message, "remove it, or ask your administrator"));
+                let fix = "remove it, or ask your administrator";
+                settings.diagnostics.push(hook.origin.location.warning(message, fix));
                 settings.withheld.push((hook, why));
                 continue;
             }
-            let denied: Vec<Capability> =
-                self.binding(&hook).flat_map(|policy| policy.keys.denied.iter().flatten().map(|key| key.0)).collect();
             // A built-in guard's one grant is its redaction, and to lose that would loosen things.
-            let is_builtin = matches!(hook.handler, Handler::Builtin(_));
-            for capability in denied.into_iter().filter(|_| !is_builtin) {
-                if strip(&mut hook, capability) {
-                    let message = format!(
-                        "hook \"{}\" runs without \"{capability}\": the policy denies it (deniedCapabilities)",
-                        hook.name
-                    );
-                    settings
-                        .diagnostics
-                        .push(hook.origin.location.warning(message, "remove the grant, or ask your administrator"));
-                }
-                hook.rules.denied.push(capability);
+            if !matches!(hook.handler, Handler::Builtin(_)) {
+                self.deny_capabilities(&mut hook, &mut settings.diagnostics);
             }
             settings.hooks.push(hook);
+        }
+    }
+
+    fn deny_capabilities(&self, hook: &mut Hook, diagnostics: &mut Vec<Diagnostic>) {
+        let denied: Vec<Capability> =
+            self.binding(hook).flat_map(|policy| policy.keys.denied.iter().flatten().map(|key| key.0)).collect();
+        for capability in denied {
+            if strip(hook, capability) {
+                let name = &hook.name;
+                let message =
+                    format!("hook \"{name}\" runs without \"{capability}\": the policy denies it (deniedCapabilities)");
+                diagnostics.push(hook.origin.location.warning(message, "remove the grant, or ask your administrator"));
+            }
+            hook.rules.denied.push(capability);
         }
     }
 }
@@ -306,10 +304,9 @@ fn read_keys(root: &Object<'_>, document: &Arc<Document>, mistakes: &mut Vec<Dia
             let fix = format!("use only hooks, packages, {}", PolicyKeys::NAMES.join(", "));
             mistakes.push(location.error(format!("unknown key \"{}\"", text::excerpt(key)), fix));
         } else if root.properties[..at].iter().any(|earlier| earlier.name.as_str() == key) {
-            mistakes.push(location.error(format!("\"{key}\" appears twice"), "keep one"));
+            mistakes.push(appears_twice(key, &location));
         } else if let Some(inner) = property.value.as_object().and_then(jsonc::repeated_key) {
-            let message = format!("\"{}\" appears twice", text::excerpt(inner.as_str()));
-            mistakes.push(jsonc::locate(document, inner).error(message, "keep one"));
+            mistakes.push(appears_twice(inner.as_str(), &jsonc::locate(document, inner)));
         } else if let Err(bad) = keys.set(key, &property.value) {
             mistakes.push(bad.at(&jsonc::locate(document, &property.value), key));
         }
@@ -319,14 +316,9 @@ fn read_keys(root: &Object<'_>, document: &Arc<Document>, mistakes: &mut Vec<Dia
 
 /// Whoever can write a name on the way to the file can replace or delete it.
 pub fn check_owners(path: &Path) -> Result<(), Diagnostic> {
-    exposed_step(path).map_or(Ok(()), |step| {
-        let fix = "an administrator must make it root's, and writable by root alone";
-        Err(Diagnostic::about_file(
-            path,
-            format!("someone other than root can write {step:?}, so the policy cannot be trusted"),
-            fix,
-        ))
-    })
+    let Some(step) = exposed_step(path) else { return Ok(()) };
+    let message = format!("someone other than root can write {step:?}, so the policy cannot be trusted");
+    Err(Diagnostic::about_file(path, message, "an administrator must make it root's, and writable by root alone"))
 }
 
 /// A name on the way to `path` that someone other than root can change.

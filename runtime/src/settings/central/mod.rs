@@ -14,8 +14,8 @@ use jsonc_parser::CollectOptions;
 pub use self::entry::{Entry, Leeway, key_of};
 use self::skim::Member;
 use super::Withheld;
-use super::keys::{BadValue, PolicyKeys};
-use crate::base::{Digest, text};
+use super::keys::{BadValue, PolicyKeys, appears_twice};
+use crate::base::Digest;
 use crate::model::{Diagnostic, Document, Hook, Location, Reviewed, jsonc};
 
 pub const KEY: &str = "approved";
@@ -89,7 +89,7 @@ impl Rulings {
         let value = parsed.map_err(|error| not_json(error.kind().to_string()))?.value;
         let value = value.ok_or_else(|| not_json("it is empty".into()))?;
         if let Some(key) = value.as_object().and_then(jsonc::repeated_key) {
-            return Err(location.error(format!("\"{}\" appears twice", text::excerpt(key.as_str())), "keep one"));
+            return Err(appears_twice(key.as_str(), &location));
         }
         let example = r#"{"<digest>": {"name": "tally@market", "capabilities": {"read": ["."]}}}"#;
         let entry =

@@ -12,14 +12,11 @@ use hookcell_protocol::EventKind;
 use jsonc_parser::ast::{ObjectProp, Value};
 
 use super::capabilities::default_grants;
-use super::file::FileReader;
+use super::file::{FileReader, Group};
 use super::handler;
-use super::keys::PackageKeys;
+use super::keys::{CommonKeys, PackageKeys, appears_twice};
 use crate::base::text;
-use crate::model::{
-    Address, Diagnostic, Handler, Hook, InvalidHandler, Location, Matcher, Mode, OnFailure, Origin, Pin, Pinned, Rules,
-    Without, jsonc,
-};
+use crate::model::{Address, Diagnostic, Handler, Hook, InvalidHandler, Location, OnFailure, Pin, Pinned, jsonc};
 
 pub const KEY: &str = "packages";
 /// The type of the hook that stands in for a package.
@@ -32,8 +29,8 @@ impl FileReader<'_> {
             Value::Object(entries) => entries,
             Value::NullKeyword(_) => return Ok(()),
             other => {
-                let message = format!("\"{KEY}\" is {}, not an object of packages by name", jsonc::describe(other));
-                return Err(self.locate(other).error(message, "remove it, and use `hookcell add`"));
+                let fix = "remove it, and use `hookcell add`";
+                return Err(self.wrong_kind("\"packages\" is", other, "an object of packages by name", fix));
             }
         };
         let mut names = BTreeSet::new();
@@ -49,13 +46,13 @@ impl FileReader<'_> {
                 Err(mistake) => mistake.clone(),
             };
             self.diagnostics.extend(read.as_ref().err().cloned());
-            self.hooks.push(self.stand_in(name, location, read.ok(), problem));
+            self.hooks.push(self.stand_in(entry.name.as_str(), location, read.ok(), problem));
         }
         Ok(())
     }
 
     fn pinned(&mut self, entry: &ObjectProp<'_>, location: &Location) -> Result<Pinned, Diagnostic> {
-        let keys = self.package_keys(&entry.value, location)?;
+        let keys = self.package_keys(&entry.value)?;
         let lacks = |key: &str| location.error(format!("this package has no \"{key}\""), ENTRY_FIX);
         let source = keys.source.ok_or_else(|| lacks("source"))?;
         let pin = Pin {
@@ -84,14 +81,11 @@ impl FileReader<'_> {
     }
 
     /// Any slip is an error, as it may hide a lost guard or a grant that was not meant.
-    fn package_keys(&self, value: &Value<'_>, location: &Location) -> Result<PackageKeys, Diagnostic> {
-        let Some(object) = value.as_object() else {
-            return Err(location.error(format!("this package is {}, not an object", jsonc::describe(value)), ENTRY_FIX));
-        };
+    fn package_keys(&self, value: &Value<'_>) -> Result<PackageKeys, Diagnostic> {
+        let object =
+            value.as_object().ok_or_else(|| self.wrong_kind("this package is", value, "an object", ENTRY_FIX))?;
         if let Some(key) = jsonc::repeated_key(object) {
-            return Err(self
-                .locate(key)
-                .error(format!("\"{}\" appears twice", text::excerpt(key.as_str())), "keep one"));
+            return Err(appears_twice(key.as_str(), &self.locate(key)));
         }
         let mut keys = PackageKeys::default();
         for property in &object.properties {
@@ -107,32 +101,11 @@ impl FileReader<'_> {
         Ok(keys)
     }
 
-    fn stand_in(&self, name: String, location: Location, pinned: Option<Pinned>, problem: Diagnostic) -> Hook {
-        let root = self.source.is_in_project().then(|| self.stores.places.root.clone());
-        Hook {
-            event: EventKind::PreToolUse.name().into(),
-            meant_event: None,
-            matcher: Matcher::Everything,
-            condition: None,
-            name,
-            origin: Origin {
-                source: self.source,
-                location,
-                root,
-                hosted: None,
-                pinned: pinned.map(Arc::new),
-                reviewed: None,
-            },
-            package: Default::default(),
-            timeout: self.stores.profile.default_timeout(),
-            on_failure: OnFailure::Block,
-            is_lenient: false,
-            background: false,
-            parallel: false,
-            agent: None,
-            mode: Mode::Enforce,
-            rules: Rules { sandbox: None, denied: Vec::new(), without: Without::default() },
-            handler: Handler::Invalid(InvalidHandler { declared_type: KIND.into(), problem, blocks_tools: true }),
-        }
+    fn stand_in(&self, name: &str, location: Location, pinned: Option<Pinned>, problem: Diagnostic) -> Hook {
+        let handler = Handler::Invalid(InvalidHandler { declared_type: KIND.into(), problem, blocks_tools: true });
+        let keys = CommonKeys { on_failure: Some(OnFailure::Block), ..CommonKeys::default() };
+        let mut hook = self.assemble(&Group::of(EventKind::PreToolUse.name()), name, location, keys, handler);
+        hook.origin.pinned = pinned.map(Arc::new);
+        hook
     }
 }
