@@ -39,8 +39,9 @@ pub struct Settings {
     pub central: central::Central,
     /// See [`rules_off`].
     pub rules_off: Vec<String>,
-    /// Said at every event.
     pub notices: Vec<String>,
+    /// Those of the `notices` whose cause a hook tells of itself, when it is due. The rest are said at every event.
+    pub left_to_hooks: Vec<String>,
 }
 
 /// Why a declared hook does not run.
@@ -79,6 +80,10 @@ impl Settings {
     pub fn fault(&mut self, fault: Diagnostic) {
         self.diagnostics.push(fault.clone());
         self.faults.push(fault);
+    }
+
+    pub fn notices_for_events(&self) -> impl Iterator<Item = &String> {
+        self.notices.iter().filter(|notice| !self.left_to_hooks.contains(notice))
     }
 
     /// Every hook, whether or not it runs.

@@ -121,8 +121,10 @@ impl ProjectFile<'_> {
             OnDisk::Hooks(hooks) if matching.is_some() => approvals.sealed(hooks, state),
             OnDisk::Hooks(hooks) if self.has_only_edited_scripts(&hooks, state) => {
                 for hook in state.with_changed_files(&hooks, &self.folder.stores) {
-                    let message = format!("a script of hook \"{}\" has changed since it was approved", hook.name);
-                    settings.diagnostics.push(hook.origin.location.warning(message, self.trust));
+                    let notice =
+                        format!("A script of hook \"{}\" has changed since it was approved; {}", hook.name, self.trust);
+                    settings.notices.push(notice.clone());
+                    settings.left_to_hooks.push(notice);
                 }
                 approvals.sealed(hooks, state)
             }
