@@ -78,6 +78,24 @@ fn a_user_adds_to_without_unless_approval_is_required() {
 }
 
 #[test]
+fn trust_lists_once_the_grants_that_a_plugins_hooks_share() {
+    let reviewer = plugin_reviewer();
+    let hooks = before_tools(["sh one", "sh two", "sh three", "sh four"].map(command));
+    fs::write(reviewer.install_plugin("1", "").join("hooks/hooks.json"), hooks.to_string()).unwrap();
+    let grants = json!({
+        "*": {"capabilities": {"read": ["~/team"]}},
+        "sh three": {"without": ["~/diary"]},
+        "sh four": {"capabilities": {"read": ["~/diary"]}},
+    });
+    reviewer.world.user_settings(&json!({"hosted": {"claude": {"demo@market": grants}}}));
+    let shown = reviewer.run(&["trust", "--yes"]).success().stdout;
+    assert_has(&shown, "grants as the one above\n    $ sh two");
+    assert_eq!(shown.matches("may read ~/team").count(), 2, "{shown}");
+    assert_has(&shown, "does without ~/diary");
+    assert_has(&shown, "may read ~/diary");
+}
+
+#[test]
 fn a_changed_plugin_does_not_run_and_the_last_approved_one_guards() {
     let reviewer = plugin_reviewer();
     let policy = review(&reviewer, &required());

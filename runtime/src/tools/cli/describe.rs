@@ -5,17 +5,34 @@ use hookcell_protocol::{Capabilities, Grant, Manifest, PathGrant};
 use crate::base::text::{excerpt, visible};
 use crate::model::{Handler, Hook, Mode, OnFailure, Pin, Pinned, Seals, jsonc};
 
+/// How a hook's grants are shown.
+#[derive(Clone, Copy, PartialEq)]
+enum Grants {
+    Listed,
+    AsAbove,
+    Elsewhere,
+}
+
 /// Nothing is cut short or left out: this is what people approve.
 pub fn hook(hook: &Hook, files: &Seals) -> String {
     match hook.origin.pinned.as_deref().filter(|pinned| pinned.folders.is_none()) {
         Some(pinned) => package(pinned),
-        None => described(hook, files, true),
+        None => described(hook, files, Grants::Listed),
     }
+}
+
+/// A hook of a plugin, after the one `above`. Grants that they share are not listed again.
+pub fn in_plugin(hook: &Hook, files: &Seals, above: &Hook) -> String {
+    let is_confined = |hook: &Hook| matches!(hook.handler, Handler::Command(_)) && hook.capabilities().is_some();
+    let has_same_grants =
+        hook.capabilities() == above.capabilities() && hook.rules.without.entries() == above.rules.without.entries();
+    let is_shared = is_confined(hook) && is_confined(above) && has_same_grants;
+    described(hook, files, if is_shared { Grants::AsAbove } else { Grants::Listed })
 }
 
 /// A hook of a package, whose grants are shown once for all.
 pub fn member(hook: &Hook) -> String {
-    described(hook, &Seals::new(), false)
+    described(hook, &Seals::new(), Grants::Elsewhere)
 }
 
 fn package(pinned: &Pinned) -> String {
@@ -44,7 +61,8 @@ pub fn without(hook: Option<&str>, entry: &str) -> String {
     format!("{subject}does without {entry}: its answer counts although it is refused that")
 }
 
-fn described(hook: &Hook, files: &Seals, with_grants: bool) -> String {
+fn described(hook: &Hook, files: &Seals, grants: Grants) -> String {
+    let with_grants = grants == Grants::Listed;
     let condition = hook.condition.as_ref().map(|condition| format!(", if {}", condition.source));
     let mut lines =
         vec![format!("{} on {} ({}{})", hook.name, hook.event, hook.matcher, condition.unwrap_or_default())];
@@ -59,6 +77,8 @@ fn described(hook: &Hook, files: &Seals, with_grants: bool) -> String {
                     Some(_) => "command that does not run here, as this machine cannot confine it".into(),
                 });
                 capabilities(granted).into_iter().for_each(&mut add);
+            } else if grants == Grants::AsAbove {
+                add("command with the same sandbox and grants as the one above".into());
             } else if with_grants {
                 add("UNSANDBOXED command: it can do anything that you can".into());
             }

@@ -218,7 +218,16 @@ pub(super) fn described(hooks: &[Hook], approval: &Approval, stores: &Stores) ->
             hook.rules.sandbox = None;
         }
     }
-    hooks.iter().zip(&approval.files).map(|(hook, files)| describe::hook(hook, files) + "\n").collect()
+    let mut text = String::new();
+    for (at, (hook, files)) in hooks.iter().zip(&approval.files).enumerate() {
+        // A project's hooks are compared line by line with the last approval, so each lists its own grants.
+        text += &match hooks[..at].last().filter(|_| approval.source == Source::Plugin) {
+            Some(above) => describe::in_plugin(hook, files, above),
+            None => describe::hook(hook, files),
+        };
+        text.push('\n');
+    }
+    text
 }
 
 fn show(out: &mut impl Write, file: &FileProposal, proposal: &Proposal) -> Result<()> {
