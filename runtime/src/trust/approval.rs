@@ -55,6 +55,29 @@ impl Approval {
         Self { id, source, entries, files, text, invalid, lenient, unpinned: BTreeSet::new(), by_policy: false }
     }
 
+    /// The same state without those of its files that are `unpinned`. `self` must hold all the files of its `hooks`.
+    pub(super) fn leaving_out(&self, unpinned: &BTreeSet<Unpinned>, hooks: &[Hook]) -> Self {
+        let mut kept = self.files.clone();
+        let mut left_out = BTreeSet::new();
+        for (index, script) in self.scripts(hooks).into_iter().filter(|(_, script)| unpinned.contains(script)) {
+            kept[index].remove(&script.file);
+            left_out.insert(script);
+        }
+        Self { unpinned: left_out, ..Self::new(self.source, hooks, kept, self.text) }
+    }
+
+    /// The files of its commands, each with the place of its hook.
+    pub(super) fn scripts(&self, hooks: &[Hook]) -> Vec<(usize, Unpinned)> {
+        let mut scripts = Vec::new();
+        for (index, hook) in hooks.iter().enumerate() {
+            if let Handler::Command(handler) = &hook.handler {
+                let files = self.files[index].keys();
+                scripts.extend(files.map(|file| (index, Unpinned { file: file.clone(), command: handler.line() })));
+            }
+        }
+        scripts
+    }
+
     /// The first of `approvals` that is of these hooks, with their files as they are under the root of `stores`.
     pub(super) fn find<'a>(
         approvals: impl IntoIterator<Item = &'a Self>,

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::approval::{Approval, Unpinned};
 use super::{Approvals, ProjectFolder, Proposal, seal};
 use crate::base::{Digest, limits, text};
-use crate::model::{Handler, Hook, Reviewed, Seal, Seals, Source};
+use crate::model::{Hook, Reviewed, Seals, Source};
 use crate::os::files;
 use crate::os::git::Checkout;
 use crate::settings::central::{Central, Entry};
@@ -43,52 +43,40 @@ impl Approvals {
 pub(super) struct Committed<'a> {
     hooks: &'a [Hook],
     folder: &'a ProjectFolder,
-    files: Vec<Seals>,
+    /// With no file left out.
+    whole: Approval,
 }
 
 impl<'a> Committed<'a> {
     /// `None` if it has no hooks, or their files cannot be read quickly.
     pub fn read(hooks: &'a [Hook], folder: &'a ProjectFolder) -> Option<Self> {
-        let (stores, mut room, mut files) = (&folder.stores, HASHED_BYTES, Vec::new());
+        let stores = &folder.stores;
+        let mut room = HASHED_BYTES;
+        let mut files = Vec::new();
         for hook in hooks {
-            let ((names, is_script), mut seals) = (seal::names_of(hook, &stores.places), Seals::new());
-            for name in names {
-                let seal = match files::open_regular(&seal::path_of(&name, &stores.places)) {
-                    Err(error) if files::is_absent(&error) => None,
-                    opened => {
-                        let (file, metadata) = opened.ok()?;
-                        room = room.checked_sub(metadata.len())?;
-                        let digest = fingerprint::digest(&file, &metadata, stores.cache().ok()).ok()?;
-                        Some(Seal::new(digest, &metadata, is_script))
-                    }
-                };
-                seals.insert(name, seal);
+            let mut seals = Seals::new();
+            for name in seal::names_of(hook, &stores.places) {
+                let seal = seal::of_file(&seal::path_of(&name, &stores.places), hook, |file, metadata| {
+                    room = room.checked_sub(metadata.len()).ok_or(io::ErrorKind::FileTooLarge)?;
+                    fingerprint::digest(&file, metadata, stores.cache().ok())
+                });
+                seals.insert(name, seal.ok()?);
             }
             files.push(seals);
         }
-        (!hooks.is_empty()).then_some(Self { hooks, folder, files })
-    }
-
-    fn digest_without(&self, unpinned: &[[String; 2]]) -> Digest {
-        let mut files = self.files.clone();
-        for (hook, seals) in self.hooks.iter().zip(&mut files) {
-            if let Handler::Command(handler) = &hook.handler {
-                seals.retain(|name, _| {
-                    !unpinned.iter().any(|[file, command]| file == name && *command == handler.line())
-                });
-            }
-        }
-        Approval::new(Source::Project, self.hooks, files, Digest::of("")).reviewed().digest
+        let whole = Approval::new(Source::Project, hooks, files, Digest::of(""));
+        (!hooks.is_empty()).then_some(Self { hooks, folder, whole })
     }
 
     /// The digest that a policy approves, if there is one, or else that with every file pinned.
     pub fn digest(&self, central: &Central) -> Digest {
-        let whole = self.digest_without(&[]);
+        let whole = self.whole.reviewed().digest;
         if central.approves(whole) {
             return whole;
         }
+        let digest_under = |entry: &Entry| self.whole.leaving_out(&unpinned_by(entry), self.hooks).reviewed().digest;
         let mut partial = central.entries_with("\"unpinned\"").into_iter();
-        partial.find(|(digest, entry)| *digest == self.digest_without(&entry.unpinned)).map_or(whole, |found| found.0)
+        partial.find(|(digest, entry)| *digest == digest_under(entry)).map_or(whole, |found| found.0)
     }
 
     /// Stores the state if a policy approves it here, and returns its digest.
@@ -104,15 +92,17 @@ impl<'a> Committed<'a> {
         }
         // It is read anew, as a remembered digest is the user's to change.
         let mut proposal = Proposal::gather_only(self.folder, &[Source::Project]).map_err(io::Error::other)?;
-        let left_out: BTreeSet<_> =
-            entry.unpinned.into_iter().map(|[file, command]| Unpinned { file, command }).collect();
-        proposal.set_unpinned(left_out);
+        proposal.set_unpinned(unpinned_by(&entry));
         match proposal.files.first_mut().and_then(|file| file.now.as_mut()) {
             Some((state, _)) if state.reviewed().digest == digest => state.by_policy = true,
             _ => return Ok(None),
         }
         proposal.approve().map(|()| Some(digest))
     }
+}
+
+fn unpinned_by(entry: &Entry) -> BTreeSet<Unpinned> {
+    entry.unpinned.iter().cloned().map(|[file, command]| Unpinned { file, command }).collect()
 }
 
 /// Anyone can copy an approved file into a repository of their own, where `make check` runs something else.

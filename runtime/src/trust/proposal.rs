@@ -8,7 +8,7 @@ use super::approval::{Approval, Unpinned};
 use super::record::LOCK;
 use super::{Approvals, ProjectFolder, seal};
 use crate::base::{Digest, limits};
-use crate::model::{Diagnostic, Handler, Hook, Seal, Seals, Source};
+use crate::model::{Diagnostic, Hook, Seals, Source};
 use crate::os::{Places, files};
 use crate::store::{Stores, fingerprint};
 
@@ -33,8 +33,8 @@ pub struct FileProposal {
     pub now: Option<(Approval, Vec<Hook>)>,
     /// What was last in force.
     pub before: Option<(Approval, Vec<Hook>)>,
-    /// The files of each hook in `now`, with those that are left out.
-    all_files: Vec<Seals>,
+    /// `now` with no file left out.
+    whole: Option<Approval>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -65,24 +65,24 @@ impl Proposal {
             Self { files: Vec::new(), approvals, copies: BTreeMap::new(), unpinned, pinned_again: BTreeSet::new() };
         for (source, path) in folder.files().into_iter().filter(|(source, _)| sources.contains(source)) {
             let before = proposal.last_approved(source, &path);
-            let (mut now, mut diagnostics, mut all_files) = (None, Vec::new(), Vec::new());
-            if let Some(declared) = folder.read_if_present(&path, source).map_err(ProposalError::Settings)? {
+            let mut file = FileProposal { source, path, diagnostics: Vec::new(), now: None, before, whole: None };
+            if let Some(declared) = folder.read_if_present(&file.path, source).map_err(ProposalError::Settings)? {
                 let text = proposal.keep(declared.document.text.clone().into_bytes());
-                all_files =
-                    declared.hooks.iter().map(|hook| proposal.seal(hook, places)).collect::<Result<Vec<_>, _>>()?;
-                now = Some((Approval::new(source, &declared.hooks, all_files.clone(), text), declared.hooks));
-                diagnostics = declared.diagnostics;
+                let files = declared.hooks.iter().map(|hook| proposal.seal(hook, places)).collect::<Result<_, _>>()?;
+                let whole = Approval::new(source, &declared.hooks, files, text);
+                file.now = Some((whole.leaving_out(&proposal.unpinned, &declared.hooks), declared.hooks));
+                file.whole = Some(whole);
+                file.diagnostics = declared.diagnostics;
             }
-            proposal.files.push(FileProposal { source, path, diagnostics, now, before, all_files });
+            proposal.files.push(file);
         }
-        proposal.leave_out_unpinned();
         Ok(proposal)
     }
 
     /// Each file that a command seems to run, and whether it is pinned.
     pub fn scripts(&self) -> BTreeMap<Unpinned, bool> {
-        let scripts = self.files.iter().flat_map(FileProposal::scripts);
-        scripts.map(|(_, script)| (script.clone(), !self.unpinned.contains(&script))).collect()
+        let scripts = self.files.iter().filter_map(|file| Some(file.whole.as_ref()?.scripts(&file.now.as_ref()?.1)));
+        scripts.flatten().map(|(_, script)| (script.clone(), !self.unpinned.contains(&script))).collect()
     }
 
     /// Pins one of [`Self::scripts`], or leaves it out of this approval and of later ones.
@@ -103,13 +103,8 @@ impl Proposal {
 
     fn leave_out_unpinned(&mut self) {
         for file in &mut self.files {
-            let (mut kept, mut unpinned) = (file.all_files.clone(), BTreeSet::new());
-            for (hook, script) in file.scripts().into_iter().filter(|(_, script)| self.unpinned.contains(script)) {
-                kept[hook].remove(&script.file);
-                unpinned.insert(script);
-            }
-            if let Some((approval, hooks)) = &mut file.now {
-                *approval = Approval { unpinned, ..Approval::new(file.source, hooks, kept, approval.text) };
+            if let (Some(whole), Some((approval, hooks))) = (&file.whole, &mut file.now) {
+                *approval = whole.leaving_out(&self.unpinned, hooks);
             }
         }
     }
@@ -148,26 +143,18 @@ impl Proposal {
     }
 
     fn seal(&mut self, hook: &Hook, places: &Places) -> Result<Seals, ProposalError> {
-        let (names, is_script) = seal::names_of(hook, places);
-        let sealed = names.into_iter().map(|name| {
+        let mut seals = Seals::new();
+        for name in seal::names_of(hook, places) {
             let path = seal::path_of(&name, places);
-            match self.seal_file(&path, is_script) {
-                Ok(seal) => Ok((name, Some(seal))),
-                Err(error) if files::is_absent(&error) => Ok((name, None)),
-                Err(source) => Err(ProposalError::File { path, source }),
-            }
-        });
-        sealed.collect()
-    }
-
-    fn seal_file(&mut self, path: &Path, is_script: bool) -> io::Result<Seal> {
-        let (file, metadata) = files::open_regular(path)?;
-        let digest = if is_script && metadata.len() > SCRIPT_COPY_BYTES {
-            fingerprint::digest(&file, &metadata, None)?
-        } else {
-            self.keep(files::read_limited(file, metadata.len(), limits::COMPONENT_BYTES)?)
-        };
-        Ok(Seal::new(digest, &metadata, is_script))
+            let seal = seal::of_file(&path, hook, |file, metadata| {
+                if seal::has_scripts(hook) && metadata.len() > SCRIPT_COPY_BYTES {
+                    return fingerprint::digest(&file, metadata, None);
+                }
+                Ok(self.keep(files::read_limited(file, metadata.len(), limits::COMPONENT_BYTES)?))
+            });
+            seals.insert(name, seal.map_err(|source| ProposalError::File { path, source })?);
+        }
+        Ok(seals)
     }
 
     /// Names this exact state of the files from these sources, on any machine.
@@ -204,18 +191,6 @@ impl Proposal {
 }
 
 impl FileProposal {
-    /// Each with the place of its hook.
-    fn scripts(&self) -> Vec<(usize, Unpinned)> {
-        let mut scripts = Vec::new();
-        for (index, hook) in self.now.iter().flat_map(|(_, hooks)| hooks).enumerate() {
-            if let Handler::Command(handler) = &hook.handler {
-                let files = self.all_files[index].keys();
-                scripts.extend(files.map(|file| (index, Unpinned { file: file.clone(), command: handler.line() })));
-            }
-        }
-        scripts
-    }
-
     pub fn is_unchanged(&self) -> bool {
         self.now.as_ref().map(|now| now.0.id) == self.before.as_ref().map(|before| before.0.id)
     }

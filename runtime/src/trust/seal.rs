@@ -1,8 +1,10 @@
 //! Checks that a hook's files are still what was approved.
 
+use std::fs::{File, Metadata};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::base::text;
+use crate::base::{Digest, text};
 use crate::model::{CommandHandler, Failure, FailureKind, Handler, Hook, Seal, Seals};
 use crate::os::{Places, files};
 use crate::settings::{executed_files, scripts_of};
@@ -24,13 +26,31 @@ pub(super) fn path_of(name: &str, places: &Places) -> PathBuf {
     files::absolute(name, &places.root, &places.home)
 }
 
-/// The files that an approval of the hook covers, and whether they are scripts.
-pub(super) fn names_of(hook: &Hook, places: &Places) -> (Vec<String>, bool) {
+/// The files that an approval of the hook covers.
+pub(super) fn names_of(hook: &Hook, places: &Places) -> Vec<String> {
     match &hook.handler {
-        Handler::Wasm(handler) => (vec![handler.module.spelled.clone()], false),
-        Handler::Command(handler) => (script_names(handler, places), true),
-        Handler::Builtin(_) | Handler::Invalid(_) => (Vec::new(), false),
+        Handler::Wasm(handler) => vec![handler.module.spelled.clone()],
+        Handler::Command(handler) => script_names(handler, places),
+        Handler::Builtin(_) | Handler::Invalid(_) => Vec::new(),
     }
+}
+
+/// Of one of the hook's files, or `None` if it is missing. `digest` reads it.
+pub(super) fn of_file(
+    path: &Path,
+    hook: &Hook,
+    digest: impl FnOnce(File, &Metadata) -> io::Result<Digest>,
+) -> io::Result<Option<Seal>> {
+    let (file, metadata) = match files::open_regular(path) {
+        Err(error) if files::is_absent(&error) => return Ok(None),
+        opened => opened?,
+    };
+    Ok(Some(Seal::new(digest(file, &metadata)?, &metadata, has_scripts(hook))))
+}
+
+/// Whether its files are scripts, and not a module.
+pub(super) fn has_scripts(hook: &Hook) -> bool {
+    matches!(hook.handler, Handler::Command(_))
 }
 
 /// The project's files that a command runs, each as `./path`.
@@ -48,7 +68,7 @@ fn name_in_project(path: &Path, places: &Places) -> Option<String> {
 
 /// The first of a hook's files that is not as it was sealed.
 pub(super) fn broken<'a>(hook: &Hook, seals: &'a Seals, stores: &Stores) -> Option<&'a str> {
-    let is_script = matches!(hook.handler, Handler::Command(_));
+    let is_script = has_scripts(hook);
     let broken = seals.iter().find(|(name, seal)| !holds(**seal, &path_of(name, &stores.places), is_script, stores));
     broken.map(|(name, _)| name.as_str())
 }
@@ -81,5 +101,5 @@ pub fn is_same_in(hook: &Hook, loaded: &Stores, other: &Stores) -> bool {
 
 /// A component runs from its approved copy, so only a command's files need a check.
 fn approved_scripts(hook: &Hook) -> Option<&Seals> {
-    hook.package.approved.as_ref().filter(|_| matches!(hook.handler, Handler::Command(_)))
+    hook.package.approved.as_ref().filter(|_| has_scripts(hook))
 }

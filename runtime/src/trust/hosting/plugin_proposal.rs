@@ -11,11 +11,12 @@ use super::tree::{self, Tree};
 use super::versions::{Adder, Declarations, Version};
 use crate::agents;
 use crate::base::Digest;
-use crate::model::{Handler, Hook, Seal, Seals, Source};
+use crate::model::{Handler, Hook, Seals, Source};
 use crate::os::files;
 use crate::settings::executed_files;
 use crate::store::{Stores, fingerprint};
 use crate::trust::approval::Approval;
+use crate::trust::seal;
 
 pub struct PluginProposal {
     pub hosted: HostedPlugin,
@@ -80,18 +81,13 @@ impl HostedPlugin {
         for script in scripts {
             let script = files::normalize(&script);
             if let Ok(inside) = script.strip_prefix(&self.plugin.root) {
-                seals.insert(format!("./{}", inside.to_string_lossy()), seal_of(&script)?);
+                let seal = seal::of_file(&script, hook, |file, metadata| fingerprint::digest(&file, metadata, None));
+                let seal =
+                    seal.map_err(|error| io::Error::new(error.kind(), format!("cannot read {script:?}: {error}")))?;
+                seals.insert(format!("./{}", inside.to_string_lossy()), seal);
             }
         }
         Ok(seals)
-    }
-}
-
-fn seal_of(script: &Path) -> io::Result<Option<Seal>> {
-    match files::open_regular(script) {
-        Ok((file, metadata)) => Ok(Some(Seal::new(fingerprint::digest(&file, &metadata, None)?, &metadata, true))),
-        Err(error) if files::is_absent(&error) => Ok(None),
-        Err(error) => Err(io::Error::new(error.kind(), format!("cannot read {script:?}: {error}"))),
     }
 }
 
