@@ -66,7 +66,8 @@ fn ask_getent(number: &str) -> Option<Account> {
 #[expect(unsafe_code)]
 fn ask_c_library() -> Option<Account> {
     let user = users::account_number();
-    let (mut account, mut found) = (MaybeUninit::uninit(), std::ptr::null_mut());
+    let mut account = MaybeUninit::uninit();
+    let mut found = std::ptr::null_mut();
     let mut texts = vec![0; 16 * 1024];
     // SAFETY: the call fills `account` with pointers into `texts`, and points `found` at it only if it succeeds.
     let (name, folder) = unsafe {

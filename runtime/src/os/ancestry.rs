@@ -38,7 +38,8 @@ fn read(id: u32) -> Option<Process> {
         Some(String::from_utf8_lossy(&printed).trim().to_owned())
     };
     let parent = ps("-ww", "ppid=")?.parse().ok().filter(|&parent| parent != id)?;
-    let (words, with_variables) = (ps("-ww", "command=")?, ps("-wwE", "command=")?);
+    let words = ps("-ww", "command=")?;
+    let with_variables = ps("-wwE", "command=")?;
     let variables = with_variables.strip_prefix(&words).unwrap_or_default().split(' ').map(String::from).collect();
     // It also writes a newline in octal.
     let line = match words.replace("\\012", "\n").split_once(" -c ") {

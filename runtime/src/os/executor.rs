@@ -22,7 +22,8 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> std::io::Result<T> {
 pub async fn until<T>(moment: Instant, future: impl Future<Output = T>) -> Option<T> {
     use std::task::Poll;
 
-    let (mut future, mut timer) = (std::pin::pin!(future), None);
+    let mut future = std::pin::pin!(future);
+    let mut timer = None;
     std::future::poll_fn(|context| {
         if let Poll::Ready(output) = future.as_mut().poll(context) {
             return Poll::Ready(Some(output));

@@ -76,7 +76,8 @@ impl Places {
     pub fn find(caller: Caller, given_home: Option<&Path>, start: Start<'_>) -> Result<Self, PlacesError> {
         let moved =
             |variable| caller.path_variable(variable).filter(|folder| folder.is_absolute() && given_home.is_none());
-        let (moved_cache, moved_state) = (moved(BaseFolder::CACHE.variable), moved(BaseFolder::STATE.variable));
+        let moved_cache = moved(BaseFolder::CACHE.variable);
+        let moved_state = moved(BaseFolder::STATE.variable);
         let home = match given_home.or(caller.home()) {
             Some(home) if home.is_absolute() => resolved_home(home),
             // Approvals are the one thing that must be found, and they need no home.

@@ -71,7 +71,9 @@ pub enum Obstacle {
 
 pub fn translate(agent: &Agent, found: &Registered) -> Result<Placed, Obstacle> {
     let found = &as_read_by(agent, found);
-    let (event, group, handler) = (found.event.as_str(), &found.group, &found.handler);
+    let event = found.event.as_str();
+    let group = &found.group;
+    let handler = &found.handler;
     let kind = agent.events().find(|&kind| agent.event_name(kind) == event);
     let registering = registering_of(agent, event);
     if kind.is_none() && registering.is_none() {

@@ -49,7 +49,8 @@ fn read_keys(
 ) -> Result<Declared, Diagnostic> {
     let root = jsonc::parse(document)?;
     let mut reader = FileReader::new(document, source, stores);
-    let (mut audit, mut packages) = (None, Vec::new());
+    let mut audit = None;
+    let mut packages = Vec::new();
     // Repeated keys add up: letting the last one win would lose guards.
     for property in &root.properties {
         match property.name.as_str() {
@@ -124,7 +125,8 @@ impl<'a> FileReader<'a> {
 
     /// It may be a slip, or a later hookcell's key, and either can be a lost guard.
     fn unknown_top_key(&mut self, property: &ObjectProp<'_>, known: &[&str]) {
-        let (key, location) = (property.name.as_str(), self.locate(&property.name));
+        let key = property.name.as_str();
+        let location = self.locate(&property.name);
         let shown = text::excerpt(key);
         if is_misplaced(key, &property.value) {
             let problem = location
@@ -286,7 +288,8 @@ impl<'a> FileReader<'a> {
                 }
                 _ => {}
             }
-            let (location, shown) = (self.locate(&property.name), text::excerpt(key));
+            let location = self.locate(&property.name);
+            let shown = text::excerpt(key);
             if text::near_miss(key, PROMISES).is_some() {
                 group.mistake = Some(Mistake {
                     problem: location.error(format!("\"{shown}\" has no effect on a group"), "move it to each handler"),

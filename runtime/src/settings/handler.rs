@@ -119,7 +119,8 @@ impl FileReader<'_> {
             });
         }
         for property in &object.properties {
-            let (key, value) = (property.name.as_str(), &property.value);
+            let key = property.name.as_str();
+            let value = &property.value;
             // As `null`, it would leave a command unsandboxed under a key that promises a sandbox.
             if key == "capabilities" && !is_wasm && value.as_null_keyword().is_some() {
                 let problem = self.locate(value).error("\"capabilities\" is null", "write {}, or remove the key");
@@ -151,7 +152,8 @@ impl FileReader<'_> {
         if key == "type" {
             return;
         }
-        let (location, shown) = (self.locate(&property.name), text::excerpt(key));
+        let location = self.locate(&property.name);
+        let shown = text::excerpt(key);
         let suggest = |own: &[&'static str]| {
             let known = CommonKeys::NAMES.iter().chain(own).copied();
             match text::near_miss(key, known) {

@@ -23,7 +23,8 @@ pub struct StartingPoint {
 
 impl StartingPoint {
     pub fn of(hook: &Hook, handler: &CommandHandler, places: &Places) -> Self {
-        let (root, agent) = (places.root.as_path(), hook.agent.and_then(Agent::named));
+        let root = places.root.as_path();
+        let agent = hook.agent.and_then(Agent::named);
         let shell = agent.and_then(|agent| agent.own_hooks.shell);
         let at = |folder: &Path, project: &Path| Self { folder: folder.into(), project: project.into(), shell };
         // No variable may move a policy's hook.
@@ -38,7 +39,8 @@ impl StartingPoint {
         let project = variable.filter(|project| project.is_absolute() && project.is_dir()).filter(is_inside);
         // Without the variable, a folder elsewhere is only that of a host which was told the project.
         let folder = places.caller.folder().ok().filter(|folder| (is_free && project.is_some()) || is_inside(folder));
-        let (folder, project) = (folder.unwrap_or(root), project.unwrap_or(root));
+        let folder = folder.unwrap_or(root);
+        let project = project.unwrap_or(root);
         if is_free || (folder, project) == (root, root) {
             return at(folder, project);
         }
@@ -65,7 +67,8 @@ impl StartingPoint {
     }
 
     fn read(&self, handler: &CommandHandler, places: &Places) -> MovedLine {
-        let (mut filled, project) = (handler.clone(), self.project.to_string_lossy());
+        let mut filled = handler.clone();
+        let project = self.project.to_string_lossy();
         if let Some(mut argv) = scripts::argv(handler, &project) {
             filled.command = argv.remove(0);
             filled.args = Some(argv);
@@ -98,7 +101,8 @@ struct MovedLine {
 impl MovedLine {
     /// Whether the line still means this script: it has the script's name, and each use of that leads there.
     fn keeps(&self, script: &Path) -> bool {
-        let (name, whole) = (script.file_name().unwrap_or_default().to_string_lossy(), script.to_string_lossy());
+        let name = script.file_name().unwrap_or_default().to_string_lossy();
+        let whole = script.to_string_lossy();
         let leads_there = |(text, path): &(String, Option<PathBuf>)| {
             let is_spelled_whole = text.matches(&*name).count() == text.matches(&*whole).count();
             is_spelled_whole || path.as_ref().is_some_and(|path| files::resolve(path) == files::resolve(script))

@@ -44,7 +44,9 @@ pub struct Unpinned {
 
 impl Approval {
     pub fn new(source: Source, hooks: &[Hook], files: Vec<Seals>, text: Digest) -> Self {
-        let (entries, invalid, lenient) = (entries(hooks), invalid_entries(hooks), lenient_guards(hooks));
+        let entries = entries(hooks);
+        let invalid = invalid_entries(hooks);
+        let lenient = lenient_guards(hooks);
         // Users keep digests in their CI, so the later parts count only where they hold something.
         let parts = match (invalid.is_empty(), lenient.is_empty()) {
             (true, true) => serde_json::to_string(&(source, entries, &files)),
@@ -92,7 +94,9 @@ impl Approval {
         approvals: impl IntoIterator<Item = &'a Self>,
         hooks: &[Hook],
     ) -> impl Iterator<Item = &'a Self> {
-        let (entries, invalid, lenient) = (entries(hooks), invalid_entries(hooks), lenient_guards(hooks));
+        let entries = entries(hooks);
+        let invalid = invalid_entries(hooks);
+        let lenient = lenient_guards(hooks);
         // An approval of 0.2.0 does not list the lenient ones, but it is of this very text.
         let is_same_text = |approval: &Self| {
             hooks.first().is_some_and(|hook| Digest::of(&hook.origin.location.document.text) == approval.text)

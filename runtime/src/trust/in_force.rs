@@ -201,7 +201,8 @@ impl ProjectFile<'_> {
             !is_ready
         });
         settings.hooks.extend(ready);
-        let (path, trust) = (self.path.to_string_lossy(), self.trust);
+        let path = self.path.to_string_lossy();
+        let trust = self.trust;
         let shown = text::visible(&path);
         if !kept.is_empty() {
             settings.notices.push(format!(

@@ -26,7 +26,8 @@ struct OldRepository {
 
 /// The key of the project's approvals. Those that are still named after its path are moved there first.
 pub(super) fn repository_key(present: &Present<'_>) -> io::Result<Digest> {
-    let (old_key, stores) = (old_key(present), &present.folder.stores);
+    let old_key = old_key(present);
+    let stores = &present.folder.stores;
     let old_file = stores.places.state.join(record::repository_file(old_key));
     if files::is_missing(&old_file)? {
         return Ok(present.key());
@@ -35,7 +36,8 @@ pub(super) fn repository_key(present: &Present<'_>) -> io::Result<Digest> {
         return Ok(old_key);
     }
     present.claim();
-    let (key, state) = (present.key(), &stores.state()?.dir);
+    let key = present.key();
+    let state = &stores.state()?.dir;
     let moved = state.rename(record::repository_folder(old_key), state, record::repository_folder(key));
     // Another process may have moved them first. On a read-only disk they stay, and still count.
     let have_stayed = moved.is_err() && !files::is_missing(&old_file)?;

@@ -215,7 +215,8 @@ impl Policy {
     /// Unlike in settings, every mistake is a fault: it may be a rule that is not being kept. The rest still counts.
     fn read(document: Arc<Document>, stores: &Stores, settings: &mut Settings) -> Result<Self, Diagnostic> {
         let (rulings, document) = Rulings::take_from(document);
-        let (root, mut mistakes) = (jsonc::parse(&document)?, Vec::new());
+        let root = jsonc::parse(&document)?;
+        let mut mistakes = Vec::new();
         let mut keys = read_keys(&root, &document, &mut mistakes);
         let mut declared = file::read(&document, Source::Policy, &for_policy(stores))?;
         settings.central.push(rulings, &mut keys);
@@ -296,7 +297,8 @@ fn digest_of(module: &Module, stores: &Stores) -> Option<Digest> {
 fn read_keys(root: &Object<'_>, document: &Arc<Document>, mistakes: &mut Vec<Diagnostic>) -> PolicyKeys {
     let mut keys = PolicyKeys::default();
     for (at, property) in root.properties.iter().enumerate() {
-        let (key, location) = (property.name.as_str(), jsonc::locate(document, &property.name));
+        let key = property.name.as_str();
+        let location = jsonc::locate(document, &property.name);
         if matches!(key, "hooks" | "packages" | "$schema") {
             continue;
         }

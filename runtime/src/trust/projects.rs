@@ -43,7 +43,8 @@ impl Projects {
     }
 
     fn find(agent: Option<&'static Hosting>, stores: &Stores) -> Self {
-        let (places, mut projects) = (&stores.places, Self::default());
+        let places = &stores.places;
+        let mut projects = Self::default();
         if places.around_start().next().is_none() {
             return projects;
         }

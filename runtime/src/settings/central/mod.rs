@@ -83,7 +83,8 @@ impl Rulings {
     }
 
     fn parse(&self, member: &Member) -> Result<(Entry, Location), Diagnostic> {
-        let (text, location) = (&self.document.text[member.value.clone()], self.document.at(member.value.clone()));
+        let text = &self.document.text[member.value.clone()];
+        let location = self.document.at(member.value.clone());
         let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &jsonc::SYNTAX);
         let not_json = |cause| location.error(format!("this entry is not valid JSON: {cause}"), "correct the syntax");
         let value = parsed.map_err(|error| not_json(error.kind().to_string()))?.value;

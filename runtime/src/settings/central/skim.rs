@@ -30,7 +30,8 @@ pub fn approved(text: &str) -> Option<Skimmed> {
         cursor.expect(b',')?;
     }
     cursor.expect(b'{')?;
-    let (start, mut entries) = (cursor.at - 1, Vec::new());
+    let start = cursor.at - 1;
+    let mut entries = Vec::new();
     while cursor.peek()? != b'}' {
         let key = cursor.next_key().filter(|key| key.len() == DIGEST_CHARS)?;
         entries.push(Member { key, value: cursor.skip_value()? });
@@ -93,7 +94,8 @@ impl Cursor<'_> {
     /// Stops before the comma or the brace that follows it.
     fn skip_value(&mut self) -> Option<Range<usize>> {
         self.peek()?;
-        let (start, mut depth) = (self.at, 0_usize);
+        let start = self.at;
+        let mut depth = 0_usize;
         loop {
             let byte = self.peek()?;
             if depth == 0 && matches!(byte, b',' | b'}' | b']') {

@@ -35,7 +35,8 @@ impl FileReader<'_> {
         };
         let mut names = BTreeSet::new();
         for entry in &entries.properties {
-            let (name, location) = (text::excerpt(entry.name.as_str()), self.locate(&entry.value));
+            let name = text::excerpt(entry.name.as_str());
+            let location = self.locate(&entry.value);
             let read = if names.insert(entry.name.as_str()) {
                 self.pinned(entry, &location)
             } else {

@@ -58,7 +58,9 @@ impl Trust {
 
     /// Returns the states of the project's files that it approved.
     fn approve(&self, scope: &Scope) -> Result<Vec<Approval>> {
-        let (stores, agents, mut out) = (project_stores(&scope.options())?, scope.hosted_agents(), terminal::stdout());
+        let stores = project_stores(&scope.options())?;
+        let agents = scope.hosted_agents();
+        let mut out = terminal::stdout();
         let mut read = Settings::default();
         let policies = Policies::read(&scope.policy, &stores, &mut read);
         let central = if scope.is_review { read.central.for_review() } else { read.central };

@@ -28,7 +28,8 @@ pub fn leave_to_policy(
     hosted: &mut Approvable,
     central: &Central,
 ) -> Result<Vec<String>> {
-    let (mut approved, mut refused) = (Vec::new(), Vec::new());
+    let mut approved = Vec::new();
+    let mut refused = Vec::new();
     let mut is_open = |name: &str, standing| {
         match standing {
             Standing::Open => return true,
@@ -65,7 +66,9 @@ fn standing_of(file: &FileProposal, central: &Central) -> Standing {
 
 /// Adds all that is approved here, as it runs now, to the policy. `states` are the project's that were just reviewed.
 pub fn record(policy: &Path, states: &[Approval], is_settled: bool, scope: &Scope) -> Result<()> {
-    let (policy, runtime, mut out) = (scope.caller.absolute(policy)?, scope.load()?, terminal::stdout());
+    let policy = scope.caller.absolute(policy)?;
+    let runtime = scope.load()?;
+    let mut out = terminal::stdout();
     let mut entries = entries_of(&runtime, states, &policy);
     if entries.is_empty() {
         return Err("there is nothing to record: no plugin, package or project's file has hooks here. \
@@ -188,7 +191,8 @@ fn about_state(hooks: &[&Hook], state: Option<&Approval>) -> Value {
 fn entry(about: Value, hooks: &[&Hook]) -> Value {
     let mut fields = if let Value::Object(fields) = about { fields } else { Map::new() };
     if let Some(first) = hooks.iter().find(|hook| hook.rules.sandbox.is_some()).or(hooks.first()) {
-        let (shared, mut own) = (grants_of(first), Map::new());
+        let shared = grants_of(first);
+        let mut own = Map::new();
         for hook in hooks {
             let mut differing = grants_of(hook);
             differing.retain(|key, value| shared.get(key) != Some(value));

@@ -49,7 +49,8 @@ impl Approvable {
 }
 
 fn show_plugin(out: &mut impl Write, proposal: &PluginProposal, stores: &Stores) -> Result<()> {
-    let (plugin, title) = (&proposal.hosted.plugin, proposal.hosted.agent.agent.title);
+    let plugin = &proposal.hosted.plugin;
+    let title = proposal.hosted.agent.agent.title;
     write!(out, "{BOLD}The {title} {} {}{BOLD:#}", plugin.noun(), text::visible(&plugin.id))?;
     if proposal.is_approved() {
         return Ok(writeln!(out, " is approved as it is.\n")?);

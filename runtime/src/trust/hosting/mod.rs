@@ -68,7 +68,8 @@ impl<'a> AgentSettings<'a> {
     }
 
     fn read(hosting: &'static Hosting, stores: &'a Stores, roots: Vec<&'a Path>) -> Self {
-        let (user, managed) = (values(hosting.user_paths(&stores.places)), hosting.lockdown.managed_settings());
+        let user = values(hosting.user_paths(&stores.places));
+        let managed = hosting.lockdown.managed_settings();
         Self { hosting, stores, roots, user, managed, used_skills: None }
     }
 
@@ -105,7 +106,8 @@ impl<'a> AgentSettings<'a> {
     /// Adds the agent's hooks, and returns the folders whose project settings were read.
     pub fn host(&self, settings: &mut Settings, reading: Reading) -> Vec<PathBuf> {
         if self.agent_runs_them() {
-            let (title, switch) = (self.hosting.agent.title, self.hosting.lockdown.switch);
+            let title = self.hosting.agent.title;
+            let switch = self.hosting.lockdown.switch;
             settings.notices.push(format!(
                 "{title} runs its own hooks, unconfined, as {switch} is off in its managed settings; tell your administrator"
             ));

@@ -83,7 +83,8 @@ fn home(sent: &Caller, agent: &Hosting, start: &Path) -> Option<PathBuf> {
 }
 
 fn may_be_projects_choice(home: &Path, agent: &Hosting, start: &Path) -> bool {
-    let (home, start) = (files::resolve(home), files::resolve(start));
+    let home = files::resolve(home);
+    let start = files::resolve(start);
     let mut folders = start.ancestors();
     folders.any(|folder| {
         let is_project = git::is_checkout(folder) || (folder == start && folder != home);

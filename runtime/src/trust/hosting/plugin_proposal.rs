@@ -37,7 +37,8 @@ pub struct Changes {
 impl HostedPlugin {
     /// Reads all of its files, for the user to review.
     pub fn propose(self, stores: &Stores) -> io::Result<PluginProposal> {
-        let (root, earlier) = (&self.plugin.root, self.shelf(stores).open()?.versions);
+        let root = &self.plugin.root;
+        let earlier = self.shelf(stores).open()?.versions;
         // Approving what is left would drop the guards in that file.
         if self.is_broken && !earlier.is_empty() {
             return Err(io::Error::other(format!("some hooks of {root:?} cannot be read; repair or update it")));
@@ -50,7 +51,8 @@ impl HostedPlugin {
         let from_root = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_owned();
         let declarations: Declarations =
             self.documents.iter().map(|document| (from_root(&document.path), document.text.clone())).collect();
-        let (declarations, tree) = (serde_json::to_vec(&declarations)?, Tree::read(root)?);
+        let declarations = serde_json::to_vec(&declarations)?;
+        let tree = Tree::read(root)?;
         let files = self.hooks.iter().map(|hook| self.seal_scripts(hook, stores)).collect::<io::Result<_>>()?;
         let mut now = Approval::new(Source::Plugin, &self.hooks, files, Digest::of(&declarations));
         now.id = Digest::of_parts([now.id.as_bytes(), tree.digest().as_bytes()]);
@@ -59,7 +61,8 @@ impl HostedPlugin {
 
     /// Its hooks may read its copy, which must show them nothing that is kept from them in place.
     fn holds_others_files(&self, stores: &Stores) -> io::Result<bool> {
-        let (root, places) = (files::resolve(&self.plugin.root), &stores.places);
+        let root = files::resolve(&self.plugin.root);
+        let places = &stores.places;
         let mut guarded = vec![places.home.clone(), places.state.clone(), places.cache.clone(), stores.user_file()];
         guarded.extend(agents::ALL.iter().map(|agent| agent.user_folder(places)));
         guarded.extend(places.root.parent().map(PathBuf::from));
@@ -126,7 +129,8 @@ impl PluginProposal {
     }
 
     fn add(self, by: Adder, stores: &Stores) -> io::Result<()> {
-        let (shelf, root) = (self.hosted.shelf(stores), &self.hosted.plugin.root);
+        let shelf = self.hosted.shelf(stores);
+        let root = &self.hosted.plugin.root;
         let outline = (!self.tree.is_small).then(|| tree::outline(root));
         let version = Version { approval: self.now, tree: self.tree.digest(), outline };
         shelf.add(version, &self.declarations, &self.tree, root, by)

@@ -94,7 +94,8 @@ impl HostedPlugin {
 
     fn add_approved(&self, settings: &mut Settings, stores: &Stores) -> io::Result<()> {
         let record = self.upheld_record(&settings.central, stores)?;
-        let (root, name) = (&self.plugin.root, self.title());
+        let root = &self.plugin.root;
+        let name = self.title();
         let in_plugin = stores.at(root);
         let has_these_hooks = |approval| Approval::find([approval], &self.hooks, &in_plugin).is_some();
         let seen = record.seen_at(root, stores).find(|(version, _)| has_these_hooks(&version.approval));
@@ -136,7 +137,8 @@ impl HostedPlugin {
 
     /// What an earlier version declared.
     fn hooks_of(&self, version: &Version, stores: &Stores) -> io::Result<Vec<Hook>> {
-        let (shelf, mut hooks) = (self.shelf(stores), Vec::new());
+        let shelf = self.shelf(stores);
+        let mut hooks = Vec::new();
         let copy = shelf.copy_of(version);
         for (path, text) in shelf.declarations_of(version)? {
             let declared = self.declared_in(&Document::new(&copy.join(path), text), stores);

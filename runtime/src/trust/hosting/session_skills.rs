@@ -103,7 +103,8 @@ pub fn follow<'a>(
 impl AgentSettings<'_> {
     /// With hooks or without. An agent finds skills in the folders above its start too.
     pub(super) fn all_skills(&self, plugins: &[Plugin]) -> Vec<Skill> {
-        let (agent, places) = (self.hosting.agent, &self.stores.places);
+        let agent = self.hosting.agent;
+        let places = &self.stores.places;
         let mut holders: Vec<PathBuf> = vec![agent.user_folder(places)];
         holders.extend(folders_up_to_top(places).iter().map(|root| root.join(agent.folders.project)));
         holders.dedup();
@@ -118,7 +119,8 @@ impl AgentSettings<'_> {
     fn skills_called(&self, called: &str) -> Vec<(String, Used)> {
         let (plugins, _) = self.plugins_switched_on();
         let used = |skill: Skill| {
-            let (plugin, mut problems) = (self.as_plugin(&skill, &plugins)?, Vec::new());
+            let plugin = self.as_plugin(&skill, &plugins)?;
+            let mut problems = Vec::new();
             let id = plugin.id.clone();
             if !skill.is_called(called, plugin.skill_file()?, &plugins) {
                 return None;

@@ -61,7 +61,8 @@ struct Listing {
 impl Listing {
     /// `None` if there is more than `most`.
     fn of(root: &Path, most: Size) -> io::Result<Option<Self>> {
-        let (mut listing, mut folders) = (Self::default(), vec![PathBuf::new()]);
+        let mut listing = Self::default();
+        let mut folders = vec![PathBuf::new()];
         while let Some(folder) = folders.pop() {
             let path = root.join(&folder);
             for entry in fs::read_dir(&path).map_err(|error| about(&path, &error))? {
@@ -107,14 +108,16 @@ impl Listing {
 impl Tree {
     pub fn read(root: &Path) -> io::Result<Self> {
         let too_large = || {
-            let (names, gib) = (LARGEST.names, LARGEST.bytes >> 30);
+            let names = LARGEST.names;
+            let gib = LARGEST.bytes >> 30;
             io::Error::other(format!("{root:?} holds over {names} files or {gib} GiB; move its build output elsewhere"))
         };
         Self::of(root, &Listing::of(root, LARGEST)?.ok_or_else(too_large)?)
     }
 
     fn of(root: &Path, listing: &Listing) -> io::Result<Self> {
-        let (root, mut entries) = (files::resolve(root), BTreeMap::new());
+        let root = files::resolve(root);
+        let mut entries = BTreeMap::new();
         for (name, metadata) in &listing.names {
             let path = root.join(name);
             let entry = if metadata.is_dir() {

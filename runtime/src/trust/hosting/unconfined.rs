@@ -54,7 +54,8 @@ pub fn wishes<'a>(hooks: impl IntoIterator<Item = &'a Hook>, policies: &Policies
 
 /// Takes the sandbox from each hook for which that was chosen, and tells of those that keep theirs against a wish.
 pub fn apply(settings: &mut Settings, policies: &Policies, stores: &Stores) {
-    let (mut freed, mut notices) = (Vec::new(), Vec::new());
+    let mut freed = Vec::new();
+    let mut notices = Vec::new();
     for wish in wishes(settings.declared(), policies, stores) {
         let name = text::visible(&wish.package.origin);
         let mut stay_confined = |why: &str| notices.push(format!("The hooks of {name} do not run unconfined: {why}"));
@@ -86,7 +87,8 @@ pub fn choose(wish: &Wish<'_>, stores: &Stores) -> io::Result<()> {
         let name = &wish.package.origin;
         return Err(io::Error::other(format!("{name:?} is not approved as a whole; run `hookcell trust` first")));
     };
-    let (state, file) = (stores.state()?, file_of(wish.package));
+    let state = stores.state()?;
+    let file = file_of(wish.package);
     let _lock = state.lock(LOCK)?;
     let mut chosen: Chosen = versioned::unless_damaged(versioned::read(state, &file, VERSION))?.unwrap_or_default();
     chosen.code.extend(codes);
@@ -120,7 +122,8 @@ fn file_of(package: &Hosted) -> String {
 /// that is not approved.
 fn codes(wish: &Wish<'_>, stores: &Stores) -> Vec<Option<Digest>> {
     let source_of = |hook: &Hook| {
-        let (agent, root) = (Hosting::of(wish.package.agent)?, hook.origin.root.as_deref()?);
+        let agent = Hosting::of(wish.package.agent)?;
+        let root = hook.origin.root.as_deref()?;
         if hook.origin.source == Source::Plugin {
             return plugins::files_at(root, agent, &wish.package.origin, stores);
         }
