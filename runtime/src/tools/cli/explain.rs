@@ -57,7 +57,7 @@ impl Explain {
 
         let reports = block_on(runtime.poll_hooks(event.clone()))?.hooks;
         let mut hooks: Vec<Value> = reports.iter().map(verdict_of).collect();
-        let withheld = settings.withheld.iter().filter(|(hook, _)| !pipeline::select([hook], &event).is_empty());
+        let withheld = settings.withheld.iter().filter(|(hook, _)| pipeline::is_selected(hook, &event));
         hooks.extend(withheld.map(|(hook, _)| json!({"name": hook.name, "type": hook.kind(), "status": "not run"})));
         let counted = reports.iter().filter(|report| report.mode == Mode::Enforce).map(|report| report.decision);
         explanation["decision"] = json!(counted.max().unwrap_or(Decision::Pass));
