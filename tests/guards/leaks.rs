@@ -99,6 +99,10 @@ fn a_search_is_stopped_if_it_would_print_a_secret() {
         pass cd missing && grep -r TOKEN .
         pass cd src; grep -r TOKEN .
         block rg -uu TOKEN
+        block rg -L TOKEN .env
+        block rg -uu -tall TOKEN
+        block rg -uu -g'!*.lock' TOKEN
+        pass rg -uul TOKEN; rg -c TOKEN .env; grep -L TOKEN .env; rg --files-without-match TOKEN .env
         block fd -HI -x grep TOKEN
         pass fd -x grep TOKEN; fd | xargs grep TOKEN; fd -e txt -x cat
         block rg -g '.env*' TOKEN

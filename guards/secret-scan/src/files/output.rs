@@ -20,6 +20,12 @@ const FILTERS: &[&str] = &[
     "cat", "bat", "less", "head", "tail", "diff", "sort", "jq", "yq", "tr", "tee", "echo", "printf",
 ];
 
+/// With `unprinted`, a search prints no line. Each option with a value is listed, or the `l` of `-tyaml` would be one.
+const SEARCH: &str =
+    "unprinted|q|quiet|silent|c|count|l|files-with-matches|files-without-match|files o|only-matching e= f=";
+const GREP: &str = "unprinted|L d= D=";
+const RIPGREP: &str = "g= t= T= r= E=";
+
 /// A longer chain counts as printing.
 const MOST_STEPS: usize = 16;
 
@@ -110,11 +116,11 @@ pub fn prints_its_input(command: &Command) -> bool {
     let texts = || command.args.iter().map(Word::text);
     match command.likely_name().unwrap_or_default() {
         "grep" | "egrep" | "fgrep" | "rg" => {
-            let grammar = "q|quiet|silent c|count l|files-with-matches L|files-without-match o|only-matching e= files";
-            let options = Options::parse(&command.args, grammar);
+            let own = if command.likely_name() == Some("rg") { RIPGREP } else { GREP };
+            let options = Options::parse(&command.args, &format!("{SEARCH} {own}"));
             let pattern = options.value("e").or(options.operands.first()).map_or("", Word::text);
             let takes_names = options.has("o") && pattern.starts_with('^') && !pattern.contains('.');
-            !options.has_one_of(&["q", "c", "l", "L", "files"]) && !takes_names
+            !options.has("unprinted") && !takes_names
         }
         "cut" => {
             let options = Options::parse(&command.args, "d|delimiter= f|fields=");
