@@ -107,6 +107,7 @@ fn a_search_is_stopped_if_it_would_print_a_secret() {
         pass fd -x grep TOKEN; fd | xargs grep TOKEN; fd -e txt -x cat
         block rg -g '.env*' TOKEN
         block git grep --no-index TOKEN
+        block git -C "$there" grep --no-index TOKEN
         ask grep -r "$wanted" .
         pass grep -r PORT .; grep PORT .env; grep -rw TOK .; grep -rF 'TOKEN.' .; grep -r 'TOKEN|PORT' .
         pass grep -r TOKEN src; grep -rl TOKEN .; grep -r TOKEN . | wc -l; grep -ro TOKEN .; grep TOKEN *
@@ -136,6 +137,8 @@ fn a_secret_is_kept_out_of_git() {
         block cat .env > src/notes.txt; git add src
         block cp .env .env.development && git commit -am wip
         block git add -f .env
+        block git -C \"$there\" add -f .env
+        pass git -C \"$there\" add -A
         block git update-index --add .env
         block echo .env | git update-index --add --stdin
         block cp .env .env.development && git update-index .env.development

@@ -20,9 +20,9 @@ pub fn concerns(index: usize, effects: &Effects, judge: &Judge<'_>) -> Vec<Conce
     let command = &effects.script.commands[index];
     let git = running(command, STAGING);
     let Some(git) = git.filter(|_| command.machine() == Machine::Local) else { return Vec::new() };
-    let start = start_of(command, &git).map(|start| effects.locator().locate(index, &Word::new(&start)));
+    let starts = effects.locator().locate(index, &Word::new(&start_of(command, &git)));
     let mut concerns = Vec::new();
-    for folder in start.iter().flatten().filter_map(Target::location) {
+    for folder in starts.iter().filter_map(Target::location) {
         let repository = Repository { folder, judge };
         concerns.extend(match git.subcommand.text() {
             "commit" => repository.commit(&git.args, &effects.script.commands[..index]),
@@ -40,13 +40,11 @@ pub fn running(command: &Command, subcommands: &[&str]) -> Option<GitCommand> {
     GitCommand::of(command, &[]).filter(|git| is_wanted(&git.subcommand))
 }
 
-/// Where git starts, from the folder of the command.
-pub fn start_of(command: &Command, git: &GitCommand) -> Option<String> {
-    let global = command.args.get(..command.args.len().saturating_sub(git.args.len() + 1))?;
-    let options = Options::parse(global, "C= c=");
-    options.values("C").try_fold(".".to_owned(), |start, folder| {
-        let folder = folder.literal()?;
-        Some(if folder.starts_with('/') { folder.to_owned() } else { format!("{start}/{folder}") })
+/// Where git starts, from the folder of the command. As with `cd`, a folder that is not known may be the same one.
+pub fn start_of(command: &Command, git: &GitCommand) -> String {
+    let global = &command.args[..command.args.len().saturating_sub(git.args.len() + 1)];
+    Options::parse(global, "C= c=").values("C").filter_map(Word::literal).fold(".".to_owned(), |start, folder| {
+        if folder.starts_with('/') { folder.to_owned() } else { format!("{start}/{folder}") }
     })
 }
 

@@ -90,7 +90,7 @@ impl Search {
         search.excluded.extend(options.values("exclude").map(|glob| glob.text().to_owned()));
         match &git {
             Some(_) if options.has("q") => return None,
-            Some(git) => search.reach_as_git(&options, &git::start_of(command, git)?),
+            Some(git) => search.reach_as_git(&options, &git::start_of(command, git)),
             None if name == "rg" => search.reach_as_ripgrep(&options, args),
             None if options.has("r") || options.value("d").is_some_and(|how| how.text() == "recurse") => {
                 search.reach = Reach::All;
