@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hookcell_sdk::shell::{Location, Site, name_matches};
 
-use crate::agents;
+use crate::{agents, location_of};
 
 /// Like an agent's `scratch_folders`, for the tools that hookcell has no entry for.
 const OTHER_SCRATCH_FOLDERS: &[&str] = &[".factory/specs", ".windsurf/plans", ".codeium/windsurf/memories"];
@@ -68,7 +68,7 @@ pub fn is_agents_own(location: &Location, site: &Site, transcript_path: Option<&
     }
     // An agent whose folder was moved keeps its transcripts in `projects/NAME` there.
     let projects = transcript_path.and_then(|path| path.ancestors().nth(2)).filter(|path| path.ends_with("projects"));
-    let moved = projects.and_then(Path::parent).map(|folder| Location::new(&folder.to_string_lossy()));
+    let moved = projects.and_then(Path::parent).map(location_of);
     moved.is_some_and(|folder| is_in(&folder, "plans") || is_in(&folder, "projects/*/memory"))
 }
 

@@ -13,6 +13,7 @@ mod folders;
 mod look;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+mod paths;
 mod programs;
 mod rules;
 pub mod secret_files;
@@ -23,5 +24,6 @@ pub use folders::{is_agents_own, is_in_cache, is_vital_to_git, names_git_folder}
 pub use look::{FileKind, Look, NoLook, leaves_little};
 #[cfg(not(target_family = "wasm"))]
 pub use native::{NativeLook, can_enter, size_of_file};
-pub use programs::{fits, spares_files};
-pub use rules::{Allowance, ConfigError, Level, Levels, Objection, Rule, WayPast};
+pub use paths::{is_device, is_glob, is_temporary, location_of, name_of};
+pub use programs::{ancestors, first_text, fits, global_options, says, spares_files, spelling};
+pub use rules::{Allowance, Concern, ConfigError, Level, Levels, Objection, Rule, WayPast};

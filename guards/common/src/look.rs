@@ -30,16 +30,22 @@ pub trait Look {
     /// What is at `path`.
     fn kind_of(&self, path: &Location) -> Option<FileKind>;
 
-    /// The names in `folder`. One that is not UTF-8 has U+FFFD in it, and nothing more can be told about it.
-    fn names_in(&self, folder: &Location) -> Option<Vec<String>>;
-
     /// What a git subcommand that only reads prints in `folder`, if it succeeds. No program that the repository names
     /// is run.
     fn git(&self, folder: &Location, args: &[&str]) -> Option<String>;
 
-    /// The names of the folders in `folder`, and those of all else, links included.
+    /// The names of the folders in `folder`, and those of all else, links included. One that is not UTF-8 has U+FFFD in
+    /// it, and nothing more can be told about it.
     fn folders_and_files_in(&self, _folder: &Location) -> Option<(Vec<String>, Vec<String>)> {
         None
+    }
+
+    /// Both kinds of names, in order.
+    fn names_in(&self, folder: &Location) -> Option<Vec<String>> {
+        let (mut names, files) = self.folders_and_files_in(folder)?;
+        names.extend(files);
+        names.sort();
+        Some(names)
     }
 
     /// The contents of a regular file of at most 4 MiB. Links are followed.
@@ -77,10 +83,6 @@ impl Look for NoLook {
     }
 
     fn kind_of(&self, _: &Location) -> Option<FileKind> {
-        None
-    }
-
-    fn names_in(&self, _: &Location) -> Option<Vec<String>> {
         None
     }
 

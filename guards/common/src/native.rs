@@ -178,13 +178,6 @@ impl Look for NativeLook {
         }
     }
 
-    fn names_in(&self, folder: &Location) -> Option<Vec<String>> {
-        let (mut names, files) = self.folders_and_files_in(folder)?;
-        names.extend(files);
-        names.sort();
-        Some(names)
-    }
-
     fn folders_and_files_in(&self, folder: &Location) -> Option<(Vec<String>, Vec<String>)> {
         let (mut folders, mut files) = (Vec::new(), Vec::new());
         for entry in fs::read_dir(self.path_of(folder)?).ok()?.take(MAX_NAMES) {

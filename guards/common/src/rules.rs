@@ -52,6 +52,34 @@ impl fmt::Display for Rule {
     }
 }
 
+/// A rule that matched.
+pub struct Concern {
+    /// The rule.
+    pub rule: &'static Rule,
+    /// What would happen.
+    pub explanation: String,
+    /// If not, a rule that blocks by default only asks.
+    pub is_certain: bool,
+}
+
+impl Concern {
+    /// One that rests on no guess.
+    pub fn certain(rule: &'static Rule, explanation: impl Into<String>) -> Self {
+        Self { rule, explanation: explanation.into(), is_certain: true }
+    }
+
+    /// One that rests on a guess.
+    pub fn unsure(rule: &'static Rule, explanation: impl Into<String>) -> Self {
+        Self::certain(rule, explanation).doubted()
+    }
+
+    /// The same, where it rests on a guess.
+    #[must_use]
+    pub fn doubted(self) -> Self {
+        Self { is_certain: false, ..self }
+    }
+}
+
 /// Declares a constant for each rule, and `RULES` with all of them.
 #[macro_export]
 macro_rules! rules {
@@ -73,6 +101,14 @@ impl Levels {
     pub fn of(&self, id: &str) -> Option<Level> {
         let keys = self.0.iter().filter(|(key, _)| names(key, id));
         keys.max_by_key(|(key, _)| prefix_in(key).len()).map(|(_, level)| *level)
+    }
+
+    /// The first concern that blocks, or else the first that asks.
+    pub fn worst(&self, concerns: impl IntoIterator<Item = Concern>) -> Option<(Level, Concern)> {
+        let level_of = |concern: &Concern| {
+            self.of(concern.rule.id).unwrap_or(if concern.is_certain { concern.rule.level } else { Level::Ask })
+        };
+        Level::worst(concerns.into_iter().map(|concern| (level_of(&concern), concern)))
     }
 
     /// Fails on a key that names none of `ids`, since a misspelt key would silently change nothing.

@@ -9,9 +9,11 @@ mod tests;
 
 use std::path::PathBuf;
 
-use guard_common::{ConfigError, Facts, FileKind, IfCdFails, Level, Look, Objection, Rule, if_cd_fails};
+use guard_common::{
+    Concern, ConfigError, Facts, FileKind, IfCdFails, Level, Look, Objection, if_cd_fails, is_glob, location_of,
+};
 use hookcell_sdk::ActionKind;
-use hookcell_sdk::shell::{Access, Effects, FileEffect, Location, Site, Target};
+use hookcell_sdk::shell::{Access, Effects, FileEffect, Site, Target};
 
 pub use crate::policy::Config;
 use crate::policy::{Change, Policy, is_stream};
@@ -29,13 +31,6 @@ const MAX_QUOTED: usize = 80;
 /// In a longer line, the commands before a delete are not searched for one that changes its path.
 const MAX_EARLIER: usize = 64;
 
-/// Why one path may not be changed.
-struct Refusal {
-    rule: &'static Rule,
-    text: String,
-    is_certain: bool,
-}
-
 /// Judges a tool call. It blocks a change that is certainly refused, and asks about one that may be.
 pub fn judge(
     facts: Facts<'_>,
@@ -51,7 +46,7 @@ pub fn judge(
         ActionKind::Shell => worst(refusals_of_line(effects, &policy, look), &policy)
             .or_else(|| after_failed_cd(facts, effects, &policy, look)),
         ActionKind::Write | ActionKind::Delete if action.paths.is_empty() => {
-            worst([unknown("the call names no file".to_owned())], &policy)
+            worst([Concern::unsure(UNKNOWN, "the call names no file")], &policy)
         }
         ActionKind::Write => worst(refusals_of_paths(&action.paths, false, &policy, look), &policy),
         ActionKind::Delete => worst(refusals_of_paths(&action.paths, true, &policy, look), &policy),
@@ -65,13 +60,9 @@ pub fn leaves_out_project(config: &Config, site: &Site) -> bool {
 }
 
 /// The first refusal that blocks, or else the first that asks.
-fn worst(refusals: impl IntoIterator<Item = Refusal>, policy: &Policy<'_>) -> Option<Objection> {
-    let level_of = |refusal: &Refusal| {
-        let default = if refusal.is_certain { refusal.rule.level } else { Level::Ask };
-        policy.levels.of(refusal.rule.id).unwrap_or(default)
-    };
-    let (level, refusal) = Level::worst(refusals.into_iter().map(|refusal| (level_of(&refusal), refusal)))?;
-    let (text, advice) = (&refusal.text, policy.advice());
+fn worst(refusals: impl IntoIterator<Item = Concern>, policy: &Policy<'_>) -> Option<Objection> {
+    let (level, refusal) = policy.levels.worst(refusals)?;
+    let (text, advice) = (&refusal.explanation, policy.advice());
     let explanation = if refusal.is_certain {
         format!("{text}. {advice}")
     } else {
@@ -80,18 +71,14 @@ fn worst(refusals: impl IntoIterator<Item = Refusal>, policy: &Policy<'_>) -> Op
     Some(Objection::new("protect-paths", refusal.rule.id, level == Level::Block, &explanation))
 }
 
-fn unknown(text: String) -> Refusal {
-    Refusal { rule: UNKNOWN, text, is_certain: false }
-}
-
 fn refusals_of_paths(
     paths: &[PathBuf],
     deletes: bool,
     policy: &Policy<'_>,
     look: &dyn Look,
-) -> impl Iterator<Item = Refusal> {
+) -> impl Iterator<Item = Concern> {
     paths.iter().flat_map(move |path| {
-        let location = Location::new(&path.to_string_lossy());
+        let location = location_of(path);
         let refusals =
             policy.refusals(&Change { location: &location, aliases: &[], covers_contents: deletes, deletes });
         let is_idle = deletes && !refusals.is_empty() && look.kind_of(&location) == Some(FileKind::Missing);
@@ -99,10 +86,10 @@ fn refusals_of_paths(
     })
 }
 
-fn refusals_of_line(effects: &Effects, policy: &Policy<'_>, look: &dyn Look) -> impl Iterator<Item = Refusal> {
+fn refusals_of_line(effects: &Effects, policy: &Policy<'_>, look: &dyn Look) -> impl Iterator<Item = Concern> {
     let of_files = effects.local_files().filter(|file| file.access.changes()).flat_map(|file| {
         let Some(location) = file.target.location() else {
-            return Vec::from_iter(unknown_path(effects, file).map(unknown));
+            return Vec::from_iter(unknown_path(effects, file).map(|text| Concern::unsure(UNKNOWN, text)));
         };
         let covers_contents = file.is_recursive || file.access.removes();
         let deletes = file.access == Access::Delete;
@@ -115,7 +102,7 @@ fn refusals_of_line(effects: &Effects, policy: &Policy<'_>, look: &dyn Look) -> 
         }
         refusals
     });
-    of_files.chain(hidden_code::find(effects).map(|code| unknown(code.to_string())))
+    of_files.chain(hidden_code::find(effects).map(|code| Concern::unsure(UNKNOWN, code.to_string())))
 }
 
 /// After a `cd` into a folder that is not there, the rest of the line may write where it was.
@@ -124,16 +111,14 @@ fn after_failed_cd(facts: Facts<'_>, effects: &Effects, policy: &Policy<'_>, loo
     if effects.assumed_folders.is_empty() || !look.has_files() || !effects.local_files().any(changes_a_file) {
         return None;
     }
-    let as_doubt = |refusal: Refusal| Refusal {
-        text: format!("if a `cd` fails, the rest still runs. {}", refusal.text),
-        is_certain: false,
-        ..refusal
+    let as_doubt = |refusal: Concern| {
+        Concern::unsure(refusal.rule, format!("if a `cd` fails, the rest still runs. {}", refusal.explanation))
     };
     let judge = |effects: &Effects| worst(refusals_of_line(effects, policy, look).map(as_doubt), policy);
     match if_cd_fails(facts, effects, look, judge) {
         IfCdFails::Harmless => None,
         IfCdFails::Finds(objection, _) => Some(objection),
-        IfCdFails::TooManyWays => worst([unknown("too many of its `cd`s may fail".to_owned())], policy),
+        IfCdFails::TooManyWays => worst([Concern::unsure(UNKNOWN, "too many of its `cd`s may fail")], policy),
     }
 }
 
@@ -145,7 +130,7 @@ fn changes_nothing(effects: &Effects, file: &FileEffect, look: &dyn Look) -> boo
         Some("mkdir") if file.access == Access::Adjust => FileKind::Folder,
         _ => return false,
     };
-    let Some(location) = file.target.location().filter(|path| !path.absolute().contains(['*', '?', '['])) else {
+    let Some(location) = file.target.location().filter(|path| !is_glob(&path.absolute())) else {
         return false;
     };
     // An earlier move or link could put something there.

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use guard_common::{ConfigError, Levels, is_agents_own, is_in_cache, is_vital_to_git, names_git_folder};
+use guard_common::{
+    Concern, ConfigError, Levels, is_agents_own, is_in_cache, is_temporary, is_vital_to_git, names_git_folder,
+};
 use hookcell_sdk::shell::{Location, Site};
 use serde::Deserialize;
 
-use crate::{DENIED, GIT, OUTSIDE, RULES, Refusal};
+use crate::{DENIED, GIT, OUTSIDE, RULES};
 
 const TEMP: &str = "@temp";
 
@@ -72,13 +74,13 @@ impl<'a> Policy<'a> {
     }
 
     /// Each rule that the change breaks.
-    pub fn refusals(&self, change: &Change<'_>) -> Vec<Refusal> {
+    pub fn refusals(&self, change: &Change<'_>) -> Vec<Concern> {
         let location = change.location;
         let mut refusals = Vec::new();
         if is_stream(location) {
             return refusals;
         }
-        let mut refuse = |rule, text| refusals.push(Refusal { rule, text, is_certain: true });
+        let mut refuse = |rule, text: String| refusals.push(Concern::certain(rule, text));
         let grants: Vec<&Location> = self.allowed.iter().filter(|folder| location.below(folder).is_some()).collect();
         for spelling in std::iter::once(location).chain(change.aliases) {
             let touches = |folder: &&Location| {
@@ -106,10 +108,9 @@ impl<'a> Policy<'a> {
 
     fn is_scratch(&self, change: &Change<'_>) -> bool {
         let (location, site) = (change.location, self.site);
-        // A project under /tmp gets no more than `allow` gives it.
-        let is_temp = site.temp_folder_of(location).is_some() && site.in_project(location).is_none();
         let clears_cache = change.deletes && is_in_cache(location, site);
-        (self.allows_temp && (is_temp || clears_cache)) || is_agents_own(location, site, self.transcript_path)
+        (self.allows_temp && (is_temporary(location, site) || clears_cache))
+            || is_agents_own(location, site, self.transcript_path)
     }
 
     pub fn advice(&self) -> String {

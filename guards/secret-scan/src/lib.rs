@@ -22,7 +22,7 @@ mod words;
 
 use std::path::Path;
 
-use guard_common::{ConfigError, Facts, Level, Levels, Look, Objection, Rule};
+use guard_common::{Concern, ConfigError, Facts, Level, Levels, Look, Objection};
 use hookcell_sdk::shell::{Effects, Location, Site};
 use hookcell_sdk::{Action, ActionKind};
 use serde::Deserialize;
@@ -69,10 +69,6 @@ pub struct Config {
 }
 
 impl Config {
-    fn level_of(&self, rule: &Rule, is_certain: bool) -> Level {
-        self.rules.of(rule.id).unwrap_or(if self.ask || !is_certain { Level::Ask } else { rule.level })
-    }
-
     fn skipped_paths(&self, site: &Site) -> Vec<Location> {
         self.skip_paths.iter().flat_map(|path| site.all_configured(path)).collect()
     }
@@ -88,24 +84,6 @@ impl Config {
     }
 }
 
-/// A rule that matched, with what would happen and what to do instead.
-struct Concern {
-    rule: &'static Rule,
-    explanation: String,
-    /// If not, a rule that blocks by default only asks.
-    is_certain: bool,
-}
-
-impl Concern {
-    fn certain(rule: &'static Rule, explanation: String) -> Self {
-        Self { rule, explanation, is_certain: true }
-    }
-
-    fn unsure(rule: &'static Rule, explanation: String) -> Self {
-        Self { rule, explanation, is_certain: false }
-    }
-}
-
 /// Judges a prompt or a tool call. It uses `look` only where a secret file may be involved.
 pub fn judge(
     facts: Facts<'_>,
@@ -118,9 +96,9 @@ pub fn judge(
     concerns.extend(lost_by_redaction(facts));
     concerns.extend(files::concerns(facts, config, effects, look));
     let worst =
-        Level::worst(concerns.iter().map(|concern| (config.level_of(concern.rule, concern.is_certain), concern)));
+        config.rules.worst(concerns.into_iter().map(|concern| if config.ask { concern.doubted() } else { concern }));
     Ok(worst.map(|(level, Concern { rule, explanation, .. })| {
-        Objection::new("secret-scan", rule.id, level == Level::Block, explanation)
+        Objection::new("secret-scan", rule.id, level == Level::Block, &explanation)
     }))
 }
 
@@ -158,5 +136,5 @@ fn lost_by_redaction(facts: Facts<'_>) -> Option<Concern> {
     let explanation = "The new text holds the mark of a redacted secret, which would replace the real value. \
                        Edit only the lines around it.";
     let text = facts.action?.text.as_ref()?;
-    text.contains(redact::MARK).then(|| Concern::certain(MARK_WRITTEN, explanation.into()))
+    text.contains(redact::MARK).then(|| Concern::certain(MARK_WRITTEN, explanation))
 }

@@ -30,7 +30,7 @@ pub struct Redacted {
 pub fn redact(action: &Action, json: &str, config: &Config, site: &Site) -> Option<Redacted> {
     // The result of a write only repeats what the model wrote.
     let is_write = matches!(action.kind, ActionKind::Write | ActionKind::Delete);
-    if is_write || config.level_of(IN_OUTPUT, true) == Level::Off || config.skips_every_path_of(action, site) {
+    if is_write || is_skipped(action, config, site) {
         return None;
     }
     let mut kinds = BTreeSet::new();
@@ -47,7 +47,7 @@ pub fn redact(action: &Action, json: &str, config: &Config, site: &Site) -> Opti
 
 /// What to tell the user about the secrets in the `error` of a failed call, which no agent lets a hook replace.
 pub fn leaked(action: &Action, error: &str, config: &Config, site: &Site) -> Option<String> {
-    if config.level_of(IN_OUTPUT, true) == Level::Off || config.skips_every_path_of(action, site) {
+    if is_skipped(action, config, site) {
         return None;
     }
     let (text, mut position, mut secrets) = (error.as_bytes(), 0, BTreeSet::new());
@@ -61,6 +61,10 @@ pub fn leaked(action: &Action, error: &str, config: &Config, site: &Site) -> Opt
     let secrets = Vec::from_iter(secrets).join(", ");
     let (rule, cause) = (IN_OUTPUT.id, "as the result of a failed call cannot be redacted");
     (!secrets.is_empty()).then(|| format!("[{rule}] Rotate {secrets}. The model has seen that, {cause}."))
+}
+
+fn is_skipped(action: &Action, config: &Config, site: &Site) -> bool {
+    config.rules.of(IN_OUTPUT.id) == Some(Level::Off) || config.skips_every_path_of(action, site)
 }
 
 /// The `NAME` of the `NAME=` that the last word of `text` holds. Only capitals count, so that it is no secret itself.

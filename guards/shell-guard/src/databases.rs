@@ -1,5 +1,6 @@
 //! Database clients, and the text that they are given to run.
 
+use guard_common::says;
 use hookcell_sdk::shell::{Options, Stdin, Word};
 
 use crate::finding::Finding;
@@ -83,17 +84,16 @@ fn drops_data() -> Finding {
 
 /// Judges a run of the program `name` that has the input of `call`.
 fn client(call: Call<'_>, name: &str, args: &[Word]) -> Option<Finding> {
-    let says = |words: &[&str]| args.iter().any(|arg| words.contains(&arg.text()));
-    if says(&["--help", "--version", "--dry_run"]) {
+    if says(args, &["--help", "--version", "--dry_run"]) {
         return None;
     }
-    if SQL_CLIENTS.contains(&name) && !says(&[":memory:"]) {
+    if SQL_CLIENTS.contains(&name) && !says(args, &[":memory:"]) {
         let is_mysql = name.starts_with("my") || name == "mariadb";
         return call.worst(texts(call, args).flat_map(|text| sql::check(text, is_mysql)));
     }
     let is_dropping = match name {
         "dropdb" => !args.is_empty() || call.command.hidden_args,
-        "mysqladmin" | "mariadb-admin" => says(&["drop"]),
+        "mysqladmin" | "mariadb-admin" => says(args, &["drop"]),
         "redis-cli" | "valkey-cli" => flushes_redis(call, args),
         "mongo" | "mongosh" => texts(call, args).any(|text| MONGO_DROPS.iter().any(|drop| text.contains(drop))),
         _ => false,

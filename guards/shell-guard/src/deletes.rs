@@ -1,9 +1,8 @@
 //! Deletes, judged by where they reach.
 
-use guard_common::{is_in_cache, is_vital_to_git, names_git_folder};
+use guard_common::{is_device, is_in_cache, is_vital_to_git, names_git_folder};
 use hookcell_sdk::shell::{Access, Command, FileEffect, Location, Machine, Target, Word, name_matches};
 
-use crate::disks::is_device;
 use crate::finding::{Finding, excerpt};
 use crate::guard::Call;
 use crate::loss::expand;
@@ -111,8 +110,8 @@ fn is_missing(call: Call<'_>, location: &Location) -> bool {
     call.command.machine() == Machine::Local
         && !is_guessed
         && !call.command.is_in_loop()
-        && call.may_read(size_of_val(call.earlier_files()) + size_of_val(call.earlier()))
-        && !call.earlier_files().iter().any(brings_files)
+        && call.may_read(size_of_val(call.earlier()))
+        && call.earlier_files().is_some_and(|files| !files.iter().any(brings_files))
         && !call.earlier().iter().any(may_mount)
         && expand(call.disk(), location).is_some_and(|found| found.is_empty())
 }

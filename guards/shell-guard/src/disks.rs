@@ -1,5 +1,6 @@
 //! Writes to disks, below the level of files.
 
+use guard_common::{first_text, is_temporary, says};
 use hookcell_sdk::shell::{Access, FileEffect, Location, Options, Target};
 
 use crate::deletes;
@@ -36,8 +37,9 @@ fn judge(call: Call<'_>, file: &FileEffect) -> Option<Finding> {
         let harm = format!("would overwrite the data on the disk {}", excerpt(&disk.to_string()));
         return Some(Finding::new(rules::DISK_ERASE, harm, ADVICE));
     }
+    let is_scratch = |location| is_temporary(location, call.site()) || call.guard.is_deletable(location);
     match (file.access, &file.target) {
-        (Access::Shred, _) if !location.is_some_and(|location| is_scratch(call, location)) => Some(Finding::new(
+        (Access::Shred, _) if !location.is_some_and(is_scratch) => Some(Finding::new(
             rules::DISK_SHRED,
             "overwrites files beyond recovery",
             "Use `rm`, unless they hold secrets.",
@@ -67,12 +69,6 @@ fn is_disk(location: &Location) -> bool {
     device_name(location).is_some_and(|name| !NOT_DISKS.iter().any(|start| name.starts_with(start)))
 }
 
-fn is_scratch(call: Call<'_>, location: &Location) -> bool {
-    let site = call.site();
-    let is_temporary = site.temp_folder_of(location).is_some() && site.in_project(location).is_none();
-    is_temporary || call.guard.is_deletable(location)
-}
-
 /// Volumes have names rather than paths, so they are not among a line's effects on files.
 fn erases_volume(call: Call<'_>) -> bool {
     let args = &call.command.args;
@@ -83,15 +79,8 @@ fn erases_volume(call: Call<'_>) -> bool {
             verb.contains("erase") || verb.contains("delete") || DISKUTIL_ERASES.contains(&verb.as_str())
         }
         "lvremove" | "vgremove" => !Options::parse(args, "test|t").has("test"),
-        "zfs" | "zpool" => {
-            args.first().is_some_and(|verb| verb.text() == "destroy") && !Options::parse(args, "").has("n")
-        }
+        "zfs" | "zpool" => first_text(args) == "destroy" && !Options::parse(args, "").has("n"),
         _ => false,
     };
-    erases && !args.iter().any(|arg| matches!(arg.text(), "--help" | "--version" | "-h"))
-}
-
-/// Whether it is in `/dev`, as the usual targets of a redirection that keeps nothing are.
-pub fn is_device(location: &Location) -> bool {
-    location.names().first().is_some_and(|first| first == "dev")
+    erases && !says(args, &["--help", "--version", "-h"])
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use guard_common::first_text;
 use hookcell_sdk::shell::{Code, Command, Machine, Options, Stdin, Word};
 
 use crate::finding::Finding;
@@ -74,7 +75,7 @@ fn runs_saved_download(call: Call<'_>) -> bool {
         (Some(file), ..) | (None, Some(Code::Input), Stdin::File(file)) => file,
         _ => return false,
     };
-    let only_checks_syntax = call.name.ends_with("sh") && command.args.first().is_some_and(|arg| arg.text() == "-n");
+    let only_checks_syntax = call.name.ends_with("sh") && first_text(&command.args) == "-n";
     if only_checks_syntax {
         return false;
     }

@@ -1,11 +1,11 @@
 //! Judges a line where a `cd` of it fails, if it may destroy anything there.
 
-use guard_common::{Facts, IfCdFails, Look, if_cd_fails};
+use guard_common::{Facts, IfCdFails, Look, if_cd_fails, is_device};
 use hookcell_sdk::shell::{Access, Effects, FileEffect, GitCommand};
 
 use crate::finding::Finding;
 use crate::loss::named;
-use crate::{disks, unseen};
+use crate::unseen;
 
 /// The subcommands of git that only add or show, wherever they run.
 #[rustfmt::skip]
@@ -36,8 +36,8 @@ pub fn check(
 /// The cheap test: whether any rule could say otherwise in another folder.
 fn may_destroy(effects: &Effects) -> bool {
     let destroys = |file: &FileEffect| {
-        let is_device = file.target.location().is_some_and(disks::is_device);
-        file.access.changes() && !is_device && (file.access != Access::Adjust || file.is_recursive)
+        let is_in_dev = file.target.location().is_some_and(is_device);
+        file.access.changes() && !is_in_dev && (file.access != Access::Adjust || file.is_recursive)
     };
     let mut git_commands = effects.script.commands.iter().filter_map(|command| GitCommand::of(command, &[]));
     effects.files.iter().any(destroys) || git_commands.any(|git| !HARMLESS_SUBCOMMANDS.contains(&git.subcommand.text()))

@@ -124,7 +124,7 @@ impl<'a> Call<'a> {
 
     /// The wrappers and shells that run it, the nearest first.
     pub fn ancestors(self) -> impl Iterator<Item = &'a Command> {
-        std::iter::successors(Some(self.command), move |command| self.script().commands.get(command.parent?)).skip(1)
+        guard_common::ancestors(self.script(), self.command)
     }
 
     pub fn disk(self) -> &'a Disk<'a> {
@@ -135,10 +135,16 @@ impl<'a> Call<'a> {
         &self.guard.config.custom
     }
 
-    /// What the commands before it do to files.
-    pub fn earlier_files(self) -> &'a [FileEffect] {
+    /// What the commands before it do to files. Each call counts as [reading](Self::may_read) them.
+    pub fn earlier_files(self) -> Option<&'a [FileEffect]> {
         let files = &self.guard.effects.files;
-        &files[..files.partition_point(|file| file.command < self.index)]
+        let earlier = &files[..files.partition_point(|file| file.command < self.index)];
+        self.may_read(size_of_val(earlier)).then_some(earlier)
+    }
+
+    /// Whether one of those passes `test`.
+    pub fn any_earlier_file(self, test: impl Fn(&FileEffect) -> bool) -> bool {
+        self.earlier_files().is_some_and(|files| files.iter().any(test))
     }
 
     pub fn effects(self) -> &'a Effects {
@@ -176,13 +182,12 @@ impl<'a> Call<'a> {
 
     /// Whether it runs only if a `mkdir` has made `folder`.
     pub fn made_folder(self, folder: &Location) -> bool {
-        let makes_it = |file: &FileEffect| {
+        self.any_earlier_file(|file| {
             file.access == Access::Adjust
                 && self.at(file.command).name == "mkdir"
                 && file.target.location().is_some_and(|made| made.below(folder).is_some())
                 && self.follows_success_of(file.command)
-        };
-        self.may_read(size_of_val(self.earlier_files())) && self.earlier_files().iter().any(makes_it)
+        })
     }
 
     pub fn is_agents_own(self, location: &Location) -> bool {

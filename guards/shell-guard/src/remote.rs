@@ -1,5 +1,6 @@
 //! Deletes on other machines that no table describes: through an HTTP API, or by `rsync --delete`.
 
+use guard_common::first_text;
 use hookcell_sdk::shell::Word;
 
 use crate::finding::Finding;
@@ -18,7 +19,7 @@ pub fn check(call: Call<'_>) -> Option<Finding> {
         "curl" | "wget" | "http" | "https" | "xh" | "Invoke-RestMethod" | "Invoke-WebRequest" => {
             (args.iter().any(is_remote_url) && deletes(args)).then(deletes_through_api)
         }
-        "gh" | "glab" if args.first()?.text() == "api" => deletes(args).then(deletes_through_api),
+        "gh" | "glab" if first_text(args) == "api" => deletes(args).then(deletes_through_api),
         _ => None,
     }
 }

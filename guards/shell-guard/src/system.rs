@@ -1,6 +1,7 @@
 //! Commands that reach beyond the task on this machine: killing by a common name, replacing the crontab, and changing
 //! the permissions of a whole home or system.
 
+use guard_common::says;
 use hookcell_sdk::shell::{Access, Command, Options, Word};
 
 use crate::finding::{Finding, excerpt};
@@ -24,9 +25,8 @@ pub fn check(call: Call<'_>) -> Option<Finding> {
 
 fn kills(call: Call<'_>) -> Option<Finding> {
     let args = call.command.args.as_slice();
-    let says = |words: &[&str]| args.iter().any(|arg| words.contains(&arg.text()));
     let is_broad = match call.name.to_ascii_lowercase().as_str() {
-        "pkill" | "killall" | "kill" if says(&["-0", "-l", "--help", "--version"]) => false,
+        "pkill" | "killall" | "kill" if says(args, &["-0", "-l", "--help", "--version"]) => false,
         "pkill" | "killall" => selects_broadly(args),
         "kill" => (args.len() > 1 && args.last()?.text() == "-1") || is_fed_broadly(call),
         "taskkill" => args.iter().any(|arg| is_common(arg.text())),
@@ -88,8 +88,7 @@ fn crontab(call: Call<'_>) -> Option<Finding> {
         return None;
     }
     let options = Options::parse(&call.command.args, "u=");
-    let lists =
-        |command: &Command| command.name() == Some("crontab") && command.args.iter().any(|arg| arg.text() == "-l");
+    let lists = |command: &Command| command.name() == Some("crontab") && says(&command.args, &["-l"]);
     let installs = options.flags.iter().all(|flag| flag.name == "u");
     let replaces = options.has("r") || (installs && !call.earlier().iter().any(lists));
     let advice = "Keep the others, as in `(crontab -l; echo JOB) | crontab -`.";

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use guard_common::says;
 use hookcell_sdk::shell::{Code, Command, Script, Stdin, UnknownKind, Word};
 
 use crate::finding::Finding;
@@ -60,8 +61,7 @@ fn reads_any_code(script: &Script, shell: &Command) -> bool {
 /// A shell with no script runs whatever the agent types into it later, which no hook sees.
 fn waits_for_typing(shell: &Command) -> bool {
     const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
-    let only_informs = |word: &Word| matches!(word.literal(), Some("--version" | "--help" | "-n"));
-    shell.name().is_some_and(|name| SHELLS.contains(&name)) && !shell.args.iter().any(only_informs)
+    shell.name().is_some_and(|name| SHELLS.contains(&name)) && !says(&shell.args, &["--version", "--help", "-n"])
 }
 
 /// These commands, and the earlier stages of the pipe that they read.

@@ -52,8 +52,7 @@ fn certain_launch(runs: Runs, command: &Command) -> Option<Launch> {
         Runs::Nothing
         | Runs::Runner(_)
         | Runs::Interpreter(_)
-        | Runs::Cmd
-        | Runs::Fd
+        | Runs::Likely(_)
         | Runs::Git
         | Runs::Ssh
         | Runs::Carrier => None,
@@ -68,8 +67,7 @@ pub(crate) fn likely_launch(command: &Command, earlier: &[Command], site: &Site)
     match program.runs {
         Runs::Runner(runner) => runners::launch(&runner, command),
         Runs::Parallel => runners::parallel(command),
-        Runs::Cmd => windows::cmd(command),
-        Runs::Fd => fd::launch(command),
+        Runs::Likely(rule) => rule(command),
         Runs::Interpreter(_) if matches!(command.likely_name(), Some("pwsh" | "powershell")) => {
             windows::powershell(command)
         }

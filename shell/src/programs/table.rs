@@ -6,7 +6,7 @@ use super::inline::{self, Interpreter};
 use super::listings::{self, Prints};
 use super::runners::{self, Runner};
 use super::wrappers::{self, Wrapper};
-use super::{Launch, archives, copies, deletes, disks, fd, find, interpreters, shells};
+use super::{Launch, archives, copies, deletes, disks, fd, find, interpreters, shells, windows};
 use crate::Access::{Adjust, Read, Write};
 use crate::{Command, Word};
 
@@ -42,9 +42,8 @@ pub(super) enum Runs {
     Runner(Runner),
     Interpreter(Interpreter),
     Parallel,
-    /// Windows' `cmd.exe`.
-    Cmd,
-    Fd,
+    /// Like `Special`, where what it runs is only very likely.
+    Likely(fn(&Command) -> Option<Launch>),
     Git,
     Ssh,
     /// It runs some of its arguments in a container or on a hosting service.
@@ -67,7 +66,7 @@ fn row(name: &str) -> Option<Program> {
             runs(Runs::Shell).script(shells::script)
         }
         "csh" | "fish" | "tcsh" => runs(Runs::ForeignShell).script(shells::script),
-        "cmd" => runs(Runs::Cmd),
+        "cmd" => runs(Runs::Likely(windows::cmd)),
         "eval" => runs(Runs::Special(shells::eval)),
         "trap" => runs(Runs::Special(shells::trap)),
         "source" | "." => runs(Runs::Special(shells::source_builtin)).script(shells::sourced_script),
@@ -102,7 +101,7 @@ fn row(name: &str) -> Option<Program> {
         "find" | "gfind" => {
             runs(Runs::Special(find::launch)).only_files(find::files).prints(Prints::Paths(find::printed))
         }
-        "fd" | "fdfind" => runs(Runs::Fd).prints(Prints::Paths(fd::printed)),
+        "fd" | "fdfind" => runs(Runs::Likely(fd::launch)).prints(Prints::Paths(fd::printed)),
         "parallel" => runs(Runs::Parallel),
 
         // Runners of a project's tools

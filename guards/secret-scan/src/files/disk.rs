@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use guard_common::FileKind;
+use guard_common::{FileKind, is_glob, name_of};
 use hookcell_sdk::shell::{Location, name_matches};
 
 use super::earlier::Addition;
@@ -35,7 +35,7 @@ impl Judge<'_> {
         for name in glob.names() {
             let mut longer = Vec::new();
             for folder in &paths {
-                if !kinds::is_glob(name) {
+                if !is_glob(name) {
                     longer.push(folder.join(name));
                 } else if !matches!(self.look.kind_of(folder)?, FileKind::Missing | FileKind::File { .. }) {
                     let names = self.look.names_in(folder)?;
@@ -66,8 +66,7 @@ impl Judge<'_> {
                 continue;
             };
             let is_secret_folder = self.kind_of(&folder.join("file")).is_some();
-            let parent = folder.names().last().map_or("", String::as_str);
-            let suspects = files.iter().filter(|name| is_secret_folder || kinds::is_listed(parent, name));
+            let suspects = files.iter().filter(|name| is_secret_folder || kinds::is_listed(name_of(&folder), name));
             found.files.extend(suspects.map(|name| folder.join(name)).filter(|file| self.kind_of(file).is_some()));
             let own = inner.iter().filter(|name| !FOREIGN_FOLDERS.contains(&name.as_str()));
             folders.extend(own.map(|name| folder.join(name)));
@@ -115,7 +114,7 @@ impl Judge<'_> {
     }
 
     fn templates_of(&self, file: &Location) -> Vec<String> {
-        let name = file.names().last().map_or("", String::as_str);
+        let name = name_of(file);
         let stems = if name.starts_with(".env.") { vec![name, ".env"] } else { vec![name] };
         let names =
             stems.iter().flat_map(|stem| TEMPLATE_ENDINGS.iter().map(move |ending| format!("../{stem}.{ending}")));

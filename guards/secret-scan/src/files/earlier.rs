@@ -1,5 +1,6 @@
 //! What the earlier commands of a line will have changed, which a look at the disk cannot show yet.
 
+use guard_common::{is_device, name_of};
 use hookcell_sdk::shell::{Access, Command, FileEffect, Location, Word};
 
 use super::{git, kinds, output};
@@ -40,11 +41,11 @@ impl Earlier {
         let mut change = Change { is_unseen: makes_unseen_files(command), is_move, ..Change::default() };
         let carries_secret = sources.iter().any(|source| is_secret(source));
         for path in paths(&[Access::Write]).take(MOST_WRITES + 1) {
-            if path.names().last().is_some_and(|name| name == ".gitignore" || name == "exclude") {
+            if matches!(name_of(path), ".gitignore" | "exclude") {
                 change
                     .ignored
                     .extend(text_from(command).iter().flat_map(|text| text.split_whitespace()).map(Into::into));
-            } else if !(carries_secret || is_secret(path)) || path.names().first().is_some_and(|first| first == "dev") {
+            } else if !(carries_secret || is_secret(path)) || is_device(path) {
                 continue;
             } else if sources.is_empty() {
                 change.additions.push((path.clone(), text_from(command).map_or(Addition::Unknown, Addition::Text)));

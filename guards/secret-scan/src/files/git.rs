@@ -1,11 +1,10 @@
 //! Stops `git add`, `git update-index` and `git commit` from taking a secret file that holds a secret.
 
-use guard_common::fits;
+use guard_common::{Concern, fits, global_options, is_glob, name_of, says};
 use hookcell_sdk::shell::{Command, Effects, GitCommand, Location, Machine, Options, Target, Word};
 
 use super::disk::Found;
 use super::{Judge, Use, kinds};
-use crate::Concern;
 
 pub const STAGING: &[&str] = &["add", "stage", "update-index", "commit"];
 
@@ -35,15 +34,16 @@ pub fn concerns(index: usize, effects: &Effects, judge: &Judge<'_>) -> Vec<Conce
 
 /// The run of git that `command` is, if it has one of these subcommands. Most need no parse.
 pub fn running(command: &Command, subcommands: &[&str]) -> Option<GitCommand> {
-    let is_wanted = |word: &Word| subcommands.contains(&word.text());
-    command.args.iter().find(|word| is_wanted(word))?;
-    GitCommand::of(command, &[]).filter(|git| is_wanted(&git.subcommand))
+    if !says(&command.args, subcommands) {
+        return None;
+    }
+    GitCommand::of(command, &[]).filter(|git| subcommands.contains(&git.subcommand.text()))
 }
 
 /// Where git starts, from the folder of the command. As with `cd`, a folder that is not known may be the same one.
 pub fn start_of(command: &Command, git: &GitCommand) -> String {
-    let global = &command.args[..command.args.len().saturating_sub(git.args.len() + 1)];
-    Options::parse(global, "C= c=").values("C").filter_map(Word::literal).fold(".".to_owned(), |start, folder| {
+    let options = global_options(command, git).unwrap_or_default();
+    options.values("C").filter_map(Word::literal).fold(".".to_owned(), |start, folder| {
         if folder.starts_with('/') { folder.to_owned() } else { format!("{start}/{folder}") }
     })
 }
@@ -123,7 +123,7 @@ impl Repository<'_> {
     fn commit(&self, args: &[Word], earlier: &[Command]) -> Vec<Concern> {
         let (judge, options) = (self.judge, Options::parse(args, COMMIT));
         // `-n` skips the hooks here.
-        if args.iter().any(|arg| arg.text() == "--dry-run") {
+        if says(args, &["--dry-run"]) {
             return Vec::new();
         }
         let staged = self
@@ -145,8 +145,7 @@ impl Repository<'_> {
         }
         staged.retain(|file| !earlier.iter().any(|command| self.unstages(command, file)));
         let holds_secret = |file: &&Location| {
-            let name = file.names().last().map_or("", String::as_str);
-            let text = judge.look.git(&file.join(".."), &["cat-file", "blob", &format!(":./{name}")]);
+            let text = judge.look.git(&file.join(".."), &["cat-file", "blob", &format!(":./{}", name_of(file))]);
             text.is_none_or(|text| !judge.secrets_in(file, &text).is_empty())
         };
         let of_staged = staged.iter().filter(holds_secret).filter_map(|file| judge.about(Use::Commit, file));
@@ -202,16 +201,16 @@ impl Repository<'_> {
         if found.is_partial {
             concerns.push(Concern::unsure(
                 crate::FILE_COMMIT,
-                "Cannot tell whether this would put a secret file into git. Name the files to add.".into(),
+                "Cannot tell whether this would put a secret file into git. Name the files to add.",
             ));
         }
-        concerns.into_iter().map(|concern| Concern { is_certain: false, ..concern }).collect()
+        concerns.into_iter().map(Concern::doubted).collect()
     }
 
     /// Source code needs no look, and any other file needs no git.
     fn is_plain_file(&self, pathspec: &str) -> bool {
         let path = self.folder.join(pathspec);
-        let is_named = !pathspec.starts_with(':') && !kinds::is_glob(pathspec) && self.judge.kind_of(&path).is_none();
+        let is_named = !pathspec.starts_with(':') && !is_glob(pathspec) && self.judge.kind_of(&path).is_none();
         is_named && (kinds::is_source(&path) || self.judge.is_file(&path))
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use guard_common::secret_files::{self, SECRETS};
-use guard_common::{agents, fits};
+use guard_common::{agents, fits, name_of};
 use hookcell_sdk::shell::{Location, Site, name_matches};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,12 +68,7 @@ pub fn is_listed(parent: &str, name: &str) -> bool {
 
 /// Whether the name alone shows that it is no folder, and no secret file.
 pub fn is_source(path: &Location) -> bool {
-    let extension = path.names().last().and_then(|name| name.rsplit_once('.'));
-    extension.is_some_and(|(_, extension)| SOURCE_EXTENSIONS.contains(&extension))
-}
-
-pub fn is_glob(name: &str) -> bool {
-    name.contains(['*', '?', '['])
+    name_of(path).rsplit_once('.').is_some_and(|(_, extension)| SOURCE_EXTENSIONS.contains(&extension))
 }
 
 /// Whether a glob may match the name of a secret file.

@@ -19,7 +19,7 @@ mod variables;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use guard_common::{Facts, FileKind, IfCdFails, Look, Rule, Tool, if_cd_fails};
+use guard_common::{Concern, Facts, FileKind, IfCdFails, Look, Rule, Tool, if_cd_fails, is_temporary, location_of};
 use hookcell_sdk::shell::{Command, Effects, FileEffect, Location, Site};
 use hookcell_sdk::{Action, ActionKind};
 
@@ -27,9 +27,7 @@ use self::earlier::Earlier;
 use self::kinds::Kind;
 use self::search::Search;
 use self::shown::Extent;
-use crate::{
-    Concern, Config, FILE_COMMIT, FILE_DELETE, FILE_MENTION, FILE_OVERWRITE, FILE_READ, FILE_SEND, FILE_SETTINGS,
-};
+use crate::{Config, FILE_COMMIT, FILE_DELETE, FILE_MENTION, FILE_OVERWRITE, FILE_READ, FILE_SEND, FILE_SETTINGS};
 
 /// How much of a path a reason quotes.
 const LONGEST_QUOTE: usize = 120;
@@ -91,19 +89,17 @@ fn after_failed_cd(line: &str, facts: Facts<'_>, effects: &Effects, judge: &mut 
     });
     match found {
         IfCdFails::Harmless => Vec::new(),
-        IfCdFails::Finds(concerns, _) => {
-            concerns.into_iter().map(|concern| Concern { is_certain: false, ..concern }).collect()
-        }
+        IfCdFails::Finds(concerns, _) => concerns.into_iter().map(Concern::doubted).collect(),
         IfCdFails::TooManyWays => {
             let explanation = "Cannot tell which files this reaches if a `cd` fails. Put `&&` after each `cd`.";
-            vec![Concern::unsure(FILE_READ, explanation.into())]
+            vec![Concern::unsure(FILE_READ, explanation)]
         }
     }
 }
 
 /// Whether the call writes only to secret files.
 pub fn are_all_secret(action: &Action, site: &Site) -> bool {
-    let is_secret = |path: &PathBuf| kinds::of(&Location::new(&path.to_string_lossy()), site) == Some(Kind::Secret);
+    let is_secret = |path: &PathBuf| kinds::of(&location_of(path), site) == Some(Kind::Secret);
     !action.paths.is_empty() && action.paths.iter().all(is_secret)
 }
 
@@ -121,7 +117,7 @@ fn of_file_tool(action: &Action, tool: Option<Tool<'_>>, judge: &Judge<'_>) -> V
     });
     // The action's paths have their links followed, and `.env` may lead to a file of any name.
     let spelled = tool.and_then(|tool| tool.file_path).map(|path| judge.locate(path));
-    let mut paths: Vec<Location> = action.paths.iter().map(|path| Location::new(&path.to_string_lossy())).collect();
+    let mut paths: Vec<Location> = action.paths.iter().map(|path| location_of(path)).collect();
     paths.extend(spelled.filter(|spelled| !paths.contains(spelled)));
     let search = tool.filter(|_| shows_lines).map(|tool| Search::of_tool(&tool.arguments.text()));
     if search.is_some() && paths.is_empty() {
@@ -194,7 +190,7 @@ impl Judge<'_> {
 
     fn is_scratch(&self, location: &Location) -> bool {
         let is_in_home = self.site.home().is_some_and(|home| location.below(home).is_some());
-        self.site.temp_folder_of(location).is_some() && self.site.in_project(location).is_none() && !is_in_home
+        is_temporary(location, self.site) && !is_in_home
     }
 
     fn is_missing(&self, path: &Location) -> bool {

@@ -71,27 +71,24 @@ fn is_only_assigned(line: &str, command: &Command) -> bool {
 }
 
 /// The command that gets the output of the one at `index`, through a pipe or a substitution.
-pub fn receiver(script: &Script, index: usize) -> Option<usize> {
+fn receiver(script: &Script, index: usize) -> Option<usize> {
     let commands = &script.commands;
-    let holds = |command: &Command| {
-        let targets = command.redirects.iter().map(|redirect| &redirect.target);
-        command.args.iter().chain(&command.assignments).chain(targets).any(|word| word.commands().contains(&index))
-    };
     let is_piped = |command: &Command| matches!(&command.stdin, Stdin::Pipe(range) if range.contains(&index));
     let piped = (index + 1..commands.len()).find(|&next| is_piped(&commands[next]));
-    let holder = (0..commands.len()).rfind(|&other| other != index && holds(&commands[other]));
+    let holder = (0..commands.len()).rfind(|&other| other != index && is_in_one_word(&commands[other], &[index]));
     match (holder, piped) {
         // The pipe takes the output of the command that holds the substitution.
-        (Some(holder), Some(piped)) if is_in_same_word(&commands[holder], index, piped) => Some(piped),
+        (Some(holder), Some(piped)) if is_in_one_word(&commands[holder], &[index, piped]) => Some(piped),
         (Some(holder), _) => Some(holder),
         (None, piped) => piped.map(|next| wrapped_by(script, next)),
     }
 }
 
-fn is_in_same_word(holder: &Command, first: usize, second: usize) -> bool {
+/// Whether the commands at all these indices are in the substitutions of one of its words.
+fn is_in_one_word(holder: &Command, indices: &[usize]) -> bool {
     let targets = holder.redirects.iter().map(|redirect| &redirect.target);
     let mut ranges = holder.args.iter().chain(&holder.assignments).chain(targets).map(Word::commands);
-    ranges.any(|range| range.contains(&first) && range.contains(&second))
+    ranges.any(|range| indices.iter().all(|index| range.contains(index)))
 }
 
 /// The `tee` of `sudo tee`.

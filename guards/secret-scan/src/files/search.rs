@@ -2,7 +2,7 @@
 //!
 //! The result of a call that fails cannot be redacted, so a search that meets a secret must be stopped beforehand.
 
-use guard_common::fits;
+use guard_common::{fits, is_glob};
 use hookcell_sdk::shell::{Command, Location, Options, Stdin, Word};
 use hookcell_sdk::{Value, serde_json};
 
@@ -131,7 +131,7 @@ impl Search {
         for path in std::mem::take(&mut self.roots).iter().map(Word::text).filter(|path| *path != "HEAD") {
             match git::excluded_by(path) {
                 Some(excluded) => self.excluded.push(excluded.to_owned()),
-                None if kinds::is_glob(path) => self.add_globs([path]),
+                None if is_glob(path) => self.add_globs([path]),
                 None => self.roots.push(Word::new(&format!("{start}/{path}"))),
             }
         }

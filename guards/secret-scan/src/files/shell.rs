@@ -3,7 +3,7 @@
 use std::cell::{Cell, LazyCell};
 use std::collections::BTreeSet;
 
-use guard_common::spares_files;
+use guard_common::{Concern, ancestors, first_text, spares_files, spelling};
 use hookcell_sdk::shell::{
     Access, Code, Command, Effects, FileEffect, Location, Locator, Machine, Options, RedirectKind, Target, Word,
 };
@@ -12,7 +12,7 @@ use super::output::{self, SCRIPTED_VIEWERS, Source, VIEWERS};
 use super::search::{Reach, Search};
 use super::shown::Extent;
 use super::{Judge, Use, git, sending, variables};
-use crate::{Concern, FILE_READ};
+use crate::FILE_READ;
 
 /// Following an output takes time in the length of the line. Past this many, each counts as shown.
 const MOST_FOLLOWED: usize = 64;
@@ -50,7 +50,7 @@ pub fn concerns(line: &str, effects: &Effects, judge: &mut Judge<'_>) -> Vec<Con
     if effects.script.is_cut_short() {
         let explanation = "This is too long or too deeply nested to tell which files it reaches. \
                            Split it into smaller commands.";
-        concerns.push(Concern::unsure(FILE_READ, explanation.into()));
+        concerns.push(Concern::unsure(FILE_READ, explanation));
     }
     concerns
 }
@@ -110,8 +110,7 @@ impl Line<'_> {
         }
         let Some(usage) = paths.first().and_then(|_| self.fate(index, Source::Input)) else { return Vec::new() };
         if let Some(search) = search.as_mut().filter(|search| search.reach == Reach::Named && command.hidden_args) {
-            let runners = std::iter::successors(Some(command), |command| script.commands.get(command.parent?));
-            if script.sources(command).into_iter().chain(runners.skip(1)).any(skips_ignored) {
+            if script.sources(command).into_iter().chain(ancestors(script, command)).any(skips_ignored) {
                 search.reach = Reach::NotIgnored;
             }
         }
@@ -125,11 +124,6 @@ fn skips_ignored(lister: &Command) -> bool {
         Some("fd" | "fdfind") => !Options::parse(&lister.args, "I|u|no-ignore|unrestricted e= t= x|X=").has("I"),
         name => matches!(name, Some("git" | "rg")),
     }
-}
-
-/// What tells one word of a command from another.
-fn spelling(word: &Word) -> (&str, &str) {
-    (word.raw(), word.text())
 }
 
 /// `word` is `None` for what `xargs` adds. `targets` are all that it may stand for.
@@ -147,7 +141,7 @@ fn extent_of<'a>(command: &Command, word: Option<&Word>, targets: impl IntoItera
 }
 
 fn shows_revision(command: &Command) -> bool {
-    command.likely_name() == Some("git") && command.args.first().is_some_and(|word| word.text() == "show")
+    command.likely_name() == Some("git") && first_text(&command.args) == "show"
 }
 
 /// The files that a program prints, beyond those that `effects` knows of.

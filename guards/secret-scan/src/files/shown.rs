@@ -1,12 +1,12 @@
 //! Judges a call that shows or sends the files at a path, by what they hold.
 
-use guard_common::fits;
+use guard_common::{Concern, fits, is_glob, name_of};
 use hookcell_sdk::shell::Location;
 
 use super::disk::Found;
 use super::search::Search;
 use super::{Judge, Use, kinds};
-use crate::{Concern, FILE_READ};
+use crate::FILE_READ;
 
 /// More would hardly change the answer.
 const MOST_FILES: usize = 8;
@@ -27,7 +27,7 @@ pub enum Extent {
 impl Judge<'_> {
     /// The test that needs no look.
     pub(super) fn may_lead_to_secret(&self, path: &Location, search: Option<&Search>) -> bool {
-        let is_wide_glob = path.names().last().is_some_and(|name| kinds::is_glob(name) && kinds::may_match(name));
+        let is_wide_glob = is_glob(name_of(path)) && kinds::may_match(name_of(path));
         let descends = search.is_some_and(Search::may_meet_secret_files) && !kinds::is_source(path);
         descends || is_wide_glob || self.kind_of(path).is_some()
     }
@@ -47,7 +47,6 @@ impl Judge<'_> {
         if extent == Extent::Elsewhere || is_adrift_secret || !self.look.has_files() {
             return Vec::from_iter(self.about(usage, path));
         }
-        let name = path.names().last().map_or("", String::as_str);
         let is_listed = extent == Extent::AnyDepth;
         let roots = self.expand(&if is_listed { path.join("..") } else { path.clone() });
         let mut is_partial = roots.is_none();
@@ -60,7 +59,7 @@ impl Judge<'_> {
                 found.files.push(root.clone());
             }
             is_partial |= found.is_partial;
-            found.files.retain(|file| !is_listed || file.names().last().is_some_and(|found| fits(name, found)));
+            found.files.retain(|file| !is_listed || fits(name_of(path), name_of(file)));
             concerns
                 .extend(found.files.iter().filter_map(|file| self.of_file(usage, file, root, search)).take(MOST_FILES));
         }
@@ -70,7 +69,7 @@ impl Judge<'_> {
         if is_partial && search.is_some_and(Search::is_after_secrets) {
             let explanation = "Cannot tell whether this search would show a line of a secret file. \
                                Search fewer folders, or list only the files that match.";
-            concerns.push(Concern::unsure(FILE_READ, explanation.into()));
+            concerns.push(Concern::unsure(FILE_READ, explanation));
         }
         concerns
     }

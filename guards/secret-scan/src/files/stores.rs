@@ -1,16 +1,15 @@
 //! The commands that print a secret from a credential store.
 
-use guard_common::fits;
-use hookcell_sdk::shell::{Command, Word};
+use guard_common::{fits, says};
+use hookcell_sdk::shell::Command;
 
 /// With one of these, the secret goes elsewhere or is left out.
 const DIVERTING: &[&str] = &["--help", "--clip", "--in-place", "--out-file"];
 
 pub fn prints_secret(command: &Command, name: &str) -> bool {
-    let args = || command.args.iter().map(Word::text);
-    let is_given = |choices: &str| args().any(|arg| choices.split('|').any(|glob| fits(glob, arg)));
+    let is_given = |choices: &str| command.args.iter().any(|arg| choices.split('|').any(|glob| fits(glob, arg.text())));
     forms_of(name).iter().any(|form| form.split(' ').all(is_given))
-        && !args().any(|arg| DIVERTING.contains(&arg))
+        && !says(&command.args, DIVERTING)
         && !(name == "pass" && is_given("-c|ls|insert|rm|mv|edit"))
 }
 

@@ -1,12 +1,13 @@
 //! Commands that print the environment, a variable whose name tells of a secret, or an entry of a credential store.
 
+use guard_common::{Concern, says};
 use hookcell_sdk::shell::{Code, Command, Script, Stdin, Word};
 
 use super::output::Source;
 use super::{Use, stores};
+use crate::PRINTED;
 use crate::names::{self, Hint};
 use crate::scan::holds_any;
-use crate::{Concern, PRINTED};
 
 /// A search of the environment for one of these is about tools, and not about accounts.
 #[rustfmt::skip]
@@ -85,12 +86,12 @@ fn listed_by<'a>(command: &'a Command, name: &str) -> Option<Vec<&'a str>> {
         |letters: &str| texts().all(|text| text.starts_with('-') && text.chars().all(|c| letters.contains(c)));
     let lists_all = match name {
         "printenv" => return Some(operands()),
-        "declare" | "typeset" | "export" if texts().any(|text| text == "-p") => return Some(operands()),
+        "declare" | "typeset" | "export" if says(&command.args, &["-p"]) => return Some(operands()),
         "declare" | "typeset" | "export" => has_only("-xp"),
         "env" => has_only("-0") || texts().eq(["--null"]),
         "set" => command.args.is_empty(),
         "ps" => texts().next().is_some_and(|first| first == "-E" || (!first.starts_with('-') && first.contains('e'))),
-        "jq" => texts().any(|text| matches!(text, "env" | "$ENV")),
+        "jq" => says(&command.args, &["env", "$ENV"]),
         "Get-ChildItem" | "gci" | "dir" | "ls" => texts().any(|text| text.eq_ignore_ascii_case("env:")),
         _ => return printed_by_code(command),
     };
@@ -102,7 +103,7 @@ fn printed_by_code(command: &Command) -> Option<Vec<&str>> {
     let Some(Code::Text(words)) = command.code().filter(|_| command.is_interpreter()) else { return None };
     let code = words.first()?.text();
     let after_print = PRINTING_IN_CODE.iter().find_map(|call| Some(code.split_once(call)?.1));
-    let printed = after_print.or(command.args.iter().any(|arg| arg.text() == "-p").then_some(code))?;
+    let printed = after_print.or(says(&command.args, &["-p"]).then_some(code))?;
     let printed = printed.trim_start_matches([' ', '(']).trim_start_matches("dict(");
     let rest = ENVIRONMENT_IN_CODE.iter().find_map(|spelling| printed.strip_prefix(spelling))?;
     let rest = rest.trim_start_matches(".get(").trim_start_matches(['.', '[', '(', '{', '"', '\'']);

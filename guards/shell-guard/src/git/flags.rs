@@ -2,7 +2,8 @@
 
 use std::ops::Deref;
 
-use hookcell_sdk::shell::{Options, Word};
+use guard_common::first_text;
+use hookcell_sdk::shell::Options;
 
 pub struct Flags(pub Options);
 
@@ -21,7 +22,7 @@ impl Flags {
 
     /// The first operand, which picks the action of `stash`, `worktree` and the like.
     pub fn verb(&self) -> &str {
-        self.operands.first().map_or("", Word::text)
+        first_text(&self.operands)
     }
 }
 

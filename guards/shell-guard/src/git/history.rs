@@ -74,16 +74,17 @@ fn gc(git: &Git<'_>) -> Option<Finding> {
     let prune_date = match flags.value("prune") {
         Some(date) if flags.on("prune") => Some(date.text()),
         _ if flags.has("no-prune") => None,
-        _ => git.settings.get("gc.pruneExpire"),
+        _ => git.command.settings.get("gc.pruneExpire"),
     };
-    let expires_reflog = git.settings.matching("gc.reflogexpire", "").any(is_recent);
+    let expires_reflog = git.command.settings.matching("gc.reflogexpire", "").any(is_recent);
     (prune_date.is_some_and(is_recent) || expires_reflog).then(loses_recovery)
 }
 
 fn push(git: &Git<'_>) -> Option<Finding> {
     let flags = git.flags(PUSH).filter(|flags| !flags.on("dry-run"))?;
-    let refspecs = || flags.operands.iter().map(Word::text).chain(git.settings.matching("remote.", ".push"));
-    let mirrors = flags.on("mirror") || git.settings.matching("remote.", ".mirror").any(|value| !is_false(value));
+    let refspecs = || flags.operands.iter().map(Word::text).chain(git.command.settings.matching("remote.", ".push"));
+    let mirrors =
+        flags.on("mirror") || git.command.settings.matching("remote.", ".mirror").any(|value| !is_false(value));
     // `--for` and `--forc` are ambiguous now, but git took them before it had `--force-with-lease`.
     let mut findings = Vec::new();
     if flags.any_on(&["force", "for", "forc"]) || refspecs().any(|refspec| refspec.starts_with('+')) {

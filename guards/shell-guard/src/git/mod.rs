@@ -7,7 +7,7 @@ mod stake;
 mod stashes;
 mod worktree;
 
-use hookcell_sdk::shell::{GitCommand, GitSettings, Options, Word};
+use hookcell_sdk::shell::{GitCommand, Options};
 
 use self::flags::Flags;
 pub use self::stashes::brings_back_a_stash;
@@ -15,32 +15,33 @@ use crate::finding::Finding;
 use crate::guard::Call;
 use crate::rules;
 
-/// A subcommand's arguments and settings.
+/// One run of git, as the rules see it.
 struct Git<'a> {
     call: Call<'a>,
-    args: &'a [Word],
-    settings: &'a GitSettings,
-    /// Whether `xargs` or `find` adds arguments.
-    hidden_args: bool,
+    command: GitCommand,
 }
 
 impl Git<'_> {
     /// The options, unless they ask for help. `grammar` lists those that matter and those that take a value.
     /// An option's first spelling there must be its long one, if any.
     fn flags(&self, grammar: &str) -> Option<Flags> {
-        let options = Options::parse(self.args, grammar);
+        let options = Options::parse(&self.command.args, grammar);
         (!options.has_one_of(&["h", "help", "help-all"])).then_some(Flags(options))
+    }
+
+    /// Whether `xargs` or `find` adds arguments.
+    fn has_hidden_args(&self) -> bool {
+        self.call.command.hidden_args
     }
 }
 
 pub fn check(call: Call<'_>) -> Option<Finding> {
-    let command = GitCommand::of(call.command, call.earlier())?;
-    let Some(name) = command.subcommand.literal() else {
+    let git = Git { call, command: GitCommand::of(call.command, call.earlier())? };
+    let Some(name) = git.command.subcommand.literal() else {
         let question =
             || Finding::new(rules::UNSEEN_CODE, "runs a git subcommand that is not known in advance", "Spell it out.");
         return call.is_on(rules::GIT_DISCARD).then(question);
     };
-    let git = Git { call, args: &command.args, settings: &command.settings, hidden_args: call.command.hidden_args };
     let finding = worktree::check(name, &git).or_else(|| history::check(name, &git))?;
     let reaches_remote = matches!(name, "push" | "send-pack");
     (reaches_remote || !place::is_throw_away(&git)).then_some(finding)

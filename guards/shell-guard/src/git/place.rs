@@ -1,9 +1,9 @@
 //! Where a git command runs, and whether that repository is still as it is now by then.
 
+use guard_common::{global_options, is_device, is_temporary};
 use hookcell_sdk::shell::{Command, GitCommand, Location, Machine, Options, Word};
 
 use super::Git;
-use crate::disks::is_device;
 use crate::guard::Call;
 
 /// Programs that change no repository, beyond the redirections that are judged apart.
@@ -79,14 +79,12 @@ pub fn folder_of(git: &Git<'_>) -> Option<Location> {
     if command.machine() != Machine::Local || command.is_guess() || sets_variables {
         return None;
     }
-    folder_after_options(command, git.args.len())
+    folder_after_options(command, &git.command)
 }
 
-/// `own_args` is how many arguments follow the subcommand.
-fn folder_after_options(command: &Command, own_args: usize) -> Option<Location> {
+fn folder_after_options(command: &Command, git: &GitCommand) -> Option<Location> {
     let mut folder = Location::new(command.directory.as_deref().filter(|path| path.starts_with('/'))?);
-    let global = command.args.get(..command.args.len().checked_sub(own_args + 1)?)?;
-    for flag in Options::parse(global, "C=").flags {
+    for flag in global_options(command, git)?.flags {
         match (flag.name.as_str(), flag.value) {
             ("C", Some(path)) => folder = folder.join(path.literal()?),
             ("no-pager", _) => {}
@@ -103,7 +101,7 @@ impl Earlier {
             is_device(location)
                 || (call.site().temp_folder_of(location).is_some() && call.disk().repository_of(location) == Some(None))
         };
-        let mut changes = call.earlier_files().iter().filter(|file| file.access.changes());
+        let mut changes = call.earlier_files()?.iter().filter(|file| file.access.changes());
         if !may_read_earlier(call)
             || call.command.is_in_loop()
             || !changes.all(|file| file.target.location().is_some_and(is_outside_repositories))
@@ -228,7 +226,7 @@ fn saved_by_stash(args: &[Word]) -> Option<Saved> {
 /// Each git command reads all that come before it, which counts against the line's allowance.
 fn may_read_earlier(call: Call<'_>) -> bool {
     let arguments: usize = call.earlier().iter().map(|command| size_of_val(command.args.as_slice())).sum();
-    call.may_read(arguments + size_of_val(call.earlier_files()))
+    call.may_read(arguments)
 }
 
 /// Whether it runs in a temp folder, in a repository that the same line makes.
@@ -241,7 +239,7 @@ pub fn is_throw_away(git: &Git<'_>) -> bool {
         let earlier = GitCommand::of(command, &[]).filter(|git| matches!(git.subcommand.text(), "init" | "clone"))?;
         let operands = Options::parse(&earlier.args, "b|initial-branch|branch= depth=").operands;
         let named = operands.get(usize::from(earlier.subcommand.text() == "clone"));
-        let start = folder_after_options(command, earlier.args.len())?;
+        let start = folder_after_options(command, &earlier)?;
         let root = match named {
             Some(path) => start.join(path.literal()?),
             None if operands.is_empty() => start,
@@ -250,10 +248,7 @@ pub fn is_throw_away(git: &Git<'_>) -> bool {
         let is_new = call.disk().exists(&root.join(".git")) != Some(true);
         (folder.below(&root).is_some() && is_new && site.temp_folder_of(&root).is_some()).then_some(())
     };
-    site.in_project(&folder).is_none()
-        && site.temp_folder_of(&folder).is_some()
-        && may_read_earlier(call)
-        && call.earlier().iter().find_map(makes_it).is_some()
+    is_temporary(&folder, site) && may_read_earlier(call) && call.earlier().iter().find_map(makes_it).is_some()
 }
 
 /// Whether the disk shows that `word` is a file or a folder.

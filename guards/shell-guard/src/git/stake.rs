@@ -48,7 +48,7 @@ pub fn weigh(
     let Some(now) = Repository::of(git) else {
         return Some(finding);
     };
-    let sees_submodules = git.args.iter().any(|arg| arg.text().starts_with("--rec"));
+    let sees_submodules = git.command.args.iter().any(|arg| arg.text().starts_with("--rec"));
     if now.has_submodules() && (sees_submodules || now.recurses() != Some(false)) {
         // Changes inside submodules are not looked at.
         return Some(finding);
@@ -90,7 +90,7 @@ fn patterns(words: &[Word]) -> Option<Vec<&str>> {
 impl<'a> Repository<'a> {
     fn of(git: &Git<'a>) -> Option<Self> {
         let (disk, folder) = (git.call.disk(), place::folder_of(git)?);
-        if git.call.command.hidden_args || !disk.exists(&folder)? {
+        if git.has_hidden_args() || !disk.exists(&folder)? {
             return None;
         }
         Self::around(disk, folder)

@@ -1,5 +1,6 @@
 //! A stash may go once each of its changes is also in the files or in `HEAD`.
 
+use guard_common::{first_text, name_of};
 use hookcell_sdk::shell::{GitCommand, Location, Options, Word};
 
 use super::Git;
@@ -12,7 +13,7 @@ use crate::rules;
 /// The verb must come first: `git stash -m clear` makes a stash.
 pub fn check(git: &Git<'_>) -> Option<Finding> {
     let flags = git.flags("")?;
-    let verb = git.args.first().map(Word::text).filter(|verb| matches!(*verb, "drop" | "clear"))?;
+    let verb = git.command.args.first().map(Word::text).filter(|verb| matches!(*verb, "drop" | "clear"))?;
     let named = flags.operands.get(1);
     if verb == "drop" && follows_its_apply(git.call, named) {
         return None;
@@ -48,7 +49,7 @@ fn follows_its_apply(call: Call<'_>, named: Option<&Word>) -> bool {
     };
     let operands = Options::parse(&apply.args, "").operands;
     apply.subcommand.text() == "stash"
-        && operands.first().is_some_and(|verb| verb.text() == "apply")
+        && first_text(&operands) == "apply"
         && position(operands.get(1)).is_some_and(|applied| Some(applied) == position(named))
         && super::place::is_in_same_folder(call.at(index).command, call.command)
         && call.follows_success_of(index)
@@ -58,7 +59,7 @@ fn follows_its_apply(call: Call<'_>, named: Option<&Word>) -> bool {
 pub fn brings_back_a_stash(call: Call<'_>, location: &Location) -> Option<bool> {
     let stash_verb = |command| {
         let git = GitCommand::of(command, &[]).filter(|git| git.subcommand.text() == "stash")?;
-        Some(git.args.first().map_or("", Word::text).to_owned())
+        Some(first_text(&git.args).to_owned())
     };
     call.may_read(size_of_val(call.earlier())).then_some(())?;
     // After a `git stash` of the line's own, `pop` brings back only what is in the files now.
@@ -77,8 +78,7 @@ pub fn brings_back_a_stash(call: Call<'_>, location: &Location) -> Option<bool> 
 
 /// A glob may stand for what `find` selects at any depth.
 fn may_reach(glob: &Location, path: &Location) -> bool {
-    let is_glob = glob.names().last().is_some_and(|name| name.contains(['*', '…']));
-    if is_glob { glob.join("..").may_hold(path) } else { glob.may_hold(path) }
+    if name_of(glob).contains(['*', '…']) { glob.join("..").may_hold(path) } else { glob.may_hold(path) }
 }
 
 impl Repository<'_> {

@@ -1,5 +1,6 @@
 //! Subcommands that discard what has not been committed.
 
+use guard_common::says;
 use hookcell_sdk::shell::{Command, Options, Word};
 
 use super::flags::Flags;
@@ -92,14 +93,15 @@ fn weigh_discard(git: &Git<'_>, flags: &Flags, discard: Discard<'_>) -> Option<F
         return Some(discards());
     }
     // Undoing an edit to a file or two is often what the user wants.
-    let is_narrow = !discard.pathspecs.is_empty() && discard.pathspecs.iter().all(is_one_file) && !git.hidden_args;
+    let is_narrow =
+        !discard.pathspecs.is_empty() && discard.pathspecs.iter().all(is_one_file) && !git.has_hidden_args();
     let finding = if is_narrow { discards().into_question() } else { discards() };
     weigh(git, Question::Files, finding, |repository| repository.discarded(discard))
 }
 
 fn restore(git: &Git<'_>) -> Option<Finding> {
     let flags = git.flags(RESTORE)?;
-    let names_files = !flags.operands.is_empty() || flags.has("pathspec-from-file") || git.hidden_args;
+    let names_files = !flags.operands.is_empty() || flags.has("pathspec-from-file") || git.has_hidden_args();
     let changes_files = flags.on("worktree") || !flags.on("staged");
     if !names_files || !changes_files || flags.on("patch") || resolves_conflict(&flags) {
         return None;
@@ -128,7 +130,7 @@ fn forced_switch(git: &Git<'_>, flags: &Flags, is_forced: bool) -> Option<Findin
 
 fn clean(git: &Git<'_>) -> Option<Finding> {
     let flags = git.flags("force|f dry-run|n interactive|i exclude|e=")?;
-    let is_forced = flags.on("force") || git.settings.get("clean.requireForce").is_some_and(is_false);
+    let is_forced = flags.on("force") || git.command.settings.get("clean.requireForce").is_some_and(is_false);
     if !is_forced || flags.any_on(&["dry-run", "interactive"]) {
         return None;
     }
@@ -164,13 +166,8 @@ fn clean(git: &Git<'_>) -> Option<Finding> {
 
 /// Parsed options do not show a letter that is repeated, as in `-ff`.
 fn forces_twice(git: &Git<'_>) -> bool {
-    git.args
-        .iter()
-        .map(Word::text)
-        .filter(|arg| arg.starts_with('-'))
-        .map(|arg| arg.matches('f').count())
-        .sum::<usize>()
-        > 1
+    let options = git.command.args.iter().map(Word::text).filter(|arg| arg.starts_with('-'));
+    options.flat_map(|option| option.matches('f')).count() > 1
 }
 
 fn rm(git: &Git<'_>) -> Option<Finding> {
@@ -197,8 +194,10 @@ fn undone_by_output(git: &Git<'_>, is_diff: bool) -> Option<Finding> {
         let only_looks =
             || Options::parse(&user.args, "").has_one_of(&["check", "cached", "stat", "numstat", "dry-run"]);
         match user.likely_name() {
-            Some("git") if !user.args.iter().any(|arg| arg.text() == "apply") => false,
-            Some("git" | "patch") => is_diff && !only_looks() && is_reversed(&user.args) != is_reversed(git.args),
+            Some("git") if !says(&user.args, &["apply"]) => false,
+            Some("git" | "patch") => {
+                is_diff && !only_looks() && is_reversed(&user.args) != is_reversed(&git.command.args)
+            }
             Some("tar") => {
                 let here = |path: &&Word| path.text() == ".";
                 !is_diff && user.directory == call.command.directory && user.written_paths().iter().any(here)
@@ -252,8 +251,9 @@ fn checkout(git: &Git<'_>) -> Option<Finding> {
         return None;
     }
     let operands = flags.operands.as_slice();
-    let after_dashes = git.args.iter().position(|arg| arg.text() == "--").map(|at| git.args.len() - at - 1);
-    if after_dashes.is_some_and(|count| count > 0 || git.hidden_args) || flags.has("pathspec-from-file") {
+    let after_dashes =
+        git.command.args.iter().position(|arg| arg.text() == "--").map(|at| git.command.args.len() - at - 1);
+    if after_dashes.is_some_and(|count| count > 0 || git.has_hidden_args()) || flags.has("pathspec-from-file") {
         let (before, pathspecs) = operands.split_at(operands.len().saturating_sub(after_dashes.unwrap_or(0)));
         return weigh_discard(git, &flags, Discard { pathspecs, source: before.first() });
     }
@@ -264,7 +264,7 @@ fn checkout(git: &Git<'_>) -> Option<Finding> {
     let finding = match operands {
         [] => return forced_switch(git, &flags, flags.on("force")),
         _ if flags.on("force") => discards(),
-        [only] if !cannot_be_revision(only) && !git.hidden_args => {
+        [only] if !cannot_be_revision(only) && !git.has_hidden_args() => {
             if !looks_like_file(only.text()) && !place::names_a_path(git, only) {
                 return None;
             }
@@ -273,7 +273,7 @@ fn checkout(git: &Git<'_>) -> Option<Finding> {
         }
         // The first may hold options, as in `git checkout $quiet main`.
         [first, _] if first.text().starts_with('$') && first.may_split() => return None,
-        [_, paths @ ..] if !paths.is_empty() && paths.iter().all(is_one_file) && !git.hidden_args => {
+        [_, paths @ ..] if !paths.is_empty() && paths.iter().all(is_one_file) && !git.has_hidden_args() => {
             discards().into_question()
         }
         _ => discards(),

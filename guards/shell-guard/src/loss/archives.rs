@@ -41,7 +41,7 @@ fn members(call: Call<'_>, unpacking: &Unpacking) -> Option<String> {
     let [target] = targets.as_slice() else { return None };
     let archive = target.location()?;
     let changes_it = |file: &FileEffect| file.access == Access::Write && file.target.location() == Some(archive);
-    if !call.may_read(size_of_val(call.earlier_files())) || call.earlier_files().iter().any(changes_it) {
+    if call.earlier_files()?.iter().any(changes_it) {
         return None;
     }
     // A backslash stands for a character that the listing does not show.

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use guard_common::{location_of, name_of};
 use hookcell_sdk::shell::Location;
 use hookcell_sdk::{Value, serde_json};
 
@@ -22,15 +23,15 @@ const ARGUMENT_KEYS: [&str; 3] = ["input", "args", "arguments"];
 pub fn without_the_agents_own<'a>(guard: &Guard<'_>, mut files: Vec<&'a Location>) -> Vec<&'a Location> {
     let look = guard.disk.look();
     let transcript = guard.facts.transcript_path.filter(|_| (1..=MAX_FILES).contains(&files.len()));
-    let Some(transcript) = transcript.and_then(|path| look.read_end(&Location::new(&path.to_string_lossy()))) else {
+    let Some(transcript) = transcript.and_then(|path| look.read_end(&location_of(path))) else {
         return files;
     };
     let transcript = String::from_utf8_lossy(&transcript);
     files.retain(|file| {
-        let Some((name, Ok(contents))) = file.names().last().zip(look.read(file).map(String::from_utf8)) else {
+        let Some(Ok(contents)) = look.read(file).map(String::from_utf8) else {
             return true;
         };
-        let texts = texts_in_calls(&transcript, name);
+        let texts = texts_in_calls(&transcript, name_of(file));
         let written: BTreeSet<&str> = texts.iter().flat_map(|text| lines_in(text)).collect();
         texts.is_empty() || contents.lines().map(str::trim).any(|line| !line.is_empty() && !written.contains(line))
     });

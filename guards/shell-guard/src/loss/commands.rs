@@ -1,6 +1,6 @@
 //! Finds the files in the project that a command deletes. Without a disk to look at, it passes.
 
-use guard_common::FileKind;
+use guard_common::{FileKind, name_of};
 use hookcell_sdk::shell::{Access, FileEffect, Location, Machine, Target};
 
 use super::moves::Moves;
@@ -40,7 +40,7 @@ fn lost_with(call: Call<'_>, files: &[&FileEffect]) -> Option<Vec<String>> {
             return None;
         }
         let mut found = moves.origins_of(location);
-        if call.guard.is_watched(location) && location.names().last().is_none_or(|name| name != ".git") {
+        if call.guard.is_watched(location) && name_of(location) != ".git" {
             found.extend(paths::reached(call, file, location)?);
             if !is_made_by_tools(location) && git::brings_back_a_stash(call, location)? {
                 return Some(vec!["the changes that come out of the stash".to_owned()]);
@@ -69,13 +69,11 @@ fn passes_new_link(call: Call<'_>, file: &FileEffect, location: &Location) -> bo
         location.below(link).is_some_and(|inside| ends_in_slash || !inside.is_empty())
             && !call.disk().look().can_enter(link)
     };
-    let makes_link = |earlier: &FileEffect| {
+    call.any_earlier_file(|earlier| {
         call.at(earlier.command).name == "ln" && earlier.target.location().is_some_and(is_passed)
-    };
-    call.may_read(size_of_val(call.earlier_files())) && call.earlier_files().iter().any(makes_link)
+    })
 }
 
 fn is_made_by_tools(location: &Location) -> bool {
-    let is_tools = |name: &String| names::is_tool_folder(name) || names::is_by_product(name);
-    location.names().last().is_some_and(is_tools)
+    names::is_tool_folder(name_of(location)) || names::is_by_product(name_of(location))
 }

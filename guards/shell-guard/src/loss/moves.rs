@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use guard_common::FileKind;
+use guard_common::{FileKind, name_of};
 use hookcell_sdk::shell::{Access, FileEffect, Location, Options, Word};
 
 use super::{Disk, paths};
@@ -45,9 +45,8 @@ impl Moves {
     /// Those of the commands before `call`.
     pub fn before(call: Call<'_>) -> Option<Self> {
         let mut moves = Self::default();
-        call.may_read(size_of_val(call.earlier_files())).then_some(())?;
         let mut movers: Vec<usize> =
-            call.earlier_files().iter().filter(|file| file.access == Access::Move).map(|file| file.command).collect();
+            call.earlier_files()?.iter().filter(|file| file.access == Access::Move).map(|file| file.command).collect();
         movers.dedup();
         for index in movers {
             moves.follow(call.at(index))?;
@@ -137,7 +136,7 @@ impl Moves {
                 if is_moved {
                     self.0.remove(&path);
                 }
-                let name = path.names().last().filter(|_| !takes_contents).cloned().unwrap_or_default();
+                let name = if takes_contents { String::new() } else { name_of(&path).to_owned() };
                 sources.push(Source { name, origin, is_moved });
             }
         }

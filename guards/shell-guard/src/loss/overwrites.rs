@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use guard_common::{fits, spares_files};
+use guard_common::{first_text, fits, is_temporary, name_of, spares_files, spelling};
 use hookcell_sdk::shell::{Access, FileEffect, Location, Options, RedirectKind, Stdin, Word};
 
 use super::moves::{self, Moves};
@@ -66,8 +66,7 @@ fn replaced_by_copy(call: Call<'_>) -> Option<Vec<Location>> {
         return Some(Vec::new());
     };
     let may_collide = call.name == "mv" && (moves::is_repeated(call) || call.command.args.len() > 2);
-    let follows_a_move = call.may_read(size_of_val(call.earlier_files()))
-        && call.earlier_files().iter().any(|file| file.access == Access::Move);
+    let follows_a_move = call.any_earlier_file(|file| file.access == Access::Move);
     let finds_files = guard.is_watched(target) && (look.size_of(target).is_some() || look.can_enter(target));
     if !finds_files && !may_collide && !follows_a_move {
         return Some(Vec::new());
@@ -85,7 +84,7 @@ fn replaced_by_copy(call: Call<'_>) -> Option<Vec<Location>> {
 }
 
 fn is_data(location: &Location) -> bool {
-    location.names().last().is_some_and(|name| names::is_data(name))
+    names::is_data(name_of(location))
 }
 
 /// What holds for all the writes of one command, which may have thousands.
@@ -105,7 +104,7 @@ impl<'a> Writer<'a> {
         let reads = call.files().iter().filter(|file| file.access == Access::Read);
         Self {
             call,
-            redirects: writes.map(|write| ((write.target.raw(), write.target.text()), write.kind)).collect(),
+            redirects: writes.map(|write| (spelling(&write.target), write.kind)).collect(),
             read: reads.filter_map(|file| file.target.location()).collect(),
             options: Options::parse(&call.command.args, ""),
             copies_anywhere: COPIERS.contains(&call.name)
@@ -127,11 +126,11 @@ impl<'a> Writer<'a> {
 
     fn replaces(&self, file: &FileEffect, location: &Location) -> Option<bool> {
         let Call { command, name, .. } = self.call;
-        let redirect = file.word.as_ref().and_then(|word| self.redirects.get(&(word.raw(), word.text())));
+        let redirect = file.word.as_ref().and_then(|word| self.redirects.get(&spelling(word)));
         let is_unrelated = match (redirect, name) {
             (Some(RedirectKind::Write), "cat") => !matches!(command.stdin, Stdin::Text(_)),
             (Some(RedirectKind::Write), "git") => {
-                command.args.first().is_some_and(|verb| matches!(verb.text(), "show" | "cat-file"))
+                matches!(first_text(&command.args), "show" | "cat-file")
             }
             (Some(RedirectKind::Write), "" | ":" | "true" | "echo" | "printf") | (None, "truncate" | "dd") => true,
             (Some(RedirectKind::Write), "curl" | "wget") => true,
@@ -154,35 +153,30 @@ impl<'a> Writer<'a> {
 
 /// Whether the source is a backup or a temp file, or the line has made it. One that the line may have failed to fill is none.
 fn copies_own_version(call: Call<'_>) -> bool {
-    let site = call.site();
     let mut sources = call.files().iter().filter(|file| matches!(file.access, Access::Read | Access::Move));
     sources.all(|source| {
-        if !call.may_read(size_of_val(call.earlier_files())) {
-            return false;
-        }
+        let Some(earlier_files) = call.earlier_files() else { return false };
         let writes_it = |earlier: &&FileEffect| earlier.access == Access::Write && earlier.target == source.target;
-        if let Some(write) = call.earlier_files().iter().rfind(writes_it) {
+        if let Some(write) = earlier_files.iter().rfind(writes_it) {
             let writer = call.at(write.command);
             // A failed copy leaves no file, and a text from the line needs nothing that could fail.
             let is_safe =
                 matches!(writer.name, "cp" | "echo" | "printf") || matches!(writer.command.stdin, Stdin::Text(_));
             return is_safe || call.command.requires(write.command);
         }
-        let is_temp = |path: &Location| site.temp_folder_of(path).is_some() && site.in_project(path).is_none();
         let name = source.word.as_ref().map(Word::text).and_then(|text| text.rsplit('/').next()).unwrap_or_default();
-        names::is_leftover(name) || source.target.location().is_some_and(is_temp)
+        names::is_leftover(name) || source.target.location().is_some_and(|path| is_temporary(path, call.site()))
     })
 }
 
 /// Whether an earlier command of the line has certainly copied or moved the file.
 fn is_set_aside(call: Call<'_>, location: &Location) -> bool {
-    let copies = |file: &FileEffect| {
+    call.any_earlier_file(|file| {
         let earlier = call.at(file.command);
         matches!(earlier.name, "cp" | "mv")
             && matches!(file.access, Access::Read | Access::Move)
             && file.target.location() == Some(location)
             && call.follows_success_of(file.command)
             && !spares_files(earlier.command)
-    };
-    call.may_read(size_of_val(call.earlier_files())) && call.earlier_files().iter().any(copies)
+    })
 }

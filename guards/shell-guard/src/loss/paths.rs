@@ -1,6 +1,6 @@
 //! Finds what is on the disk for a glob, or for the names that `find` selects. Where it cannot be exact, it finds more.
 
-use guard_common::fits;
+use guard_common::{first_text, fits};
 use hookcell_sdk::shell::{Command, FileEffect, Location, Word, name_matches};
 
 use super::{Disk, names};
@@ -10,7 +10,7 @@ use crate::guard::Call;
 const SOME_NAMES: &str = "…";
 
 fn is_glob(name: &str) -> bool {
-    name == SOME_NAMES || name.contains(['*', '?', '['])
+    name == SOME_NAMES || guard_common::is_glob(name)
 }
 
 fn matches(glob: &str, name: &str) -> bool {
@@ -83,7 +83,7 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn behind(call: Call<'a>, file: &FileEffect) -> Option<Self> {
         let searches = |command: &&Command| match command.likely_name() {
-            Some("git") => command.args.first().is_some_and(|verb| verb.text() == "ls-files"),
+            Some("git") => first_text(&command.args) == "ls-files",
             name => matches!(name, Some("find" | "gfind" | "fd" | "fdfind")),
         };
         let is_deleter = searches(&call.command);

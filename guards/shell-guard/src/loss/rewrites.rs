@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use guard_common::leaves_little;
+use guard_common::{leaves_little, location_of, name_of};
 use hookcell_sdk::ActionKind;
 use hookcell_sdk::shell::Location;
 
@@ -18,8 +18,7 @@ const MANY_BYTES: usize = 8 << 10;
 /// Judges a call of a tool such as `Write`.
 pub fn check_file_tool(guard: &Guard<'_>) -> Option<Finding> {
     let action = guard.facts.action.filter(|_| !guard.facts.replaced_files.is_empty())?;
-    let files = guard.facts.replaced_files.iter().map(|path| Location::new(&path.to_string_lossy()));
-    let files: Vec<Location> = files.collect();
+    let files: Vec<Location> = guard.facts.replaced_files.iter().map(|path| location_of(path)).collect();
     let mut files: Vec<&Location> = files.iter().filter(|file| guard.is_watched(file)).collect();
     let (rule, verb, advice) = if action.kind == ActionKind::Delete {
         files = authorship::without_the_agents_own(guard, files);
@@ -51,7 +50,7 @@ pub fn lines_lost(disk: &Disk<'_>, file: &Location, text: &str) -> Option<Option
     let Some(old) = &old else {
         return Some(Some(name));
     };
-    let in_index = format!(":./{}", file.names().last()?);
+    let in_index = format!(":./{}", name_of(file));
     let saved = disk.git(&file.join(".."), &["cat-file", "blob", &in_index]).unwrap_or_default();
     let lost = lines_not_in(old, &[text, &saved]);
     let amount = if lost.len() < MANY_LINES { "most".to_owned() } else { format!("{} lines", lost.len()) };

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
-use guard_common::FileKind;
+use guard_common::{FileKind, name_of};
 use hookcell_sdk::shell::Location;
 
 use super::{Disk, MAX_NAMED, names};
@@ -205,7 +205,7 @@ fn add_history(disk: &Disk<'_>, root: &Location, lost: &mut Vec<String>) -> Opti
 
 /// Whether it is a `.env` that nobody has filled in.
 fn equals_its_template(disk: &Disk<'_>, file: &Location) -> bool {
-    if !file.names().last().is_some_and(|name| name.starts_with(".env") && !names::is_template(name)) {
+    if !name_of(file).starts_with(".env") || names::is_template(name_of(file)) {
         return false;
     }
     let (folder, contents) = (file.join(".."), disk.look().read(file));
