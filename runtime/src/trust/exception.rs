@@ -159,8 +159,7 @@ impl Exceptions {
 
     /// Those that have not expired. If they cannot be read, there are none.
     fn read(stores: &Stores) -> Self {
-        let read = stores.state().ok().and_then(|state| versioned::read::<Self>(state, FILE, VERSION).ok()?);
-        let mut all = read.unwrap_or_default();
+        let mut all: Self = versioned::read_or_default(stores, FILE, VERSION);
         let left = |exception: &Exception| exception.until.duration_since(Timestamp::now());
         all.exceptions.retain(|exception| (SignedDuration::ZERO..=LIFETIME).contains(&left(exception)));
         all
