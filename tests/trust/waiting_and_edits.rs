@@ -126,6 +126,39 @@ fn a_changed_script_is_not_run_and_blocks_what_it_matches() {
 }
 
 #[test]
+fn code_in_java_go_or_an_archive_is_pinned_and_can_read_itself() {
+    for (start, file, is_run) in [
+        ("java", "G.java", true),
+        ("java -Xmx1g -jar", "g.jar", true),
+        ("go run", "g.go", true),
+        ("python3", "g.pyz", true),
+        ("uv run", "g.pyz", true),
+        ("go vet", "g.go", false),
+        ("java -jar /opt/format.jar", "G.java", false),
+    ] {
+        // The machine may lack the program, so the line only names it.
+        let line = |path: &str| format!("[ $# = 9 ] && {start} {path}; cat {path} >&2; exit 2");
+        let world = World::new();
+        world.write(&format!("~/tools/{file}"), "its source");
+        world.user_settings(&before_tools([with(
+            command(&line(&format!("~/tools/{file}"))),
+            json!({"capabilities": {}}),
+        )]));
+        if cfg!(all(target_os = "linux", not(feature = "other-unix"))) {
+            assert_eq!(verdict(&world).0.contains("its source"), is_run, "{start}");
+        }
+
+        world.user_settings(&json!({}));
+        world.write(file, "as approved");
+        world.write(SETTINGS, before_tools([command(&line(file))]).to_string());
+        trust(&world);
+        assert_eq!(verdict(&world).0, "as approved");
+        world.write(file, "edited");
+        assert_eq!(verdict(&world).0.contains("has changed"), is_run, "{start}");
+    }
+}
+
+#[test]
 fn a_script_that_appears_later_is_not_covered() {
     let world = approved(&before_tools([command("[ ! -f late.sh ] || bash late.sh")]).to_string());
     assert_eq!(verdict(&world), (String::new(), false));

@@ -104,6 +104,9 @@ impl Found<'_> {
             let is_code_flag = reads_code && is_code_flag(flag);
             if follows_code_flag || is_code_flag {
                 self.add_from_text(text, Path::is_file);
+            } else if is_built_and_run(text, command) {
+                self.add_from_text(text, Path::is_file);
+                self.files.extend(self.paths(command, [word]).into_iter().filter(|path| path.is_file()));
             } else if is_for_interpreter {
                 self.add_from_text(text, looks_like_code);
             } else if !command.has_no_other_writes() {
@@ -165,8 +168,19 @@ fn is_code_flag(flag: &str) -> bool {
     CODE_FLAGS.contains(&flag) || (flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('f'))
 }
 
+/// Java and Go sources are far more often checked than run, so their extension alone says nothing.
+fn is_built_and_run(argument: &str, command: &Command) -> bool {
+    let has = |word: &str| command.args.iter().any(|given| given.text() == word);
+    match command.name() {
+        Some("java") => argument.contains(".jar") || (argument.ends_with(".java") && !has("-jar")),
+        Some("go") => argument.ends_with(".go") && has("run"),
+        _ => false,
+    }
+}
+
 fn looks_like_code(path: &Path) -> bool {
-    (has_script_extension(&path.to_string_lossy()) && !path.is_dir()) || is_program(path)
+    let is_archive = path.extension().is_some_and(|extension| extension == "jar" || extension == "pyz");
+    ((is_archive || has_script_extension(&path.to_string_lossy())) && !path.is_dir()) || is_program(path)
 }
 
 /// Whether the file starts as a script or a native program does. On some disks every file is executable.
