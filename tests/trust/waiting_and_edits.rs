@@ -159,6 +159,36 @@ fn code_in_java_go_or_an_archive_is_pinned_and_can_read_itself() {
 }
 
 #[test]
+fn an_edited_script_is_told_of_once() {
+    let after_tool = with(bash("ls"), json!({"hook_event_name": "PostToolUse", "tool_response": {}}));
+    for (event, keys) in [
+        (bash("ls"), json!({})),
+        (after_tool.clone(), json!({})),
+        // Their failures reach nobody, so the notice is about the file.
+        (bash("ls"), json!({"mode": "monitor"})),
+        (after_tool, json!({"async": true})),
+    ] {
+        let world = World::new();
+        world.write("check.sh", "true");
+        let settings = on(event["hook_event_name"].as_str().unwrap(), [with(command("sh check.sh"), keys)]);
+        world.write(SETTINGS, settings.to_string());
+        trust(&world);
+        let told = || {
+            let outcome = world.outcome(&event);
+            format!("{} {}", outcome["reason"], outcome["notices"])
+        };
+        assert_lacks(told(), "changed");
+        world.write("check.sh", "true # edited");
+        assert_eq!(told().matches("changed").count(), 1, "{}", told());
+        assert_has(told(), "hookcell trust");
+        for subcommand in ["list", "doctor"] {
+            let ran = world.run(&[subcommand]);
+            assert_has(ran.stdout + &ran.stderr, "changed");
+        }
+    }
+}
+
+#[test]
 fn a_script_that_appears_later_is_not_covered() {
     let world = approved(&before_tools([command("[ ! -f late.sh ] || bash late.sh")]).to_string());
     assert_eq!(verdict(&world), (String::new(), false));

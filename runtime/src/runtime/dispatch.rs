@@ -73,7 +73,7 @@ impl Runtime {
                 context::fit(&mut outcome, cap, &loaded.stores);
             }
         }
-        loaded.settings.notices.iter().chain(&remarks).for_each(|notice| outcome.notice(notice));
+        loaded.settings.notices_for_events().chain(&remarks).for_each(|notice| outcome.notice(notice));
         log::debug!("{}: {} after {} hooks", text::excerpt(event.name()), outcome.decision, outcome.hooks.len());
 
         if !outcome.hooks.is_empty() || outcome.decision != Decision::Pass || !removed.is_empty() {

@@ -82,6 +82,10 @@ impl Settings {
         self.faults.push(fault);
     }
 
+    pub fn notices_for_events(&self) -> impl Iterator<Item = &String> {
+        self.notices.iter().filter(|notice| !self.left_to_hooks.contains(notice))
+    }
+
     /// Every hook, whether or not it runs.
     pub fn declared(&self) -> impl Iterator<Item = &Hook> {
         self.hooks.iter().chain(self.withheld.iter().map(|(hook, _)| hook))
