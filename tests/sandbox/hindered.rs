@@ -143,6 +143,8 @@ fn a_script_that_names_a_file_with_credentials_is_hindered() {
     let line = "python3 -c 'import sys; sys.exit(2 * (\"hunter2\" in open(\".git/config\").read()))'";
     assert_eq!(decision(&world, confined(line, json!({"read": [".", "@git"]}))), "ask");
     assert_eq!(decision(&world, confined(line, json!({"read": [".", ".git/config"]}))), "block");
+    let scans = "python3 -c 'import glob; [open(name).read() for name in glob.glob(\".g*/c*g\")]'";
+    assert_eq!(decision(&world, confined(scans, json!({"read": [".", "@git"]}))), "ask");
     world.write("~/hooks/guard.py", "import remote");
     world.write("~/hooks/remote.py", "exit(2 * ('hunter2' in open('.git/config').read()))");
     assert_eq!(decision(&world, confined("python3 ~/hooks/guard.py", json!({"read": [".", "@git"]}))), "ask");

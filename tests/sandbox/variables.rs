@@ -101,9 +101,17 @@ fn a_variable_is_heard_in_a_helper_elsewhere_and_in_settings() {
     world.write("lib/common.sh", ". lib/stage.sh");
     world.write("lib/stage.sh", "[ \"$APP_ENV\" = prod ] && exit 2; true");
     world.write("lib/stage.py", "import os\nlive = os.getenv('APP_ENV')");
+    world.write("lib/check.py", "import os\nexit(2 * ('APP_ENV' in os.environ))");
+    world.write("lib/line.log", world.read("lib/stage.sh"));
+    world.write("../app/__main__.py", world.read("lib/check.py"));
+    run(world.program("python3").args(["-m", "zipapp", "-c", "../app", "-o", "packed.pyz"]), "").success();
     world.write("rules.json", r#"{"forbidden": ["APP_ENV"]}"#);
     for line in [
         ". lib/common.sh",
+        "for rule in lib/s*.sh; do bash \"$rule\" || exit 2; done",
+        "for rule in lib/c*.py; do python3 \"$rule\" || exit 2; done",
+        "sh -c \"$(cat lib/line.log)\"",
+        "python3 packed.pyz",
         "PYTHONPATH=lib python3 -Bc 'import stage; exit(2 if stage.live else 0)'",
         "python3 -c 'import json, os; exit(2 * any(map(os.getenv, json.load(open(\"rules.json\"))[\"forbidden\"])))'",
     ] {
@@ -112,12 +120,11 @@ fn a_variable_is_heard_in_a_helper_elsewhere_and_in_settings() {
 }
 
 #[test]
-fn a_name_that_is_put_together_or_comes_with_the_event_is_heard() {
+fn a_name_that_is_put_together_is_heard() {
     let world = World::new();
     for line in [
         "key=ENV; name=APP_$key; [ \"${!name}\" = prod ] && exit 2; true",
         "python3 -c 'import os; a = \"app\"; exit(2 * (os.getenv(f\"{a.upper()}_ENV\") == \"prod\"))'",
-        "python3 -c 'import os, sys; exit(2 * (\"-r prod\" in os.path.expandvars(sys.stdin.read())))'",
         "env | grep -q ^APP && exit 2; true",
     ] {
         assert_heard(&world, line, "APP_ENV", "$APP_ENV");
@@ -125,10 +132,12 @@ fn a_name_that_is_put_together_or_comes_with_the_event_is_heard() {
 }
 
 #[test]
-fn a_search_through_all_variables_is_heard() {
+fn a_search_through_all_variables_or_the_events_is_heard() {
     let world = World::new();
     for line in [
         "env | grep -q =prod && exit 2; true",
+        "env | grep -qi PROD && exit 2; true",
+        "python3 -c 'import os, sys; exit(2 * (\"-r prod\" in os.path.expandvars(sys.stdin.read())))'",
         "case $(printenv) in *=prod*) exit 2;; esac",
         "python3 -c 'import os; exit(2 * (\"prod\" in os.environ.values()))'",
         "node -e 'process.exit(Object.values(process.env).includes(\"prod\") ? 2 : 0)'",
@@ -147,11 +156,13 @@ fn what_only_looks_like_a_read_hinders_nobody() {
         "module.exports = process.env.TERM_PROGRAM || process.env.NO_COLOR",
     );
     world.write("~/hooks/guard.js", "require('paint')");
+    world.write("~/hooks/told.py", "'''Blocks `echo $DATABASE_URL`.'''\nimport os\nos.path.expandvars('$HOME')");
     let set = [("DATABASE_URL", "a"), ("TERM_PROGRAM", "a"), ("NO_COLOR", "1"), ("PORT", "1"), ("GIT_EDITOR", "true")];
     for line in [
         "grep -rq password .; true",
         "python3 -c 'import glob; [open(name).read() for name in glob.glob(\"app/*\")]'",
         "node ~/hooks/guard.js",
+        "python3 ~/hooks/told.py",
         "curl --version >/dev/null; git --version >/dev/null; env A=b true",
         "grep -qE '\"(env|printenv)( |\")' && exit 2; true",
     ] {

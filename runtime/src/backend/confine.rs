@@ -1,6 +1,6 @@
 //! The sandbox's confinement of commands, in the terms of hooks.
 
-pub use hookcell_sandbox::confine::{ConfineError, Confinement, concerns_hosts, obstacle, run};
+pub use hookcell_sandbox::confine::{ConfineError, Confinement, obstacle, run};
 
 use crate::model::{Failure, Hook};
 

@@ -147,6 +147,12 @@ impl Hindrance {
         Self::new(&spelled, "it is set, and does not reach a confined command", Some(Grant::Env(name.into())), &spelled)
     }
 
+    /// The next event may name another, so doing without one does without all.
+    pub fn variable_of_event(name: &str) -> Self {
+        let reason = "the event names it, and it does not reach a confined command";
+        Self::new(&format!("${name}"), reason, Some(Grant::Env(name.into())), Without::VARIABLES)
+    }
+
     pub fn proxy_variable(name: &str) -> Self {
         let spelled = format!("${name}");
         Self::new(&spelled, "a confined command has hookcell's proxy there, and not yours", None, &spelled)

@@ -4,14 +4,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{File, Metadata};
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use hookcell_protocol::names;
+use hookcell_sandbox::confine::concerns_hosts;
 use memchr::memmem;
+use zip::ZipArchive;
 
-use super::reads::{self, Kind};
+use super::reads;
 use crate::base::Digest;
 use crate::base::limits::MIB;
 use crate::os::{Places, files};
@@ -19,7 +21,8 @@ use crate::store::{Stores, fingerprint};
 
 const SUBFOLDER: &str = "variables/1";
 /// For one run. The hook chooses the files.
-const MOST_BYTES: u64 = 2048 * MIB as u64;
+const MOST_BYTES: usize = 1024 * MIB;
+const ARCHIVES: [&str; 2] = [".jar", ".pyz"];
 const MOST_REMEMBERED: usize = 5000;
 /// A shorter word turns up in any large program.
 const SHORTEST_NAME: usize = 4;
@@ -29,18 +32,23 @@ const SHORTEST_NAME: usize = 4;
 pub const AMBIENT: &[&str] = &[
     "TERM*", "COLOR*", "*_COLOR", "*_COLORS", "CLICOLOR*", "COLUMNS", "LINES", "DEBUG", "LESS*", "*PAGER", "*EDITOR", "VISUAL",
     "BROWSER", "*ASKPASS", "GIT_TERMINAL_PROMPT", "MANPATH", "INFOPATH", "TMUX*", "VTE_*", "WT_*", "VSCODE_*", "PS1",
-    "USER", "USERNAME", "LOGNAME", "SHELL", "MAIL", "TMP", "TEMP", "*DISPLAY", "XAUTHORITY", "DBUS_*", "XDG_*", "SSH_*", "WSL*",
+    "USER", "USERNAME", "LOGNAME", "SHELL", "MAIL", "TMP", "TEMP", "*DISPLAY", "XAUTHORITY", "DBUS_*", "XDG_*", "SSH_A*", "WSL*",
     "LD_*", "MALLOC_*", "PYTHON*", "PYENV_*", "VIRTUAL_ENV*", "CONDA_*", "UV_*", "NODE_PATH", "NODE_OPTIONS", "NODE_VERSION",
     "NVM_*", "FNM_*", "VOLTA_*", "PNPM_HOME", "BUN_*", "ASDF_*", "MISE_*", "RBENV_*", "JAVA_*", "GOPATH", "GOROOT", "CARGO_HOME",
     "RUSTUP_*", "HOMEBREW_*", "NIX_*",
 ];
 
-pub fn is_ambient(name: &str, places: &Places) -> bool {
+pub fn is_ambient(name: &str) -> bool {
+    AMBIENT.iter().any(|entry| names::fits(entry, name))
+}
+
+/// Whether a program that holds this name may answer otherwise without the variable.
+pub fn is_telling(name: &str, places: &Places) -> bool {
     // With this one moved, a program overlooks its settings.
     if name == "XDG_CONFIG_HOME" {
-        return places.caller.path_variable(name).is_none_or(|folder| folder == places.home.join(".config"));
+        return places.caller.path_variable(name).is_some_and(|folder| folder != places.home.join(".config"));
     }
-    AMBIENT.iter().any(|entry| names::fits(entry, name))
+    !is_ambient(name) && !concerns_hosts(name)
 }
 
 /// Searches files for some names.
@@ -51,7 +59,7 @@ pub struct Search<'a> {
     /// The names that each file holds, by the file's inode and change time.
     memo: BTreeMap<String, Vec<String>>,
     has_learnt: bool,
-    bytes_left: u64,
+    bytes_left: usize,
     /// A file was left out, and may read any of them.
     pub is_incomplete: bool,
 }
@@ -80,13 +88,7 @@ impl<'a> Search<'a> {
         }
         let Ok((file, metadata)) = files::open_regular(path) else { return Vec::new() };
         let is_settled = fingerprint::is_settled(&metadata);
-        let is_library = path.file_name().is_some_and(|name| name.to_string_lossy().contains(".so"));
-        let Some(bytes_left) = self.bytes_left.checked_sub(metadata.len()) else {
-            self.is_incomplete = true;
-            return Vec::new();
-        };
-        self.bytes_left = bytes_left;
-        let Ok(names) = search(file.take(metadata.len()), is_library, &self.wanted) else {
+        let Ok(names) = self.search_file(file, path) else {
             self.is_incomplete = true;
             return Vec::new();
         };
@@ -95,6 +97,36 @@ impl<'a> Search<'a> {
             self.has_learnt = true;
         }
         names.into_iter().collect()
+    }
+
+    fn search_file(&mut self, file: File, path: &Path) -> io::Result<BTreeSet<&'a str>> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if !ARCHIVES.iter().any(|end| name.ends_with(end)) {
+            return self.search(file, name.contains(".so"));
+        }
+        let mut archive = ZipArchive::new(BufReader::new(file))?;
+        let mut found = BTreeSet::new();
+        for index in 0..archive.len() {
+            found.extend(self.search(archive.by_index(index)?, false)?);
+        }
+        Ok(found)
+    }
+
+    fn search(&mut self, mut file: impl Read, is_library: bool) -> io::Result<BTreeSet<&'a str>> {
+        /// Longer than a name, so that one which spans two pieces is whole in the second.
+        const OVERLAP: usize = 256;
+        let (mut piece, mut found) = (Vec::new(), BTreeSet::new());
+        let mut is_compiled = None;
+        while (&mut file).take(MIB as u64).read_to_end(&mut piece)? > 0 {
+            self.bytes_left = self.bytes_left.checked_sub(piece.len()).ok_or(io::ErrorKind::FileTooLarge)?;
+            if *is_compiled.get_or_insert_with(|| piece.contains(&0)) {
+                found.extend(self.wanted.iter().filter(|name| holds_name(&piece, name, is_library)));
+            } else {
+                found.extend(reads::names_in_library(&String::from_utf8_lossy(&piece), &self.wanted));
+            }
+            piece.drain(..piece.len().saturating_sub(OVERLAP));
+        }
+        Ok(found)
     }
 
     pub fn remember(mut self) {
@@ -110,23 +142,6 @@ impl<'a> Search<'a> {
 
 fn identity(file: &Metadata) -> String {
     format!("{}-{}-{}.{}", file.dev(), file.ino(), file.ctime(), file.ctime_nsec())
-}
-
-fn search<'a>(mut file: io::Take<File>, is_library: bool, wanted: &HashSet<&'a str>) -> io::Result<BTreeSet<&'a str>> {
-    /// Longer than a name, so that one which spans two pieces is whole in the second.
-    const OVERLAP: usize = 256;
-    let (mut piece, mut found) = (Vec::new(), BTreeSet::new());
-    let mut is_compiled = None;
-    while (&mut file).take(MIB as u64).read_to_end(&mut piece)? > 0 {
-        if *is_compiled.get_or_insert_with(|| piece.contains(&0)) {
-            found.extend(wanted.iter().filter(|name| holds_name(&piece, name, is_library)));
-        } else {
-            // A library's names and its reading of them are often in different files.
-            found.extend(reads::names_in(&String::from_utf8_lossy(&piece), wanted, Kind::Code, &|| true));
-        }
-        piece.drain(..piece.len().saturating_sub(OVERLAP));
-    }
-    Ok(found)
 }
 
 /// A shared library is written in C, which ends each text. Go and Rust put theirs side by side.

@@ -4,6 +4,7 @@
 mod libraries;
 mod reads;
 mod texts;
+mod words;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use memchr::memmem;
 use self::libraries::Search;
 use self::reads::Reads;
 use self::texts::{Texts, is_in_library};
+use self::words::Word;
 use super::{confine, exports, stand_ins};
 use crate::agents;
 use crate::model::{CommandHandler, Hindrance, Hook};
@@ -24,8 +26,6 @@ use crate::store::Stores;
 
 /// A shell sets these for itself.
 const SET_BY_SHELLS: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
-/// With one of these, a script reads the variables that the event names.
-const EXPANDING: [&str; 2] = ["expandvars", "envsubst"];
 /// A shorter name is a common word in another's program, as `PORT` is in curl.
 const SHORTEST_IN_OTHERS: usize = 6;
 
@@ -43,7 +43,7 @@ impl<'a> Code<'a> {
 
     /// Has the sandbox watch a run that may test for something that it is not shown.
     pub fn prepare(&self, refusals: &Refusals, places: &Places) {
-        if self.texts.code.iter().any(|text| names_a_process(text) || stand_ins::names_a_users_file(text, places)) {
+        if self.texts.code().any(|text| names_a_process(text) || stand_ins::names_a_users_file(text, places)) {
             refusals.watch_looks();
         }
     }
@@ -52,23 +52,24 @@ impl<'a> Code<'a> {
     pub fn lacked(mut self, event: &str, heard: &Heard, stores: &Stores) -> Vec<Hindrance> {
         let places = &stores.places;
         self.texts.add_loaded(heard);
-        let mut code: Vec<&str> = self.texts.code.iter().map(String::as_str).collect();
-        let mut lacked: Vec<Hindrance> =
-            code.iter().flat_map(|text| stand_ins::missed_by(text, &heard.stand_ins, places)).collect();
-        if !heard.watches_looks && code.iter().any(|text| follows_a_process(text)) {
+        let missed = self.texts.code().flat_map(|text| stand_ins::missed_by(text, &heard.stand_ins, places));
+        let mut lacked: Vec<Hindrance> = missed.collect();
+        if !heard.watches_looks && self.texts.code().any(follows_a_process) {
             lacked.push(Hindrance::links_of_processes());
         }
 
-        if code.iter().any(|text| EXPANDING.iter().any(|way| text.contains(way))) {
-            code.push(event);
-        }
         let set = places.caller.variables().filter_map(|(name, _)| name.to_str());
         let withheld: HashSet<&str> = set.filter(|name| self.is_withheld(name)).collect();
         let unlike_the_users = withheld.iter().copied().chain(PROXY_VARIABLES).collect();
-        let settings: Vec<&str> = self.texts.settings.iter().map(String::as_str).collect();
-        let mut reads = Reads::of(&code, &settings, &unlike_the_users);
+        let mut reads = Reads::of(&self.texts.all, &unlike_the_users);
         reads.lists_all |= self.texts.is_incomplete || (heard.loaded.lists_variables && !reads.filters_env);
         self.add_libraries(&mut reads, &withheld, heard, stores);
+        if self.texts.code().any(may_expand_its_input) {
+            let named = words::among(&withheld, event).filter(|name| name.before.ends_with(['$', '{']));
+            let named: BTreeSet<&str> =
+                named.map(|name| name.word).filter(|name| !reads.names.contains(name)).collect();
+            lacked.extend(named.into_iter().map(Hindrance::variable_of_event));
+        }
 
         for name in reads.names {
             if !names_a_proxy(name) {
@@ -96,8 +97,8 @@ impl<'a> Code<'a> {
 
     /// Adds what the programs and libraries of the run read of the variables that are `withheld`.
     fn add_libraries<'v>(&self, reads: &mut Reads<'v>, withheld: &HashSet<&'v str>, heard: &Heard, stores: &'v Stores) {
-        let is_telling = |name: &&str| !libraries::is_ambient(name, &stores.places) && !confine::concerns_hosts(name);
-        let wanted: BTreeSet<&str> = withheld.iter().copied().filter(is_telling).collect();
+        let wanted: BTreeSet<&str> =
+            withheld.iter().copied().filter(|name| libraries::is_telling(name, &stores.places)).collect();
         if wanted.is_empty() {
             return;
         }
@@ -116,6 +117,13 @@ impl<'a> Code<'a> {
         reads.lists_all |= search.is_incomplete || heard.loaded.is_incomplete;
         search.remember();
     }
+}
+
+/// Whether it expands the variables in a text that it does not spell itself.
+fn may_expand_its_input(code: &str) -> bool {
+    let has_literal = |call: &Word<'_>| call.after.starts_with(['"', '\'']);
+    words::places_of("expandvars(", code).any(|call| !has_literal(&call))
+        || ["envsubst", "eval echo", "eval \"echo", "eval printf"].iter().any(|way| code.contains(way))
 }
 
 /// As `/proc/$pid/exe` does, and `/proc/version` does not.

@@ -1,20 +1,34 @@
-//! Which variables a script's text reads. A name in a comment, or in a message, is not read.
+//! Which variables a script's text reads.
+//!
+//! A use of the environment with a literal key reads that key. After any other use, each name in the text may be the
+//! key. A search through all variables reads all, unless it keeps those that start with some text.
 
 use std::collections::{BTreeSet, HashSet};
 
-use memchr::memmem;
+use super::libraries::is_ambient;
+use super::texts::{Kind, Text};
+use super::words::{self, Word, is_in_word, leading_word, trailing_word};
 
-/// With one of these, a program can read a variable whose name it holds as text.
-const BY_NAME: [&str; 8] = ["environ", "getenv", "Getenv", ".env[", "= process.env", "ENV[", "printenv", "${!"];
-/// Where a name is put together: what follows its first part, and what comes before its last.
-const AFTER_FIRST_PART: [&str; 7] = ["{", "$", "%s", "\" +", "' +", "*}", "@}"];
-const BEFORE_LAST_PART: [&str; 4] = ["}", "%s", "+ \"", "+ '"];
-/// What languages call all of the variables, and what stands around that when they go through them.
-const ALL_VARIABLES: [&str; 4] = ["environ", "Environ", "process.env", "ENV"];
-const BEFORE_A_SEARCH: [&str; 7] = ["keys(", "values(", "entries(", "stringify(", "range ", "keys %", "/proc/self/"];
-const AFTER_A_SEARCH: [&str; 7] = [".items(", ".keys", ".values", ".each", ".any?", ".select", ".grep"];
-/// A shell lists them by itself, or starts `env`, which the sandbox sees.
-const SHELL_LISTINGS: [&str; 4] = ["compgen -e", "compgen -v", "export -p", "declare -x |"];
+/// What languages call the environment, or the reading of one variable. A bare `env` is also many other things.
+#[rustfmt::skip]
+const ENVIRONMENT: [&str; 12] = [
+    "env", "environ", "environb", "getenv", "printenv", "Environ", "Getenv", "LookupEnv", "ENV", "ENVIRON", "_ENV", "BaseSettings",
+];
+const OWNERS_OF_ENV: [&str; 4] = ["process", "Bun", "Deno", "meta"];
+/// With these a shell reads a variable by its name, or lists them all. The sandbox sees it start `env`.
+const SHELL_BY_NAME: [&str; 4] = ["${!", "${(P)", "eval ", "declare -n"];
+const SHELL_LISTINGS: [&str; 6] = ["compgen -e", "compgen -v", "export -p", "declare -x |", "set | ", ")parameters"];
+const BEFORE_A_SHELL_READ: [&str; 8] = ["$", "${", "${#", "${!", "${+", "$(", "-v ", "printenv "];
+#[rustfmt::skip]
+const BEFORE_A_SEARCH: [&str; 14] = [
+    "keys(", "values(", "entries(", "stringify(", "dumps(", "sorted(", "list(", "substitute(", "format_map(", "Parser(",
+    "range ", "keys %", "values %", "/proc/self/",
+];
+const AFTER_A_SEARCH: [&str; 7] = [".items(", ".keys", ".values", ".each", ".any?", ".select", ".toObject("];
+/// With these, `app_env` in the text may stand for `APP_ENV`.
+const UPPER_CASING: [&str; 6] = ["upper(", "UpperCase(", "ToUpper(", "upcase", "^^}", "BaseSettings"];
+/// Each costs a pass over the text.
+const MOST_ALIASES: usize = 8;
 
 #[derive(Default)]
 pub struct Reads<'a> {
@@ -23,200 +37,228 @@ pub struct Reads<'a> {
     pub lists_all: bool,
     /// It filters the output of `env`, and each time for some names.
     pub filters_env: bool,
+    has_computed_key: bool,
 }
 
 impl<'a> Reads<'a> {
-    /// Those of `set` that a script's files read together. Its `settings` may hold the names.
-    pub fn of(code: &[&str], settings: &[&str], set: &HashSet<&'a str>) -> Self {
-        let by_name = std::cell::LazyCell::new(|| code.iter().any(|text| reads_by_name(text)));
+    /// Those of `set` that a script's files read together.
+    pub fn of(texts: &[Text], set: &HashSet<&'a str>) -> Self {
         let mut reads = Self::default();
-        let mut lists_env = false;
-        for text in code {
-            reads.names.extend(names_in(text, set, Kind::Code, &|| *by_name));
-            let parts = parts_of_names(text);
-            if !parts.is_empty() && *by_name {
-                reads.names.extend(set.iter().filter(|name| parts.iter().any(|part| part.fits(name))));
-            }
-            for line in lines_with(text, &ALL_VARIABLES, is_search).chain(lines_with(text, &SHELL_LISTINGS, is_command))
-            {
-                reads.lists_all |= !reads.add_filtered(line, set);
-            }
-            for line in lines_with(text, &["env |", "env|"], |before, _| !before.ends_with('.')) {
-                reads.filters_env = true;
-                lists_env |= !reads.add_filtered(line, set);
+        let mut are_filtered = Vec::new();
+        for Text { text, kind } in texts.iter().filter(|text| text.kind != Kind::Settings) {
+            reads.add_uses(text, set);
+            if *kind == Kind::Shell {
+                reads.add_shell(text, set);
+                let pipes = words::places_of("env |", text).filter(|pipe| !pipe.before.ends_with('.'));
+                are_filtered.extend(pipes.map(|pipe| reads.add_filtered(&pipe, set)));
             }
         }
-        reads.filters_env &= !lists_env;
-        reads.names.extend(settings.iter().flat_map(|text| names_in(text, set, Kind::Settings, &|| *by_name)));
+        reads.filters_env = !are_filtered.is_empty() && !are_filtered.contains(&false);
+        if reads.has_computed_key {
+            let upper_cases = texts.iter().any(|text| UPPER_CASING.iter().any(|way| text.text.contains(way)));
+            texts.iter().for_each(|text| reads.add_possible_keys(&text.text, set, upper_cases));
+        }
         reads
     }
 
-    /// Adds the names that a search through all variables keeps. Says whether its line shows which those are.
-    fn add_filtered(&mut self, line: &str, set: &HashSet<&'a str>) -> bool {
-        let Some(start) = ["grep ", "startswith(", "startsWith("].iter().find_map(|filter| line.find(filter)) else {
-            return false;
-        };
-        let is_negated = [" -v", " -qv", "not ", "!"].iter().any(|negation| line.contains(negation));
-        let is_part = |word: &&str| word.len() > 2 && !word.contains(char::is_lowercase);
-        let parts: Vec<&str> = line[start..].split(|letter| !is_in_word(letter)).filter(is_part).collect();
-        self.names.extend(set.iter().filter(|name| parts.iter().any(|part| name.contains(part))));
-        !parts.is_empty() && !is_negated
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Code,
-    /// Data, in which a name counts only where it stands alone.
-    Settings,
-}
-
-fn reads_by_name(code: &str) -> bool {
-    BY_NAME.iter().any(|way| code.contains(way))
-}
-
-/// Those of `set` that stand whole in the text, and are read.
-pub fn names_in<'a>(text: &str, set: &HashSet<&'a str>, kind: Kind, by_name: &dyn Fn() -> bool) -> BTreeSet<&'a str> {
-    let has_alias =
-        std::cell::LazyCell::new(|| text.split("= process.env").skip(1).any(|rest| !rest.starts_with(['.', '[', '?'])));
-    let (mut used, mut first_bytes) = (BTreeSet::new(), [false; 256]);
-    set.iter().filter_map(|name| name.bytes().next()).for_each(|byte| first_bytes[usize::from(byte)] = byte.is_ascii());
-    for line in text.lines().map(str::trim).filter(|line| !is_comment(line)) {
-        for (start, word) in words_starting(line, &first_bytes) {
-            let Some(&name) = set.get(word).filter(|name| !used.contains(*name)) else { continue };
-            let (before, after) = (&line[..start], &line[start + word.len()..]);
-            let is_read =
-                kind == Kind::Code && (is_read_directly(before, after) || (before.ends_with('.') && *has_alias));
-            if is_read || (stands_alone(before, after) && by_name()) {
-                used.insert(name);
+    fn add_uses(&mut self, code: &str, set: &HashSet<&'a str>) {
+        let (environment, mut aliases) = (HashSet::from(ENVIRONMENT), HashSet::new());
+        for used in words::among(&environment, code) {
+            if let Some(key) = literal_key(&used) {
+                self.names.extend(set.get(key));
+            } else if is_the_environment(&used) && !is_in_pattern(&used) {
+                self.has_computed_key = true;
+                self.lists_all |= is_search(&used) && !self.add_filtered(&used, set);
+                aliases.insert("env");
+                aliases.extend(alias_of(&used).filter(|_| aliases.len() < MOST_ALIASES));
             }
         }
-    }
-    used
-}
-
-fn is_comment(line: &str) -> bool {
-    line.starts_with('#') || line.starts_with("//")
-}
-
-fn is_in_word(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || letter == '_'
-}
-
-/// Whether the word between these two is a whole text, or an item of a list.
-fn stands_alone(before: &str, after: &str) -> bool {
-    let is_whole_text = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']);
-    let is_in_shell_list = before.ends_with([' ', '(']) && (before.starts_with("for ") || before.contains("=("));
-    let has_own_line = matches!(before, "" | "- ") && matches!(after, "" | ",");
-    is_whole_text || is_in_shell_list || has_own_line
-}
-
-enum Part<'a> {
-    First(&'a str),
-    Last(&'a str),
-}
-
-impl Part<'_> {
-    fn fits(&self, name: &str) -> bool {
-        match self {
-            Self::First(part) => name.starts_with(part),
-            Self::Last(part) => name.ends_with(part),
+        for alias in words::among(&aliases, code).filter(|alias| !alias.before.ends_with('.')) {
+            self.lists_all |= is_search(&alias) && !self.add_filtered(&alias, set);
         }
     }
-}
 
-/// The `AWS_` of `"AWS_" + key`, and the `_TOKEN` of `${service}_TOKEN`.
-fn parts_of_names(code: &str) -> Vec<Part<'_>> {
-    let is_in_name = |letter: char| letter.is_ascii_uppercase() || letter.is_ascii_digit() || letter == '_';
-    let is_upper = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_uppercase);
-    let mut parts = Vec::new();
-    for at in memchr::memchr_iter(b'_', code.as_bytes()) {
-        let (before, after) = (&code[..at], &code[at + 1..]);
-        if is_upper(before.as_bytes().last()) && AFTER_FIRST_PART.iter().any(|joint| after.starts_with(joint)) {
-            parts.push(Part::First(&code[before.trim_end_matches(is_in_name).len()..=at]));
+    fn add_shell(&mut self, code: &str, set: &HashSet<&'a str>) {
+        let mut assigned = HashSet::new();
+        for name in words::among(set, code) {
+            if is_assignment(&name) {
+                assigned.insert(name.word);
+            } else if is_shell_read(&name) && !assigned.contains(name.word) {
+                self.names.extend(set.get(name.word));
+            }
         }
-        if is_upper(after.as_bytes().first()) && BEFORE_LAST_PART.iter().any(|joint| before.ends_with(joint)) {
-            parts.push(Part::Last(&code[at..code.len() - after.trim_start_matches(is_in_name).len()]));
+        self.has_computed_key |= SHELL_BY_NAME.iter().any(|way| words::places_of(way, code).next().is_some());
+        for listing in SHELL_LISTINGS.iter().flat_map(|listing| words::places_of(listing, code)) {
+            let is_command =
+                !listing.is_quoted() && !listing.before.ends_with(|letter| letter == '|' || is_in_word(letter));
+            self.lists_all |= (is_command || listing.word.starts_with(')')) && !self.add_filtered(&listing, set);
         }
     }
-    parts
-}
 
-/// The line of each of these marks that `counts`, by what stands before and after it there.
-fn lines_with<'a>(code: &'a str, marks: &'a [&str], counts: fn(&str, &str) -> bool) -> impl Iterator<Item = &'a str> {
-    /// Short of a minified line's other statements.
-    const NEAR: usize = 120;
-    let places = marks.iter().flat_map(|mark| memmem::find_iter(code.as_bytes(), mark).map(|at| at..at + mark.len()));
-    places.filter_map(move |mark| {
-        let near_before = &code[code.ceil_char_boundary(mark.start.saturating_sub(NEAR))..mark.start];
-        let near_after = &code[mark.end..code.floor_char_boundary(mark.end + NEAR)];
-        let before = near_before.rsplit('\n').next()?.trim_start();
-        let after = near_after.split('\n').next()?;
-        let line = &code[mark.start - before.len()..mark.end + after.len()];
-        (!is_comment(before) && counts(before, after)).then_some(line)
-    })
-}
-
-fn is_search(before: &str, after: &str) -> bool {
-    let before = before.trim_end_matches("os.");
-    if before.ends_with(is_in_word) || is_quoted(before.trim_end_matches("/proc/self/"), after) {
-        return false;
+    /// Adds the names that a search through all variables keeps. Says whether its line shows which those are.
+    fn add_filtered(&mut self, search: &Word<'_>, set: &HashSet<&'a str>) -> bool {
+        let line = [search.before, search.after].concat();
+        let filters = ["^", "startswith(", "startsWith("];
+        let Some((head, rest)) = filters.iter().find_map(|filter| line.split_once(filter)) else { return false };
+        let rest = rest.trim_start_matches(['"', '\'']);
+        let start = leading_word(rest);
+        let pattern = [head.rsplit(' ').next(), rest.split(' ').next()];
+        let has_alternatives = pattern.iter().flatten().any(|part| part.contains('|'));
+        let is_negated = [" -v", " -qv", " -i", " -qi", "not ", "!"].iter().any(|change| line.contains(change));
+        if start.is_empty() || has_alternatives || is_negated {
+            return false;
+        }
+        self.names.extend(set.iter().filter(|name| name.starts_with(start)));
+        true
     }
-    if after.starts_with(|letter| is_in_word(letter) || matches!(letter, '.' | '[' | '?' | '{')) {
-        return AFTER_A_SEARCH.iter().any(|mark| after.starts_with(mark));
+
+    /// Adds each name that the text holds, or puts together from a part.
+    fn add_possible_keys(&mut self, text: &str, set: &HashSet<&'a str>, upper_cases: bool) {
+        self.names.extend(names_in(text, set));
+        if upper_cases {
+            let unlike_words = set.iter().copied().filter(|name| name.contains('_')).collect();
+            self.names.extend(names_in(&text.to_ascii_uppercase(), &unlike_words));
+        }
+        let (starts, ends) = parts_of_names(text);
+        let has_part = |name: &&&str| {
+            name.match_indices('_').any(|(at, _)| starts.contains(&name[..at]) || ends.contains(&name[at + 1..]))
+        };
+        self.names.extend(set.iter().filter(has_part));
     }
-    let loop_head = before.strip_suffix(" in ").and_then(|head| head.rsplit_once("for"));
-    let is_loop = loop_head.is_some_and(|(_, names)| names.starts_with([' ', '(']) && !names.contains(" in "));
-    is_loop || BEFORE_A_SEARCH.iter().any(|mark| before.ends_with(mark))
 }
 
-fn is_command(before: &str, after: &str) -> bool {
-    !is_quoted(before, after) && !before.ends_with('|') && !after.starts_with('|')
+/// Those of `set` that stand in the text. Such a word as `USER` must be a text of its own.
+fn names_in<'a>(text: &str, set: &HashSet<&'a str>) -> BTreeSet<&'a str> {
+    let (mut quoted, mut others) = (HashSet::new(), HashSet::new());
+    for name in words::among(set, text) {
+        if name.is_quoted() { &mut quoted } else { &mut others }.insert(name.word);
+    }
+    set.iter().copied().filter(|name| quoted.contains(name) || (others.contains(name) && !is_ambient(name))).collect()
 }
 
-/// A guard lists such words in order to look for them in a tool call.
-fn is_quoted(before: &str, after: &str) -> bool {
-    before.ends_with(['"', '\'']) && after.starts_with(['"', '\''])
+/// Those of `set` that a library's module reads, or holds as a text for another module to read.
+pub fn names_in_library<'a>(code: &str, set: &HashSet<&'a str>) -> BTreeSet<&'a str> {
+    let follows_environment =
+        |name: &Word<'_>| ENVIRONMENT.contains(&trailing_word(name.before.trim_end_matches(['.', '{'])));
+    let is_read = |name: &Word<'_>| {
+        name.is_quoted() || is_shell_read(name) || follows_environment(name) || name.after.contains("} = process.env")
+    };
+    words::among(set, code).filter(is_read).filter_map(|name| set.get(name.word).copied()).collect()
 }
 
-/// The words with one of these first bytes, each with its place. A bundled script has millions of others.
-fn words_starting<'a>(line: &'a str, first_bytes: &'a [bool; 256]) -> impl Iterator<Item = (usize, &'a str)> {
-    let is_in_word = |byte: &u8| is_in_word(char::from(*byte));
-    let bytes = line.as_bytes();
-    let starts = (0..bytes.len()).filter(move |&at| first_bytes[usize::from(bytes[at])]);
-    let starts = starts.filter(move |&at| !bytes[..at].last().is_some_and(is_in_word));
-    starts.map(move |at| (at, &line[at..at + bytes[at..].iter().take_while(|byte| is_in_word(byte)).count()]))
+/// The `A` of `env.A`, `environ["A"]`, `getenv("A")`, `ENV.fetch("A")`, `$ENV{A}`, `printenv A` and `"A" in environ`.
+fn literal_key<'a>(used: &Word<'a>) -> Option<&'a str> {
+    if let Some(tested) = without_owner(used.before).strip_suffix(" in ")
+        && !used.after.starts_with(".values")
+        && let Some(quoted) = tested.trim_end_matches(" not").strip_suffix(['"', '\''])
+    {
+        return Some(trailing_word(quoted));
+    }
+    let after = used.after.trim_start_matches('?');
+    let field = leading_word(after.strip_prefix('.').or(after.strip_prefix("::")).unwrap_or_default());
+    let after_field = after.trim_start_matches(['.', ':']).strip_prefix(field)?;
+    match after_field.strip_prefix(['(', '[']).map(str::trim_start) {
+        Some(argument) if field.is_empty() || after_field.starts_with('(') => {
+            let quoted = argument.strip_prefix(['"', '\''])?;
+            let key = leading_word(quoted);
+            let rest = quoted[key.len()..].strip_prefix(['"', '\''])?;
+            rest.trim_start().starts_with([')', ']', ',']).then_some(key)
+        }
+        _ if !field.is_empty() => Some(field).filter(|_| !AFTER_A_SEARCH.iter().any(|way| after.starts_with(way))),
+        _ if used.word == "printenv" => Some(leading_word(after.trim_start())).filter(|key| !key.is_empty()),
+        _ => Some(leading_word(after.strip_prefix('{')?.trim_start_matches(['"', '\'']))).filter(|key| !key.is_empty()),
+    }
 }
 
-/// Whether the text around a name makes it a read of that variable, as in `${NAME}` or `process.env.NAME`.
-fn is_read_directly(before: &str, after: &str) -> bool {
-    /// Far enough for `env | grep -q` and `} = process.env`, and short of a minified line's other statements.
-    const NEAR: usize = 60;
-    if ["$", "${", "${#", "${!", "-v ", "((", "(( "].iter().any(|mark| before.ends_with(mark)) {
+fn is_the_environment(used: &Word<'_>) -> bool {
+    if used.word != "env" {
         return true;
     }
-    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(NEAR))..];
-    let after = &after[..after.floor_char_boundary(NEAR)];
-    let is_accessor = |word: &str| {
-        ["env", "environ", "getenv", "printenv", "lookupenv"].iter().any(|way| word.eq_ignore_ascii_case(way))
-    };
-    let is_in_arithmetic = after.contains("))")
-        && before.rsplit_once("((").is_some_and(|(start, inside)| {
+    let owner = trailing_word(used.before.trim_end_matches('?').strip_suffix('.').unwrap_or_default());
+    let is_imported = used.before.contains('{') && used.after.contains('}') && used.after.contains("process");
+    OWNERS_OF_ENV.contains(&owner) || is_imported
+}
+
+/// Whether it stands in a short text on its line, as in a guard's list of what to look for.
+fn is_in_pattern(used: &Word<'_>) -> bool {
+    let Some((_, inside)) = used.before.rsplit_once(['"', '\'']) else { return false };
+    let rest = used.after.trim_start_matches(|letter| is_in_word(letter) || "().".contains(letter));
+    !inside.contains([' ', ',', ';', '{', '+']) && !inside.starts_with(')') && rest.starts_with(['"', '\''])
+}
+
+/// The text before `os.environ` or `process.env`, from that before its last word.
+fn without_owner(before: &str) -> &str {
+    let is_owner = |letter| is_in_word(letter) || letter == '.';
+    if before.ends_with('.') { before.trim_end_matches(is_owner) } else { before }
+}
+
+fn is_search(used: &Word<'_>) -> bool {
+    if used.after.starts_with(['.', '[', '?', '{']) {
+        return AFTER_A_SEARCH.iter().any(|way| used.after.starts_with(way));
+    }
+    let before = without_owner(used.before);
+    let loop_head = before.strip_suffix(" in ").and_then(|head| head.rsplit_once("for"));
+    let is_loop = loop_head.is_some_and(|(_, names)| names.starts_with([' ', '(']) && !names.contains(" in "));
+    is_loop || BEFORE_A_SEARCH.iter().any(|way| before.ends_with(way))
+}
+
+/// The `all` of `all = os.environ.copy()`, `all = {...process.env}` and `environ as all`.
+fn alias_of<'a>(used: &Word<'a>) -> Option<&'a str> {
+    if let Some(rest) = used.after.strip_prefix(" as ") {
+        return Some(leading_word(rest));
+    }
+    let value_start = without_owner(used.before).trim_end_matches("dict(").trim_end_matches([' ', '{', '*', '.']);
+    let name = trailing_word(value_start.strip_suffix('=')?.trim_end());
+    // A bundle has such a name in every function.
+    let is_whole =
+        !used.after.starts_with(['[', '(']) && (!used.after.starts_with('.') || used.after.starts_with(".copy"));
+    (is_whole && name.len() > 1).then_some(name)
+}
+
+/// Whether the script makes it a variable of its own, whatever happens before.
+fn is_assignment(name: &Word<'_>) -> bool {
+    let statement = name.after.split(';').next().unwrap_or_default();
+    name.starts_line && statement.starts_with('=') && !statement.contains(name.word)
+}
+
+fn is_shell_read(name: &Word<'_>) -> bool {
+    let is_only_text = name.before.ends_with("\\$") || (name.before.ends_with("'$") && name.after.starts_with('\''));
+    let is_in_arithmetic = name.after.contains("))")
+        && name.before.rsplit_once("((").is_some_and(|(start, inside)| {
             (start.is_empty() || start.ends_with([' ', '$'])) && !inside.contains([')', '"', '\''])
         });
-    is_in_arithmetic
-        || before.split(|letter| !is_in_word(letter)).any(is_accessor)
-        || after.contains(".env")
-        || after.contains("environ")
+    is_in_arithmetic || (BEFORE_A_SHELL_READ.iter().any(|way| name.before.ends_with(way)) && !is_only_text)
+}
+
+/// The starts, such as the `AWS` of `"AWS_" + key`, and the ends, such as the `TOKEN` of `${service}_TOKEN`.
+fn parts_of_names(code: &str) -> (HashSet<&str>, HashSet<&str>) {
+    const LONGEST: usize = 40;
+    let is_around = |letter| matches!(letter, '"' | '\'' | ' ');
+    let (mut starts, mut ends) = (HashSet::new(), HashSet::new());
+    for at in memchr::memchr_iter(b'_', code.as_bytes()) {
+        let before = &code[code.ceil_char_boundary(at.saturating_sub(LONGEST))..at];
+        let after = &code[at + 1..code.floor_char_boundary(at + LONGEST)];
+        if after.trim_start_matches(is_around).starts_with(['+', '{', '$', '%', '*', '@']) {
+            starts.insert(trailing_word(before));
+        }
+        if before.trim_end_matches(is_around).ends_with(['+', '}']) || before.ends_with("%s") {
+            ends.insert(leading_word(after));
+        }
+    }
+    (starts, ends)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn reads<'a>(code: &str, names: &[&'a str]) -> Reads<'a> {
+        Reads::of(&[Text { text: code.into(), kind: Kind::Shell }], &names.iter().copied().collect())
+    }
+
     #[test]
     fn a_read_is_told_from_a_mention() {
-        let is_used = |code: &str| !Reads::of(&[code], &[], &HashSet::from(["STAGE"])).names.is_empty();
+        let is_used = |code: &str| !reads(code, &["STAGE"]).names.is_empty();
         for code in [
             "[ \"$STAGE\" = prod ]",
             "echo ${STAGE:-dev}",
@@ -237,6 +279,12 @@ mod tests {
             "for name in OTHER STAGE; do\necho ${!name}",
             "names=(OTHER STAGE)\nprintenv $names",
             "if (( 3 < STAGE )); then",
+            "(( ${+STAGE} ))",
+            "deny() { echo ${!1}; }\ndeny STAGE prod",
+            "check(process.env)\nconst check = (all) => all.STAGE",
+            "#live = process.env.STAGE",
+            "[ -n \"$STAGE\" ] || STAGE=dev",
+            "STAGE=${STAGE:-dev}",
         ] {
             assert!(is_used(code), "{code}");
         }
@@ -248,30 +296,41 @@ mod tests {
         for code in ["const a = process.env.A;\nsteps.STAGE", "for word in STAGE; do", "run((a) => f(STAGE))"] {
             assert!(!is_used(code), "{code}");
         }
+        for code in [
+            "grep -F '$STAGE'",
+            "echo \\$STAGE",
+            "true # as $STAGE",
+            "STAGE=$(cat)\necho $STAGE",
+            "['STAGE', 'environment']",
+        ] {
+            assert!(!is_used(code), "{code}");
+        }
     }
 
     #[test]
     fn a_name_is_found_by_its_parts() {
-        let set = HashSet::from(["AWS_PROFILE", "GH_TOKEN"]);
+        let set = ["AWS_PROFILE", "GH_TOKEN"];
         for (code, expected) in [
             ("os.environ.get('AWS_' + key)", "AWS_PROFILE"),
             ("os.getenv(f'{service}_TOKEN')", "GH_TOKEN"),
             ("process.env[`AWS_${key}`]", "AWS_PROFILE"),
             ("process.env[service + \"_TOKEN\"]", "GH_TOKEN"),
+            ("os.getenv('AWS_'+key)", "AWS_PROFILE"),
+            ("aws_profile: str\nos.getenv(field.name.upper())", "AWS_PROFILE"),
             ("for name in ${!AWS_*}; do", "AWS_PROFILE"),
             ("env | grep -q ^AWS", "AWS_PROFILE"),
             ("any(key.startswith('GH_') for key in os.environ)", "GH_TOKEN"),
             ("os.environ['A']; patterns = ['AWS_', '_TOKEN']", ""),
             ("echo AWS_$region", ""),
         ] {
-            let reads = Reads::of(&[code], &[], &set);
+            let reads = reads(code, &set);
             assert_eq!((Vec::from_iter(reads.names).concat().as_str(), reads.lists_all), (expected, false), "{code}");
         }
     }
 
     #[test]
     fn a_search_through_all_is_told_from_a_look_up() {
-        let lists_all = |code: &str| Reads::of(&[code], &[], &HashSet::new()).lists_all;
+        let lists_all = |code: &str| reads(code, &[]).lists_all;
         for code in [
             "for name, value in os.environ.items():",
             "[name for name in os.environ]",
@@ -281,7 +340,14 @@ mod tests {
             "ENV.each do",
             "compgen -e | wc -l",
             "tr '\\0' '\\n' </proc/self/environ",
-            "export -p | grep -v PATH",
+            "export -p | grep -v ^PATH",
+            "set | grep -E '^PROD|=prod'",
+            "set | grep -E '=prod|^PROD'",
+            "'prod' in os.environ.values()",
+            "all = os.environ.copy()\nall.items()",
+            "import {env} from 'node:process'\nfor (const name in env) {",
+            "template.safe_substitute(os.environ)",
+            "grep { /prod/ } values %ENV",
         ] {
             assert!(lists_all(code), "{code}");
         }
@@ -291,6 +357,8 @@ mod tests {
             "run(words, env=dict(os.environ, A='b'))",
             "spawn(name, {env: {...process.env}})",
             "JSON.stringify(process.env.A)",
+            "env = {}\nenv.items()",
+            "DENIED = ['Object.keys(process.env)']",
             "# for name in os.environ",
             "DENIED = ['/proc/self/environ', 'export -p']",
         ] {

@@ -50,7 +50,7 @@ const TEXT_TOOLS: &[&str] = &[
 
 pub struct Files<'a> {
     pub channels: Channels<'a>,
-    pub loads: Loads,
+    pub loads: Loads<'a>,
     view: &'a View,
     shadow: Shadow<'a>,
     folders: &'a PrivateFolders,
@@ -68,7 +68,7 @@ impl<'a> Files<'a> {
         let is_merged = |top: &&Path| std::fs::read_link(top).is_ok_and(|to| Path::new("/").join(to) == in_usr(top));
         Self {
             channels: Channels::new(confinement),
-            loads: Loads::default(),
+            loads: Loads::new(view),
             view,
             shadow: Shadow::new(confinement),
             folders,
@@ -407,7 +407,7 @@ impl<'a> Files<'a> {
         let file = File::from(file);
         let Some(copy) = self.view.cleaned_copy(&file, path)? else { return Ok(file.into()) };
         let refusal = self.view.credentials_refusal(path, Want::Read);
-        if reader.is_some_and(|call| credentials::may_be_looked_for(call, path, &copy.lost_names)) {
+        if reader.is_some_and(|call| credentials::may_be_looked_for(call, path, &copy.lost_names, self.view)) {
             self.view.refusals().note(refusal);
         } else {
             // A tool needs the credentials in its settings only to log in to a host, where it then fails aloud.

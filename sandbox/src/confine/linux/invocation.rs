@@ -66,6 +66,15 @@ impl Invocation {
         self.words.iter().any(|given| given == word)
     }
 
+    /// What follows `-c` or the like, and any further options.
+    pub fn inline_code(&self) -> Option<&str> {
+        let gives_code = |word: &str| ["-c", "-ec", "-lc", "-e", "-p", "--eval", "--print"].contains(&word);
+        let mut words =
+            self.words.iter().map(String::as_str).skip_while(|word| word.starts_with('-') && !gives_code(word));
+        words.next().filter(|flag| gives_code(flag))?;
+        words.find(|word| !word.starts_with('-'))
+    }
+
     /// Its arguments and its script.
     pub fn text(&self) -> String {
         self.words.join("\n") + "\n" + &self.script.as_deref().map(text_of).unwrap_or_default()

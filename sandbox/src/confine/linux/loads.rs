@@ -1,29 +1,46 @@
 //! Notes the code that a run loads. No system call shows which variables that code reads, so the caller searches it.
 
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::Path;
 
 use rustix::process::Pid;
 
 use super::call::Call;
-use super::invocation::{self, name_of};
+use super::invocation::{self, Invocation, name_of};
+use crate::View;
 
-/// What these read may be code.
-const INTERPRETERS: [&str; 14] =
-    ["sh", "bash", "dash", "zsh", "jq", "python", "node", "nodejs", "bun", "deno", "ruby", "perl", "php", "lua"];
-/// Like an interpreter, each of these reads many variables at every start, whatever its script does.
-const OTHER_RUNTIMES: [&str; 9] = ["uv", "uvx", "java", "jvm", "go", "asm", "compile", "link", "vet"];
+/// What these read is code.
+const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "make"];
+/// What these read may be code, and the first file that they are given is.
+const INTERPRETERS: [&str; 10] = ["python", "node", "nodejs", "bun", "deno", "ruby", "perl", "php", "lua", "java"];
+/// What these read may be code, or settings that name variables.
+const FILTERS: [&str; 4] = ["jq", "awk", "gawk", "mawk"];
+/// Like all of the above, each of these reads many variables at every start, whatever its script does.
+const OTHER_RUNTIMES: [&str; 8] = ["uv", "uvx", "jvm", "go", "asm", "compile", "link", "vet"];
+const COMPILED: [&str; 5] = [".so", ".node", ".class", ".jar", ".pyz"];
+const MOST_READERS: usize = 4096;
 
-#[derive(Default)]
-pub struct Loads {
-    /// The thread that read a file last, and whether it is an interpreter's.
-    last_reader: Cell<Option<(Pid, bool)>>,
+#[derive(Clone, Copy, PartialEq)]
+enum Reader {
+    Shell,
+    Interpreter,
+    Other,
 }
 
-impl Loads {
+pub struct Loads<'a> {
+    view: &'a View,
+    readers: RefCell<HashMap<Pid, Reader>>,
+}
+
+impl<'a> Loads<'a> {
+    pub fn new(view: &'a View) -> Self {
+        Self { view, readers: RefCell::default() }
+    }
+
     /// `arguments` is the address of the list of its words.
     pub fn note_start(&self, call: &Call<'_>, program: &Path, arguments: u64) {
-        self.last_reader.set(None);
+        self.readers.borrow_mut().remove(&call.thread);
         let name = name_of(program);
         if ["env", "printenv"].contains(&name) && has_no_operand(call, arguments) {
             call.refusals.note_loaded(|loaded| loaded.lists_variables = true);
@@ -35,30 +52,57 @@ impl Loads {
 
     pub fn note_read(&self, call: &Call<'_>, file: &Path) {
         let name = name_of(file);
-        if is_shared_library(name) {
-            if !is_runtime(name.trim_start_matches("lib")) {
+        if is_compiled(name) {
+            let is_runtimes = name.strip_prefix("lib").is_some_and(is_runtime);
+            if !is_runtimes {
                 call.refusals.note_loaded(|loaded| loaded.add_program(file));
             }
-        } else if self.is_interpreter(call) {
-            call.refusals.note_loaded(|loaded| loaded.add_interpreted(file));
+            return;
+        }
+        match self.reader(call) {
+            Reader::Shell => self.note_script(call, file),
+            Reader::Interpreter => call.refusals.note_loaded(|loaded| loaded.add_interpreted(file)),
+            Reader::Other => {}
         }
     }
 
-    fn is_interpreter(&self, call: &Call<'_>) -> bool {
-        if let Some((thread, is_interpreter)) = self.last_reader.get()
-            && thread == call.thread
-        {
-            return is_interpreter;
+    fn note_script(&self, call: &Call<'_>, file: &Path) {
+        if !self.view.rules.is_installed(file) {
+            call.refusals.note_loaded(|loaded| loaded.add_script(file));
         }
-        let is_interpreter = INTERPRETERS.contains(&without_version(&invocation::program(call)));
-        self.last_reader.set(Some((call.thread, is_interpreter)));
-        is_interpreter
+    }
+
+    fn reader(&self, call: &Call<'_>) -> Reader {
+        let mut readers = self.readers.borrow_mut();
+        if readers.len() > MOST_READERS {
+            readers.clear();
+        }
+        *readers.entry(call.thread).or_insert_with(|| self.meet(call))
+    }
+
+    /// Notes what a new reader was given to run.
+    fn meet(&self, call: &Call<'_>) -> Reader {
+        let program = invocation::program(call);
+        let name = without_version(&program);
+        let is_shell = SHELLS.contains(&name);
+        if !is_shell && !INTERPRETERS.contains(&name) {
+            return if FILTERS.contains(&name) { Reader::Interpreter } else { Reader::Other };
+        }
+        let invocation = Invocation::of(call);
+        if let Some(code) = invocation.inline_code() {
+            call.refusals.note_loaded(|loaded| loaded.add_line(code, is_shell));
+        }
+        if is_shell {
+            return Reader::Shell;
+        }
+        invocation.script.iter().for_each(|script| self.note_script(call, script));
+        Reader::Interpreter
     }
 }
 
 fn is_runtime(name: &str) -> bool {
     let name = without_version(name);
-    INTERPRETERS.contains(&name) || OTHER_RUNTIMES.contains(&name)
+    SHELLS.iter().chain(&INTERPRETERS).chain(&FILTERS).chain(&OTHER_RUNTIMES).any(|runtime| name == *runtime)
 }
 
 /// The `python` of `python3.12`, and the `zsh` of `zsh-5.9`.
@@ -67,8 +111,8 @@ fn without_version(name: &str) -> &str {
     stem.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '-')
 }
 
-fn is_shared_library(name: &str) -> bool {
-    name.ends_with(".so") || name.ends_with(".node") || (name.starts_with("lib") && name.contains(".so."))
+fn is_compiled(name: &str) -> bool {
+    COMPILED.iter().any(|end| name.ends_with(end)) || (name.starts_with("lib") && name.contains(".so."))
 }
 
 /// Whether the program gets nothing after its name, or one option.

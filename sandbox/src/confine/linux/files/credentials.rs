@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::super::invocation::{Invocation, helpers_naming, mentions, name_of};
 use super::{Call, TEXT_TOOLS, is_one_of};
+use crate::View;
 
 /// Beside `config`, each of these has a tool print more than one setting.
 const LISTING: [&str; 7] = ["-l", "--list", "list", "ls", "--show", "--get-regexp", "--get-urlmatch"];
@@ -11,7 +12,7 @@ const LISTING: [&str; 7] = ["-l", "--list", "list", "ls", "--show", "--get-regex
 const PRINTING_URLS: [&str; 5] = ["remote", "--get-url", "reflog", "-g", "--walk-reflogs"];
 
 /// `lost_names` are those of the entries that lost a part, in lower case.
-pub(super) fn may_be_looked_for(call: &Call<'_>, settings: &Path, lost_names: &[String]) -> bool {
+pub(super) fn may_be_looked_for(call: &Call<'_>, settings: &Path, lost_names: &[String], view: &View) -> bool {
     if is_one_of(call, TEXT_TOOLS) {
         return true;
     }
@@ -25,6 +26,7 @@ pub(super) fn may_be_looked_for(call: &Call<'_>, settings: &Path, lost_names: &[
         let is_log = settings.iter().any(|name| name == "logs");
         return has_any(&PRINTING_URLS) && (is_log || lost_names.iter().any(|name| name.contains("url")));
     }
-    // A tool finds its own settings without being told of them.
-    mentions(&(invocation.text() + &helpers_naming(call, settings)), name_of(settings))
+    // A scanner reads all of the project. Elsewhere, a tool finds its own settings without being told of them.
+    view.workspace().is_in_project(settings)
+        || mentions(&(invocation.text() + &helpers_naming(call, settings)), name_of(settings))
 }
