@@ -128,6 +128,25 @@ fn a_search_is_stopped_if_it_would_print_a_secret() {
 }
 
 #[test]
+fn a_filter_passes_only_if_it_leaves_out_every_value() {
+    assert_decisions(
+        &project(),
+        r#"
+        block grep -oE '^DB_PASSWORD=[^ ]+' .env
+        block cat .env | grep -oP '^DB_PASSWORD=\K\S+'
+        block grep -o '^[^#]*' .env
+        pass cat .env | grep -oE '^[A-Z_]+='; cat .env | grep -o '^[^#][^=]*'; cat .env | grep -oP '^\w+(?==)'
+        block awk -F= '{print $1, $NF}' .env
+        block awk -F= '$1 == "DB_PASSWORD"' .env
+        pass awk -F= '$1 != "" {print $1}' .env
+        block sed 's/TOKEN=.*/TOKEN=hidden/' .env
+        pass sed -E 's/^([A-Za-z_]+)=.*/\1=hidden/' .env; sed -n 's/^TOKEN=.*/set/p' .env
+        pass grep TOKEN .env | sed 's/TOKEN=.*/TOKEN=hidden/'
+        "#,
+    );
+}
+
+#[test]
 fn a_secret_is_kept_out_of_git() {
     let world = project();
     assert_decisions(

@@ -116,18 +116,26 @@ pub fn prints_its_input(command: &Command) -> bool {
             let own = if command.likely_name() == Some("rg") { RIPGREP } else { GREP };
             let options = Options::parse(&command.args, &format!("{SEARCH} {own}"));
             let pattern = options.value("e").or(options.operands.first()).map_or("", Word::text);
-            let takes_names = options.has("o") && pattern.starts_with('^') && !pattern.contains('.');
-            !options.has("unprinted") && !takes_names
+            !options.has("unprinted") && !(options.has("o") && matches_only_names(pattern))
         }
         "cut" => {
             let options = Options::parse(&command.args, "d|delimiter= f|fields=");
             [options.value("d"), options.value("f")].map(|value| value.map(Word::text)) != [Some("="), Some("1")]
         }
-        "sed" | "gsed" => !texts().any(|text| text.starts_with("-i") || drops_values(text)),
+        "sed" | "gsed" => {
+            // `-n`, or a search before it, may leave out the lines that the script does not change.
+            let prints_all_lines =
+                !matches!(command.stdin, Stdin::Pipe(_)) && !Options::parse(&command.args, "e=").has("n");
+            !texts().any(|text| text.starts_with("-i") || drops_values(text, prints_all_lines))
+        }
         "awk" | "gawk" | "mawk" => {
             let splits_at_values = texts().any(|text| matches!(text, "-F=" | "="));
-            !(splits_at_values
-                && texts().any(|text| text.contains("$1") && !text.contains("$2") && !text.contains("$0")))
+            let prints_first_field = |code: &str| {
+                code.contains("print")
+                    && code.contains("$1")
+                    && code.split('$').skip(1).all(|field| field.starts_with('1'))
+            };
+            !(splits_at_values && texts().any(prints_first_field))
         }
         "jq" | "yq" => !texts().any(|text| text.ends_with("keys") || text.ends_with("keys[]") || text == "-i"),
         "tar" => texts().any(|text| text == "-") || !names_an_archive(command),
@@ -147,8 +155,28 @@ fn names_an_archive(tar: &Command) -> bool {
     })
 }
 
-/// Whether a script of `sed` replaces what follows `=` with fixed text, as `s/=.*/=hidden/` does.
-fn drops_values(script: &str) -> bool {
-    let rest = script.split_once("=.*").or_else(|| script.split_once("=.+")).or_else(|| script.split_once("=).*"));
-    rest.is_some_and(|(_, replacement)| !replacement.contains('&'))
+/// Whether a pattern such as `^[A-Z_]+=` or `^[^=]*` cannot match past the first `=` of a line.
+fn matches_only_names(pattern: &str) -> bool {
+    const WIDE: [&str; 7] = [".", "=", r"\S", r"\D", r"\W", "[:graph:]", "[:print:]"];
+    let Some(pattern) = pattern.strip_prefix('^') else { return false };
+    let mut pieces = pattern.trim_end_matches("(?==)").trim_end_matches('=').split("[^");
+    let is_narrow = |text: &str| !WIDE.iter().any(|wide| text.contains(wide));
+    let stops_at_value = |negated: &str| {
+        negated.split_once(']').is_some_and(|(set, rest)| {
+            let is_repeated = rest.trim_start_matches('\\').starts_with(['*', '+', '{']);
+            (set.contains('=') || !is_repeated) && is_narrow(rest)
+        })
+    };
+    pieces.next().is_some_and(is_narrow) && pieces.all(stops_at_value)
+}
+
+/// Whether a script of `sed` replaces what follows `=` with fixed text, as `s/=.*/=hidden/` does. One that names a
+/// variable hides no other.
+fn drops_values(script: &str, prints_all_lines: bool) -> bool {
+    let Some((before, replacement)) = ["=.*", "=.+", "=).*"].iter().find_map(|value| script.split_once(value)) else {
+        return false;
+    };
+    let names_a_variable = before.as_bytes().windows(2).any(|pair| pair.iter().all(u8::is_ascii_uppercase));
+    let shows_others = names_a_variable && prints_all_lines;
+    !replacement.contains('&') && !shows_others
 }
