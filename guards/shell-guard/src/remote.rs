@@ -32,10 +32,11 @@ fn deletes_through_api() -> Finding {
     )
 }
 
-fn mirrors(args: &[Word]) -> bool {
+fn mirrors<'a>(args: &'a [Word]) -> bool {
     let texts = || args.iter().map(Word::text);
-    let is_dry_run =
-        |text: &str| text == "--dry-run" || (text.starts_with('-') && !text.starts_with("--") && text.contains('n'));
+    // The value of `-e` may be attached.
+    let letters = |text: &'a str| text.strip_prefix('-')?.split(['e', '-']).next();
+    let is_dry_run = |text| text == "--dry-run" || letters(text).is_some_and(|letters| letters.contains('n'));
     let is_remote =
         |text: &str| !text.starts_with(['-', '$']) && text.split('/').next().is_some_and(|host| host.contains(':'));
     // The first operand is a source.

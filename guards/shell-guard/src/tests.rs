@@ -185,3 +185,10 @@ fn a_delete_is_judged_by_where_its_links_lead() -> Result<()> {
     ];
     assert_with(&json!({"links": links}), None, &cases)
 }
+
+#[test]
+fn the_value_of_an_option_makes_no_dry_run() -> Result<()> {
+    let cases =
+        [("rsync -a --delete -e'ssh -o ConnectTimeout=5' . web:app", Ask), ("rsync -ane ssh --delete . web:app", Pass)];
+    assert_decisions("/srv/app", &json!({}), &cases)
+}
