@@ -132,8 +132,8 @@ impl<'a> Writer<'a> {
             (Some(RedirectKind::Write), "git") => {
                 matches!(first_text(&command.args), "show" | "cat-file")
             }
-            (Some(RedirectKind::Write), "" | ":" | "true" | "echo" | "printf") | (None, "truncate" | "dd") => true,
-            (Some(RedirectKind::Write), "curl" | "wget") => true,
+            (Some(RedirectKind::Write), "" | ":" | "true" | "echo" | "printf" | "curl" | "wget")
+            | (None, "truncate" | "dd") => true,
             (None, "curl" | "wget") if self.saves_download(file) => true,
             (Some(RedirectKind::Write), _) => false,
             (None, "tee") if !self.options.has_one_of(&["a", "append"]) => false,
