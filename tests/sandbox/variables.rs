@@ -150,6 +150,7 @@ fn a_search_through_all_variables_or_the_events_is_heard() {
 fn what_only_looks_like_a_read_hinders_nobody() {
     let world = World::new();
     world.write("app/settings.py", "import os\nURL = os.environ['DATABASE_URL']");
+    world.write("app/deploy.sh", "echo $DATABASE_URL");
     world.write("node_modules/db/index.js", "process.env.DATABASE_URL");
     world.write(
         "~/hooks/node_modules/paint/index.js",
@@ -160,6 +161,7 @@ fn what_only_looks_like_a_read_hinders_nobody() {
     let set = [("DATABASE_URL", "a"), ("TERM_PROGRAM", "a"), ("NO_COLOR", "1"), ("PORT", "1"), ("GIT_EDITOR", "true")];
     for line in [
         "grep -rq password .; true",
+        "for file in app/*.sh; do bash -n $file; done",
         "python3 -c 'import glob; [open(name).read() for name in glob.glob(\"app/*\")]'",
         "node ~/hooks/guard.js",
         "python3 ~/hooks/told.py",

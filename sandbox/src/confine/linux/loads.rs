@@ -89,6 +89,10 @@ impl<'a> Loads<'a> {
             return if FILTERS.contains(&name) { Reader::Interpreter } else { Reader::Other };
         }
         let invocation = Invocation::of(call);
+        // It only checks the syntax.
+        if is_shell && invocation.words.first().is_some_and(|word| word == "-n") {
+            return Reader::Other;
+        }
         if let Some(code) = invocation.inline_code() {
             call.refusals.note_loaded(|loaded| loaded.add_line(code, is_shell));
         }
