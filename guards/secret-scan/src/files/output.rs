@@ -116,7 +116,8 @@ pub fn prints_its_input(command: &Command) -> bool {
             let own = if command.likely_name() == Some("rg") { RIPGREP } else { GREP };
             let options = Options::parse(&command.args, &format!("{SEARCH} {own}"));
             let pattern = options.value("e").or(options.operands.first()).map_or("", Word::text);
-            !options.has("unprinted") && !(options.has("o") && matches_only_names(pattern))
+            let prints_only_names = options.has("o") && matches_only_names(pattern);
+            !options.has("unprinted") && !prints_only_names
         }
         "cut" => {
             let options = Options::parse(&command.args, "d|delimiter= f|fields=");

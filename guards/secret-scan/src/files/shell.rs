@@ -109,10 +109,10 @@ impl Line<'_> {
             }
         }
         let Some(usage) = paths.first().and_then(|_| self.fate(index, Source::Input)) else { return Vec::new() };
-        if let Some(search) = search.as_mut().filter(|search| search.reach == Reach::Named && command.hidden_args) {
-            if script.sources(command).into_iter().chain(ancestors(script, command)).any(skips_ignored) {
-                search.reach = Reach::NotIgnored;
-            }
+        if let Some(search) = search.as_mut().filter(|search| search.reach == Reach::Named && command.hidden_args)
+            && script.sources(command).into_iter().chain(ancestors(script, command)).any(skips_ignored)
+        {
+            search.reach = Reach::NotIgnored;
         }
         paths.iter().flat_map(|(path, extent)| judge.of_shown(usage, path, *extent, search.as_ref())).collect()
     }
