@@ -30,6 +30,10 @@ pub(crate) const TREE_ROOM: usize = 3 << 20;
 /// What the paths get even if the commands have taken all, so that the start of a line is always judged.
 pub(crate) const LEAST_PATH_ROOM: usize = 256 << 10;
 
+/// Once that is spent, so many more commands each get this much, so that one with many paths hides no other's.
+pub(crate) const LATER_COMMANDS: usize = 128;
+pub(crate) const LATER_COMMAND_ROOM: usize = 4 << 10;
+
 /// The memory that each thing takes beside its text, with what the allocator adds.
 pub(crate) mod size {
     /// A command in the tree.

@@ -135,6 +135,8 @@ fn a_filter_passes_only_if_it_leaves_out_every_value() {
         block grep -oE '^DB_PASSWORD=[^ ]+' .env
         block cat .env | grep -oP '^DB_PASSWORD=\K\S+'
         block grep -o '^[^#]*' .env
+        block grep -oE '^([^.])+' .env
+        block grep -oE '^[A-Z_]+([^#])*' .env
         pass cat .env | grep -oE '^[A-Z_]+='; cat .env | grep -o '^[^#][^=]*'; cat .env | grep -oP '^\w+(?==)'
         block awk -F= '{print $1, $NF}' .env
         block awk -F= '$1 == "DB_PASSWORD"' .env

@@ -186,3 +186,26 @@ fn a_dense_command_line_ends_in_a_question() {
     let line = format!("rm -rf ~; {}", "a;".repeat(100_000));
     assert_has(answer(&world, &["--json"], &bash(&line).to_string()), "[deletes.home]");
 }
+
+#[test]
+fn the_rest_of_a_line_that_is_too_long_is_still_judged() {
+    let world = guarded();
+    let many_paths = "for d in {a..l}; do touch $d/f{1..1000}; done";
+    for (line, rule) in [
+        (format!("{many_paths}; rm -rf ~"), "[deletes.home]"),
+        (format!("{many_paths}; cat .env"), "[secret-files.read]"),
+        (format!("rm -rf ~{}", numbered(" && touch #", 9000)), "[deletes.home]"),
+        (format!("(rm -rf ~; {})", "a;".repeat(20_000)), "[deletes.home]"),
+        (format!("rm -rf ~{}", " | a".repeat(20_000)), "[deletes.home]"),
+        (format!("rm -rf ~{}", numbered(" src/#.c", 20_000)), "[deletes.home]"),
+    ] {
+        world.write(".env", "PASSWORD=plain-words");
+        let answered = answer(&world, &["--json"], &bash(&line).to_string());
+        assert_has(&answered, r#""decision":"block""#);
+        assert_has(&answered, rule);
+    }
+    // Switching the limit's rules off for good must leave those that block.
+    let asked = answer(&world, &["--json"], &bash(many_paths).to_string());
+    assert_has(&asked, "[secret-files.unknown]");
+    assert_lacks(&asked, "[secret-files.read]");
+}

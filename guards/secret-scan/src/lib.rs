@@ -45,6 +45,7 @@ guard_common::rules! {
     FILE_COMMIT = "secret-files.commit", Block, "Staging or committing one. It asks about settings";
     FILE_OVERWRITE = "secret-files.overwrite", Ask, "Overwriting or editing one, unless it is committed or equals its template";
     FILE_DELETE = "secret-files.delete", Ask, "Deleting one, with the same exceptions";
+    FILE_UNKNOWN = "secret-files.unknown", Ask, "A line that is too long, or has too many `cd`s that may fail, to tell which files it reaches";
 }
 
 /// The id of the rule that [`redact`] applies.

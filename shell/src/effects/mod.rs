@@ -16,7 +16,7 @@ pub use locator::Locator;
 pub use site::Site;
 
 use self::locator::Found;
-use crate::limits::{Budget, LEAST_PATH_ROOM, size};
+use crate::limits::{Budget, LATER_COMMAND_ROOM, LATER_COMMANDS, LEAST_PATH_ROOM, size};
 use crate::programs::{self, PathUse};
 use crate::syntax::Parsed;
 use crate::walk::{self, Assigned, Assignments};
@@ -173,9 +173,10 @@ impl Effects {
             walk::walk(line, parsed, &|name| site.variable(name), Some(site), &budget);
         let mut effects = Self { script, assumed_folders, assignments, ..Self::none(site) };
         let budget = Budget::new(budget.room.get().max(LEAST_PATH_ROOM));
-        effects.files = file_effects(&effects, links, &budget);
-        effects.room_left = budget.room.get();
-        if budget.is_spent() && !effects.script.is_cut_short() {
+        let (files, is_whole) = file_effects(&effects, links, &budget);
+        effects.files = files;
+        effects.room_left = if is_whole { budget.room.get() } else { 0 };
+        if !is_whole && !effects.script.is_cut_short() {
             effects.script.unknown.push(Unknown { kind: UnknownKind::Limit, detail: String::new(), command: None });
         }
         effects
@@ -238,8 +239,8 @@ impl Effects {
     }
 }
 
-/// It stops once `room` is spent.
-fn file_effects(effects: &Effects, links: &dyn Links, room: &Budget) -> Vec<FileEffect> {
+/// Also says whether `room` was enough for all.
+fn file_effects(effects: &Effects, links: &dyn Links, room: &Budget) -> (Vec<FileEffect>, bool) {
     // Each has its own allowance of work, so that many reads cannot make a delete unknown.
     let reads = effects.locator().within(room);
     let writes = effects.locator().within(room).with_links(links);
@@ -250,7 +251,15 @@ fn file_effects(effects: &Effects, links: &dyn Links, room: &Budget) -> Vec<File
         _ => &reads,
     };
     let mut files = Vec::new();
-    for (index, command) in effects.script.commands.iter().enumerate() {
+    let mut later_commands = 0;
+    'commands: for (index, command) in effects.script.commands.iter().enumerate() {
+        if room.is_spent() || later_commands > 0 {
+            if later_commands == LATER_COMMANDS {
+                break;
+            }
+            later_commands += 1;
+            room.room.set(LATER_COMMAND_ROOM);
+        }
         for redirect in &command.redirects {
             let access = match redirect.kind {
                 RedirectKind::Read => Access::Read,
@@ -260,7 +269,7 @@ fn file_effects(effects: &Effects, links: &dyn Links, room: &Budget) -> Vec<File
             let path_use = PathUse::named(access, &redirect.target);
             let targets = locator_for(access).find(index, &path_use.paths, redirect.directory.as_deref(), true);
             if !add(&mut files, index, &path_use, targets, room) {
-                return files;
+                continue 'commands;
             }
         }
         let script = command.script().map(|script| PathUse::named(Access::Execute, script));
@@ -277,11 +286,11 @@ fn file_effects(effects: &Effects, links: &dyn Links, room: &Budget) -> Vec<File
                 }
             }
             if !add(&mut files, index, &path_use, targets, room) {
-                return files;
+                continue 'commands;
             }
         }
     }
-    files
+    (files, later_commands == 0 && !room.is_spent())
 }
 
 /// Whether a link that the command names stands for what it leads to. `rm` and `ln -sf` act on the link itself.

@@ -5,7 +5,7 @@ use super::{Action, Launch, Process, find};
 use crate::{Command, Options, Word};
 
 const FD: &str = "H|hidden u|unrestricted g|glob F|fixed-strings p|full-path e|extension= t|type= d|max-depth= \
-    min-depth= exact-depth= E|exclude= ignore-file= search-path= base-directory= and= c|color= j|threads= \
+    min-depth= exact-depth= E|exclude= ignore-file= search-path= C|base-directory= and= c|color= j|threads= \
     batch-size= max-results= path-separator= format= S|size= o|owner= \
     age|changed-within|changed-before|changed-after|change-newer-than|change-older-than|newer|older= h|help V|version";
 
@@ -24,15 +24,17 @@ struct Search {
     selection: Vec<Word>,
     /// Each `-exec`, with its command.
     actions: Vec<Word>,
+    /// What it prints starts at another folder than its reader's.
+    has_base: bool,
 }
 
 pub(super) fn launch(command: &Command) -> Option<Launch> {
-    let Search { selection, actions } = Search::of(command).filter(|search| !search.actions.is_empty())?;
+    let Search { selection, actions, .. } = Search::of(command).filter(|search| !search.actions.is_empty())?;
     Some(Launch::of(Process::Child, [Action::run(&[vec![Word::new("find")], selection, actions].concat())]))
 }
 
 pub(super) fn printed(command: &Command) -> Option<Listing> {
-    let search = Search::of(command).filter(|search| search.actions.is_empty())?;
+    let search = Search::of(command).filter(|search| search.actions.is_empty() && !search.has_base)?;
     Some(find::selection(&search.selection, "-print"))
 }
 
@@ -52,12 +54,20 @@ impl Search {
         if options.has_any("h V") {
             return None;
         }
-        let mut selection = match options.value("base-directory") {
-            Some(base) => vec![base.clone()],
-            None => options.operands.iter().skip(1).chain(options.values("search-path")).cloned().collect(),
-        };
+        let mut selection: Vec<Word> =
+            options.operands.iter().skip(1).chain(options.values("search-path")).cloned().collect();
+        let base = options.value("C");
+        if let Some(base) = base {
+            let in_base = |folder: &Word| match base.literal().zip(folder.literal()) {
+                _ if folder.prefix().starts_with('/') => folder.clone(),
+                Some((base, folder)) => Word::new(&format!("{base}/{folder}")),
+                None if base.literal().is_none() => base.clone(),
+                None => folder.clone(),
+            };
+            selection = if selection.is_empty() { vec![base.clone()] } else { selection.iter().map(in_base).collect() };
+        }
         selection.extend(tests(&options).iter().map(|test| Word::new(test)));
-        Some(Self { selection, actions })
+        Some(Self { selection, actions, has_base: base.is_some() })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Lists, `&&` and `||` chains, and pipelines. All are read in loops, so any length fits the stack.
 
 use super::tree::{Chain, Join, Kind, List, Node, Pipeline, Word};
-use super::{Parser, Result};
+use super::{Error, Parser, Result};
 
 /// The keywords that end a list.
 pub(super) const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
@@ -27,8 +27,18 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn optional_list(&mut self) -> Result<List<'a>> {
         let mut list = Vec::with_capacity(1);
-        self.chains(&mut list)?;
-        Ok(list)
+        match self.chains(&mut list) {
+            Ok(()) => Ok(list),
+            Err(error) => self.break_off(error, list),
+        }
+    }
+
+    /// Passes an error on. At a limit, what was `read` of an unfinished group or chain is kept, as a shell would run it.
+    fn break_off<T>(&mut self, error: Error, read: List<'a>) -> Result<T> {
+        if error == Error::Limit {
+            self.unfinished.push(read);
+        }
+        Err(error)
     }
 
     fn chains(&mut self, list: &mut List<'a>) -> Result<()> {
@@ -105,7 +115,10 @@ impl<'a> Parser<'a, '_> {
                 return Ok(chain);
             };
             self.skip_lines();
-            chain.rest.push((join, self.pipeline()?));
+            match self.pipeline() {
+                Ok(pipeline) => chain.rest.push((join, pipeline)),
+                Err(error) => return self.break_off(error, vec![chain]),
+            }
         }
     }
 
@@ -132,7 +145,13 @@ impl<'a> Parser<'a, '_> {
         stages[0].list_time(time);
         while !self.sees("||") && (self.eat("|&") || self.eat("|")) {
             self.skip_lines();
-            stages.push(self.command()?);
+            match self.command() {
+                Ok(stage) => stages.push(stage),
+                Err(error) => {
+                    let read = Chain { first: Pipeline { negated, stages }, rest: Vec::new(), background: false };
+                    return self.break_off(error, vec![read]);
+                }
+            }
         }
         Ok(Pipeline { negated, stages })
     }

@@ -59,6 +59,9 @@ pub(crate) fn script<'a>(source: &'a str, depth: usize, budget: &Budget) -> (Lis
     let mut parser = Parser::new(source, depth, budget);
     let mut list = Vec::new();
     let result = parser.spend(source.len()).and_then(|()| parser.script(&mut list));
+    if result == Err(Error::Limit) {
+        list.extend(parser.unfinished.into_iter().rev().flatten());
+    }
     (list, result.err())
 }
 
@@ -106,6 +109,8 @@ struct Parser<'a, 'b> {
     after_heredoc: bool,
     /// Where a `((` proved to be two parentheses, so that nested ones are not tried again and again.
     not_arithmetic: BTreeSet<usize>,
+    /// What a limit broke off, the innermost first.
+    unfinished: Vec<List<'a>>,
 }
 
 impl<'a, 'b> Parser<'a, 'b> {
@@ -119,6 +124,7 @@ impl<'a, 'b> Parser<'a, 'b> {
             in_substitution: false,
             after_heredoc: false,
             not_arithmetic: BTreeSet::new(),
+            unfinished: Vec::new(),
         }
     }
 

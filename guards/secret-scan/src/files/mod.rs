@@ -27,7 +27,9 @@ use self::earlier::Earlier;
 use self::kinds::Kind;
 use self::search::Search;
 use self::shown::Extent;
-use crate::{Config, FILE_COMMIT, FILE_DELETE, FILE_MENTION, FILE_OVERWRITE, FILE_READ, FILE_SEND, FILE_SETTINGS};
+use crate::{
+    Config, FILE_COMMIT, FILE_DELETE, FILE_MENTION, FILE_OVERWRITE, FILE_READ, FILE_SEND, FILE_SETTINGS, FILE_UNKNOWN,
+};
 
 /// How much of a path a reason quotes.
 const LONGEST_QUOTE: usize = 120;
@@ -92,7 +94,7 @@ fn after_failed_cd(line: &str, facts: Facts<'_>, effects: &Effects, judge: &mut 
         IfCdFails::Finds(concerns, _) => concerns.into_iter().map(Concern::doubted).collect(),
         IfCdFails::TooManyWays => {
             let explanation = "Cannot tell which files this reaches if a `cd` fails. Put `&&` after each `cd`.";
-            vec![Concern::unsure(FILE_READ, explanation)]
+            vec![Concern::unsure(FILE_UNKNOWN, explanation)]
         }
     }
 }

@@ -160,14 +160,12 @@ fn names_an_archive(tar: &Command) -> bool {
 fn matches_only_names(pattern: &str) -> bool {
     const WIDE: [&str; 7] = [".", "=", r"\S", r"\D", r"\W", "[:graph:]", "[:print:]"];
     let Some(pattern) = pattern.strip_prefix('^') else { return false };
+    // One letter that starts no comment cannot reach a value.
+    let pattern = pattern.strip_prefix("[^#]").filter(|rest| rest.starts_with('[')).unwrap_or(pattern);
     let mut pieces = pattern.trim_end_matches("(?==)").trim_end_matches('=').split("[^");
     let is_narrow = |text: &str| !WIDE.iter().any(|wide| text.contains(wide));
-    let stops_at_value = |negated: &str| {
-        negated.split_once(']').is_some_and(|(set, rest)| {
-            let is_repeated = rest.trim_start_matches('\\').starts_with(['*', '+', '{']);
-            (set.contains('=') || !is_repeated) && is_narrow(rest)
-        })
-    };
+    let stops_at_value =
+        |negated: &str| negated.split_once(']').is_some_and(|(set, rest)| set.contains('=') && is_narrow(rest));
     pieces.next().is_some_and(is_narrow) && pieces.all(stops_at_value)
 }
 

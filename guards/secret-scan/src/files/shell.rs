@@ -12,7 +12,7 @@ use super::output::{self, SCRIPTED_VIEWERS, Source, VIEWERS};
 use super::search::{Reach, Search};
 use super::shown::Extent;
 use super::{Judge, Use, git, sending, variables};
-use crate::FILE_READ;
+use crate::FILE_UNKNOWN;
 
 /// Following an output takes time in the length of the line. Past this many, each counts as shown.
 const MOST_FOLLOWED: usize = 64;
@@ -50,7 +50,7 @@ pub fn concerns(line: &str, effects: &Effects, judge: &mut Judge<'_>) -> Vec<Con
     if effects.script.is_cut_short() {
         let explanation = "This is too long or too deeply nested to tell which files it reaches. \
                            Split it into smaller commands.";
-        concerns.push(Concern::unsure(FILE_READ, explanation));
+        concerns.push(Concern::unsure(FILE_UNKNOWN, explanation));
     }
     concerns
 }

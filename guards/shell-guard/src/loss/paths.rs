@@ -109,6 +109,12 @@ impl<'a> Search<'a> {
             && self.args.windows(test.len()).enumerate().any(|(at, words)| words == test && !is_negated(at))
     }
 
+    /// Whether it names `.git` in order to leave that out.
+    fn spares_git(&self) -> bool {
+        let excludes = |word: &&str| matches!(*word, "!" | "-not" | "-prune" | "-E" | "--exclude" | "-v");
+        self.args.iter().any(|arg| arg.contains(".git")) && self.args.iter().any(excludes)
+    }
+
     fn run(&self, disk: &Disk<'_>, glob: &Location) -> Option<Vec<Location>> {
         const HOLD_NOTHING: [&[&str]; 4] = [&["-empty"], &["-size", "0"], &["-type", "l"], &["-xtype", "l"]];
         let wanted = glob.names().last()?;
@@ -118,7 +124,7 @@ impl<'a> Search<'a> {
             return Some(Vec::new());
         }
         let takes_all = matches!(wanted.as_str(), "*" | SOME_NAMES);
-        let spares_git = self.args.iter().any(|arg| arg.contains(".git"));
+        let spares_git = self.spares_git();
         let is_wanted = |name: &&String| (takes_all || fits(wanted, name)) && !(spares_git && *name == ".git");
         let is_deep = !self.args.windows(2).any(|pair| pair == ["-maxdepth", "1"]);
         let takes_folders = (takes_all && is_deep) || !self.requires(&["-type", "f"]);
