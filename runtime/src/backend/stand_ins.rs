@@ -14,6 +14,8 @@ use crate::os::{Places, files};
 /// Each variable, and how code asks for its folder.
 const FOLDERS: [(&str, &[&str]); 2] =
     [("TMPDIR", &["TMPDIR", "gettempdir(", "tmpdir("]), ("XDG_CACHE_HOME", &["XDG_CACHE_HOME"])];
+/// Room for a default and a name. It keeps the search linear.
+const NEAR: usize = 512;
 
 pub fn names_a_users_file(code: &str, places: &Places) -> bool {
     FOLDERS.iter().any(|(variable, _)| !users_files(code, variable, places).is_empty())
@@ -37,7 +39,8 @@ pub fn missed_by(code: &str, stand_ins: &[StandIn], places: &Places) -> Vec<Hind
 fn users_files(code: &str, variable: &str, places: &Places) -> Vec<PathBuf> {
     let marks = FOLDERS.iter().filter(|(known, _)| *known == variable).flat_map(|(_, marks)| *marks);
     let ends = marks.flat_map(|mark| memmem::find_iter(code.as_bytes(), mark).map(|at| at + mark.len()));
-    let names: BTreeSet<&str> = ends.filter_map(|end| name_after(&code[end..])).collect();
+    let names: BTreeSet<&str> =
+        ends.filter_map(|end| name_after(&code[end..code.floor_char_boundary(end + NEAR)])).collect();
     names.into_iter().map(|name| users_folder(variable, places).join(name)).filter(|path| path.exists()).collect()
 }
 

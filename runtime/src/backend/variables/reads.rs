@@ -47,7 +47,8 @@ impl<'a> Reads<'a> {
         let mut are_filtered = Vec::new();
         for Text { text, kind } in texts.iter().filter(|text| text.kind != Kind::Settings) {
             reads.add_uses(text, set);
-            if *kind == Kind::Shell {
+            // Bun has a shell of its own, which the sandbox does not see start.
+            if *kind == Kind::Shell || text.contains("$`") {
                 reads.add_shell(text, set);
                 let pipes = words::places_of("env |", text).filter(|pipe| !pipe.before.ends_with('.'));
                 are_filtered.extend(pipes.map(|pipe| reads.add_filtered(&pipe, set)));
@@ -222,7 +223,8 @@ fn is_assignment(name: &Word<'_>) -> bool {
 }
 
 fn is_shell_read(name: &Word<'_>) -> bool {
-    let is_only_text = name.before.ends_with("\\$") || (name.before.ends_with("'$") && name.after.starts_with('\''));
+    let is_only_text = name.before.trim_end_matches(['(', '{']).ends_with("\\$")
+        || (name.before.ends_with("'$") && name.after.starts_with('\''));
     let is_in_arithmetic = name.after.contains("))")
         && name.before.rsplit_once("((").is_some_and(|(start, inside)| {
             (start.is_empty() || start.ends_with([' ', '$'])) && !inside.contains([')', '"', '\''])
@@ -299,6 +301,7 @@ mod tests {
         for code in [
             "grep -F '$STAGE'",
             "echo \\$STAGE",
+            "grep -E '\\$(STAGE|OTHER)'",
             "true # as $STAGE",
             "STAGE=$(cat)\necho $STAGE",
             "['STAGE', 'environment']",

@@ -128,18 +128,20 @@ fn is_standard(file: &Path) -> bool {
 /// By its whole name, or by its module's after a word that loads code.
 fn is_named_in(code: &str, file: &Path) -> bool {
     const NEAR: usize = 80;
+    /// The hook chooses the names. One that stands more often than this counts.
+    const MOST_LOOKED_AT: usize = 256;
     let is_its_folders = file.file_stem().is_some_and(|stem| stem == "__init__" || stem == "index");
     let module = if is_its_folders { file.parent().and_then(Path::file_name) } else { file.file_stem() };
     let (Some(module), Some(name)) = (module.and_then(|module| module.to_str()), file.file_name()) else {
         return false;
     };
     let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    memmem::find_iter(code.as_bytes(), module).any(|at| {
+    memmem::find_iter(code.as_bytes(), module).enumerate().any(|(seen, at)| {
         let before = code[code.ceil_char_boundary(at.saturating_sub(NEAR))..at].rsplit('\n').next().unwrap_or_default();
         let is_whole = !before.ends_with(is_in_word) && !code[at + module.len()..].starts_with(is_in_word);
         let is_spelled = file.extension().is_some() && code.as_bytes()[at..].starts_with(name.as_encoded_bytes());
         let is_loaded = before.trim_start().starts_with("from ") || LOADING.iter().any(|way| before.contains(way));
-        is_whole && (is_spelled || is_loaded)
+        seen > MOST_LOOKED_AT || (is_whole && (is_spelled || is_loaded))
     })
 }
 

@@ -1,7 +1,7 @@
 //! Notes the code that a run loads. No system call shows which variables that code reads, so the caller searches it.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use rustix::process::Pid;
@@ -31,11 +31,13 @@ enum Reader {
 pub struct Loads<'a> {
     view: &'a View,
     readers: RefCell<HashMap<Pid, Reader>>,
+    /// The runtimes that are still loading the libraries that they are linked with.
+    starting: RefCell<HashSet<Pid>>,
 }
 
 impl<'a> Loads<'a> {
     pub fn new(view: &'a View) -> Self {
-        Self { view, readers: RefCell::default() }
+        Self { view, readers: RefCell::default(), starting: RefCell::default() }
     }
 
     /// `arguments` is the address of the list of its words.
@@ -45,7 +47,11 @@ impl<'a> Loads<'a> {
         if ["env", "printenv"].contains(&name) && has_no_operand(call, arguments) {
             call.refusals.note_loaded(|loaded| loaded.lists_variables = true);
         }
-        if !is_runtime(name) {
+        let mut starting = self.starting.borrow_mut();
+        if is_runtime(name) && starting.len() < MOST_READERS {
+            starting.insert(call.thread);
+        } else {
+            starting.remove(&call.thread);
             call.refusals.note_loaded(|loaded| loaded.add_program(program));
         }
     }
@@ -53,11 +59,14 @@ impl<'a> Loads<'a> {
     pub fn note_read(&self, call: &Call<'_>, file: &Path) {
         let name = name_of(file);
         if is_compiled(name) {
-            let is_runtimes = name.strip_prefix("lib").is_some_and(is_runtime);
-            if !is_runtimes {
+            let is_linked = name.contains(".so") && self.starting.borrow().contains(&call.thread);
+            if !is_linked && !name.strip_prefix("lib").is_some_and(is_runtime) {
                 call.refusals.note_loaded(|loaded| loaded.add_program(file));
             }
             return;
+        }
+        if name != "ld.so.cache" {
+            self.starting.borrow_mut().remove(&call.thread);
         }
         match self.reader(call) {
             Reader::Shell => self.note_script(call, file),
