@@ -190,7 +190,7 @@ fn a_dense_command_line_ends_in_a_question() {
 #[test]
 fn the_rest_of_a_line_that_is_too_long_is_still_judged() {
     let world = guarded();
-    let many_paths = "for d in {a..r}; do touch $d/f{1..1000}; done";
+    let many_paths = "for d in {a..l}; do touch $d/a/b/c/d/e/f/g/h/f{1..1000}; done";
     for (line, rule) in [
         (format!("{many_paths}; rm -rf ~"), "[deletes.home]"),
         (format!("{many_paths}; cat .env"), "[secret-files.read]"),
