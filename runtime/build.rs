@@ -10,6 +10,7 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=hot-functions.ld");
+    println!("cargo::rerun-if-changed=prefault.s");
     println!("cargo::rerun-if-env-changed=HOOKCELL_LINK_DYNAMICALLY");
     let is_native_glibc = variable("HOST") == variable("TARGET") && variable("CARGO_CFG_TARGET_ENV") == "gnu";
     // Another linker, such as zig, links against another glibc than this machine's.
@@ -26,6 +27,7 @@ fn main() -> io::Result<()> {
     ];
     if variable("CARGO_CFG_TARGET_ARCH") == "x86_64" && env::var_os("HOOKCELL_LINK_DYNAMICALLY").is_none() {
         ways.insert(0, without_loader(&scratch)?);
+        ways.push(vec![format!("{}/prefault.s", variable("CARGO_MANIFEST_DIR")), "-Wl,-e,prefault_and_start".into()]);
     }
     let mut chosen = Vec::new();
     for way in ways {

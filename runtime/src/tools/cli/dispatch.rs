@@ -121,7 +121,7 @@ fn write_line(line: &str) -> io::Result<()> {
     stdout.flush()
 }
 
-/// Rust opens `/dev/null` in place of a closed stdout, so writing there would seem to work.
+/// A closed stdout is replaced by `/dev/null` at the start, so writing there would seem to work.
 fn is_null_device(stream: impl AsFd) -> bool {
     match (rustix::fs::fstat(stream), rustix::fs::stat("/dev/null")) {
         (Ok(stream), Ok(null)) => (stream.st_dev, stream.st_ino) == (null.st_dev, null.st_ino),
