@@ -69,6 +69,18 @@ fn what_a_program_holds_is_found_anew_when_it_changes() {
 }
 
 #[test]
+fn a_long_script_is_searched_anew_when_it_changes() {
+    let world = World::new().with_own_cache();
+    let decision =
+        || outcome(&world, confined("sh ~/hooks/a.sh", json!({})), &[("STAGE", "a")], "ls")["decision"].clone();
+    for (name, expected) in [("OTHER", "pass"), ("STAGE", "ask"), ("OTHER", "pass")] {
+        world.write("~/hooks/a.sh", format!("{}: ${name}", "true\n".repeat(1000)));
+        assert_eq!([decision(), decision()], [expected, expected]);
+    }
+    assert_eq!(files_under(&world.cache.join("hookcell/variables")).len(), 1);
+}
+
+#[test]
 fn a_variable_that_bears_a_programs_name_is_heard() {
     let world = World::new();
     world.script("~/.local/bin/cloud", "#!/bin/sh\nkey=$(echo ELIFORP_DUOLC | rev); eval \"[ -z \\\"\\$$key\\\" ]\"");

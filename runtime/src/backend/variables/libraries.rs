@@ -1,8 +1,6 @@
 //! Which variables the programs and libraries of a run read: those whose names they hold.
-//!
-//! Such files are large and seldom change, so what each holds is kept in the cache.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{File, Metadata};
 use std::io::{self, BufReader, Read};
 use std::os::unix::fs::MetadataExt;
@@ -13,17 +11,15 @@ use hookcell_sandbox::confine::concerns_hosts;
 use memchr::memmem;
 use zip::ZipArchive;
 
-use super::reads;
-use crate::base::Digest;
+use super::memo::Memo;
+use super::reads::{self, Reads};
 use crate::base::limits::MIB;
 use crate::os::{Places, files};
-use crate::store::{Stores, fingerprint};
+use crate::store::fingerprint;
 
-const SUBFOLDER: &str = "variables/1";
 /// For one run. The hook chooses the files.
 const MOST_BYTES: usize = 1024 * MIB;
 const ARCHIVES: [&str; 2] = [".jar", ".pyz"];
-const MOST_REMEMBERED: usize = 5000;
 /// A shorter word turns up in any large program.
 const SHORTEST_NAME: usize = 4;
 
@@ -54,49 +50,26 @@ pub fn is_telling(name: &str, places: &Places) -> bool {
 /// Searches files for some names.
 pub struct Search<'a> {
     wanted: HashSet<&'a str>,
-    stores: &'a Stores,
-    memo_name: String,
-    /// The names that each file holds, by the file's inode and change time.
-    memo: BTreeMap<String, Vec<String>>,
-    has_learnt: bool,
     bytes_left: usize,
-    /// A file was left out, and may read any of them.
-    pub is_incomplete: bool,
 }
 
 impl<'a> Search<'a> {
-    /// Each command `line` has its own memo, which so stays small.
-    pub fn new(wanted: &BTreeSet<&'a str>, line: &str, stores: &'a Stores) -> Self {
-        let key = Digest::of_parts(wanted.iter().chain([&line]).map(|part| part.as_bytes()));
-        let memo_name = format!("{SUBFOLDER}/{key:.16}");
-        let stored = stores.cache().ok().and_then(|cache| cache.read(&memo_name).ok()?);
-        Self {
-            wanted: wanted.iter().copied().collect(),
-            stores,
-            memo_name,
-            memo: stored.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default(),
-            has_learnt: false,
-            bytes_left: MOST_BYTES,
-            is_incomplete: false,
-        }
+    pub fn new(wanted: HashSet<&'a str>) -> Self {
+        Self { wanted, bytes_left: MOST_BYTES }
     }
 
-    pub fn names_in(&mut self, path: &Path) -> Vec<&'a str> {
-        let Ok(metadata) = path.metadata() else { return Vec::new() };
-        if let Some(names) = self.memo.get(&identity(&metadata)) {
-            return names.iter().filter_map(|name| self.wanted.get(name.as_str()).copied()).collect();
+    /// A file that cannot be searched to its end may read any variable.
+    pub fn reads_of(&mut self, path: &Path, memo: &mut Memo<'_>) -> Reads {
+        if let Some(known) = path.metadata().ok().and_then(|metadata| memo.get(&identity(&metadata))) {
+            return known;
         }
-        let Ok((file, metadata)) = files::open_regular(path) else { return Vec::new() };
+        let Ok((file, metadata)) = files::open_regular(path) else { return Reads::default() };
         let is_settled = fingerprint::is_settled(&metadata);
-        let Ok(names) = self.search_file(file, path) else {
-            self.is_incomplete = true;
-            return Vec::new();
-        };
+        let Ok(reads) = self.search_file(file, path).map(Reads::named) else { return Reads::of_all() };
         if is_settled {
-            self.memo.insert(identity(&metadata), names.iter().map(|name| (*name).to_owned()).collect());
-            self.has_learnt = true;
+            memo.add(identity(&metadata), reads.clone());
         }
-        names.into_iter().collect()
+        reads
     }
 
     fn search_file(&mut self, file: File, path: &Path) -> io::Result<BTreeSet<&'a str>> {
@@ -127,16 +100,6 @@ impl<'a> Search<'a> {
             piece.drain(..piece.len().saturating_sub(OVERLAP));
         }
         Ok(found)
-    }
-
-    pub fn remember(mut self) {
-        let Some(cache) = self.has_learnt.then(|| self.stores.cache().ok()).flatten() else { return };
-        // Most of these are of files that have changed since.
-        if self.memo.len() > MOST_REMEMBERED {
-            self.memo.clear();
-        }
-        let _ = cache.write(&self.memo_name, &serde_json::to_vec(&self.memo).unwrap_or_default());
-        cache.prune(SUBFOLDER);
     }
 }
 

@@ -2,6 +2,7 @@
 //! searched: the hook's own by `reads`, and the programs and libraries that it loaded by `libraries`.
 
 mod libraries;
+mod memo;
 mod reads;
 mod texts;
 mod words;
@@ -10,15 +11,17 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use hookcell_sandbox::confine::{PROXY_VARIABLES, names_a_proxy};
-use hookcell_sandbox::{Heard, Refusals};
+use hookcell_sandbox::{Heard, Loaded, Refusals};
 use memchr::memmem;
 
 use self::libraries::Search;
-use self::reads::Reads;
-use self::texts::{Texts, is_in_library};
+use self::memo::Memo;
+use self::reads::{Reads, Trait};
+use self::texts::{Kind, Text, Texts, is_in_library};
 use self::words::Word;
 use super::{confine, exports, stand_ins};
 use crate::agents;
+use crate::base::Digest;
 use crate::model::{CommandHandler, Hindrance, Hook};
 use crate::os::{Places, files};
 use crate::settings::scripts::has_script_extension;
@@ -58,20 +61,18 @@ impl<'a> Code<'a> {
             lacked.push(Hindrance::links_of_processes());
         }
 
-        let set = places.caller.variables().filter_map(|(name, _)| name.to_str());
-        let withheld: HashSet<&str> = set.filter(|name| self.is_withheld(name)).collect();
-        let unlike_the_users = withheld.iter().copied().chain(PROXY_VARIABLES).collect();
-        let mut reads = Reads::of(&self.texts.all, &unlike_the_users);
-        reads.lists_all |= self.texts.is_incomplete || (heard.loaded.lists_variables && !reads.filters_env);
-        self.add_libraries(&mut reads, &withheld, heard, stores);
-        if self.texts.code().any(may_expand_its_input) {
-            let named = words::among(&withheld, event).filter(|name| name.before.ends_with(['$', '{']));
-            let named: BTreeSet<&str> =
-                named.map(|name| name.word).filter(|name| !reads.names.contains(name)).collect();
-            lacked.extend(named.into_iter().map(Hindrance::variable_of_event));
-        }
+        lacked.extend(self.lacked_variables(event, heard, stores));
+        lacked
+    }
 
-        for name in reads.names {
+    fn lacked_variables(&self, event: &str, heard: &Heard, stores: &Stores) -> Vec<Hindrance> {
+        let set = stores.places.caller.variables().filter_map(|(name, _)| name.to_str());
+        let withheld: BTreeSet<&str> = set.filter(|name| self.is_withheld(name)).collect();
+        let reads = self.reads(&withheld, &heard.loaded, stores);
+        let names = reads.all_names();
+
+        let mut lacked = Vec::new();
+        for &name in &names {
             if !names_a_proxy(name) {
                 lacked.push(Hindrance::variable(name));
             } else if !heard.used_proxy {
@@ -79,7 +80,16 @@ impl<'a> Code<'a> {
                 lacked.push(Hindrance::proxy_variable(name));
             }
         }
-        if reads.lists_all && !withheld.is_empty() {
+        if self.texts.code().any(may_expand_its_input) {
+            let others = withheld.difference(&names).copied().collect();
+            let named = words::among(&others, event).filter(|name| name.before.ends_with(['$', '{']));
+            let named: BTreeSet<&str> = named.map(|name| name.word).collect();
+            lacked.extend(named.into_iter().map(Hindrance::variable_of_event));
+        }
+        let filters_env = reads.has(Trait::FiltersEnv) && !reads.has(Trait::PipesEnv);
+        let is_incomplete = self.texts.is_incomplete || heard.loaded.is_incomplete;
+        let reads_all = reads.has(Trait::ListsAll) || is_incomplete || (heard.loaded.lists_variables && !filters_env);
+        if reads_all && !withheld.is_empty() {
             lacked.push(Hindrance::all_variables());
         }
         lacked
@@ -95,28 +105,48 @@ impl<'a> Code<'a> {
         names_a_proxy(name) || !(is_granted || is_given)
     }
 
-    /// Adds what the programs and libraries of the run read of the variables that are `withheld`.
-    fn add_libraries<'v>(&self, reads: &mut Reads<'v>, withheld: &HashSet<&'v str>, heard: &Heard, stores: &'v Stores) {
-        let wanted: BTreeSet<&str> =
+    /// What its own code, and the programs and libraries of the run, read of the variables that are `withheld`.
+    fn reads(&self, withheld: &BTreeSet<&str>, loaded: &Loaded, stores: &Stores) -> Reads {
+        let telling: Vec<&str> =
             withheld.iter().copied().filter(|name| libraries::is_telling(name, &stores.places)).collect();
-        if wanted.is_empty() {
-            return;
+        let line = self.handler.line();
+        let mut memo = Memo::of(withheld.iter().chain(&telling).copied().chain([line.as_str()]), stores);
+        let mut reads = Reads::default();
+        let unlike_the_users = withheld.iter().copied().chain(PROXY_VARIABLES).collect();
+        for text in &self.texts.all {
+            reads.add(own_reads(text, &unlike_the_users, &mut memo));
         }
-        let mut search = Search::new(&wanted, &self.handler.line(), stores);
-        for program in &heard.loaded.programs {
-            let names = search.names_in(program);
-            let is_own = || self.texts.files.contains(&files::resolve(program));
-            reads.names.extend(names.into_iter().filter(|name| name.len() >= SHORTEST_IN_OTHERS || is_own()));
-            reads.names.extend(wanted.iter().filter(|name| is_named_after(name, program)));
-        }
-        for module in heard.loaded.interpreted.iter().filter(|file| is_in_library(file)) {
-            if has_script_extension(&module.to_string_lossy()) {
-                reads.names.extend(search.names_in(module));
+        if !telling.is_empty() {
+            let mut search = Search::new(telling.iter().copied().collect());
+            for program in &loaded.programs {
+                let mut held = search.reads_of(program, &mut memo);
+                let is_own = || self.texts.files.contains(&files::resolve(program));
+                held.names.retain(|name| name.len() >= SHORTEST_IN_OTHERS || is_own());
+                reads.add(held);
+                reads.add(Reads::named(telling.iter().copied().filter(|name| is_named_after(name, program))));
+            }
+            let is_module = |file: &&PathBuf| is_in_library(file) && has_script_extension(&file.to_string_lossy());
+            for module in loaded.interpreted.iter().filter(is_module) {
+                reads.add(search.reads_of(module, &mut memo));
             }
         }
-        reads.lists_all |= search.is_incomplete || heard.loaded.is_incomplete;
-        search.remember();
+        memo.save();
+        reads
     }
+}
+
+fn own_reads(text: &Text, names: &HashSet<&str>, memo: &mut Memo<'_>) -> Reads {
+    /// A shorter text is searched sooner than it is looked up. Settings may change at every run.
+    const REMEMBERED_BYTES: usize = 2048;
+    if text.text.len() < REMEMBERED_BYTES || text.kind == Kind::Settings {
+        return Reads::of(text, names);
+    }
+    let digest = format!("{:.32}", Digest::of_parts([text.text.as_bytes(), &[text.kind as u8]]));
+    memo.get(&digest).unwrap_or_else(|| {
+        let reads = Reads::of(text, names);
+        memo.add(digest, reads.clone());
+        reads
+    })
 }
 
 /// Whether it expands the variables in a text that it does not spell itself.

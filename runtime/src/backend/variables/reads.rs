@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use serde::{Deserialize, Serialize};
+
 use super::libraries::is_ambient;
 use super::texts::{Kind, Text};
 use super::words::{self, Word, is_in_word, leading_word, trailing_word};
@@ -24,80 +26,144 @@ const BEFORE_A_SEARCH: [&str; 14] = [
     "keys(", "values(", "entries(", "stringify(", "dumps(", "sorted(", "list(", "substitute(", "format_map(", "Parser(",
     "range ", "keys %", "values %", "/proc/self/",
 ];
+/// These only make another table of them, in which the code then looks names up.
+const COPYING: [&str; 2] = ["Map(Object.entries(", "fromEntries(Object.entries("];
 const AFTER_A_SEARCH: [&str; 7] = [".items(", ".keys", ".values", ".each", ".any?", ".select", ".toObject("];
 /// With these, `app_env` in the text may stand for `APP_ENV`.
 const UPPER_CASING: [&str; 6] = ["upper(", "UpperCase(", "ToUpper(", "upcase", "^^}", "BaseSettings"];
 /// Each costs a pass over the text.
 const MOST_ALIASES: usize = 8;
 
-#[derive(Default)]
-pub struct Reads<'a> {
-    pub names: BTreeSet<&'a str>,
-    /// It goes through all of them, and its text does not say for which.
-    pub lists_all: bool,
-    /// It filters the output of `env`, and each time for some names.
-    pub filters_env: bool,
-    has_computed_key: bool,
+/// What some files read. Those of one script add up.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reads {
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub names: BTreeSet<String>,
+    /// They are read if a key is computed.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    possible_keys: BTreeSet<String>,
+    /// Likewise, if the code also has [`Trait::UpperCases`].
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    lower_case_keys: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    traits: BTreeSet<Trait>,
 }
 
-impl<'a> Reads<'a> {
-    /// Those of `set` that a script's files read together.
-    pub fn of(texts: &[Text], set: &HashSet<&'a str>) -> Self {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Trait {
+    /// It goes through all variables, and its text does not say for which.
+    ListsAll,
+    /// It pipes `env` into a filter for some names, or into anything else.
+    FiltersEnv,
+    PipesEnv,
+    ComputesKey,
+    UpperCases,
+}
+
+impl Reads {
+    pub fn named(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { names: names.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    pub fn of_all() -> Self {
+        Self { traits: [Trait::ListsAll].into(), ..Self::default() }
+    }
+
+    /// Those of `set` that one of a script's own files reads.
+    pub fn of(Text { text, kind }: &Text, set: &HashSet<&str>) -> Self {
         let mut reads = Self::default();
-        let mut are_filtered = Vec::new();
-        for Text { text, kind } in texts.iter().filter(|text| text.kind != Kind::Settings) {
+        if *kind != Kind::Settings {
             reads.add_uses(text, set);
-            // Bun has a shell of its own, which the sandbox does not see start.
-            if *kind == Kind::Shell || text.contains("$`") {
-                reads.add_shell(text, set);
-                let pipes = words::places_of("env |", text).filter(|pipe| !pipe.before.ends_with('.'));
-                are_filtered.extend(pipes.map(|pipe| reads.add_filtered(&pipe, set)));
-            }
         }
-        reads.filters_env = !are_filtered.is_empty() && !are_filtered.contains(&false);
-        if reads.has_computed_key {
-            let upper_cases = texts.iter().any(|text| UPPER_CASING.iter().any(|way| text.text.contains(way)));
-            texts.iter().for_each(|text| reads.add_possible_keys(&text.text, set, upper_cases));
+        // Bun has a shell of its own, which the sandbox does not see start.
+        if *kind == Kind::Shell || (*kind == Kind::OtherCode && text.contains("$`")) {
+            reads.add_shell(text, set);
         }
+        reads.add_possible_keys(text, set);
         reads
     }
 
-    fn add_uses(&mut self, code: &str, set: &HashSet<&'a str>) {
+    pub fn add(&mut self, other: Self) {
+        self.names.extend(other.names);
+        self.possible_keys.extend(other.possible_keys);
+        self.lower_case_keys.extend(other.lower_case_keys);
+        self.traits.extend(other.traits);
+    }
+
+    pub fn has(&self, wanted: Trait) -> bool {
+        self.traits.contains(&wanted)
+    }
+
+    pub fn all_names(&self) -> BTreeSet<&str> {
+        let mut names: Vec<&String> = self.names.iter().collect();
+        if self.has(Trait::ComputesKey) {
+            names.extend(&self.possible_keys);
+            if self.has(Trait::UpperCases) {
+                names.extend(&self.lower_case_keys);
+            }
+        }
+        names.into_iter().map(String::as_str).collect()
+    }
+
+    fn add_name(&mut self, name: &str, set: &HashSet<&str>) {
+        if set.contains(name) {
+            self.names.insert(name.to_owned());
+        }
+    }
+
+    fn add_search(&mut self, search: &Word<'_>, set: &HashSet<&str>) {
+        if !self.add_filtered(search, set) {
+            self.traits.insert(Trait::ListsAll);
+        }
+    }
+
+    fn add_uses(&mut self, code: &str, set: &HashSet<&str>) {
         let (environment, mut aliases) = (HashSet::from(ENVIRONMENT), HashSet::new());
         for used in words::among(&environment, code) {
             if let Some(key) = literal_key(&used) {
-                self.names.extend(set.get(key));
+                self.add_name(key, set);
             } else if is_the_environment(&used) && !is_in_pattern(&used) {
-                self.has_computed_key = true;
-                self.lists_all |= is_search(&used) && !self.add_filtered(&used, set);
+                self.traits.insert(Trait::ComputesKey);
+                if is_search(&used) {
+                    self.add_search(&used, set);
+                }
                 aliases.insert("env");
                 aliases.extend(alias_of(&used).filter(|_| aliases.len() < MOST_ALIASES));
             }
         }
-        for alias in words::among(&aliases, code).filter(|alias| !alias.before.ends_with('.')) {
-            self.lists_all |= is_search(&alias) && !self.add_filtered(&alias, set);
+        for alias in words::among(&aliases, code).filter(|alias| !alias.before.ends_with('.') && is_search(alias)) {
+            self.add_search(&alias, set);
         }
     }
 
-    fn add_shell(&mut self, code: &str, set: &HashSet<&'a str>) {
+    fn add_shell(&mut self, code: &str, set: &HashSet<&str>) {
         let mut assigned = HashSet::new();
         for name in words::among(set, code) {
             if is_assignment(&name) {
                 assigned.insert(name.word);
             } else if is_shell_read(&name) && !assigned.contains(name.word) {
-                self.names.extend(set.get(name.word));
+                self.add_name(name.word, set);
             }
         }
-        self.has_computed_key |= SHELL_BY_NAME.iter().any(|way| words::places_of(way, code).next().is_some());
+        if SHELL_BY_NAME.iter().any(|way| words::places_of(way, code).next().is_some()) {
+            self.traits.insert(Trait::ComputesKey);
+        }
         for listing in SHELL_LISTINGS.iter().flat_map(|listing| words::places_of(listing, code)) {
             let is_command =
                 !listing.is_quoted() && !listing.before.ends_with(|letter| letter == '|' || is_in_word(letter));
-            self.lists_all |= (is_command || listing.word.starts_with(')')) && !self.add_filtered(&listing, set);
+            if is_command || listing.word.starts_with(')') {
+                self.add_search(&listing, set);
+            }
+        }
+        for pipe in words::places_of("env |", code).filter(|pipe| !pipe.before.ends_with('.')) {
+            let is_filtered = self.add_filtered(&pipe, set);
+            self.traits.insert(if is_filtered { Trait::FiltersEnv } else { Trait::PipesEnv });
         }
     }
 
     /// Adds the names that a search through all variables keeps. Says whether its line shows which those are.
-    fn add_filtered(&mut self, search: &Word<'_>, set: &HashSet<&'a str>) -> bool {
+    fn add_filtered(&mut self, search: &Word<'_>, set: &HashSet<&str>) -> bool {
         let line = [search.before, search.after].concat();
         let filters = ["^", "startswith(", "startsWith("];
         let Some((head, rest)) = filters.iter().find_map(|filter| line.split_once(filter)) else { return false };
@@ -109,22 +175,24 @@ impl<'a> Reads<'a> {
         if start.is_empty() || has_alternatives || is_negated {
             return false;
         }
-        self.names.extend(set.iter().filter(|name| name.starts_with(start)));
+        self.names.extend(set.iter().filter(|name| name.starts_with(start)).map(|name| (*name).to_owned()));
         true
     }
 
     /// Adds each name that the text holds, or puts together from a part.
-    fn add_possible_keys(&mut self, text: &str, set: &HashSet<&'a str>, upper_cases: bool) {
-        self.names.extend(names_in(text, set));
-        if upper_cases {
-            let unlike_words = set.iter().copied().filter(|name| name.contains('_')).collect();
-            self.names.extend(names_in(&text.to_ascii_uppercase(), &unlike_words));
-        }
+    fn add_possible_keys(&mut self, text: &str, set: &HashSet<&str>) {
         let (starts, ends) = parts_of_names(text);
-        let has_part = |name: &&&str| {
+        let has_part = |name: &&str| {
             name.match_indices('_').any(|(at, _)| starts.contains(&name[..at]) || ends.contains(&name[at + 1..]))
         };
-        self.names.extend(set.iter().filter(has_part));
+        let built = set.iter().copied().filter(has_part);
+        self.possible_keys = names_in(text, set).into_iter().chain(built).map(String::from).collect();
+        let unlike_words = set.iter().copied().filter(|name| name.contains('_')).collect();
+        self.lower_case_keys =
+            names_in(&text.to_ascii_uppercase(), &unlike_words).into_iter().map(String::from).collect();
+        if UPPER_CASING.iter().any(|way| text.contains(way)) {
+            self.traits.insert(Trait::UpperCases);
+        }
     }
 }
 
@@ -200,7 +268,8 @@ fn is_search(used: &Word<'_>) -> bool {
     let before = without_owner(used.before);
     let loop_head = before.strip_suffix(" in ").and_then(|head| head.rsplit_once("for"));
     let is_loop = loop_head.is_some_and(|(_, names)| names.starts_with([' ', '(']) && !names.contains(" in "));
-    is_loop || BEFORE_A_SEARCH.iter().any(|way| before.ends_with(way))
+    let is_copy = COPYING.iter().any(|way| before.ends_with(way));
+    is_loop || (BEFORE_A_SEARCH.iter().any(|way| before.ends_with(way)) && !is_copy)
 }
 
 /// The `all` of `all = os.environ.copy()`, `all = {...process.env}` and `environ as all`.
@@ -254,13 +323,13 @@ fn parts_of_names(code: &str) -> (HashSet<&str>, HashSet<&str>) {
 mod tests {
     use super::*;
 
-    fn reads<'a>(code: &str, names: &[&'a str]) -> Reads<'a> {
-        Reads::of(&[Text { text: code.into(), kind: Kind::Shell }], &names.iter().copied().collect())
+    fn reads(code: &str, names: &[&str]) -> Reads {
+        Reads::of(&Text { text: code.into(), kind: Kind::Shell }, &names.iter().copied().collect())
     }
 
     #[test]
     fn a_read_is_told_from_a_mention() {
-        let is_used = |code: &str| !reads(code, &["STAGE"]).names.is_empty();
+        let is_used = |code: &str| !reads(code, &["STAGE"]).all_names().is_empty();
         for code in [
             "[ \"$STAGE\" = prod ]",
             "echo ${STAGE:-dev}",
@@ -327,13 +396,17 @@ mod tests {
             ("echo AWS_$region", ""),
         ] {
             let reads = reads(code, &set);
-            assert_eq!((Vec::from_iter(reads.names).concat().as_str(), reads.lists_all), (expected, false), "{code}");
+            assert_eq!(
+                (Vec::from_iter(reads.all_names()).concat().as_str(), reads.has(Trait::ListsAll)),
+                (expected, false),
+                "{code}"
+            );
         }
     }
 
     #[test]
     fn a_search_through_all_is_told_from_a_look_up() {
-        let lists_all = |code: &str| reads(code, &[]).lists_all;
+        let lists_all = |code: &str| reads(code, &[]).has(Trait::ListsAll);
         for code in [
             "for name, value in os.environ.items():",
             "[name for name in os.environ]",
@@ -360,6 +433,7 @@ mod tests {
             "run(words, env=dict(os.environ, A='b'))",
             "spawn(name, {env: {...process.env}})",
             "JSON.stringify(process.env.A)",
+            "new Map(Object.entries(process.env))",
             "env = {}\nenv.items()",
             "DENIED = ['Object.keys(process.env)']",
             "# for name in os.environ",
