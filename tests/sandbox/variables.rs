@@ -197,3 +197,16 @@ fn a_test_of_the_proxys_or_the_certificates_variables_is_heard() {
     assert_eq!(decision(confined(connects, json!({"net": ["example.test"]})), &[]), "pass");
     assert_heard(&world, "[ -z \"$SSL_CERT_FILE\" ] || exit 2", "SSL_CERT_FILE", "$SSL_CERT_FILE");
 }
+
+#[test]
+fn accept_all_settles_a_search_unless_that_is_for_a_secret() {
+    let finds_path = "node -e 'Object.keys(process.env).find((key) => key.toLowerCase() === \"path\")'";
+    for (line, expected) in [(finds_path, "pass"), ("env | grep -qi token && exit 2; true", "ask")] {
+        let world = World::new();
+        world.user_settings(&before_tools([with(command(line), json!({"name": "guard"}))]));
+        let in_shell = |args: &[&str], input: &str| run(world.command(args).env("API_TOKEN", "a"), input);
+        in_shell(&["confine", "guard", "--accept-all"], "").success();
+        assert_has(world.read("~/.hookcell/settings.json"), "@variables");
+        assert_eq!(in_shell(&["dispatch", "--json"], &bash("ls").to_string()).json()["decision"], expected, "{line}");
+    }
+}

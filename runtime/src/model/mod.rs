@@ -39,7 +39,7 @@ pub use outcome::{HookReport, Mode, Outcome, Reason, Source, Speaker, Status};
 pub use package::{Package, ScriptsAt, Seal, Seals};
 pub use pinned::{Address, Pin, Pinned};
 pub use profile::Profile;
-pub use refusal::{Hindrance, Refusal};
+pub use refusal::{Hindrance, Refusal, is_credential};
 pub use rewrites::Rewrites;
 pub use run::{Exit, Failure, FailureKind, Run};
 pub use without::Without;

@@ -52,6 +52,11 @@ impl Refusal {
     }
 }
 
+/// Whether the variable is named as a key or a password is. No pattern shows such a one.
+pub fn is_credential(name: &str) -> bool {
+    !Grant::Env("*".into()).includes(&Grant::Env(name.into()))
+}
+
 /// The grant as it would stand in `capabilities`.
 fn hint(grant: &Grant) -> String {
     let value = grant.entry().map_or(Value::Bool(true), |entry| Value::Array(vec![entry.into()]));

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::libraries::is_ambient;
 use super::texts::{Kind, Text};
 use super::words::{self, Word, is_in_word, leading_word, trailing_word};
+use crate::model::is_credential;
 
 /// What languages call the environment, or the reading of one variable. A bare `env` is also many other things.
 #[rustfmt::skip]
@@ -118,6 +119,14 @@ impl Reads {
         }
     }
 
+    /// Adds the secrets that a search seems to be for, as `grep -i token` is. No flag lets a guard do without those.
+    fn add_secrets_sought(&mut self, line: &str, set: &HashSet<&str>) {
+        let pattern = line.split_once("grep ").map_or(line.into(), |(_, pattern)| pattern.to_uppercase());
+        let sought: HashSet<&str> = pattern.split(|letter: char| !letter.is_ascii_alphanumeric()).collect();
+        let is_sought = |name: &&&str| is_credential(name) && name.split('_').any(|part| sought.contains(part));
+        self.names.extend(set.iter().filter(is_sought).map(|name| (*name).to_owned()));
+    }
+
     fn add_uses(&mut self, code: &str, set: &HashSet<&str>) {
         let (environment, mut aliases) = (HashSet::from(ENVIRONMENT), HashSet::new());
         for used in words::among(&environment, code) {
@@ -165,6 +174,7 @@ impl Reads {
     /// Adds the names that a search through all variables keeps. Says whether its line shows which those are.
     fn add_filtered(&mut self, search: &Word<'_>, set: &HashSet<&str>) -> bool {
         let line = [search.before, search.after].concat();
+        self.add_secrets_sought(&line, set);
         let filters = ["^", "startswith(", "startsWith("];
         let Some((head, rest)) = filters.iter().find_map(|filter| line.split_once(filter)) else { return false };
         let rest = rest.trim_start_matches(['"', '\'']);
@@ -320,126 +330,4 @@ fn parts_of_names(code: &str) -> (HashSet<&str>, HashSet<&str>) {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn reads(code: &str, names: &[&str]) -> Reads {
-        Reads::of(&Text { text: code.into(), kind: Kind::Shell }, &names.iter().copied().collect())
-    }
-
-    #[test]
-    fn a_read_is_told_from_a_mention() {
-        let is_used = |code: &str| !reads(code, &["STAGE"]).all_names().is_empty();
-        for code in [
-            "[ \"$STAGE\" = prod ]",
-            "echo ${STAGE:-dev}",
-            "[[ -v STAGE ]]",
-            "printenv STAGE",
-            "env | grep -q ^STAGE=",
-            "os.environ.get('STAGE')",
-            "if 'STAGE' in os.environ:",
-            "NAMES = ['STAGE']\nfor name in NAMES: os.getenv(name)",
-            "process.env.STAGE",
-            "const { STAGE } = process.env",
-            "const {\n  STAGE,\n} = process.env",
-            "Bun.env['STAGE']",
-            "ENV.fetch('STAGE')",
-            "$ENV{STAGE}",
-            "jq -n env.STAGE",
-            "const all = process.env;\nall.STAGE",
-            "for name in OTHER STAGE; do\necho ${!name}",
-            "names=(OTHER STAGE)\nprintenv $names",
-            "if (( 3 < STAGE )); then",
-            "(( ${+STAGE} ))",
-            "deny() { echo ${!1}; }\ndeny STAGE prod",
-            "check(process.env)\nconst check = (all) => all.STAGE",
-            "#live = process.env.STAGE",
-            "[ -n \"$STAGE\" ] || STAGE=dev",
-            "STAGE=${STAGE:-dev}",
-        ] {
-            assert!(is_used(code), "{code}");
-        }
-        for code in
-            ["# set $STAGE", "echo 'STAGE failed'", "grep -q 'STAGE' \"$file\"", "$STAGE_2 $MY_STAGE", "é STAGE é"]
-        {
-            assert!(!is_used(code), "{code}");
-        }
-        for code in ["const a = process.env.A;\nsteps.STAGE", "for word in STAGE; do", "run((a) => f(STAGE))"] {
-            assert!(!is_used(code), "{code}");
-        }
-        for code in [
-            "grep -F '$STAGE'",
-            "echo \\$STAGE",
-            "grep -E '\\$(STAGE|OTHER)'",
-            "true # as $STAGE",
-            "STAGE=$(cat)\necho $STAGE",
-            "['STAGE', 'environment']",
-        ] {
-            assert!(!is_used(code), "{code}");
-        }
-    }
-
-    #[test]
-    fn a_name_is_found_by_its_parts() {
-        let set = ["AWS_PROFILE", "GH_TOKEN"];
-        for (code, expected) in [
-            ("os.environ.get('AWS_' + key)", "AWS_PROFILE"),
-            ("os.getenv(f'{service}_TOKEN')", "GH_TOKEN"),
-            ("process.env[`AWS_${key}`]", "AWS_PROFILE"),
-            ("process.env[service + \"_TOKEN\"]", "GH_TOKEN"),
-            ("os.getenv('AWS_'+key)", "AWS_PROFILE"),
-            ("aws_profile: str\nos.getenv(field.name.upper())", "AWS_PROFILE"),
-            ("for name in ${!AWS_*}; do", "AWS_PROFILE"),
-            ("env | grep -q ^AWS", "AWS_PROFILE"),
-            ("any(key.startswith('GH_') for key in os.environ)", "GH_TOKEN"),
-            ("os.environ['A']; patterns = ['AWS_', '_TOKEN']", ""),
-            ("echo AWS_$region", ""),
-        ] {
-            let reads = reads(code, &set);
-            assert_eq!(
-                (Vec::from_iter(reads.all_names()).concat().as_str(), reads.has(Trait::ListsAll)),
-                (expected, false),
-                "{code}"
-            );
-        }
-    }
-
-    #[test]
-    fn a_search_through_all_is_told_from_a_look_up() {
-        let lists_all = |code: &str| reads(code, &[]).has(Trait::ListsAll);
-        for code in [
-            "for name, value in os.environ.items():",
-            "[name for name in os.environ]",
-            "Object.values(process.env).some(isLive)",
-            "for(const k in process.env){",
-            "for _, pair := range os.Environ() {",
-            "ENV.each do",
-            "compgen -e | wc -l",
-            "tr '\\0' '\\n' </proc/self/environ",
-            "export -p | grep -v ^PATH",
-            "set | grep -E '^PROD|=prod'",
-            "set | grep -E '=prod|^PROD'",
-            "'prod' in os.environ.values()",
-            "all = os.environ.copy()\nall.items()",
-            "import {env} from 'node:process'\nfor (const name in env) {",
-            "template.safe_substitute(os.environ)",
-            "grep { /prod/ } values %ENV",
-        ] {
-            assert!(lists_all(code), "{code}");
-        }
-        for code in [
-            "for name in NAMES:\n  if name in os.environ: pass",
-            "for part in os.environ['PATH'].split(':'):",
-            "run(words, env=dict(os.environ, A='b'))",
-            "spawn(name, {env: {...process.env}})",
-            "JSON.stringify(process.env.A)",
-            "new Map(Object.entries(process.env))",
-            "env = {}\nenv.items()",
-            "DENIED = ['Object.keys(process.env)']",
-            "# for name in os.environ",
-            "DENIED = ['/proc/self/environ', 'export -p']",
-        ] {
-            assert!(!lists_all(code), "{code}");
-        }
-    }
-}
+mod tests;

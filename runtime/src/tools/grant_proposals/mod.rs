@@ -22,7 +22,6 @@ use hookcell_protocol::{Capabilities, Grant, PathGrant};
 pub use self::contents::is_a_tools_folder;
 pub use self::history::History;
 use self::needs::Needs;
-pub use self::needs::is_credential;
 pub use self::own_places::is_narrow;
 use self::play::{Play, Time};
 pub use self::proposals::Proposal;

@@ -15,7 +15,7 @@ use crate::agents::listing::name_of;
 use crate::backend::command::{Confined, Liberty};
 use crate::base::{limits, text};
 use crate::grants::off_limits::is_agent_folder;
-use crate::model::{CommandHandler, Exit, FailureKind, Hindrance, Refusal};
+use crate::model::{CommandHandler, Exit, FailureKind, Hindrance, Refusal, is_credential};
 use crate::os::{Places, files};
 use crate::settings::executed_files;
 use crate::settings::scripts::has_script_extension;
@@ -57,11 +57,6 @@ pub struct Written {
     /// A grant of a single file does not allow that.
     pub is_removed: bool,
     pub by: Members,
-}
-
-/// Whether the variable is named as a key or a password is. No pattern shows such a one.
-pub fn is_credential(name: &str) -> bool {
-    !Grant::Env("*".into()).includes(&Grant::Env(name.into()))
 }
 
 fn is_gone(path: &Path, layer: &Layer) -> bool {

@@ -8,6 +8,7 @@ use hookcell_protocol::{Grant, PathGrant};
 
 use super::contents::LogFiles;
 use crate::grants::off_limits;
+use crate::model::is_credential;
 use crate::os::{Places, files};
 
 /// For the links in the home and the project.
@@ -44,7 +45,7 @@ pub fn opens_secret(grant: &Grant, places: &Places) -> bool {
                 || names.secret_paths.iter().any(|secret| path.starts_with(secret))
                 || targets.iter().any(|target| fold(&path).starts_with(target) && !is_around(target))
         }
-        Grant::Env(name) => super::is_credential(name),
+        Grant::Env(name) => is_credential(name),
         Grant::Read(_)
         | Grant::Write(_)
         | Grant::Hide(_)

@@ -11,9 +11,9 @@ use indexmap::IndexMap;
 
 use super::super::{describe, terminal};
 use crate::base::text;
-use crate::model::{Hindrance, Hook, Without};
+use crate::model::{Hindrance, Hook, Without, is_credential};
 use crate::os::{Places, files};
-use crate::tools::grant_proposals::{Closed, Members, Package, Proposal, is_credential, is_narrow};
+use crate::tools::grant_proposals::{Closed, Members, Package, Proposal, is_narrow};
 use crate::tools::packages::terms::{Term, Terms};
 
 /// More questions about single paths than this would not be read.
@@ -152,7 +152,7 @@ impl Choice {
 fn may_blind(entry: &str) -> bool {
     match entry.strip_prefix('$') {
         Some(variable) => is_credential(variable),
-        None => entry.starts_with('@') && entry != Without::SYSTEM,
+        None => entry.starts_with('@') && ![Without::SYSTEM, Without::VARIABLES].contains(&entry),
     }
 }
 
