@@ -140,9 +140,9 @@ fn components_that_are_loaded_ahead_keep_their_order_pins_and_limits() {
 #[test]
 fn a_component_compiles_where_its_memory_cannot_be_limited() {
     let world = with_guard();
-    // The compiler's fourth call about limits sets that of its data, which macOS refuses.
+    // The compiler's third call about limits sets that of its data, which macOS refuses.
     let line =
-        "strace -e trace=prlimit64 -e inject=prlimit64:error=EINVAL:when=4 \"$0\" internal-compile <\"$1\" >code";
+        "strace -e trace=prlimit64 -e inject=prlimit64:error=EINVAL:when=3 \"$0\" internal-compile <\"$1\" >code";
     let said = run(world.program("sh").args(["-c", line, BINARY]).arg(guest("deny-words")), "").success().stderr;
     assert!(said.lines().any(|line| line.contains("RLIMIT_DATA, {") && line.contains("EINVAL")), "{said}");
     assert!(fs::read(world.path("code")).unwrap().starts_with(b"\x7fELF"));
