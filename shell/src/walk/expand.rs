@@ -101,6 +101,8 @@ impl Walker<'_> {
             Mode::Fields => braces::expand(pieces, self.budget),
             Mode::Single => vec![pieces],
         };
+        // Braces give many words for little text, and the list that holds them doubles as it grows.
+        self.budget.keep(alternatives.len().saturating_sub(1) * size::ARGUMENT);
         let mut words = Vec::new();
         for pieces in alternatives {
             let home = || if is_tilde_unknown { None } else { self.value("HOME") };
@@ -144,7 +146,7 @@ impl Walker<'_> {
         evaluation: &mut Evaluation<'a>,
         context: &Context,
     ) -> Option<Rc<str>> {
-        self.budget.keep(2 * size::PART);
+        self.budget.keep(3 * size::PART);
         if !self.budget.spend(PART_COST) {
             return None;
         }
