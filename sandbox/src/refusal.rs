@@ -64,6 +64,11 @@ pub enum Feature {
 }
 
 impl Refusal {
+    /// hookcell could not open a file for the command, or one that would tell what the command needs.
+    pub fn shortage() -> Self {
+        Self::Feature { feature: Feature::System, what: "more open files or memory than hookcell had left".into() }
+    }
+
     /// Whether it is of something that a tool keeps for itself, and makes again when it must. What else a cache holds
     /// may be the very thing that a guard looks for.
     fn only_costs_time(&self) -> bool {

@@ -10,4 +10,5 @@ mod network;
 mod own_network;
 mod random_files;
 mod random_guards;
+mod shortages;
 mod variables;

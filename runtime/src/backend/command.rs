@@ -11,7 +11,7 @@ use hookcell_sandbox::{Heard, Refusals};
 use super::confine::{self, ConfineError, Confinement};
 use super::exports::Exports;
 use super::plain_line;
-use super::room::{self, Room};
+use super::room::Room;
 use super::variables::Code;
 use crate::agents;
 use crate::base::limits::Size;
@@ -19,7 +19,7 @@ use crate::base::{Digest, limits, text};
 use crate::model::{CommandHandler, Exit, Failure, Hindrance, Hook, Refusal, Run};
 use crate::os::process::{self, Capture};
 use crate::os::spawn::Program;
-use crate::os::{Caller, Places, files};
+use crate::os::{Caller, Places, files, shortage};
 use crate::settings::{StartingPoint, scripts};
 use crate::store::Stores;
 
@@ -43,12 +43,13 @@ pub type Listener = Option<tokio::sync::oneshot::Sender<Vec<u8>>>;
 pub async fn run(hook: &Hook, handler: &CommandHandler, places: &Places, payload: &str, listener: Listener) -> Run {
     let (mut stdout, mut stderr) = captures(listener);
     let around = StartingPoint::of(hook, handler, places);
-    let (mut exit, room) = (Ok(None), Room::for_command(hook).await);
+    let room = Room::for_command(hook).await;
+    let mut exit = Ok(None);
     for argv in ways_to_start(handler, places, &around) {
         let program = prepare(argv, handler, places, &around, places.caller.variables());
         exit = loop {
             match process::converse(&program, payload.as_bytes(), hook.timeout, &mut stdout, &mut stderr).await {
-                Err(lack) if room::is_lacking(&lack) => {
+                Err(lack) if shortage::caused(&lack) => {
                     if let Err(failure) = room.wait(&lack).await {
                         return Run::failed(failure);
                     }
@@ -77,8 +78,14 @@ pub async fn run_confined(
     let unrun = |run| Confined { run, heard: Heard::default() };
     let (mut stdout, mut stderr) = captures(listener);
     let around = StartingPoint::of(hook, handler, places);
-    let (mut exit, mut refusals, room) = (Ok(None), Refusals::default(), Room::for_command(hook).await);
-    let (mut exports, code) = (None, Code::of(hook, handler, around.scripts(hook, handler, places)));
+    let room = Room::for_command(hook).await;
+    let code = match room.read_whole(|| Code::of(hook, handler, around.scripts(hook, handler, places))).await {
+        Ok(code) => code,
+        Err(failure) => return unrun(Run::failed(failure)),
+    };
+    let mut exit = Ok(None);
+    let mut refusals = Refusals::default();
+    let mut exports = None;
     for argv in ways_to_start(handler, places, &around) {
         let program = prepare(argv, handler, places, &around, std::iter::empty());
         exit = loop {
@@ -92,7 +99,7 @@ pub async fn run_confined(
             };
             match ran.await {
                 Ok(status) => break Ok(status),
-                Err(ConfineError::Start(lack) | ConfineError::Setup(lack)) if room::is_lacking(&lack) => {
+                Err(ConfineError::Start(lack) | ConfineError::Setup(lack)) if shortage::caused(&lack) => {
                     if let Err(failure) = room.wait(&lack).await {
                         return unrun(Run::failed(failure));
                     }
@@ -112,7 +119,8 @@ pub async fn run_confined(
         }
     }
 
-    let (mut run, heard) = (conclude(hook, handler, places, exit, &stdout, &stderr), refusals.take());
+    let mut run = conclude(hook, handler, places, exit, &stdout, &stderr);
+    let heard = refusals.take();
     let mut all: Vec<Hindrance> = heard.hindering.iter().map(|refusal| Hindrance::of(refusal, places)).collect();
     all.extend(code.lacked(payload, &heard, stores));
     all.extend(exports.map(|exports| exports.pass_on(hook)).unwrap_or_default());

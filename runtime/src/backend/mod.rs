@@ -5,7 +5,7 @@ pub mod command;
 pub mod confine;
 mod exports;
 mod plain_line;
-pub mod room;
+mod room;
 mod stand_ins;
 mod variables;
 pub mod wasm;

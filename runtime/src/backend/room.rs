@@ -5,11 +5,11 @@ use std::io;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use rustix::io::Errno;
 use rustix::process::{Resource, getrlimit};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::model::{Failure, FailureKind, Hook};
+use crate::os::shortage;
 
 /// The descriptors that hookcell holds for one running command, with some to spare.
 const UNCONFINED: u32 = 6;
@@ -57,8 +57,14 @@ impl Room {
         tokio::time::sleep(PAUSE).await;
         Ok(())
     }
-}
 
-pub fn is_lacking(error: &io::Error) -> bool {
-    matches!(Errno::from_io_error(error), Some(Errno::MFILE | Errno::NFILE | Errno::AGAIN | Errno::NOMEM))
+    /// What `read` gives at the first try that has room for all of its files.
+    pub async fn read_whole<T>(&self, read: impl Fn() -> T) -> Result<T, Failure> {
+        loop {
+            match shortage::watch(&read) {
+                (whole, None) => return Ok(whole),
+                (_, Some(lack)) => self.wait(&lack).await?,
+            }
+        }
+    }
 }

@@ -12,5 +12,5 @@ pub mod threads;
 pub mod users;
 
 pub use caller::{Caller, own_program};
-pub use hookcell_sandbox::os::{git, process, spawn, system};
+pub use hookcell_sandbox::os::{git, process, shortage, spawn, system};
 pub use places::{BaseFolder, Places, PlacesError, Start};

@@ -5,7 +5,7 @@ pub mod git;
 pub(crate) mod lasting;
 pub mod process;
 pub(crate) mod scratch;
-pub(crate) mod shortage;
+pub mod shortage;
 pub mod spawn;
 #[cfg_attr(all(target_os = "linux", not(feature = "other-unix")), path = "linux.rs")]
 #[cfg_attr(not(all(target_os = "linux", not(feature = "other-unix"))), path = "other_unix.rs")]

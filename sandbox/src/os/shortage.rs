@@ -1,7 +1,8 @@
 //! Tells a list that is complete from one that was cut short, as hookcell lacked descriptors or memory.
 //!
-//! A file or folder that cannot be read counts as empty to whoever lists the names that are off limits. That is right
-//! for one that is missing or closed, and wrong in a shortage. So each read notes a shortage here, for its thread.
+//! A file or folder that cannot be read counts as empty to whoever lists the names that are off limits, or searches a
+//! script for what it needs. That is right for one that is missing or closed, and wrong in a shortage. So each read
+//! notes a shortage here, for its thread.
 
 use std::cell::Cell;
 use std::path::Path;
@@ -14,32 +15,42 @@ use rustix::io::Errno;
 const PATIENCE: Duration = Duration::from_millis(250);
 
 thread_local! {
-    static WAS_SHORT: Cell<bool> = const { Cell::new(false) };
+    static MET: Cell<Option<Errno>> = const { Cell::new(None) };
 }
 
 /// Whether descriptors, memory or threads ran out.
-pub fn is_shortage(errno: Errno) -> bool {
+pub(crate) fn is_shortage(errno: Errno) -> bool {
     [Errno::MFILE, Errno::NFILE, Errno::NOMEM, Errno::AGAIN].contains(&errno)
 }
 
-pub fn note(error: &io::Error) {
-    if Errno::from_io_error(error).is_some_and(is_shortage) {
-        WAS_SHORT.set(true);
+/// Whether one of those is the cause of this error.
+pub fn caused(error: &io::Error) -> bool {
+    Errno::from_io_error(error).is_some_and(is_shortage)
+}
+
+pub(crate) fn note(error: &io::Error) {
+    if caused(error) {
+        MET.set(Errno::from_io_error(error));
     }
 }
 
+/// What `work` gives, and the shortage that any of its reads met.
+pub fn watch<T>(work: impl FnOnce() -> T) -> (T, Option<io::Error>) {
+    let earlier = MET.take();
+    let done = work();
+    (done, MET.replace(earlier).map(io::Error::from))
+}
+
 /// What can be listed of a folder.
-pub fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(folder).inspect_err(note).into_iter().flatten().filter_map(|entry| entry.inspect_err(note).ok())
 }
 
 /// What `list` gives at the first try that meets no shortage. `None` if the shortage lasts.
-pub fn complete<T>(list: impl Fn() -> T) -> Option<T> {
+pub(crate) fn complete<T>(list: impl Fn() -> T) -> Option<T> {
     let started = Instant::now();
     loop {
-        WAS_SHORT.set(false);
-        let listed = list();
-        if !WAS_SHORT.get() {
+        if let (listed, None) = watch(&list) {
             return Some(listed);
         }
         if started.elapsed() > PATIENCE {

@@ -11,7 +11,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use hookcell_sandbox::confine::{PROXY_VARIABLES, names_a_proxy};
-use hookcell_sandbox::{Heard, Loaded, Refusals};
+use hookcell_sandbox::{Heard, Loaded, Refusal, Refusals};
 use memchr::memmem;
 
 use self::libraries::Search;
@@ -23,7 +23,7 @@ use super::{confine, exports, stand_ins};
 use crate::agents;
 use crate::base::Digest;
 use crate::model::{CommandHandler, Hindrance, Hook};
-use crate::os::{Places, files};
+use crate::os::{Places, files, shortage};
 use crate::settings::scripts::has_script_extension;
 use crate::store::Stores;
 
@@ -52,7 +52,16 @@ impl<'a> Code<'a> {
     }
 
     /// What it lacked in a run on this `event`, by its own text and by that of all that it loaded.
-    pub fn lacked(mut self, event: &str, heard: &Heard, stores: &Stores) -> Vec<Hindrance> {
+    pub fn lacked(self, event: &str, heard: &Heard, stores: &Stores) -> Vec<Hindrance> {
+        let (mut lacked, shortage) = shortage::watch(|| self.search(event, heard, stores));
+        // Code that could not be read may have lacked anything.
+        if shortage.is_some() {
+            lacked.push(Hindrance::of(&Refusal::shortage(), &stores.places));
+        }
+        lacked
+    }
+
+    fn search(mut self, event: &str, heard: &Heard, stores: &Stores) -> Vec<Hindrance> {
         let places = &stores.places;
         self.texts.add_loaded(heard);
         let missed = self.texts.code().flat_map(|text| stand_ins::missed_by(text, &heard.stand_ins, places));

@@ -14,13 +14,12 @@ use hookcell_sandbox::{PathRules, Scripts, View};
 use super::hook_roots::HookRoots;
 use super::{Loaded, Runtime, packages};
 use crate::backend::command::{self, Confined, Liberty};
-use crate::backend::room;
 use crate::backend::wasm::Confiner;
 use crate::grants;
 use crate::model::event::{Form, Viewpoint};
 use crate::model::{CommandHandler, Event, EventRules, Failure, Handler, Hook, Source, WasmHandler};
-use crate::os::files;
 use crate::os::process::GRACE;
+use crate::os::{files, shortage};
 use crate::store::{Stores, hook_state};
 
 /// Why a program is confined.
@@ -197,7 +196,7 @@ fn no_state(cause: io::Error) -> io::Error {
 
 /// A lack of descriptors stays as it is, so that the hook waits for it to end.
 fn failed_to(action: &str, cause: io::Error) -> io::Error {
-    if room::is_lacking(&cause) { cause } else { io::Error::other(format!("cannot {action}: {cause}")) }
+    if shortage::caused(&cause) { cause } else { io::Error::other(format!("cannot {action}: {cause}")) }
 }
 
 #[cfg(all(test, target_os = "linux"))]

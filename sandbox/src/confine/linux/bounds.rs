@@ -12,6 +12,7 @@ use rustix::fs::{Mode, OFlags};
 
 use super::diagnosis;
 use crate::confine::{ConfineError, Confinement, Effects, Unavailable};
+use crate::os::shortage;
 
 /// The first with moves between folders. What later ones add, the filter covers too.
 const NEEDED: ABI = ABI::V2;
@@ -77,7 +78,7 @@ impl Domain {
                 Ok(handle) => {
                     self.0 = self.0.add_rule(PathBeneath::new(handle, rights))?;
                 }
-                Err(errno) if diagnosis::is_shortage(errno) => return Err(io::Error::from(errno).into()),
+                Err(errno) if shortage::is_shortage(errno) => return Err(io::Error::from(errno).into()),
                 Err(_) => {}
             }
         }

@@ -12,10 +12,10 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::Pid;
 
-use super::diagnosis;
 use super::same_core::SameCore;
 use super::sys::{self, Listener};
 use crate::os::files::MAX_PATH_BYTES;
+use crate::os::shortage;
 use crate::refusal::NAME_CHARS;
 use crate::{Feature, FileError, Refusal, Refusals, text};
 
@@ -165,7 +165,7 @@ impl Call<'_> {
     /// The number after `label` in one of the caller's files there.
     pub fn number_in(&self, file: &str, label: &str, radix: u32) -> Result<u32, Errno> {
         let bytes = crate::os::files::read_regular(&self.entry(file), 1 << 20).map_err(|error| {
-            Errno::from_io_error(&error).filter(|errno| diagnosis::is_shortage(*errno)).unwrap_or(Errno::BADF)
+            Errno::from_io_error(&error).filter(|errno| shortage::is_shortage(*errno)).unwrap_or(Errno::BADF)
         })?;
         self.listener.confirm(self.id)?;
         let text = String::from_utf8_lossy(&bytes);

@@ -6,7 +6,7 @@ use std::io;
 use rustix::io::Errno;
 
 use crate::confine::{ConfineError, Unavailable};
-pub use crate::os::shortage::is_shortage;
+use crate::os::shortage::is_shortage;
 
 /// gVisor's kernel gives this as the date of its build, in every version.
 const GVISOR: &str = "Sun Jan 10 15:06:54 PST 2016";

@@ -1,6 +1,5 @@
 //! How a caller was started. The caller can fake all of it, so it decides only what is heard, never what is shown.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -53,7 +52,8 @@ impl Invocation {
         const LOOKED_AT: u64 = 128 * 1024;
         const MOST_BEFORE_SCRIPT: usize = 32;
         let mut line = Vec::new();
-        let _ = File::open(call.entry("cmdline")).and_then(|file| file.take(LOOKED_AT).read_to_end(&mut line));
+        let _ = files::open_regular(&call.entry("cmdline"))
+            .and_then(|(file, _)| file.take(LOOKED_AT).read_to_end(&mut line));
         let words: Vec<String> =
             String::from_utf8_lossy(&line).split_terminator('\0').skip(1).map(Into::into).collect();
         let folder = call.path_of(libc::AT_FDCWD).unwrap_or_default();

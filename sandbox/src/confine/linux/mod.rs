@@ -53,7 +53,6 @@ use std::process::ExitStatus;
 use std::sync::{Arc, Weak, mpsc};
 use std::time::Duration;
 
-use rustix::io::Errno;
 use tokio::sync::oneshot;
 
 use self::bounds::Domain;
@@ -61,6 +60,7 @@ use self::launch::Launch;
 pub use self::trial::probe;
 use super::{ConfineError, Confinement, Network, environment};
 use crate::os::process::{self, Capture, Cleanup};
+use crate::os::shortage;
 use crate::os::spawn::{Pipes, Program};
 use crate::view::Descriptors;
 
@@ -100,7 +100,7 @@ pub async fn run(
             prepare_rules(&unprepared);
             process::attend(group, ours, input, timeout, stdout, stderr).await?
         }
-        Ok(Ok(Err(error))) if Errno::from_io_error(&error).is_some_and(diagnosis::is_shortage) => {
+        Ok(Ok(Err(error))) if shortage::caused(&error) => {
             return Err(error.into());
         }
         Ok(Ok(Err(error))) => return Err(ConfineError::Start(error)),

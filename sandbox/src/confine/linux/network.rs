@@ -21,7 +21,7 @@ use rustix::net::sockopt::{self, Timeout};
 use rustix::net::{AddressFamily, SocketFlags, SocketType};
 
 use super::call::{Answer, Call};
-use super::invocation::Invocation;
+use super::invocation::{Invocation, text_of};
 use super::runtimes::asks_for_own_account;
 use crate::confine::{Network, ProxyPort};
 use crate::os::files;
@@ -184,7 +184,7 @@ fn no_socket(what: &str) -> Refusal {
 
 /// Whether the machine's addresses are the very thing that the program is run for.
 fn is_network_tool(call: &Call<'_>) -> bool {
-    let name = std::fs::read_to_string(call.entry("comm")).unwrap_or_default();
+    let name = text_of(&call.entry("comm"));
     let code = Invocation::of(call).text();
     ["ip", "ifconfig", "hostname", "ss", "tc", "bridge"].contains(&name.trim_end())
         || ADDRESS_LISTINGS.iter().any(|listing| code.contains(listing))

@@ -14,6 +14,7 @@ use rustix::process::{self, Pid, Resource, Rlimit, WaitOptions};
 
 use super::call::{Answer, Call};
 use super::sys::{self, Listener};
+use crate::os::shortage;
 use crate::os::system::Lifeline;
 use crate::view::Descriptors;
 use crate::{Feature, limits};
@@ -183,7 +184,7 @@ pub fn ptrace_scope() -> io::Result<u8> {
         return Ok(*scope);
     }
     match std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope") {
-        Err(error) if Errno::from_io_error(&error).is_some_and(super::diagnosis::is_shortage) => Err(error),
+        Err(error) if shortage::caused(&error) => Err(error),
         setting => Ok(*SCOPE.get_or_init(|| setting.unwrap_or_default().trim().parse().unwrap_or(0))),
     }
 }

@@ -19,7 +19,7 @@ use super::call::Call;
 use super::harmless::{ASKING_FOR_THEIR_ACCOUNT, HARMLESS, Rule};
 use super::invocation::{self, Invocation, mentions, name_of, text_of};
 use crate::confine::environment::{DOTENV_SWITCH, refused_dotenv};
-use crate::os::files;
+use crate::os::{files, shortage};
 use crate::{Denial, Refusal, View, Want};
 
 /// Past these, a runtime's probes are heard like any refusal.
@@ -285,8 +285,10 @@ pub fn named_in(folder: &Path, text: &str, extensions: &[&str]) -> Vec<PathBuf> 
         let (stem, extension) = name_of(path).rsplit_once('.').unwrap_or((name_of(path), ""));
         extensions.contains(&extension) && mentions(text, stem)
     };
-    let entries = (!text.is_empty()).then(|| std::fs::read_dir(folder).ok()).flatten();
-    entries.into_iter().flatten().flatten().take(LOOKED_AT).map(|entry| entry.path()).filter(is_named).collect()
+    if text.is_empty() {
+        return Vec::new();
+    }
+    shortage::entries(folder).take(LOOKED_AT).map(|entry| entry.path()).filter(is_named).collect()
 }
 
 /// Where the path leads, if the rules refuse it. Reading what is not there is no refusal.

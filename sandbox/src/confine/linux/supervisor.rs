@@ -27,6 +27,7 @@ use super::sys::Listener;
 use super::{filter, looks, special, withheld};
 use crate::confine::{ConfineError, Confinement, Effects, Network};
 use crate::os::process::{GRACE, ProcessGroup};
+use crate::os::shortage;
 use crate::view::Last;
 use crate::{Denial, Feature, Refusal, View, Want, limits};
 
@@ -145,11 +146,11 @@ impl Supervisor<'_> {
             } else if data.arch != filter::NATIVE {
                 Err(call.refuse(Feature::System, "32-bit programs", Errno::NOSYS))
             } else {
-                self.handle(&call).inspect_err(|errno| {
-                    if SHORTAGES.contains(errno) {
-                        call.note(Feature::System, "more open files or memory than hookcell had left");
-                    }
-                })
+                let (answer, lack) = shortage::watch(|| self.handle(&call));
+                if lack.is_some() || answer.as_ref().is_err_and(|errno| SHORTAGES.contains(errno)) {
+                    refusals.note(Refusal::shortage());
+                }
+                answer
             };
             call.answer(answer, &mut self.same_core);
         }
