@@ -30,8 +30,10 @@ fn a_hook_waits_until_its_script_can_be_searched() {
 #[test]
 fn a_program_that_could_not_be_searched_after_the_run_hinders() {
     let world = World::new();
-    let program = Path::new("/usr/bin/sleep");
-    let line = "PATH=/usr/bin; sleep 0";
+    // A copy, as the tests' cache may know the original.
+    let program = &world.write("~/.local/bin/sleep", "");
+    std::fs::copy("/bin/sleep", program).unwrap();
+    let line = "PATH=~/.local/bin; sleep 0";
     let unsearched = outcome(&world, line, program, "1+");
     assert_eq!(unsearched["decision"], "ask", "{unsearched:#}");
     assert_has(&unsearched["reason"], SHORTAGE);
