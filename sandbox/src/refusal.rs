@@ -9,7 +9,7 @@ use hookcell_protocol::{Grant, HostGrant};
 
 use crate::limits::{self, Count, Size};
 use crate::os::files;
-use crate::{Loaded, StandIn, Want};
+use crate::{Loaded, Shortened, StandIn, Want};
 
 /// Enough for a linter that reads a whole project.
 const MOST_WANTED: usize = 10_000;
@@ -135,6 +135,8 @@ pub struct Heard {
     pub left_a_process: bool,
     /// The private folders that the command had in place of the user's.
     pub stand_ins: Vec<StandIn>,
+    /// The files that it emptied or replaced, oldest first. Those that had grown again may be left out.
+    pub shortened: Vec<Shortened>,
     /// Whether its `stat` and the like were seen.
     pub watches_looks: bool,
     /// Past the limit: for each reason, the folder that holds all the other files that were refused for it.
@@ -205,6 +207,16 @@ impl Refusals {
 
     pub(crate) fn note_loaded(&self, note: impl FnOnce(&mut Loaded)) {
         note(&mut self.heard().loaded);
+    }
+
+    pub(crate) fn note_shortened(&self, keep: impl FnOnce() -> Option<Shortened>) {
+        /// Each holds two descriptors.
+        const MOST_SHORTENED: usize = 64;
+        let shortened = &mut self.heard().shortened;
+        shortened.retain(Shortened::has_lost_most);
+        if shortened.len() < MOST_SHORTENED {
+            shortened.extend(keep());
+        }
     }
 
     pub(crate) fn note_proxy_used(&self) {

@@ -17,19 +17,25 @@ pub struct StandIn {
     pub variable: &'static str,
     folder: PathBuf,
     made: HashSet<OsString>,
-    /// `None` if it may have looked for anything.
-    looked_for: Option<HashSet<OsString>>,
+    looked_for: HashSet<OsString>,
+    /// It was not watched, or it listed the folder.
+    may_have_sought_any: bool,
 }
 
 impl StandIn {
     pub(crate) fn new(variable: &'static str, folder: PathBuf, is_watched: bool) -> Self {
-        Self { variable, folder, made: HashSet::new(), looked_for: is_watched.then(HashSet::new) }
+        Self { variable, folder, made: HashSet::new(), looked_for: HashSet::new(), may_have_sought_any: !is_watched }
     }
 
     /// Whether the command may have looked for this name directly in the folder, and has none such of its own.
     pub fn may_have_missed(&self, name: &OsStr) -> bool {
         let is_own = self.made.contains(name) || self.folder.join(name).symlink_metadata().is_ok();
-        !is_own && self.looked_for.as_ref().is_none_or(|names| names.contains(name))
+        !is_own && (self.may_have_sought_any || self.looked_for.contains(name))
+    }
+
+    /// The names directly in the folder that it was seen to look for.
+    pub fn names_looked_for(&self) -> impl Iterator<Item = &OsStr> {
+        self.looked_for.iter().map(OsString::as_os_str)
     }
 
     pub(crate) fn note_made(&mut self, path: &Path) {
@@ -40,11 +46,11 @@ impl StandIn {
 
     /// `is_listing` says that the folder's own entries are wanted.
     pub(crate) fn note_look(&mut self, path: &Path, is_listing: bool) {
-        let (Some(names), Ok(inside)) = (&mut self.looked_for, path.strip_prefix(&self.folder)) else { return };
+        let Ok(inside) = path.strip_prefix(&self.folder) else { return };
         match inside.iter().next() {
-            Some(name) if names.len() < MOST_NAMES => drop(names.insert(name.into())),
+            Some(name) if self.looked_for.len() < MOST_NAMES => drop(self.looked_for.insert(name.into())),
             None if !is_listing => {}
-            _ => self.looked_for = None,
+            _ => self.may_have_sought_any = true,
         }
     }
 }

@@ -174,6 +174,30 @@ fn a_tool_that_would_print_a_credential_of_its_settings_is_hindered() {
 }
 
 #[test]
+fn git_is_hindered_by_a_tracked_file_that_it_gets_without_a_login() {
+    let guard = || confined("git diff | grep -q debugger && exit 2; true", json!({"read": [".", "@git"]}));
+    for (login, expected) in [("me:hunter2@h.example", "ask"), ("me@bitbucket.org", "block")] {
+        let world = repository();
+        let modules = format!("[submodule \"a\"]\nurl = https://{login}/a.git\n");
+        world.write(".gitmodules", &modules);
+        world.write("app.js", "");
+        commit(&world);
+        world.write(".gitmodules", &modules);
+        world.write("app.js", "debugger");
+        assert_eq!(decision(&world, guard()), expected, "{login}");
+    }
+}
+
+#[test]
+fn curl_is_hindered_by_settings_that_could_change_an_answer() {
+    let world = World::new();
+    for (settings, expected) in [("--max-time 5", "pass"), ("user = me:pw", "ask"), ("location", "ask")] {
+        world.write("~/.curlrc", settings);
+        assert_eq!(decision(&world, guard("curl -s file:///dev/null", json!({}))), expected, "{settings}");
+    }
+}
+
+#[test]
 fn a_projects_link_does_not_widen_without() {
     let world = production();
     world.write("~/policy/a", "");
@@ -438,6 +462,12 @@ fn a_file_in_the_users_temp_or_cache_folder_is_missed_aloud() {
             "../temp/freeze",
         ),
         ("[ -e \"${XDG_CACHE_HOME:-${HOME}/.cache}/tool/freeze\" ] && exit 2; true", "../caches/tool/freeze"),
+        ("id=s1; [ -e \"${TMPDIR:-/tmp}/freeze-$id\" ] && exit 2; true", "../temp/freeze-s1"),
+        ("folder=$XDG_CACHE_HOME\n[ -e \"$folder/freeze\" ] && exit 2; true", "../caches/freeze"),
+        (
+            "python3 -c 'import os, tempfile; F = \"f\"; exit(2 * os.path.exists(os.path.join(tempfile.gettempdir(), F)))'",
+            "../temp/f",
+        ),
     ] {
         let world = World::new();
         world.write("../temp/other", "");
@@ -449,6 +479,9 @@ fn a_file_in_the_users_temp_or_cache_folder_is_missed_aloud() {
         assert_eq!(decide(guard(line, json!({}))), "pass", "{line}");
         world.write(file, "");
         assert_eq!(decide(guard(line, json!({}))), "ask", "{line}");
+        let mut review = world.command(&["confine", "guard", "--accept-all"]);
+        run(review.env("TMPDIR", world.path("../temp")).env("XDG_CACHE_HOME", world.path("../caches")), "");
+        assert_lacks(world.read(USER), "without");
         let scratch = "echo a >$TMPDIR/freeze; grep -q b $TMPDIR/freeze && exit 2; true";
         assert_eq!(decide(guard(scratch, json!({}))), "pass");
         let own = json!({"TMPDIR": world.path("../temp"), "XDG_CACHE_HOME": world.path("../caches")});

@@ -117,9 +117,13 @@ fn a_variable_is_heard_in_a_helper_elsewhere_and_in_settings() {
     world.write("lib/line.log", world.read("lib/stage.sh"));
     world.write("../app/__main__.py", world.read("lib/check.py"));
     run(world.program("python3").args(["-m", "zipapp", "-c", "../app", "-o", "packed.pyz"]), "").success();
+    world.write("lib/stage.local", world.read("lib/stage.sh"));
+    world.write("~/.local/lib/shared.sh", world.read("lib/stage.sh"));
     world.write("rules.json", r#"{"forbidden": ["APP_ENV"]}"#);
     for line in [
         ". lib/common.sh",
+        "folder=lib; . $folder/stage.local",
+        "folder=~/.local/lib; . $folder/shared.sh",
         "for rule in lib/s*.sh; do bash \"$rule\" || exit 2; done",
         "for rule in lib/c*.py; do python3 \"$rule\" || exit 2; done",
         "sh -c \"$(cat lib/line.log)\"",

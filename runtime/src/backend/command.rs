@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
-use hookcell_sandbox::{Heard, Refusals};
+use hookcell_sandbox::{Heard, Refusals, Shortened};
 
 use super::confine::{self, ConfineError, Confinement};
 use super::exports::Exports;
@@ -120,13 +120,29 @@ pub async fn run_confined(
     }
 
     let mut run = conclude(hook, handler, places, exit, &stdout, &stderr);
-    let heard = refusals.take();
+    let mut heard = refusals.take();
     let mut all: Vec<Hindrance> = heard.hindering.iter().map(|refusal| Hindrance::of(refusal, places)).collect();
     all.extend(code.lacked(payload, &heard, stores));
     all.extend(exports.map(|exports| exports.pass_on(hook)).unwrap_or_default());
+    if all.iter().any(|hindrance| !hook.rules.without.covers(hindrance, places)) {
+        run.remarks.extend(heard.shortened.iter_mut().filter_map(|file| restore(file, places)));
+    }
+    heard.shortened.clear();
     run.hindrances = all;
     run.refused = heard.refused.iter().filter(|refusal| !heard.hindering.contains(refusal)).map(Refusal::of).collect();
     Confined { run, heard }
+}
+
+/// A hindered script may have lacked what it meant to write. Gives a remark, unless the file has grown again.
+fn restore(file: &mut Shortened, places: &Places) -> Option<String> {
+    if !file.has_lost_most() {
+        return None;
+    }
+    let path = text::visible(&places.spelling(&file.path)).into_owned();
+    Some(match file.restore() {
+        Ok(()) => format!("was hindered and cut {path} short, so the file has its old contents back"),
+        Err(cause) => format!("was hindered and cut {path} short, and its old contents cannot be put back: {cause}"),
+    })
 }
 
 /// For stdout and stderr.

@@ -6,6 +6,6 @@ pub mod confine;
 mod exports;
 mod plain_line;
 mod room;
-mod stand_ins;
+pub mod stand_ins;
 mod variables;
 pub mod wasm;

@@ -1,9 +1,10 @@
 //! A confined script has private folders for its temp files and caches. What it looks for there is not refused, but
-//! missing. So a name that its text joins to such a folder hinders it, if the user's own folder has that name, and the
-//! sandbox says that the script may have missed it.
+//! missing. So a script that uses such a folder is hindered by each name that the user's own has, and that the sandbox
+//! says it may have missed. Only a watched run shows all names; for any other, its text must do.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
 use hookcell_sandbox::StandIn;
 use memchr::memmem;
@@ -17,40 +18,63 @@ const FOLDERS: [(&str, &[&str]); 2] =
 /// Room for a default and a name. It keeps the search linear.
 const NEAR: usize = 512;
 
-pub fn names_a_users_file(code: &str, places: &Places) -> bool {
-    FOLDERS.iter().any(|(variable, _)| !users_files(code, variable, places).is_empty())
+/// Whether it joins a name to such a folder that the user's has, or one that its text does not spell.
+pub fn may_look_for_a_users_file(code: &str, places: &Places) -> bool {
+    FOLDERS.iter().any(|(variable, _)| {
+        let names = names_joined(code, variable);
+        names.iter().any(|name| name.is_none_or(|name| users_folder(variable, places).join(name).exists()))
+    })
 }
 
 pub fn missed_by(code: &str, stand_ins: &[StandIn], places: &Places) -> Vec<Hindrance> {
     let mut missed = Vec::new();
     for stand_in in stand_ins {
-        for path in users_files(code, stand_in.variable, places) {
-            if stand_in.may_have_missed(path.file_name().unwrap_or_default()) {
-                let variable = stand_in.variable;
-                let reason = format!("its ${variable} is a private folder, unless the handler's \"env\" sets that");
-                missed.push(Hindrance::closed(&path.to_string_lossy(), &reason, &places.spelling(&path)));
+        let joined = names_joined(code, stand_in.variable);
+        // Tools look for their own names there.
+        if joined.is_empty() {
+            continue;
+        }
+        let folder = users_folder(stand_in.variable, places);
+        let names: BTreeSet<&OsStr> =
+            joined.into_iter().flatten().map(OsStr::new).chain(stand_in.names_looked_for()).collect();
+        for path in names.into_iter().filter(|name| stand_in.may_have_missed(name)).map(|name| folder.join(name)) {
+            if path.exists() {
+                missed.push(hindrance(&path, stand_in.variable, &folder, places));
             }
         }
     }
     missed
 }
 
-/// What the user's folder has of the names that the code joins to the variable.
-fn users_files(code: &str, variable: &str, places: &Places) -> Vec<PathBuf> {
+fn hindrance(path: &Path, variable: &str, folder: &Path, places: &Places) -> Hindrance {
+    let own = serde_json::json!({ variable: folder.to_string_lossy() });
+    let reason =
+        format!("its ${variable} is a private folder; for yours, give its handler \"env\": {own}, and grant the path");
+    Hindrance::closed(&path.to_string_lossy(), &reason, &places.spelling(path))
+}
+
+/// Whether the path lies directly in the user's temp or cache folder.
+pub fn is_users_file(path: &Path, places: &Places) -> bool {
+    FOLDERS.iter().any(|(variable, _)| path.parent() == Some(&users_folder(variable, places)))
+}
+
+/// What the code joins to each use of the variable. `None` is a name that it does not spell there, or not whole.
+fn names_joined<'a>(code: &'a str, variable: &str) -> BTreeSet<Option<&'a str>> {
     let marks = FOLDERS.iter().filter(|(known, _)| *known == variable).flat_map(|(_, marks)| *marks);
     let ends = marks.flat_map(|mark| memmem::find_iter(code.as_bytes(), mark).map(|at| at + mark.len()));
-    let names: BTreeSet<&str> =
-        ends.filter_map(|end| name_after(&code[end..code.floor_char_boundary(end + NEAR)])).collect();
-    names.into_iter().map(|name| users_folder(variable, places).join(name)).filter(|path| path.exists()).collect()
+    ends.map(|end| name_after(&code[end..code.floor_char_boundary(end + NEAR)])).collect()
 }
 
 /// The `a` of `:-/tmp}/a`, `"/a` or `), 'a')`.
 fn name_after(code: &str) -> Option<&str> {
     let is_in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
-    let rest = if code.starts_with([':', '-']) { after_default(code)? } else { code };
-    let rest = rest.trim_start_matches(|c| "}])\"'/,+ ".contains(c));
-    let name = &rest[..rest.find(|c| !is_in_name(c)).unwrap_or(rest.len())];
-    name.contains(char::is_alphanumeric).then_some(name)
+    let joint = if code.starts_with([':', '-']) { after_default(code)? } else { code };
+    let rest = joint.trim_start_matches(|c| "}])\"'/,+ ".contains(c));
+    let is_literal = joint[..joint.len() - rest.len()].ends_with(['/', '"', '\'']);
+    let (name, after) = rest.split_at(rest.find(|c| !is_in_name(c)).unwrap_or(rest.len()));
+    let goes_on =
+        after.trim_start_matches(['"', '\'', ' ']).starts_with(['$', '{', '+', '%']) || name.ends_with(['-', '_', '.']);
+    (is_literal && !goes_on && name.contains(char::is_alphanumeric)).then_some(name)
 }
 
 /// What follows the brace that closes `:-${HOME}/.cache}`.

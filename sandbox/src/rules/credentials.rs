@@ -80,7 +80,7 @@ fn in_urls(text: &str) -> Parts {
         let start = at + "://".len();
         let host_end = until(text, start, |letter| letter == '/' || ends_url(letter));
         if let Some(length) = text[start..host_end].rfind('@') {
-            if !text[..at].ends_with("ssh") {
+            if !text[..at].ends_with("ssh") && !is_only_an_account(&text[start..host_end]) {
                 found.push(start..start + length + 1);
             } else if let Some(colon) = text[start..start + length].find(':') {
                 found.push(start + colon..start + length);
@@ -93,6 +93,14 @@ fn in_urls(text: &str) -> Parts {
         found.extend(in_path(&text[host_end..end]).into_iter().map(|part| host_end + part.start..host_end + part.end));
     }
     found
+}
+
+/// These forges put the account's name in the URL of every clone. Their tokens are longer.
+fn is_only_an_account(login_and_host: &str) -> bool {
+    const SHORTEST_TOKEN: usize = 32;
+    login_and_host.split_once('@').is_some_and(|(login, host)| {
+        ["bitbucket.org", "dev.azure.com"].contains(&host) && login.len() < SHORTEST_TOKEN && !login.contains(':')
+    })
 }
 
 /// conda's `/t/TOKEN`, and the values in a query.
@@ -235,7 +243,7 @@ fn end_of_line(text: &str, start: usize) -> usize {
     end
 }
 
-/// The contents of elements, and NuGet's `<add key="Password" value="…"/>`.
+/// The contents of elements, a `password` attribute, and NuGet's `<add key="Password" value="…"/>`.
 fn in_xml(text: &str) -> Parts {
     let (mut found, mut at) = (Parts::new(), 0);
     while let Some(offset) = text[at..].find('<') {
@@ -250,6 +258,7 @@ fn in_xml(text: &str) -> Parts {
         if attribute(" key=\"").is_some_and(|key| names_a_credential(&text[key])) {
             found.extend(attribute(" value=\""));
         }
+        found.extend(attribute(" password=\""));
         let has_contents = text[at..].starts_with('>') && !tag.ends_with('/');
         if has_contents && (names_a_credential(name) || name.eq_ignore_ascii_case("apikeys")) {
             let length = contents_length(&text[at + 1..], name);
@@ -311,6 +320,8 @@ mod tests {
     const CLEANED: &[(Format, &str, &str)] = &[
         (Urls, "pull https://me:p@ss@host/a@b: ok", "pull https://host/a@b: ok"),
         (Urls, "https://TOKEN@host ssh://git:pw@host/a", "https://host ssh://git@host/a"),
+        (Urls, "https://me@bitbucket.org https://me:pw@dev.azure.com", "https://me@bitbucket.org https://dev.azure.com"),
+        (Xml, "<user name=\"a\" password=\"x\"/>", "<user name=\"a\" password=\"\"/>"),
         (Urls, "https://c.org/t/ab-0123456789ab/main http://h/?a=1&token=x y", "https://c.org/main http://h/?a=1&token= y"),
         (Pairs, "//r.io/:_authToken=abc\n_auth = \"YQ==\"\nprefix=/é", "//r.io/:_authToken=\n_auth = \"\"\nprefix=/é"),
         (Pairs, "\"//r.io/:_authToken\" \"abc\"\n_password abc\n", "\"//r.io/:_authToken\" \"\"\n_password \n"),

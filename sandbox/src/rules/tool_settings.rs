@@ -17,20 +17,23 @@ const OF_TOOLS: &[(Format, &[&str])] = &[
     (Format::Pairs, &[
         "npmrc", "*yarnrc", ".yarnrc*", "pnpm/rc", "pnpm/config.yaml", "pnpm/auth.ini", "*bunfig.toml",
         "pip.conf", "pip.ini", "*distutils.cfg", "uv.toml", "uv-receipt.toml", "pypoetry/auth.toml", "pypoetry/config.toml",
-        "*condarc", "*mambarc", "condarc.d/*", "conda-meta/state",
+        "*condarc", "*mambarc", "condarc.d/*", "conda-meta/state", "activate.d/*",
+        "sbtopts", "jvmopts", ".nodenv/vars", ".pyenv/vars", ".rbenv/vars",
         "gradle.properties", "init.gradle*", "init.d/*.gradle", "init.d/*.gradle.kts",
-        "*gemrc", ".bundle/config", ".rbenv/vars", "composer/auth.json", ".composer/auth.json", "go.env", "go/env",
+        "*gemrc", "composer/auth.json", ".composer/auth.json", "go.env", "go/env",
         "*mise.toml", "mise/config*", "mise/settings.toml", ".cargo/config*", "cargo/config*", "cargo/credentials*",
         "apt/auth.conf", "auth.conf.d/*", "apt.conf", "apt.conf.d/*", "yum.conf", "dnf.conf", "yum.repos.d/*.repo", "nix.conf",
         "netrc", "*wgetrc", "*curlrc", "*hgrc", "etc/environment",
     ]),
-    (Format::Xml, &["conf/settings.xml", "maven/settings.xml", ".m2/settings*.xml", "settings-security.xml", "nuget.config"]),
+    (Format::Xml, &["conf/settings.xml", "maven/settings.xml", ".m2/settings*.xml", "settings-security.xml", "nuget.config", "tomcat-users.xml"]),
     (Format::Urls, &[
         "sources.list", "sources.list.d/*", "apk/repositories", "conda-meta/*", "pkgs/urls*", "repodata_record.json",
         "direct_url.json", "pipx_metadata.json",
     ]),
 ];
-/// These count anywhere.
+/// A tool writes a login into these, and projects do not commit them. They count anywhere.
+const UNTRACKED: &[&str] = &[".bundle/config", ".hg/hgrc", ".venv/pip.conf", "venv/pip.conf", "bin/postactivate"];
+/// These count anywhere too.
 const OF_GIT: &[&str] = &["*gitconfig", ".gitconfig*", "gitconfig.d/*", "git/config", ".gitmodules", ".lfsconfig"];
 /// How the name of a repository's folder ends.
 const GIT_FOLDER: &[u8] = b".git/";
@@ -48,6 +51,14 @@ impl PathRules {
         (!is_own && !is_spelled).then_some(format)
     }
 
+    /// Whether it is the project's, and none of git's own files.
+    pub(crate) fn is_in_work_tree(&self, path: &Path) -> bool {
+        let is_gits = || {
+            path.iter().any(|name| name == ".git") || self.git_files().folder.iter().any(|folder| lies_in(path, folder))
+        };
+        self.workspace().is_in_project(path) && !is_gits()
+    }
+
     /// `~/.gitconfig` may be a link of the user's. A link in the project unlocks nothing.
     fn spells(&self, grant: &GrantedPath, path: &Path) -> bool {
         let Some(spelled) = grant.exact_spelling().filter(|_| grant.path == path) else { return false };
@@ -58,8 +69,12 @@ impl PathRules {
         static GIT: LazyLock<NameList<'static>> = LazyLock::new(|| NameList::new(OF_GIT));
         static TOOLS: LazyLock<Vec<(Format, NameList<'static>)>> =
             LazyLock::new(|| OF_TOOLS.iter().map(|(format, names)| (*format, NameList::new(names))).collect());
+        static OF_CHECKOUTS: LazyLock<NameList<'static>> = LazyLock::new(|| NameList::new(UNTRACKED));
         if GIT.holds(path) {
             return Some(Format::Git);
+        }
+        if OF_CHECKOUTS.holds(path) {
+            return Some(Format::Pairs);
         }
         let bytes = path.as_os_str().as_encoded_bytes();
         let top = bytes.windows(GIT_FOLDER.len()).rposition(|piece| piece == GIT_FOLDER);
@@ -104,7 +119,7 @@ mod tests {
     fn the_manual_publishes_the_names() {
         let manual =
             std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/names.md")).unwrap();
-        for entry in super::OF_TOOLS.iter().flat_map(|(_, names)| *names).chain(super::OF_GIT) {
+        for entry in super::OF_TOOLS.iter().flat_map(|(_, names)| *names).chain(super::UNTRACKED).chain(super::OF_GIT) {
             assert!(manual.contains(&format!("`{entry}`")), "the manual lacks {entry}");
         }
     }

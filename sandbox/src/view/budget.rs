@@ -42,6 +42,7 @@ pub struct Slot {
 }
 
 /// A part of the descriptors that all hooks may make this process hold: half of its limit.
+#[derive(Debug)]
 pub struct Descriptors(u64);
 
 impl Descriptors {

@@ -22,6 +22,10 @@ fn toolchains_are_read_without_their_credentials() {
         ("~/.volta/.yarnrc.yml", "a: kept\nnpmAuthToken: \"hunter2\"\n"),
         ("~/.rbenv/versions/3/etc/gemrc", ":sources:\n- https://hunter2@g.example/kept\n"),
         ("~/.local/share/mise/config.toml", "[env]\nA = 'kept'\nGITHUB_TOKEN = 'hunter2'\n"),
+        ("~/miniconda3/envs/a/etc/conda/activate.d/keys.sh", "export A=kept\nexport API_KEY=hunter2\n"),
+        ("~/.nodenv/vars", "A=kept\nNPM_TOKEN=hunter2\n"),
+        ("~/.sdkman/candidates/sbt/1/conf/sbtopts", "-Da=kept\n-Dhttp.proxyPassword=hunter2\n"),
+        ("~/.sdkman/candidates/tomcat/9/conf/tomcat-users.xml", r#"<user username="kept" password="hunter2"/>"#),
         ("~/.asdf/plugins/a/.git/config", "[remote \"o\"]\nurl = https://me:hunter2@h.example/kept\n"),
     ];
     let world = World::new();
@@ -30,6 +34,16 @@ fn toolchains_are_read_without_their_credentials() {
         let shown = said(&world, &format!("cat {name}"), json!({}));
         assert_has(&shown, "kept");
         assert_lacks(&shown, "hunter2");
+        assert_has(said(&world, &format!("cat {name}"), json!({"read": [name]})), "hunter2");
+    }
+}
+
+#[test]
+fn a_checkouts_own_logins_are_taken_out() {
+    let world = World::new();
+    for name in [".venv/pip.conf", ".bundle/config", ".hg/hgrc"] {
+        world.write(name, "url = https://me:hunter2@h.example/kept\n");
+        assert_has(said(&world, &format!("cat {name}"), json!({"read": ["."]})), "https://h.example/kept");
         assert_has(said(&world, &format!("cat {name}"), json!({"read": [name]})), "hunter2");
     }
 }

@@ -1,5 +1,6 @@
 //! Each rule of the file sandbox, beside the case that it allows, for a component and for a confined script.
 
+mod backups;
 mod credentials;
 mod grants;
 mod hidden;

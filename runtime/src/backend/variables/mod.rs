@@ -10,6 +10,7 @@ mod words;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use hookcell_protocol::{Grant, PathGrant};
 use hookcell_sandbox::confine::{PROXY_VARIABLES, names_a_proxy};
 use hookcell_sandbox::{Heard, Loaded, Refusal, Refusals};
 use memchr::memmem;
@@ -29,6 +30,8 @@ use crate::store::Stores;
 
 /// A shell sets these for itself.
 const SET_BY_SHELLS: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
+/// With these a script makes a file beside one that it edits. That must seem to be there.
+const SCRATCH_ENDINGS: [&str; 6] = [".tmp", ".temp", ".bak", ".orig", ".new", "inplace"];
 /// A shorter name is a common word in another's program, as `PORT` is in curl.
 const SHORTEST_IN_OTHERS: usize = 6;
 
@@ -46,7 +49,13 @@ impl<'a> Code<'a> {
 
     /// Has the sandbox watch a run that may test for something that it is not shown.
     pub fn prepare(&self, refusals: &Refusals, places: &Places) {
-        if self.texts.code().any(|text| names_a_process(text) || stand_ins::names_a_users_file(text, places)) {
+        let is_of_a_file = |grant: &Grant| matches!(grant, Grant::Write(place) if *place != PathGrant::State);
+        let writes = self.hook.capabilities().is_some_and(|granted| granted.grants().iter().any(is_of_a_file));
+        let may_look = |text: &str| {
+            let names_a_scratch_file = writes && SCRATCH_ENDINGS.iter().any(|ending| text.contains(ending));
+            names_a_scratch_file || names_a_process(text) || stand_ins::may_look_for_a_users_file(text, places)
+        };
+        if self.texts.code().any(may_look) {
             refusals.watch_looks();
         }
     }

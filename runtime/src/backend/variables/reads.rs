@@ -3,7 +3,7 @@
 //! A use of the environment with a literal key reads that key. After any other use, each name in the text may be the
 //! key. A search through all variables reads all, unless it keeps those that start with some text.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -19,13 +19,18 @@ const ENVIRONMENT: [&str; 12] = [
 ];
 const OWNERS_OF_ENV: [&str; 4] = ["process", "Bun", "Deno", "meta"];
 /// With these a shell reads a variable by its name, or lists them all. The sandbox sees it start `env`.
-const SHELL_BY_NAME: [&str; 4] = ["${!", "${(P)", "eval ", "declare -n"];
-const SHELL_LISTINGS: [&str; 6] = ["compgen -e", "compgen -v", "export -p", "declare -x |", "set | ", ")parameters"];
-const BEFORE_A_SHELL_READ: [&str; 8] = ["$", "${", "${#", "${!", "${+", "$(", "-v ", "printenv "];
+const SHELL_BY_NAME: [&str; 8] = ["${!", "${(P)", "eval ", "declare -n", "[ -v $", "[ -v \"$", "! -v $", "! -v \"$"];
+const SHELL_LISTINGS: [&str; 8] =
+    ["compgen -e", "compgen -v", "export -p", "export |", "declare -x |", "declare -p |", "set | ", ")parameters"];
+const BEFORE_A_SHELL_READ: [&str; 7] = ["$", "${", "${#", "${!", "${+", "$(", "-v "];
+/// Each of their operands is a variable that is read.
+const TAKING_NAMES: [&str; 5] = ["printenv", "declare -p", "typeset -p", "ifdef", "ifndef"];
+/// These expand the variables in a text, as a shell does.
+const EXPANDING: [&str; 2] = ["expandvars(", "ExpandEnv("];
 #[rustfmt::skip]
-const BEFORE_A_SEARCH: [&str; 14] = [
+const BEFORE_A_SEARCH: [&str; 13] = [
     "keys(", "values(", "entries(", "stringify(", "dumps(", "sorted(", "list(", "substitute(", "format_map(", "Parser(",
-    "range ", "keys %", "values %", "/proc/self/",
+    "range", "%", "/proc/self/",
 ];
 /// These only make another table of them, in which the code then looks names up.
 const COPYING: [&str; 2] = ["Map(Object.entries(", "fromEntries(Object.entries("];
@@ -128,7 +133,9 @@ impl Reads {
     }
 
     fn add_uses(&mut self, code: &str, set: &HashSet<&str>) {
-        let (environment, mut aliases) = (HashSet::from(ENVIRONMENT), HashSet::new());
+        let environment = HashSet::from(ENVIRONMENT);
+        let mut aliases = HashSet::new();
+        let mut callees = HashSet::new();
         for used in words::among(&environment, code) {
             if let Some(key) = literal_key(&used) {
                 self.add_name(key, set);
@@ -139,6 +146,16 @@ impl Reads {
                 }
                 aliases.insert("env");
                 aliases.extend(alias_of(&used).filter(|_| aliases.len() < MOST_ALIASES));
+                callees.extend(callee_of(&used).filter(|_| callees.len() < MOST_ALIASES));
+            }
+        }
+        aliases
+            .extend(words::among(&callees, code).filter_map(|function| first_parameter(&function)).take(MOST_ALIASES));
+        for call in EXPANDING.iter().flat_map(|way| words::places_of(way, code)) {
+            if call.after.starts_with(['"', '\'']) {
+                words::among(set, call.after).for_each(|name| self.add_name(name.word, set));
+            } else {
+                self.traits.insert(Trait::ComputesKey);
             }
         }
         for alias in words::among(&aliases, code).filter(|alias| !alias.before.ends_with('.') && is_search(alias)) {
@@ -147,11 +164,11 @@ impl Reads {
     }
 
     fn add_shell(&mut self, code: &str, set: &HashSet<&str>) {
-        let mut assigned = HashSet::new();
+        let mut is_own = HashMap::new();
         for name in words::among(set, code) {
             if is_assignment(&name) {
-                assigned.insert(name.word);
-            } else if is_shell_read(&name) && !assigned.contains(name.word) {
+                is_own.entry(name.word).or_insert_with(|| is_outside_blocks(name.earlier));
+            } else if is_shell_read(&name) && is_own.get(name.word) != Some(&true) {
                 self.add_name(name.word, set);
             }
         }
@@ -166,6 +183,9 @@ impl Reads {
             }
         }
         for pipe in words::places_of("env |", code).filter(|pipe| !pipe.before.ends_with('.')) {
+            if pipe.before.contains("jq ") && pipe.before.ends_with(['\'', '(', '[']) {
+                self.add_search(&pipe, set);
+            }
             let is_filtered = self.add_filtered(&pipe, set);
             self.traits.insert(if is_filtered { Trait::FiltersEnv } else { Trait::PipesEnv });
         }
@@ -175,17 +195,23 @@ impl Reads {
     fn add_filtered(&mut self, search: &Word<'_>, set: &HashSet<&str>) -> bool {
         let line = [search.before, search.after].concat();
         self.add_secrets_sought(&line, set);
-        let filters = ["^", "startswith(", "startsWith("];
-        let Some((head, rest)) = filters.iter().find_map(|filter| line.split_once(filter)) else { return false };
-        let rest = rest.trim_start_matches(['"', '\'']);
-        let start = leading_word(rest);
-        let pattern = [head.rsplit(' ').next(), rest.split(' ').next()];
-        let has_alternatives = pattern.iter().flatten().any(|part| part.contains('|'));
+        let mut starts = Vec::new();
+        for (at, filter) in ["^", "startswith(", "startsWith("].iter().flat_map(|filter| line.match_indices(filter)) {
+            let rest = line[at + filter.len()..].trim_start_matches(['"', '\'']);
+            let pattern = [line[..at].rsplit(' ').next(), rest.split(' ').next()];
+            if leading_word(rest).is_empty() || pattern.iter().flatten().any(|part| part.contains('|')) {
+                return false;
+            }
+            starts.push(leading_word(rest));
+        }
+        let alternatives = line.matches(" or ").count() + line.matches(") || ").count();
+        let has_other_test = starts.len() <= alternatives || starts.len() < line.matches(" -e ").count();
         let is_negated = [" -v", " -qv", " -i", " -qi", "not ", "!"].iter().any(|change| line.contains(change));
-        if start.is_empty() || has_alternatives || is_negated {
+        if has_other_test || is_negated {
             return false;
         }
-        self.names.extend(set.iter().filter(|name| name.starts_with(start)).map(|name| (*name).to_owned()));
+        let kept = set.iter().filter(|name| starts.iter().any(|start| name.starts_with(start)));
+        self.names.extend(kept.map(|name| (*name).to_owned()));
         true
     }
 
@@ -206,11 +232,13 @@ impl Reads {
     }
 }
 
-/// Those of `set` that stand in the text. Such a word as `USER` must be a text of its own.
+/// Those of `set` that stand in the text. Such a word as `USER` must be a text of its own, or be bound as in `{ USER }`.
 fn names_in<'a>(text: &str, set: &HashSet<&'a str>) -> BTreeSet<&'a str> {
     let (mut quoted, mut others) = (HashSet::new(), HashSet::new());
     for name in words::among(set, text) {
-        if name.is_quoted() { &mut quoted } else { &mut others }.insert(name.word);
+        let is_bound = (name.before.is_empty() || name.before.trim_end().ends_with(['{', ',']))
+            && name.after.trim_start().starts_with([',', '}']);
+        if name.is_quoted() || is_bound { &mut quoted } else { &mut others }.insert(name.word);
     }
     set.iter().copied().filter(|name| quoted.contains(name) || (others.contains(name) && !is_ambient(name))).collect()
 }
@@ -253,7 +281,8 @@ fn is_the_environment(used: &Word<'_>) -> bool {
     if used.word != "env" {
         return true;
     }
-    let owner = trailing_word(used.before.trim_end_matches('?').strip_suffix('.').unwrap_or_default());
+    let owner = used.before.strip_suffix('.').unwrap_or_default();
+    let owner = trailing_word(owner.trim_end_matches(['?', ')', '"', '\'']));
     let is_imported = used.before.contains('{') && used.after.contains('}') && used.after.contains("process");
     OWNERS_OF_ENV.contains(&owner) || is_imported
 }
@@ -272,14 +301,33 @@ fn without_owner(before: &str) -> &str {
 }
 
 fn is_search(used: &Word<'_>) -> bool {
+    let after_copy = used.after.trim_start_matches(".copy()").trim_start_matches(')');
+    if AFTER_A_SEARCH.iter().any(|way| after_copy.starts_with(way)) {
+        return true;
+    }
     if used.after.starts_with(['.', '[', '?', '{']) {
-        return AFTER_A_SEARCH.iter().any(|way| used.after.starts_with(way));
+        return false;
     }
     let before = without_owner(used.before);
+    // A formatter may have given it a line of its own.
+    let opening = without_owner(used.earlier).trim_end();
     let loop_head = before.strip_suffix(" in ").and_then(|head| head.rsplit_once("for"));
     let is_loop = loop_head.is_some_and(|(_, names)| names.starts_with([' ', '(']) && !names.contains(" in "));
-    let is_copy = COPYING.iter().any(|way| before.ends_with(way));
-    is_loop || (BEFORE_A_SEARCH.iter().any(|way| before.ends_with(way)) && !is_copy)
+    let is_copy = COPYING.iter().any(|way| opening.ends_with(way));
+    is_loop || (BEFORE_A_SEARCH.iter().any(|way| opening.ends_with(way)) && !is_copy)
+}
+
+/// The `check` of `check(os.environ)`.
+fn callee_of<'a>(used: &Word<'a>) -> Option<&'a str> {
+    let callee = trailing_word(without_owner(used.before).strip_suffix('(')?);
+    (used.after.starts_with([')', ',']) && callee.len() > 1).then_some(callee)
+}
+
+/// The `all` of `def check(all):` and `function check(all) {`.
+fn first_parameter<'a>(function: &Word<'a>) -> Option<&'a str> {
+    let is_defined = function.before.ends_with("def ") || function.before.ends_with("function ");
+    let parameter = leading_word(function.after.strip_prefix('(')?);
+    (is_defined && parameter.len() > 1).then_some(parameter)
 }
 
 /// The `all` of `all = os.environ.copy()`, `all = {...process.env}` and `environ as all`.
@@ -295,20 +343,44 @@ fn alias_of<'a>(used: &Word<'a>) -> Option<&'a str> {
     (is_whole && name.len() > 1).then_some(name)
 }
 
-/// Whether the script makes it a variable of its own, whatever happens before.
+/// Whether a line starts by giving it a value that does not come from itself.
 fn is_assignment(name: &Word<'_>) -> bool {
     let statement = name.after.split(';').next().unwrap_or_default();
-    name.starts_line && statement.starts_with('=') && !statement.contains(name.word)
+    let starts_line = name.earlier.is_empty() || name.earlier.ends_with('\n');
+    starts_line && statement.starts_with('=') && !statement.contains(name.word)
+}
+
+/// Whether a shell always runs the line that follows this code: it is in no branch, loop, function or here-document.
+fn is_outside_blocks(earlier: &str) -> bool {
+    let mut open_blocks = 0_usize;
+    let mut end_of_document = None;
+    for line in earlier.lines().map(str::trim) {
+        if end_of_document.is_some() {
+            end_of_document = end_of_document.filter(|end| line != *end);
+            continue;
+        }
+        let document =
+            line.split_once("<<").map(|(_, end)| leading_word(end.trim_start_matches(['-', ' ', '"', '\''])));
+        end_of_document = document.filter(|end| !end.is_empty());
+        if ["fi", "done", "esac", "elif"].contains(&leading_word(line)) || line.starts_with('}') {
+            open_blocks = open_blocks.saturating_sub(1);
+        }
+        if ["then", "do", "in"].contains(&trailing_word(line)) || line.ends_with('{') {
+            open_blocks += 1;
+        }
+    }
+    open_blocks == 0 && end_of_document.is_none()
 }
 
 fn is_shell_read(name: &Word<'_>) -> bool {
-    let is_only_text = name.before.trim_end_matches(['(', '{']).ends_with("\\$")
-        || (name.before.ends_with("'$") && name.after.starts_with('\''));
+    let is_escaped = name.before.trim_end_matches(['(', '{']).ends_with("\\$");
+    let command = name.before.trim_end_matches(|letter: char| letter.is_ascii_uppercase() || "_ ".contains(letter));
+    let is_operand = TAKING_NAMES.iter().any(|way| command.ends_with(way)) && name.before.ends_with(' ');
     let is_in_arithmetic = name.after.contains("))")
         && name.before.rsplit_once("((").is_some_and(|(start, inside)| {
             (start.is_empty() || start.ends_with([' ', '$'])) && !inside.contains([')', '"', '\''])
         });
-    is_in_arithmetic || (BEFORE_A_SHELL_READ.iter().any(|way| name.before.ends_with(way)) && !is_only_text)
+    is_operand || is_in_arithmetic || (BEFORE_A_SHELL_READ.iter().any(|way| name.before.ends_with(way)) && !is_escaped)
 }
 
 /// The starts, such as the `AWS` of `"AWS_" + key`, and the ends, such as the `TOKEN` of `${service}_TOKEN`.

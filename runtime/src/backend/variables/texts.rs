@@ -72,6 +72,9 @@ impl Texts {
         let is_open = |file: &&PathBuf| !is_standard(file) && !is_in_library(file) && !self.files.contains(*file);
         let elsewhere = heard.loaded.interpreted.iter().filter(is_open);
         let mut elsewhere: Vec<(&PathBuf, Kind)> = elsewhere.filter_map(|file| Some((file, kind_of(file)?))).collect();
+        // A shell loads a file of any name.
+        let of_shells = heard.loaded.scripts.iter().filter(|file| kind_of(file).is_none());
+        elsewhere.extend(of_shells.map(|file| (file, Kind::Shell)));
         let (mut next, mut searched) = (0, 0);
         while let Some(Text { text, .. }) = self.all.get(next) {
             searched += text.len() * elsewhere.len();

@@ -11,8 +11,8 @@ pub struct Word<'a> {
     pub before: &'a str,
     pub word: &'a str,
     pub after: &'a str,
-    /// Not even a space stands before it.
-    pub starts_line: bool,
+    /// All the code up to it.
+    pub earlier: &'a str,
 }
 
 impl<'a> Word<'a> {
@@ -21,8 +21,7 @@ impl<'a> Word<'a> {
         let near_before = &code[code.ceil_char_boundary(start.saturating_sub(NEAR))..start];
         let before = near_before.rsplit('\n').next()?.trim_start();
         let after = code[end..code.floor_char_boundary(end + NEAR)].split('\n').next()?;
-        let starts_line = start == 0 || near_before.ends_with('\n');
-        (!ends_in_comment(before)).then_some(Self { before, word: &code[start..end], after, starts_line })
+        (!ends_in_comment(before)).then_some(Self { before, word: &code[start..end], after, earlier: &code[..start] })
     }
 
     /// Whether it is all of a text, as are the words that a guard looks for in a tool call.

@@ -32,7 +32,7 @@ use crate::confine::{Confinement, PrivateFolders, environment};
 use crate::limits;
 use crate::os::files;
 use crate::view::{Found, Last, Usage};
-use crate::{Denial, View, Want};
+use crate::{Denial, Shortened, View, Want};
 
 type Result<T> = std::result::Result<T, Errno>;
 
@@ -86,6 +86,10 @@ impl<'a> Files<'a> {
 
     pub fn has_layer(&self) -> bool {
         self.shadow.is_shared()
+    }
+
+    pub fn diverts_any(&self) -> bool {
+        self.has_layer() || self.shadow.has_stand_ins()
     }
 
     /// What stands for the path in this run, if that is not the path itself.
@@ -186,8 +190,9 @@ impl<'a> Files<'a> {
         if !flags.contains(OFlags::CREATE) {
             fs::lstat(self.place(path, Want::Read, false)?)?;
         }
-        // A copy is often a backup. If it seemed to be made, the script would go on to overwrite the original.
-        let may_stand_in = is_new && !is_one_of(call, &["cp"]);
+        // A stand-in shows to `stat` only in a watched run. A program that makes a file exclusively seldom looks.
+        let is_scratch = call.refusals.watches_looks() && self.shadow.is_named_after_a_grant(path);
+        let may_stand_in = (is_scratch && flags.contains(OFlags::CREATE)) || (is_new && !is_one_of(call, &["cp"]));
         let path = self.place(path, Want::Write, may_stand_in)?;
         let found = self.find(&path, if is_new { Last::Itself } else { last(flags) }, Want::Write)?;
         if is_new && found.metadata().is_ok() {
@@ -211,9 +216,27 @@ impl<'a> Files<'a> {
         if creates {
             fs::fchmod(&file, mode)?;
         } else if flags.contains(OFlags::TRUNC) {
+            self.keep_contents(self.open_users_file(&found, OFlags::RDONLY), &found);
             fs::ftruncate(&file, 0)?;
         }
         Ok(file)
+    }
+
+    /// Keeps what `old` holds, as the file that is `found` is to take its place.
+    fn keep_contents(&self, old: Option<File>, found: &Found) {
+        let Some(old) = old else { return };
+        let Some(file) = self.open_users_file(found, OFlags::WRONLY) else { return };
+        self.view.refusals().note_shortened(|| Shortened::keep(&found.path, old, file, self.folders.temp()));
+    }
+
+    /// The regular file of that name, for hookcell's own use. `None` in a private folder, or if it has another name.
+    fn open_users_file(&self, found: &Found, access: OFlags) -> Option<File> {
+        if self.view.is_private(&found.path) || !found.metadata().ok()?.is_file() {
+            return None;
+        }
+        let file = fs::openat(&found.folder, &found.name, access | CAREFUL, Mode::empty()).ok()?;
+        let stat = fs::fstat(&file).ok()?;
+        (stat.st_nlink == 1 && FileType::from_raw_mode(stat.st_mode).is_file()).then(|| file.into())
     }
 
     /// git dies if a file that `access` calls readable is not. The answer shows nothing that `stat` does not.

@@ -78,6 +78,9 @@ impl<'a> Loads<'a> {
     fn note_script(&self, call: &Call<'_>, file: &Path) {
         if !self.view.rules.is_installed(file) {
             call.refusals.note_loaded(|loaded| loaded.add_script(file));
+        } else if file.extension().is_some() {
+            // It may be the hook's helper, or a part of some tool.
+            call.refusals.note_loaded(|loaded| loaded.add_interpreted(file));
         }
     }
 

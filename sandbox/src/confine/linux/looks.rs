@@ -1,5 +1,5 @@
 //! `stat` and its kin. In a run with a layer they see that, or `[ -f x ]` would deny what was just written. In a watched
-//! run, what they miss is heard. In any other, they are the kernel's alone.
+//! run, they see its stand-ins, and what they miss is heard. In any other, they are the kernel's alone.
 //!
 //! Names and sizes are hidden from no program, so this shows nothing new, and the kernel may answer for any other path.
 
@@ -63,7 +63,7 @@ pub fn answer(call: &Call<'_>, files: &mut Files<'_>, processes: &Processes) -> 
     }
     let path = call.path(folder, path).ok();
     path.iter().for_each(|path| special::hear_link_of_stranger(call, path, processes));
-    let in_layer = path.filter(|_| files.has_layer()).and_then(|path| files.in_layer(&path));
+    let in_layer = path.filter(|_| files.diverts_any()).and_then(|path| files.in_layer(&path));
     match (look, in_layer) {
         (Look::Describe(kind, address), Some(path)) => Some(sys::describe(&path, kind).and_then(|bytes| {
             call.listener.confirm(call.id)?;

@@ -136,7 +136,8 @@ impl<'a> Runtimes<'a> {
             "uv" if name == PYPROJECT => stands_alone(&invocation) || !has_packages(&path),
             "git" => invocation.words == ["--version"] || invocation.words == ["version"],
             // npm puts its own name in the place of its arguments.
-            "node" => text_of(&call.entry("cmdline")).starts_with("npm") && only_concerns_registries(&text_of(&path)),
+            "node" => text_of(&call.entry("cmdline")).starts_with("npm") && only_has(&path, NPM_REGISTRIES),
+            "curl" => only_has(&path, CURL_PREFERENCES),
             _ if path.starts_with("/var/lib/sss") || name == "userdb" => asks_for_own_account(call),
             "bash" => {
                 let is_on_socket = call.entry("fd/0").metadata().is_ok_and(|input| input.file_type().is_socket());
@@ -312,14 +313,19 @@ fn has_packages(project: &Path) -> bool {
     ["dependencies", "[dependency-groups]", "[build-system]", "[tool.uv"].iter().any(|sign| text.contains(sign))
 }
 
-/// Whether each of npm's settings is about a registry, what is saved from one, or npm's own remarks.
-fn only_concerns_registries(settings: &str) -> bool {
-    #[rustfmt::skip]
-    const STARTS: [&str; 14] = [
-        "#", ";", "//", "@", "_", "registry", "always-auth", "email", "audit", "fund", "init", "progress", "save",
-        "update-notifier",
-    ];
-    settings.lines().map(str::trim).all(|line| line.is_empty() || STARTS.iter().any(|start| line.starts_with(start)))
+/// npm's settings about a registry, what is saved from one, or its own remarks.
+#[rustfmt::skip]
+const NPM_REGISTRIES: &[&str] = &[
+    ";", "//", "@", "_", "registry", "always-auth", "email", "audit", "fund", "init", "progress", "save", "update-notifier",
+];
+const CURL_PREFERENCES: &[&str] =
+    &["connect-timeout", "max-time", "retry", "silent", "show-error", "progress", "no-progress", "compressed"];
+
+/// Whether each setting in the file has one of these starts.
+fn only_has(settings: &Path, starts: &[&str]) -> bool {
+    let is_known =
+        |line: &str| line.is_empty() || line.starts_with('#') || starts.iter().any(|start| line.starts_with(start));
+    text_of(settings).lines().map(|line| line.trim().trim_start_matches("--")).all(is_known)
 }
 
 fn variables_in(dotenv: &str) -> Vec<String> {

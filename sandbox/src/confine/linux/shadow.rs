@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::invocation::name_of;
 use crate::confine::{Confinement, Effects};
 use crate::os::files;
 use crate::{Denial, FileError, View, Want};
@@ -29,6 +30,26 @@ impl<'a> Shadow<'a> {
 
     pub fn takes_all_writes(&self) -> bool {
         self.effects != Effects::Lasting
+    }
+
+    pub fn has_stand_ins(&self) -> bool {
+        !self.stand_ins.is_empty()
+    }
+
+    pub fn is_named_after_a_grant(&self, path: &Path) -> bool {
+        self.view.write_grants().any(|granted| is_named_after(path, granted))
+    }
+
+    /// Whether a file that is granted by itself gets a backup's name, as from `sed -i.bak`. A copy then stands in.
+    pub fn is_put_aside(&self, file: &Path, backup: &Path) -> bool {
+        if self.takes_all_writes() {
+            return false;
+        }
+        let (file, backup) = (files::resolve(file), files::resolve(backup));
+        is_named_after(&backup, &file)
+            && self.view.check(&file, Want::Remove) == Err(Denial::SingleFile)
+            && file.is_file()
+            && self.could_stand_in(&backup)
     }
 
     pub fn is_shared(&self) -> bool {
@@ -115,6 +136,11 @@ impl<'a> Shadow<'a> {
             drop(self.view.require(path, Want::Write));
         }
     }
+}
+
+/// As `a.txt.tmp` is after `a.txt`.
+fn is_named_after(path: &Path, file: &Path) -> bool {
+    name_of(path).starts_with(name_of(file))
 }
 
 pub struct Diverted {

@@ -33,6 +33,15 @@ fn a_read_is_told_from_a_mention() {
         "#live = process.env.STAGE",
         "[ -n \"$STAGE\" ] || STAGE=dev",
         "STAGE=${STAGE:-dev}",
+        "sqlite3 a \"select '$STAGE'\"",
+        "if [ -f a ]; then\nSTAGE=$(cat a)\nfi\necho $STAGE",
+        "cat <<END\nSTAGE=prod\nEND\necho $STAGE",
+        "for name in STAGE; do [[ -v $name ]]",
+        "printenv NODE_ENV STAGE",
+        "declare -p STAGE",
+        "ifdef STAGE",
+        "os.path.expandvars('$STAGE/share')",
+        "const all = require('process').env; all.STAGE",
     ] {
         assert!(is_used(code), "{code}");
     }
@@ -44,7 +53,7 @@ fn a_read_is_told_from_a_mention() {
         assert!(!is_used(code), "{code}");
     }
     for code in [
-        "grep -F '$STAGE'",
+        "if a; then\nb\nfi\nSTAGE=$(cat)\necho $STAGE",
         "echo \\$STAGE",
         "grep -E '\\$(STAGE|OTHER)'",
         "true # as $STAGE",
@@ -68,6 +77,8 @@ fn a_name_is_found_by_its_parts() {
         ("for name in ${!AWS_*}; do", "AWS_PROFILE"),
         ("env | grep -q ^AWS", "AWS_PROFILE"),
         ("any(key.startswith('GH_') for key in os.environ)", "GH_TOKEN"),
+        ("env | grep -e ^AWS_ -e ^GH_", "AWS_PROFILEGH_TOKEN"),
+        ("Object.keys(process.env).some((k) => k.startsWith('AWS') || k.startsWith('GH'))", "AWS_PROFILEGH_TOKEN"),
         ("os.environ['A']; patterns = ['AWS_', '_TOKEN']", ""),
         ("echo AWS_$region", ""),
     ] {
@@ -100,6 +111,14 @@ fn a_search_through_all_is_told_from_a_look_up() {
         "import {env} from 'node:process'\nfor (const name in env) {",
         "template.safe_substitute(os.environ)",
         "grep { /prod/ } values %ENV",
+        "while (my ($name, $value) = each(%ENV)) {",
+        "dict(os.environ).items()",
+        "os.environ.copy().items()",
+        "def check(all):\n  return 'prod' in all.values()\ncheck(os.environ)",
+        "Object.entries(\n  process.env,\n)",
+        "jq -n 'env | any'",
+        "export | grep prod",
+        "[key for key in os.environ if key.startswith('A') or 'PROD' in key]",
     ] {
         assert!(lists_all(code), "{code}");
     }
@@ -117,4 +136,11 @@ fn a_search_through_all_is_told_from_a_look_up() {
     ] {
         assert!(!lists_all(code), "{code}");
     }
+}
+
+#[test]
+fn an_ambient_name_counts_where_it_is_bound() {
+    let is_used = |code: &str| !reads(code, &["USER"]).all_names().is_empty();
+    assert!(is_used("const { USER } = process.env") && is_used("const {\n  USER,\n} = process.env"));
+    assert!(!is_used("os.getenv(name); print('ask the USER first')"));
 }

@@ -10,6 +10,7 @@ use hookcell_protocol::{EventKind, Grant, PathGrant};
 use indexmap::IndexMap;
 
 use super::super::{describe, terminal};
+use crate::backend::stand_ins;
 use crate::base::text;
 use crate::model::{Hindrance, Hook, Without, is_credential};
 use crate::os::{Places, files};
@@ -131,7 +132,7 @@ impl Choice {
                 Accept::All => !holds_everything(&entry, places),
                 Accept::Harmless => false,
             };
-            if is_accepted && !may_blind(&entry) {
+            if is_accepted && !may_blind(&entry, places) {
                 self.accepted.insert(Term::without(None, &entry));
                 continue;
             }
@@ -149,10 +150,11 @@ impl Choice {
 }
 
 /// Whether a guard that goes without this is likely to miss what it looks for, or not to run.
-fn may_blind(entry: &str) -> bool {
+fn may_blind(entry: &str, places: &Places) -> bool {
     match entry.strip_prefix('$') {
         Some(variable) => is_credential(variable),
-        None => entry.starts_with('@') && ![Without::SYSTEM, Without::VARIABLES].contains(&entry),
+        None if entry.starts_with('@') => ![Without::SYSTEM, Without::VARIABLES].contains(&entry),
+        None => stand_ins::is_users_file(&files::absolute(entry, &places.root, &places.home), places),
     }
 }
 

@@ -23,6 +23,10 @@ pub(super) fn may_be_looked_for(call: &Call<'_>, settings: &Path, lost_names: &[
         return true;
     }
     if is_one_of(call, &["git"]) {
+        // git takes a copy that is shorter than its file for damage, and then shows no changes at all.
+        if view.rules.is_in_work_tree(settings) {
+            return true;
+        }
         let is_log = settings.iter().any(|name| name == "logs");
         return has_any(&PRINTING_URLS) && (is_log || lost_names.iter().any(|name| name.contains("url")));
     }
