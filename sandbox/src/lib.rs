@@ -28,7 +28,7 @@
 //! | `rules/mod.rs` | The verdict on one resolved path. This is the central decision |
 //! | `view/walk.rs`, `view/mod.rs` | How a hook's text becomes such a path, and how the judged handle is used |
 //! | `hosts/mod.rs`, `programs.rs` | The verdicts on a connection, and on a program that a component runs |
-//! | `refusal.rs` | How a refusal is heard |
+//! | `refusal.rs`, `shortened.rs` | How a refusal is heard, and kept from costing a file |
 //! | `confine/mod.rs`, `confine/linux/mod.rs` | How the kernel makes a command ask |
 //!
 //! The `unsafe` code is in `confine/linux/sys.rs`, `os/spawn.rs`, `os/linux.rs` and `hosts/mod.rs`. `tests/all/` tries the

@@ -18,7 +18,6 @@ pub struct StandIn {
     folder: PathBuf,
     made: HashSet<OsString>,
     looked_for: HashSet<OsString>,
-    /// It was not watched, or it listed the folder.
     may_have_sought_any: bool,
 }
 
@@ -31,6 +30,11 @@ impl StandIn {
     pub fn may_have_missed(&self, name: &OsStr) -> bool {
         let is_own = self.made.contains(name) || self.folder.join(name).symlink_metadata().is_ok();
         !is_own && (self.may_have_sought_any || self.looked_for.contains(name))
+    }
+
+    /// Whether it was not watched, or listed the folder.
+    pub fn may_have_sought_any(&self) -> bool {
+        self.may_have_sought_any
     }
 
     /// The names directly in the folder that it was seen to look for.

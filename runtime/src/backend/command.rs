@@ -6,11 +6,12 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
-use hookcell_sandbox::{Heard, Refusals, Shortened};
+use hookcell_sandbox::{Heard, Refusals};
 
 use super::confine::{self, ConfineError, Confinement};
 use super::exports::Exports;
 use super::plain_line;
+use super::rescue::rescue;
 use super::room::Room;
 use super::variables::Code;
 use crate::agents;
@@ -125,24 +126,12 @@ pub async fn run_confined(
     all.extend(code.lacked(payload, &heard, stores));
     all.extend(exports.map(|exports| exports.pass_on(hook)).unwrap_or_default());
     if all.iter().any(|hindrance| !hook.rules.without.covers(hindrance, places)) {
-        run.remarks.extend(heard.shortened.iter_mut().filter_map(|file| restore(file, places)));
+        run.remarks.extend(heard.shortened.iter_mut().filter_map(|file| rescue(file, stores)));
     }
     heard.shortened.clear();
     run.hindrances = all;
     run.refused = heard.refused.iter().filter(|refusal| !heard.hindering.contains(refusal)).map(Refusal::of).collect();
     Confined { run, heard }
-}
-
-/// A hindered script may have lacked what it meant to write. Gives a remark, unless the file has grown again.
-fn restore(file: &mut Shortened, places: &Places) -> Option<String> {
-    if !file.has_lost_most() {
-        return None;
-    }
-    let path = text::visible(&places.spelling(&file.path)).into_owned();
-    Some(match file.restore() {
-        Ok(()) => format!("was hindered and cut {path} short, so the file has its old contents back"),
-        Err(cause) => format!("was hindered and cut {path} short, and its old contents cannot be put back: {cause}"),
-    })
 }
 
 /// For stdout and stderr.

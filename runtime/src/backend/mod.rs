@@ -5,6 +5,7 @@ pub mod command;
 pub mod confine;
 mod exports;
 mod plain_line;
+mod rescue;
 mod room;
 pub mod stand_ins;
 mod variables;

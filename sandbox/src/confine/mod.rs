@@ -18,6 +18,7 @@ mod layer;
 mod outbox;
 mod private_folders;
 mod proxy;
+mod scratch;
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -37,6 +38,7 @@ pub use self::outbox::Outbox;
 pub use self::private_folders::PrivateFolders;
 use self::proxy::Proxy;
 pub use self::proxy::VARIABLES as PROXY_VARIABLES;
+pub use self::scratch::{SCRATCH_ENDINGS, is_scratch_of};
 use crate::hosts::authorities;
 use crate::os::process::Capture;
 use crate::os::spawn::Program;

@@ -31,6 +31,7 @@ pub enum Last {
 }
 
 /// A name in a folder. It need not exist.
+#[derive(Debug)]
 pub struct Found {
     pub folder: Dir,
     pub name: OsString,

@@ -17,20 +17,15 @@ fn editing(line: &str) -> Value {
 
 #[test]
 fn a_scratch_file_beside_the_edited_one_works_and_is_all_that_a_review_needs() {
-    for edits in [
-        r#"sort "$f" >"$f.tmp" && mv "$f.tmp" "$f""#,
-        r#"cp "$f" "$f.orig"; sort "$f.orig" >"$f"; rm "$f.orig""#,
-        r#"mv "$f" "$f.orig"; sort "$f.orig" >"$f"; rm "$f.orig""#,
-        r#"sed -i.bak '1c apple' "$f" && rm "$f.bak" && sed -i '3c pear' "$f""#,
-        r#"python3 -c 'import fileinput, sys
-for line in fileinput.input(sys.argv[1], inplace=True): print({"p": "apple", "a": "pear"}.get(line[0], line.strip()))' "$f""#,
-    ] {
+    for edits in
+        [r#"sort "$f" >"$f.tmp" && mv "$f.tmp" "$f""#, r#"cp "$f" "$f.tmp.$$"; sort "$f.tmp.$$" >"$f"; rm "$f.tmp.$$""#]
+    {
         let world = World::new();
         let line = format!("f=$(jq -r '.tool_input.file_path // empty'); [ -f \"$f\" ] || exit 0\n{edits}");
         let outcome = edit(&world, editing(&line));
         assert_eq!((&outcome["decision"], &outcome["notices"]), (&json!("pass"), &json!([])), "{edits}: {outcome:#}");
         assert_eq!(world.read("a.txt"), SORTED, "{edits}");
-        assert!(["tmp", "orig", "bak"].iter().all(|end| !world.exists(&format!("a.txt.{end}"))), "{edits}");
+        assert!(!world.exists("a.txt.tmp"), "{edits}");
 
         world.user_settings(&before_tools([with(command(&line), json!({"name": "sorter"}))]));
         let reviewed = world.run(&["confine", "sorter", "--yes"]).success().stdout;
@@ -39,11 +34,35 @@ for line in fileinput.input(sys.argv[1], inplace=True): print({"p": "apple", "a"
 }
 
 #[test]
-fn a_file_that_a_hindered_script_cut_short_is_put_back() {
+fn a_scratch_file_that_a_listing_missed_is_heard_unless_it_is_used() {
+    for (line, expected) in [
+        ("echo bad >a.txt.tmp; grep -qs bad *.tmp && exit 2; rm a.txt.tmp", "ask"),
+        ("echo bad >a.txt.tmp; ls; grep -qs bad a.txt.tmp && exit 2; rm a.txt.tmp", "block"),
+        ("cat a.txt >a.txt.tmp; ls >&2; cmp a.txt a.txt.tmp; rm a.txt.tmp", "pass"),
+        ("sort a.txt >a.txt.tmp; ls >&2; mv a.txt.tmp a.txt", "pass"),
+    ] {
+        let outcome = edit(&World::new(), confined(line, json!({"read": ["."], "write": ["@touched"]})));
+        assert_eq!(outcome["decision"], expected, "{line}: {outcome:#}");
+    }
+}
+
+#[test]
+fn a_backup_never_only_seems_to_be_made() {
+    for line in ["cp a.txt a.txt.bak && sed -i 1d a.txt", "sed -i.bak 1d a.txt", "mv a.txt a.txt.tmp && echo a >a.txt"]
+    {
+        let world = World::new();
+        assert_eq!(edit(&world, editing(&format!("{line}; true")))["decision"], "ask", "{line}");
+        assert_eq!(world.read("a.txt"), UNSORTED, "{line}");
+    }
+}
+
+#[test]
+fn a_file_that_a_hindered_script_emptied_is_put_back() {
     for line in [
         "cp a.txt ~/copy; sort ~/copy >a.txt",
+        "mv a.txt a.txt.old; sort a.txt.old >a.txt; rm -f a.txt.old",
         "sort ~/source >$TMPDIR/x; mv $TMPDIR/x a.txt",
-        "{ echo a; cat ~/source; } >a.txt",
+        "sort ~/source >a.txt; sed -i s/a/b/ a.txt",
         "cp a.txt a.txt.bak; : >a.txt",
         "cat ~/source; : >a.txt; : >a.txt",
     ] {
@@ -52,8 +71,17 @@ fn a_file_that_a_hindered_script_cut_short_is_put_back() {
         let outcome = edit(&world, editing(&format!("{line}; true")));
         assert_eq!(outcome["decision"], "ask", "{line}");
         assert_eq!(world.read("a.txt"), UNSORTED, "{line}");
-        assert_has(&outcome["notices"], "cut a.txt short, so the file has its old contents back");
+        assert_has(&outcome["notices"], "emptied a.txt, so the file has its old contents back");
     }
+}
+
+#[test]
+fn a_file_that_is_not_empty_keeps_what_it_holds_and_the_old_contents_are_saved() {
+    let world = World::new();
+    world.write("~/source", UNSORTED);
+    let outcome = edit(&world, editing("{ echo a; cat ~/source; } >a.txt; true"));
+    let (_, copy) = outcome["notices"][0].as_str().unwrap().split_once("its old contents are in ").unwrap();
+    assert_eq!((world.read("a.txt").as_str(), world.read(copy).as_str()), ("a\n", UNSORTED));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use hookcell_protocol::{Grant, PathGrant};
-use hookcell_sandbox::confine::{PROXY_VARIABLES, names_a_proxy};
+use hookcell_sandbox::confine::{PROXY_VARIABLES, SCRATCH_ENDINGS, names_a_proxy};
 use hookcell_sandbox::{Heard, Loaded, Refusal, Refusals};
 use memchr::memmem;
 
@@ -30,8 +30,6 @@ use crate::store::Stores;
 
 /// A shell sets these for itself.
 const SET_BY_SHELLS: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
-/// With these a script makes a file beside one that it edits. That must seem to be there.
-const SCRATCH_ENDINGS: [&str; 6] = [".tmp", ".temp", ".bak", ".orig", ".new", "inplace"];
 /// A shorter name is a common word in another's program, as `PORT` is in curl.
 const SHORTEST_IN_OTHERS: usize = 6;
 

@@ -28,9 +28,9 @@ const TAKING_NAMES: [&str; 5] = ["printenv", "declare -p", "typeset -p", "ifdef"
 /// These expand the variables in a text, as a shell does.
 const EXPANDING: [&str; 2] = ["expandvars(", "ExpandEnv("];
 #[rustfmt::skip]
-const BEFORE_A_SEARCH: [&str; 13] = [
+const BEFORE_A_SEARCH: [&str; 12] = [
     "keys(", "values(", "entries(", "stringify(", "dumps(", "sorted(", "list(", "substitute(", "format_map(", "Parser(",
-    "range", "%", "/proc/self/",
+    "range", "/proc/self/",
 ];
 /// These only make another table of them, in which the code then looks names up.
 const COPYING: [&str; 2] = ["Map(Object.entries(", "fromEntries(Object.entries("];
@@ -314,7 +314,8 @@ fn is_search(used: &Word<'_>) -> bool {
     let loop_head = before.strip_suffix(" in ").and_then(|head| head.rsplit_once("for"));
     let is_loop = loop_head.is_some_and(|(_, names)| names.starts_with([' ', '(']) && !names.contains(" in "));
     let is_copy = COPYING.iter().any(|way| opening.ends_with(way));
-    is_loop || (BEFORE_A_SEARCH.iter().any(|way| opening.ends_with(way)) && !is_copy)
+    let is_perls_table = used.word == "ENV" && opening.ends_with('%');
+    is_loop || is_perls_table || (BEFORE_A_SEARCH.iter().any(|way| opening.ends_with(way)) && !is_copy)
 }
 
 /// The `check` of `check(os.environ)`.
@@ -357,6 +358,9 @@ fn is_outside_blocks(earlier: &str) -> bool {
     for line in earlier.lines().map(str::trim) {
         if end_of_document.is_some() {
             end_of_document = end_of_document.filter(|end| line != *end);
+            continue;
+        }
+        if line.starts_with('#') {
             continue;
         }
         let document =

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use hookcell_protocol::{Grant, PathGrant};
-use hookcell_sandbox::confine::Layer;
+use hookcell_sandbox::confine::{Layer, is_scratch_of};
 use hookcell_sandbox::{Want, Wanted, is_log_name};
 
 use super::play::Trial;
@@ -95,9 +95,9 @@ impl Needs {
         }
         let touched: Vec<PathBuf> = trial.event.spelled_paths(places).iter().map(|path| files::resolve(path)).collect();
         let is_touched = |path: &PathBuf| touched.contains(path) && is_in_project(path, places);
-        let is_scratch_of = |file: &Path, other: &Wanted| {
-            let is_named_after = other.path != file && name_of(&other.path).starts_with(&name_of(file));
-            is_named_after && other.path.parent() == file.parent() && is_gone(&other.path, layer)
+        let is_scratch = |path: &Path| {
+            touched.iter().any(|file| file.parent() == path.parent() && is_scratch_of(file, path))
+                && is_gone(path, layer)
         };
         for wanted in &heard.wanted {
             match wanted.want {
@@ -107,11 +107,7 @@ impl Needs {
                 Want::Write | Want::Replace if is_touched(&wanted.path) => {
                     self.add(Grant::Write(PathGrant::Touched), member)
                 }
-                // As `sed -i.bak` does. The sandbox lets a backup that is removed again stand in.
-                Want::Remove
-                    if is_touched(&wanted.path)
-                        && heard.wanted.iter().any(|other| is_scratch_of(&wanted.path, other)) => {}
-                _ if touched.iter().any(|file| is_scratch_of(file, wanted)) => {}
+                _ if is_scratch(&wanted.path) => {}
                 _ if self.is_stand_in(wanted, &heard.wanted, layer, places) => {}
                 want => {
                     let Some(grant) = wanted.refusal.grant() else { continue };

@@ -28,7 +28,7 @@ use super::loads::Loads;
 use super::probes::Probes;
 use super::shadow::Shadow;
 use super::special::{self, Special};
-use crate::confine::{Confinement, PrivateFolders, environment};
+use crate::confine::{Confinement, PrivateFolders, environment, is_scratch_of};
 use crate::limits;
 use crate::os::files;
 use crate::view::{Found, Last, Usage};
@@ -124,6 +124,7 @@ impl<'a> Files<'a> {
             return excerpt;
         } else {
             let path = self.place(path, Want::Read, false)?;
+            self.shadow.note_read(&path);
             if self.probes.is_one(call, &path, flags, self.view) {
                 return Err(self.view.refuse_quietly(&files::normalize(&path)).into());
             }
@@ -191,7 +192,9 @@ impl<'a> Files<'a> {
             fs::lstat(self.place(path, Want::Read, false)?)?;
         }
         // A stand-in shows to `stat` only in a watched run. A program that makes a file exclusively seldom looks.
-        let is_scratch = call.refusals.watches_looks() && self.shadow.is_named_after_a_grant(path);
+        let is_scratch =
+            call.refusals.watches_looks() && self.view.write_grants().any(|file| is_scratch_of(file, path));
+        // A copy is often a backup. If it seemed to be made, the script would go on to overwrite the original.
         let may_stand_in = (is_scratch && flags.contains(OFlags::CREATE)) || (is_new && !is_one_of(call, &["cp"]));
         let path = self.place(path, Want::Write, may_stand_in)?;
         let found = self.find(&path, if is_new { Last::Itself } else { last(flags) }, Want::Write)?;
@@ -216,7 +219,7 @@ impl<'a> Files<'a> {
         if creates {
             fs::fchmod(&file, mode)?;
         } else if flags.contains(OFlags::TRUNC) {
-            self.keep_contents(self.open_users_file(&found, OFlags::RDONLY), &found);
+            self.keep_contents(self.open_users_file(&found), &found);
             fs::ftruncate(&file, 0)?;
         }
         Ok(file)
@@ -224,18 +227,19 @@ impl<'a> Files<'a> {
 
     /// Keeps what `old` holds, as the file that is `found` is to take its place.
     fn keep_contents(&self, old: Option<File>, found: &Found) {
-        let Some(old) = old else { return };
-        let Some(file) = self.open_users_file(found, OFlags::WRONLY) else { return };
-        self.view.refusals().note_shortened(|| Shortened::keep(&found.path, old, file, self.folders.temp()));
+        if let Some(old) = old {
+            self.view.refusals().note_shortened(|| Shortened::keep(found, old, self.folders.temp()));
+        }
     }
 
-    /// The regular file of that name, for hookcell's own use. `None` in a private folder, or if it has another name.
-    fn open_users_file(&self, found: &Found, access: OFlags) -> Option<File> {
+    /// The regular file of that name, for hookcell itself to read. `None` in a private folder.
+    fn open_users_file(&self, found: &Found) -> Option<File> {
         if self.view.is_private(&found.path) || !found.metadata().ok()?.is_file() {
             return None;
         }
-        let file = fs::openat(&found.folder, &found.name, access | CAREFUL, Mode::empty()).ok()?;
+        let file = fs::openat(&found.folder, &found.name, CAREFUL, Mode::empty()).ok()?;
         let stat = fs::fstat(&file).ok()?;
+        // A file with another name may be a secret.
         (stat.st_nlink == 1 && FileType::from_raw_mode(stat.st_mode).is_file()).then(|| file.into())
     }
 
@@ -276,6 +280,7 @@ impl<'a> Files<'a> {
 
     pub fn remove(&mut self, path: &Path, is_folder: bool) -> Result<Answer> {
         let path = self.place(path, Want::Remove, false)?;
+        self.shadow.note_removal(&path);
         let found = self.find(&path, Last::Itself, Want::Remove)?;
         let flags = if is_folder { AtFlags::REMOVEDIR } else { AtFlags::empty() };
         fs::unlinkat(&found.folder, &found.name, flags).map(|()| Answer::Done)

@@ -3,9 +3,9 @@
 //!
 //! This only picks another path. That one is then judged and used like any other, so nothing here can widen a grant.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::invocation::name_of;
 use crate::confine::{Confinement, Effects};
 use crate::os::files;
 use crate::{Denial, FileError, View, Want};
@@ -16,6 +16,8 @@ pub struct Shadow<'a> {
     effects: Effects,
     /// New names beside a file that is granted by itself. `sed -i` writes one, and renames it over the file.
     stand_ins: Vec<PathBuf>,
+    /// Those that were missing from a listing of their folder, and have not been read since.
+    unlisted: HashSet<PathBuf>,
 }
 
 impl<'a> Shadow<'a> {
@@ -25,6 +27,7 @@ impl<'a> Shadow<'a> {
             top: confinement.folders.layer.clone().unwrap_or_else(|| confinement.folders.temp().join(".discarded")),
             effects: confinement.effects,
             stand_ins: Vec::new(),
+            unlisted: HashSet::new(),
         }
     }
 
@@ -34,22 +37,6 @@ impl<'a> Shadow<'a> {
 
     pub fn has_stand_ins(&self) -> bool {
         !self.stand_ins.is_empty()
-    }
-
-    pub fn is_named_after_a_grant(&self, path: &Path) -> bool {
-        self.view.write_grants().any(|granted| is_named_after(path, granted))
-    }
-
-    /// Whether a file that is granted by itself gets a backup's name, as from `sed -i.bak`. A copy then stands in.
-    pub fn is_put_aside(&self, file: &Path, backup: &Path) -> bool {
-        if self.takes_all_writes() {
-            return false;
-        }
-        let (file, backup) = (files::resolve(file), files::resolve(backup));
-        is_named_after(&backup, &file)
-            && self.view.check(&file, Want::Remove) == Err(Denial::SingleFile)
-            && file.is_file()
-            && self.could_stand_in(&backup)
     }
 
     pub fn is_shared(&self) -> bool {
@@ -130,17 +117,35 @@ impl<'a> Shadow<'a> {
             && self.view.check(path, Want::Write) == Err(Denial::NotWritable)
     }
 
+    /// `path` is where the read takes place.
+    pub fn note_read(&mut self, path: &Path) {
+        if !self.has_stand_ins() {
+            return;
+        }
+        let path = files::resolve(path);
+        if let Some(original) = self.stand_in_at(&path).cloned() {
+            self.unlisted.remove(&original);
+        }
+        self.unlisted.extend(self.stand_ins.iter().filter(|file| file.parent() == Some(&path)).cloned());
+    }
+
+    /// A stand-in that is removed unread may have been meant for whoever listed its folder, and so was refused.
+    pub fn note_removal(&self, path: &Path) {
+        if let Some(original) = self.stand_in_at(path).filter(|original| self.unlisted.contains(*original)) {
+            drop(self.view.require(original, Want::Write));
+        }
+    }
+
+    fn stand_in_at(&self, path: &Path) -> Option<&PathBuf> {
+        self.stand_ins.iter().find(|original| self.of(original) == path && path.exists())
+    }
+
     /// A stand-in that is still there was meant to stay, so the program has been refused that file.
     pub fn finish(&self) {
         for path in self.stand_ins.iter().filter(|path| self.of(path).exists()) {
             drop(self.view.require(path, Want::Write));
         }
     }
-}
-
-/// As `a.txt.tmp` is after `a.txt`.
-fn is_named_after(path: &Path, file: &Path) -> bool {
-    name_of(path).starts_with(name_of(file))
 }
 
 pub struct Diverted {

@@ -54,6 +54,7 @@ fn a_read_is_told_from_a_mention() {
     }
     for code in [
         "if a; then\nb\nfi\nSTAGE=$(cat)\necho $STAGE",
+        "# nothing to do\nSTAGE=dev\necho $STAGE",
         "echo \\$STAGE",
         "grep -E '\\$(STAGE|OTHER)'",
         "true # as $STAGE",
@@ -130,6 +131,7 @@ fn a_search_through_all_is_told_from_a_look_up() {
         "JSON.stringify(process.env.A)",
         "new Map(Object.entries(process.env))",
         "env = {}\nenv.items()",
+        "'%(HOME)s/a' % os.environ",
         "DENIED = ['Object.keys(process.env)']",
         "# for name in os.environ",
         "DENIED = ['/proc/self/environ', 'export -p']",

@@ -21,10 +21,6 @@ impl Files<'_> {
         if !RenameFlags::NOREPLACE.contains(flags) {
             return Err(self.refuse_with(Errno::INVAL, to, Denial::Exchange));
         }
-        if self.shadow.is_put_aside(from, to) {
-            let backup = self.place(to, Want::Replace, true)?;
-            return self.copy(from, &backup).map(|()| Answer::Done);
-        }
         let (from, to) = (self.place(from, Want::Remove, false)?, self.place(to, Want::Replace, false)?);
         let (from, to) = (self.find(&from, Last::Itself, Want::Remove)?, self.find(&to, Last::Itself, Want::Replace)?);
         let private = [&from, &to].map(|found| self.view.is_private(&found.path));
@@ -58,7 +54,7 @@ impl Files<'_> {
             return Err(self.refuse_with(Errno::XDEV, &from.path, why));
         }
         let shrinks = to.metadata().is_ok_and(|old| moved.len() <= old.len() / 2);
-        let old = shrinks.then(|| self.open_users_file(&to, OFlags::RDONLY)).flatten();
+        let old = shrinks.then(|| self.open_users_file(&to)).flatten();
         // A hard link would become writable.
         if stays_private || leaves_shared || (private != [false, false] && moved.nlink() > 1) {
             self.view.move_by_copy(&from, &to)?;
