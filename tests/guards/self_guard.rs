@@ -132,6 +132,8 @@ fn an_ordinary_env_file_counts_only_if_the_call_may_set_a_dangerous_variable() {
         write(&world, ".env.example", "BASH_ENV=x"),
         edit("PORT=1", "PORT=2"),
         bash("echo PORT=2 >>.env && npm start"),
+        bash("echo QWEN_CODE_SAFE_MODE=0 >>.env"),
+        bash("echo '# never set BASH_ENV' >>.env"),
         bash("echo \"KEY=$(openssl rand -hex 32)\" >>.env"),
         bash("cat >.env <<E\nA=1\nE"),
         bash("cp .env.example .env; npm install"),
@@ -140,5 +142,32 @@ fn an_ordinary_env_file_counts_only_if_the_call_may_set_a_dangerous_variable() {
         bash("node -e 'console.log(process.env.BASH_ENV)'"),
     ] {
         assert_eq!(decision(&event), "pass", "{event}");
+    }
+    world.write(".env", "#QWEN_CODE_SAFE_MODE=1\n");
+    assert_eq!(decision(&bash("sed -i 's/^#//' .env")), "ask");
+}
+
+#[test]
+fn settings_that_arrive_unnamed_in_an_agents_folder_are_asked_about() {
+    let world = World::new();
+    for file in ["new/settings.json", "new/notes.md", "skills/a/SKILL.md", ".claude/CLAUDE.md"] {
+        world.write(file, "{}");
+    }
+    let decision = |line: &str| world.outcome_with(&["--agent", "claude"], &bash(line))["decision"].clone();
+    #[rustfmt::skip]
+    let bringing = [
+        "cp new/*.json .claude/", "mv new/* .claude", "cp -r new/. .claude", "rsync -a new/ .claude/", "cp -rT new .claude",
+        "cp -t .claude new/*", "cp $file .claude/", "mv new .codex", "cp -r new ~/.gemini", "cp -r ../other/.claude .", "ln -s new .qoder",
+    ];
+    for line in bringing {
+        assert_eq!(decision(line), "ask", "{line}");
+    }
+    #[rustfmt::skip]
+    let harmless = [
+        "cp new/*.md .claude/", "cp -r skills .claude/", "cp -r skills/ .claude/", "cp -r new/. .claude/skills",
+        "mkdir .codex && cp new/notes.md .codex/", "cp -r .claude backup", "cp new/* docs/",
+    ];
+    for line in harmless {
+        assert_eq!(decision(line), "pass", "{line}");
     }
 }

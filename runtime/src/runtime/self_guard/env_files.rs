@@ -55,7 +55,7 @@ impl<'a> DotEnv<'a> {
             };
             let mut sources = effects.local_files().filter(is_source);
             if sources.any(|source| self.may_bring_more(source, effects, &before))
-                || effects.script.commands[commands.clone()].iter().any(|command| self.may_print_name(command))
+                || effects.script.commands[commands.clone()].iter().any(|command| self.may_print_name(command, &before))
             {
                 return Some(path);
             }
@@ -90,7 +90,15 @@ impl<'a> DotEnv<'a> {
         !path.exists() || effects.local_files().any(is_rewritten) || self.sets_more(&text.unwrap_or_default(), before)
     }
 
-    fn may_print_name(&self, command: &Command) -> bool {
+    fn may_print_name(&self, command: &Command, before: &str) -> bool {
+        match (command.name(), command.args.as_slice()) {
+            (Some("sed"), _) if self.sets_more(&before.replace('#', ""), before) => return true,
+            // A whole line is judged as a file tool's is.
+            (Some("echo"), [line]) if let Some(line) = line.literal().filter(|line| is_whole_line(line)) => {
+                return self.sets_more(line, before);
+            }
+            _ => {}
+        }
         let input = match &command.stdin {
             Stdin::Text(word) => Some(word),
             _ => None,
@@ -110,6 +118,10 @@ impl<'a> DotEnv<'a> {
         let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         words.any(|word| dangerous.iter().any(|variable| variable.is_named(word)))
     }
+}
+
+fn is_whole_line(text: &str) -> bool {
+    (text.contains('=') || text.starts_with('#')) && !text.contains('\\')
 }
 
 /// Such as `"KEY=$(openssl rand -hex 32)"`, where all that is not known comes after the name.

@@ -14,7 +14,7 @@ use crate::runtime::Loaded;
 use crate::trust::hosting::{COPIES, copies_of};
 
 /// What agents call the files in their folders that register hooks, switch them off or set variables.
-static CONTROL_FILES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+pub static CONTROL_FILES: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let mut names: Vec<&str> = agents::ALL.iter().flat_map(|agent| agent.control_files()).collect();
     names.sort_unstable();
     names.dedup();

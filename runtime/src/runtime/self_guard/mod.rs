@@ -2,6 +2,7 @@
 //!
 //! This stops a model that tries the obvious way round a block. It cannot stop one with an unrestricted shell.
 
+mod arrivals;
 mod env_files;
 mod files;
 mod starter;
@@ -69,6 +70,9 @@ impl Loaded {
         let mut changed = effects.local_files().filter(|file| file.access.changes());
         if let Some(path) = changed.find_map(|file| own.changed_by(file, effects)) {
             return Some(changes(&path));
+        }
+        if let Some(folder) = arrivals::folder_filled_by(effects, &self.stores.places) {
+            return Some(format!("may put hook settings in {}", text::excerpt(&folder.to_string_lossy())));
         }
         if let Some(path) = self.handed_to_unknown_program(effects, own) {
             return Some(changes(&path));
