@@ -106,11 +106,14 @@ fn a_condition_that_is_a_regex_or_an_alternation_is_a_mistake() {
         "git push*|git reset*", "git push* | git reset*", "git push:*|git reset:*", "*rm -rf*|*drop table*", "npm|yarn",
         "rm *|sudo *", "git (push|clean)*", "(curl|wget) *", "git {push,clean}*", "git reset.*", "git .*", "rm -rf.*",
         "git push .*--force*", ".*rm -rf.*", "^git reset", "git push$", r"git\s+push*", r"\brm *", "rm .+", "[Rr]m *",
+        "git push*, git reset*", "git push*｜git reset*", "\"git reset*\"", "/git reset/",
     ];
     for glob in mistakes {
         assert_eq!(judged(&format!("Bash({glob})"), "Bash"), (true, false, 1), "{glob}");
     }
-    for glob in ["*.ts|*.js", "*.(ts|js)", r".*\.ts", "^src/", "*.ts$"] {
+    for glob in
+        ["*.ts|*.js", "*.(ts|js)", r".*\.ts", "^src/", "*.ts$", "*.env,*.pem", "*.env *.pem", "$HOME/.ssh/*", "'*.ts'"]
+    {
         assert_eq!(judged(&format!("Read({glob})"), "Read"), (true, false, 1), "{glob}");
     }
     #[rustfmt::skip]
@@ -118,11 +121,20 @@ fn a_condition_that_is_a_regex_or_an_alternation_is_a_mistake() {
         "cat *.json", "* | grep*", "*|sh", "curl *|bash*", "curl * | mytool*", "git diff* | git apply*", "make || true",
         "cat .env.*", "git add .*", "rm .*", "mkfs.*", "./run.sh *", r"grep \bword*", "echo 'a|b'", "echo $HOME*",
         "git show HEAD^", "[ -f *", "mkdir {a,b}", "echo $(ls|wc)", r"find * -exec * \;",
+        "cut -d, *", "/usr/bin/git *", "/bin/ls /etc/", "\"$EDITOR\" \"a\"",
     ];
     for glob in honest {
         assert_eq!(judged(&format!("Bash({glob})"), "Bash"), (false, false, 0), "{glob}");
     }
-    for condition in ["Read(.*)", "Read(**/.env.*)", "Read(*.{ts,js})", "Read(app/(public)/**)", "Read(a)|Read(b)"] {
+    for condition in [
+        "Read(.*)",
+        "Read(**/.env.*)",
+        "Read(*.{ts,js})",
+        "Read(app/(public)/**)",
+        "Read(a)|Read(b)",
+        "Read($id.tsx)",
+        "Read({*.a,*.b})",
+    ] {
         assert_eq!(judged(condition, "Read"), (false, false, 0), "{condition}");
     }
 }

@@ -1,4 +1,4 @@
-//! Tells when the glob of an `if` was written as a regex or as a list of alternatives.
+//! Tells when the glob of an `if` was written as a regex, as a list of alternatives or as a shell's word.
 //!
 //! A command line can hold any character, and a hook with a mistake fails. So a sign counts only where no real line
 //! would have it: `git reset.*` is a slip, and `cat config.*` is not.
@@ -6,10 +6,12 @@
 pub enum Slip {
     Alternatives,
     Regex,
+    /// A glob is neither expanded nor unquoted, as a shell's word is.
+    ShellWord,
 }
 
 /// A glob without any of these is sound.
-pub const SIGNS: [char; 8] = ['|', '^', '$', '.', '\\', '(', '{', '['];
+pub const SIGNS: [char; 13] = ['|', '｜', ',', '^', '$', '.', '\\', '(', '{', '[', '/', '"', '\''];
 
 /// Programs whose first argument is a subcommand, and so no file.
 const WITH_SUBCOMMANDS: &str = "git gh npm pnpm yarn cargo go pip pip3 uv docker podman kubectl helm terraform aws \
@@ -28,24 +30,41 @@ fn is_in(list: &str, word: &str) -> bool {
 }
 
 pub fn in_path(glob: &str) -> Option<Slip> {
-    if glob.contains('|') {
+    let is_list =
+        !glob.contains('{') && [",*", ", *", " *."].iter().any(|joint| glob.starts_with('*') && glob.contains(joint));
+    if glob.contains(['|', '｜']) || is_list {
         return Some(Slip::Alternatives);
+    }
+    let starts_with_variable =
+        glob.strip_prefix('$').is_some_and(|name| name.starts_with(|c: char| c == '{' || c.is_ascii_uppercase()));
+    if starts_with_variable || is_quoted(glob) {
+        return Some(Slip::ShellWord);
     }
     let has_repeat = [r".*\.", ".+", "]+", "(.*)", "(?"].iter().any(|sign| glob.contains(sign));
     (has_repeat || glob.starts_with('^') || glob.ends_with('$')).then_some(Slip::Regex)
 }
 
 pub fn in_command(glob: &str) -> Option<Slip> {
+    if is_quoted(glob) {
+        return Some(Slip::ShellWord);
+    }
     // What stands in quotes is an argument.
     let glob = glob.split(['"', '\'']).step_by(2).collect::<Vec<_>>().join("_");
     let stages: Vec<&str> = glob.split('|').collect();
-    if stages.windows(2).any(|pair| are_alternatives(pair[0], pair[1])) {
+    let is_command = |rest: &str| is_in(WITH_SUBCOMMANDS, program_of(rest)) || is_in(OUTSIDE_PIPES, program_of(rest));
+    let is_list = glob.contains('｜') || glob.split("*,").skip(1).any(is_command);
+    if is_list || stages.windows(2).any(|pair| are_alternatives(pair[0], pair[1])) {
         return Some(Slip::Alternatives);
     }
-    if glob.starts_with('^') || glob.starts_with(".*") || glob.starts_with("(?") {
+    let is_in_slashes = glob.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')).is_some_and(is_command);
+    if is_in_slashes || glob.starts_with('^') || glob.starts_with(".*") || glob.starts_with("(?") {
         return Some(Slip::Regex);
     }
     stages.into_iter().find_map(in_stage)
+}
+
+fn is_quoted(glob: &str) -> bool {
+    ['"', '\''].into_iter().any(|quote| glob.starts_with(quote) && glob[1..].find(quote) == glob.len().checked_sub(2))
 }
 
 /// The name that a stage starts with, wildcards aside.

@@ -344,6 +344,7 @@ fn wrong_glob(rule: &Rule) -> Option<(Meant, String)> {
     };
     let fix = match slip {
         Slip::Alternatives => format!("give each alternative its own rule, as in \"{tool}({first}) {tool}({second})\""),
+        Slip::ShellWord => format!("write the glob without quotes or variables, as in \"{tool}({first})\""),
         Slip::Regex => format!("write a glob and not a regex, as in \"{tool}({first})\""),
     };
     Some((Meant::Name(meant), fix))
