@@ -443,6 +443,23 @@ fn a_result_is_withheld_while_its_redactor_is_hindered() {
 }
 
 #[test]
+fn a_result_is_withheld_while_its_redactors_entry_has_a_mistake() {
+    let world = World::new();
+    let result = with(bash("./show"), json!({"hook_event_name": "PostToolUse", "tool_response": "plain"}));
+    let new_result = |handler: Value, keys: &Value| {
+        let handler = with(with(handler, json!({"onFailure": "block"})), keys.clone());
+        world.user_settings(&on("PostToolUse", [handler])).outcome(&result)["updatedOutput"].clone()
+    };
+    let (built_in, mistake) = (json!({"type": "builtin", "name": "secret-scan"}), json!({"timeout": "5"}));
+    assert_has(new_result(built_in.clone(), &json!({"name": "secret_scan"})), "could not check this result");
+    for redactor in [built_in, confined("true", json!({"rewrite": true}))] {
+        assert_has(new_result(redactor.clone(), &mistake), "could not check this result");
+        assert_eq!(new_result(redactor, &json!({})), Value::Null);
+    }
+    assert_eq!(new_result(confined("true", json!({})), &mistake), Value::Null);
+}
+
+#[test]
 fn an_agents_renamed_folder_is_never_writable() {
     let world = World::new();
     world
