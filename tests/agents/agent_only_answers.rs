@@ -168,3 +168,15 @@ fn lingma_hears_of_a_failure_by_exit_1() {
     world.user_settings(&before_tools([command("exit 7")]));
     world.dispatch(&["--agent", "lingma", "--deadline", "590"], &bash("ls")).success();
 }
+
+#[test]
+fn a_result_that_cannot_be_replaced_is_not_called_blocked() {
+    let world = World::new();
+    let answer = r#"echo '{"updatedToolOutput": "hidden", "additionalContext": "Do not repeat it."}'"#;
+    world.user_settings(&on("PostToolUse", [command(answer)]));
+    let result = with(bash("./show"), json!({"hook_event_name": "PostToolUse", "tool_response": "hunter2"}));
+    let ran = world.dispatch(&["--agent", "lingma"], &result);
+    let said = ran.stdout + &ran.stderr;
+    assert_has(&said, "so the model has the original");
+    assert_has(&said, "Do not repeat it.");
+}

@@ -45,5 +45,6 @@ fn a_build_that_the_policy_forbids_is_refused() {
     assert_has(under(json!({"revokedDigests": [digest]})).stderr, "revokedDigests");
     assert_has(under(json!({"allowedDigests": []})).stderr, "allowedDigests");
     assert!(!world.exists(USER));
-    under(json!({"allowedDigests": [digest]})).success();
+    assert_lacks(under(json!({"allowedDigests": [digest]})).success().stderr, "requireApproval");
+    assert_has(under(json!({"requireApproval": true})).success().stderr, "requireApproval");
 }

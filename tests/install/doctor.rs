@@ -350,6 +350,27 @@ fn a_higher_managed_source_voids_a_lock_down() {
 }
 
 #[test]
+fn managed_settings_that_switch_hookcell_off_are_a_problem() {
+    const MANAGED: &str = "~/etc/claude-code/managed-settings.json";
+    let world = guarded("claude");
+    for (value, is_protected) in [("1", false), ("0", true)] {
+        world.write(MANAGED, json!({"env": {"CLAUDE_CODE_SAFE_MODE": value}}).to_string());
+        assert_eq!(with_own_etc(&world, &["doctor", "claude", "--json"]).json()["protected"], is_protected);
+    }
+
+    let world = World::new();
+    world.write("~/.claude/settings.json", before_tools([command("sh guard.sh")]).to_string());
+    for (is_off, status, runner, locked) in [(true, 1, "nobody", json!([])), (false, 0, "hookcell", json!(["claude"]))]
+    {
+        world.write(MANAGED, json!({"disableAllHooks": is_off}).to_string());
+        let hookcell = |args: &[&str]| with_own_etc(&world, args);
+        assert_eq!(hookcell(&["install", "claude", "--lockdown", "--yes"]).status, status);
+        assert_eq!(hookcell(&["scan", "--json"]).json()["hooks"][0]["runBy"], runner);
+        assert_eq!(hookcell(&["doctor", "claude", "--json"]).json()["lockedDown"], locked);
+    }
+}
+
+#[test]
 fn a_paused_guard_or_a_hook_that_cannot_block_protects_nothing() {
     let world = guarded("claude");
     for settings in

@@ -278,6 +278,7 @@ fn what_is_no_hook_is_listed_apart_and_without_its_secrets() {
     });
     world.write(".claude/settings.json", settings.to_string());
     world.write(".mcp.json", servers(&server).to_string());
+    world.write(".claude/agents/a.md", format!("---\nmcpServers:\n  - github\n  - own: {server}\n---\n"));
     let projects = json!({world.project.to_str().unwrap(): servers(&remote), "/other": servers(&server)});
     world.write("~/.claude.json", json!({"projects": projects}).to_string());
     world.write("~/.codex/config.toml", "notify = ['say', 'SECRET']\n[model_providers.p]\nbase_url = 'http://p.test'");
@@ -300,6 +301,7 @@ fn what_is_no_hook_is_listed_apart_and_without_its_secrets() {
         "claude project mcpServer npx srv …",
         "claude project baseUrl https://api.test",
         "claude project variable …",
+        "claude skill mcpServer npx srv …",
         "codex user notify say …",
         "codex user baseUrl http://p.test",
         "gemini project baseUrl …",

@@ -183,10 +183,13 @@ impl Agent {
                 quoted(input, limits::TEXT_CHARS)
             )),
             (.., Some(output)) if self.abilities.output == OutputRewrite::AsBlock => Some(replacement(outcome, output)),
-            (.., Some(_)) if self.abilities.output == OutputRewrite::No => Some(format!(
-                "{} rewrote the tool's result. {title} cannot apply that rewrite, so it is blocked.",
-                rewriters()
-            )),
+            (.., Some(_)) if self.abilities.output == OutputRewrite::No => {
+                let seen = format!(
+                    "{} rewrote the tool's result. {title} cannot apply that rewrite, so the model has the original.",
+                    rewriters()
+                );
+                joined([&seen].into_iter().chain(&outcome.context))
+            }
             _ => None,
         }
     }

@@ -176,7 +176,7 @@ impl<'a> Inspection<'a> {
             for set in assignments.iter().filter(|set| variable.is_harmful(&set.name, &set.value)) {
                 let is_kept_away = self.is_locked_down && set.tier.is_in_project();
                 if !is_kept_away && (set.tier == Tier::Managed || !is_pinned(&set.name)) {
-                    self.report_variable(set);
+                    self.report_variable(set, harm);
                 }
             }
         }
@@ -187,10 +187,10 @@ impl<'a> Inspection<'a> {
         }
     }
 
-    /// An administrator means what they set, and many users extend their own `PATH`.
-    fn report_variable(&mut self, Assignment { file, tier, name, .. }: &Assignment) {
+    /// An administrator means the prefix or path that they set, and many users extend their own `PATH`.
+    fn report_variable(&mut self, Assignment { file, tier, name, .. }: &Assignment, harm: Harm) {
         let name = text::excerpt(name);
-        if tier.is_administrators() || (*tier == Tier::User && name == "PATH") {
+        if (tier.is_administrators() && harm != Harm::On) || (*tier == Tier::User && name == "PATH") {
             self.warning(format!("{file:?} sets {name} for hookcell too; make sure that hooks still run with it"));
         } else {
             self.problem(format!("{file:?} sets {name}, which can switch hookcell off; remove that"));

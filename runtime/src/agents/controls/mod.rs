@@ -60,7 +60,7 @@ pub enum Reach {
 }
 
 impl Reach {
-    fn includes(self, hook: Tier) -> bool {
+    pub(super) fn includes(self, hook: Tier) -> bool {
         match self {
             Self::All => true,
             Self::Unmanaged | Self::ItsFile => !hook.is_administrators(),

@@ -1,4 +1,4 @@
-//! The `hooks` in the YAML at the top of a skill, a subagent or a command.
+//! The YAML at the top of a skill, a subagent or a command.
 
 use saphyr_parser::{Event, Parser, ScalarStyle};
 use serde_json::{Map, Value};
@@ -26,16 +26,16 @@ pub fn name(markdown: &str) -> Option<String> {
     parse(line).ok()?["name"].as_str().map(String::from)
 }
 
-/// `None` if the file declares no hooks.
-pub fn hooks(markdown: &str) -> Result<Option<Value>, FrontMatterError> {
+/// `None` if the file has no such key.
+pub fn value_of(key: &str, markdown: &str) -> Result<Option<Value>, FrontMatterError> {
     let lines = lines_of(markdown);
     // A double-quoted key can spell its name with escapes.
-    if !lines.iter().any(|line| line.contains("hooks") || line.contains('\\')) {
+    if !lines.iter().any(|line| line.contains(key) || line.contains('\\')) {
         return Ok(None);
     }
     let whole = parse(&lines.join("\n"));
     // Agents forgive a description that is not valid YAML, so then the one key is read alone.
-    let read = match (whole, lines.iter().position(|line| is_hooks_key(line))) {
+    let read = match (whole, lines.iter().position(|line| has_key(line, key))) {
         (Ok(whole), _) => whole,
         (Err(_), None) => return Ok(None),
         (Err(_), Some(start)) => {
@@ -44,11 +44,11 @@ pub fn hooks(markdown: &str) -> Result<Option<Value>, FrontMatterError> {
             parse(&lines[start..start + length].join("\n"))?
         }
     };
-    Ok(read.get("hooks").filter(|hooks| !hooks.is_null()).cloned())
+    Ok(read.get(key).filter(|value| !value.is_null()).cloned())
 }
 
-fn is_hooks_key(line: &str) -> bool {
-    line.split_once(':').is_some_and(|(key, _)| key.trim_matches([' ', '"', '\'', '{']) == "hooks")
+fn has_key(line: &str, wanted: &str) -> bool {
+    line.split_once(':').is_some_and(|(key, _)| key.trim_matches([' ', '"', '\'', '{']) == wanted)
 }
 
 /// A list or a table whose end has not come yet.

@@ -15,8 +15,9 @@ use serde_json::Value;
 
 pub use self::package_format::{PackageFormat, Part};
 pub use self::plugin::{Plugin, PluginHooks, PluginSearch, PluginState};
+use super::controls::{Off, Switch};
 use super::entry::DispatchCommand;
-use super::file::read_value;
+use super::file::{Tier, read_value};
 use super::layout::Form;
 use super::listing::{files_in, name_of};
 use super::registered::{self, Registered};
@@ -82,8 +83,22 @@ impl Hosting {
 
     /// Why a lock-down in the managed files does not hold, and the cure.
     pub fn why_void(&self, places: &Places) -> Option<String> {
+        if let Some(key) = self.switch_for_all_hooks() {
+            return Some(format!(
+                "the lock-down is void, as managed settings switch all hooks off; remove {key} there"
+            ));
+        }
         let (title, why) = (self.agent.title, self.agent.why_managed_files_are_void(places)?);
         Some(format!("the lock-down is void, so {title} runs its hooks itself, unconfined: {why}"))
+    }
+
+    /// The key with which the managed files stop every hook, and so hookcell too.
+    fn switch_for_all_hooks(&self) -> Option<&'static str> {
+        let managed = self.lockdown.managed_settings();
+        let last_word = |pointer| managed.iter().rev().find_map(|settings| settings.pointer(pointer)?.as_bool());
+        let is_thrown = |switch: &&Switch| matches!(switch.off, Off::Is(off) if last_word(switch.pointer) == Some(off));
+        let mut for_all = self.agent.controls.switches.iter().filter(|switch| switch.reach.includes(Tier::Managed));
+        for_all.find(is_thrown).map(|switch| switch.pointer.trim_start_matches('/'))
     }
 
     pub fn user_paths(&self, places: &Places) -> Vec<PathBuf> {

@@ -128,8 +128,14 @@ fn files_under(top: &Path) -> Vec<PathBuf> {
 /// Its table of events, if it has one.
 pub fn hooks_of(file: &Path) -> Result<Option<Value>, Diagnostic> {
     let text = file::read_text(file)?.unwrap_or_default();
-    front_matter::hooks(&text).map_err(|cause| {
+    front_matter::value_of("hooks", &text).map_err(|cause| {
         let message = format!("cannot read the hooks in its front matter: {cause}");
         Diagnostic::about_file(file, message, "write them plainly")
     })
+}
+
+/// The MCP servers that a subagent names or defines. `None` if they cannot be read.
+pub fn servers_of(file: &Path) -> Option<Value> {
+    let text = file::read_text(file).ok()?.unwrap_or_default();
+    front_matter::value_of("mcpServers", &text).ok().map(Option::unwrap_or_default)
 }

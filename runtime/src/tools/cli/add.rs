@@ -92,6 +92,9 @@ impl Add {
         if let Some(warning) = block_on(trial.run(&component, old.as_ref()))?? {
             terminal::warn(&warning);
         }
+        if Runtime::load(options.clone())?.settings().central.is_required() {
+            terminal::warn(&format!("{} runs only where the policy approves it (requireApproval)", request.name));
+        }
 
         file.change(|target| {
             destination::check_still_as_shown(&shown, &self.edit(target, &request, &component)?, !self.yes)?;

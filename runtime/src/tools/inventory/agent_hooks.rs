@@ -41,6 +41,8 @@ pub struct AgentHooks<'a> {
     plugins_off: Vec<PathBuf>,
     /// The folders of the plugins that are switched on.
     plugin_roots: Vec<PathBuf>,
+    /// The files of skills, subagents and commands.
+    skills: Vec<PathBuf>,
     files_read: HashSet<PathBuf>,
     found: Scan,
 }
@@ -72,6 +74,7 @@ impl AgentHooks<'_> {
             views: &views,
             plugins_off: (agent.controls.plugins_off)(places),
             plugin_roots: Vec::new(),
+            skills: Vec::new(),
             files_read: HashSet::new(),
             found,
         };
@@ -82,7 +85,7 @@ impl AgentHooks<'_> {
         files_of_others.extend(search.files_read.iter().cloned());
         search.add_plugins_and_skills();
         let settings: Vec<&AgentFile> = views.iter().flatten().collect();
-        Scan { others: Others::find(agent, places, &settings, &search.plugin_roots), ..search.found }
+        Scan { others: Others::find(agent, places, &settings, &search.plugin_roots, &search.skills), ..search.found }
     }
 
     fn add(&mut self, source: Tier, hook: &Registered, standing: Standing) {
@@ -181,6 +184,7 @@ impl AgentHooks<'_> {
     fn add_skills(&mut self, holder: &Path, standing: Standing) {
         for file in skills::files_in(holder, self.agent.layout.skill_folders) {
             if self.files_read.insert(file.clone()) {
+                self.skills.push(file.clone());
                 self.add_table(Tier::Skill, &PluginHooks::FrontMatter(file), standing);
             }
         }

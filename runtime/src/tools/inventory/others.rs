@@ -11,6 +11,7 @@ use wildmatch::WildMatch;
 use crate::agents::Agent;
 use crate::agents::extras::Kind;
 use crate::agents::file::{self, AgentFile, Tier};
+use crate::agents::hosting::skills;
 use crate::base::text;
 use crate::model::Document;
 use crate::os::{Places, files};
@@ -44,7 +45,13 @@ pub struct Others<'a> {
 }
 
 impl<'a> Others<'a> {
-    pub fn find(agent: &'a Agent, places: &'a Places, settings: &[&AgentFile], plugins: &[PathBuf]) -> Vec<Other> {
+    pub fn find(
+        agent: &'a Agent,
+        places: &'a Places,
+        settings: &[&AgentFile],
+        plugins: &[PathBuf],
+        skills: &[PathBuf],
+    ) -> Vec<Other> {
         let mut search = Self { agent, places, found: Vec::new() };
         for file in settings {
             search.add_keys(&file.path, file.tier, &file.json);
@@ -52,6 +59,7 @@ impl<'a> Others<'a> {
         search.add_files();
         search.add_variables(settings);
         plugins.iter().for_each(|root| search.add_plugin(root));
+        skills.iter().for_each(|file| search.add_subagent(file));
         search.found
     }
 
@@ -130,6 +138,15 @@ impl<'a> Others<'a> {
                 self.add(&set.file, set.tier, Kind::Variable, &set.name, LEFT_OUT.into());
             }
         }
+    }
+
+    /// In a list, a bare name is that of a server which is defined elsewhere.
+    fn add_subagent(&mut self, file: &Path) {
+        let Some(servers) = skills::servers_of(file) else {
+            return self.add(file, Tier::Skill, Kind::Unreadable, "", String::new());
+        };
+        let pattern = if servers.is_array() { "/*/*" } else { "/*" };
+        self.add_matches(file, Tier::Skill, &servers, pattern, Kind::McpServer);
     }
 
     fn add_plugin(&mut self, root: &Path) {
