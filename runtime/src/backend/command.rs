@@ -100,7 +100,7 @@ pub async fn run_confined(
             };
             match ran.await {
                 Ok(status) => break Ok(status),
-                Err(ConfineError::Start(lack) | ConfineError::Setup(lack)) if shortage::caused(&lack) => {
+                Err(ConfineError::Setup(lack)) if shortage::caused(&lack) => {
                     if let Err(failure) = room.wait(&lack).await {
                         return unrun(Run::failed(failure));
                     }

@@ -32,6 +32,21 @@ fn doctor_tries_what_a_run_does() {
 }
 
 #[test]
+fn a_guard_that_only_its_confinement_keeps_from_starting_is_hindered() {
+    let world = World::new();
+    world.user_settings(&before_tools([confined("exit 2", json!({}))]));
+    assert_eq!(world.outcome(&bash("ls"))["decision"], "block");
+    for injection in ["inject=close_range:error=ENOSYS", "inject=close_range:error=EPERM"] {
+        let mut traced = world.program("strace");
+        traced.args(["-f", "-o", "/dev/null", "-e", injection, BINARY, "dispatch", "--json"]);
+        assert_eq!(run(&mut traced, bash("ls").to_string()).json()["decision"], "ask", "{injection}");
+    }
+    // A missing program fails without the sandbox too.
+    world.user_settings(&before_tools([with(confined("no-such-program", json!({})), json!({"args": []}))]));
+    assert_eq!(world.outcome(&bash("ls"))["decision"], "pass");
+}
+
+#[test]
 fn a_known_machine_is_named_with_its_cure() {
     let world = world_with_guard();
     let pretend = "mount --bind $1 /proc/version && exec strace -f -o /dev/null -e inject=$2 \"$0\" dispatch --json";

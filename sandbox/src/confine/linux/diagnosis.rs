@@ -19,6 +19,21 @@ pub fn explain(error: &(dyn Error + 'static), blamed: Unavailable) -> ConfineErr
     errno.filter(|errno| is_shortage(*errno)).map_or(blamed.into(), |errno| ConfineError::Setup(errno.into()))
 }
 
+/// Only a fault of the program's file or words is its own. Any other is the confinement's, as it might start without.
+pub fn explain_start(error: io::Error) -> ConfineError {
+    #[rustfmt::skip]
+    const OF_PROGRAM: [Errno; 9] = [
+        Errno::NOENT, Errno::NOTDIR, Errno::ISDIR, Errno::LOOP, Errno::NAMETOOLONG, Errno::ACCESS, Errno::NOEXEC,
+        Errno::TXTBSY, Errno::TOOBIG,
+    ];
+    let is_programs = match Errno::from_io_error(&error) {
+        Some(errno) => OF_PROGRAM.contains(&errno),
+        // A word holds a zero byte.
+        None => error.kind() == io::ErrorKind::InvalidInput,
+    };
+    if is_programs { ConfineError::Start(error) } else { ConfineError::Setup(error) }
+}
+
 /// Puts a known machine's cause and cure in the place of a general one. The thread must not be restricted.
 pub fn name_machine(error: ConfineError) -> ConfineError {
     let ConfineError::Unavailable(blamed) = &error else { return error };

@@ -60,7 +60,6 @@ use self::launch::Launch;
 pub use self::trial::probe;
 use super::{ConfineError, Confinement, Network, environment};
 use crate::os::process::{self, Capture, Cleanup};
-use crate::os::shortage;
 use crate::os::spawn::{Pipes, Program};
 use crate::view::Descriptors;
 
@@ -100,10 +99,7 @@ pub async fn run(
             prepare_rules(&unprepared);
             process::attend(group, ours, input, timeout, stdout, stderr).await?
         }
-        Ok(Ok(Err(error))) if shortage::caused(&error) => {
-            return Err(error.into());
-        }
-        Ok(Ok(Err(error))) => return Err(ConfineError::Start(error)),
+        Ok(Ok(Err(error))) => return Err(diagnosis::explain_start(error)),
         // The supervisor says why.
         Ok(Err(_)) | Err(_) => None,
     };

@@ -52,7 +52,7 @@ async fn run_shell(folders: PrivateFolders) -> Result<(), ConfineError> {
         Ok(Some(status)) if status.success() => Ok(()),
         Ok(Some(status)) => failed(format!("{status}: {}", String::from_utf8_lossy(&stderr.kept).trim())),
         Ok(None) => failed("it timed out".into()),
-        Err(ConfineError::Start(error)) => failed(error.to_string()),
+        Err(ConfineError::Start(error) | ConfineError::Setup(error)) => failed(error.to_string()),
         Err(error) => Err(error),
     }
 }
