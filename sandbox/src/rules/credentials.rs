@@ -72,6 +72,12 @@ fn is_switch(value: &str) -> bool {
     ["true", "false", "yes", "no", "on", "off", "0", "1"].iter().any(|word| value.trim().eq_ignore_ascii_case(word))
 }
 
+/// The `wgetrc` that comes with wget has two of these as examples, and a line of prose that starts with "header".
+fn is_public_header(name: &str, value: &str) -> bool {
+    let is_public = value.split_once(':').is_none_or(|(field, _)| ["From", "Accept-Language"].contains(&field));
+    name == "header" && is_public && !value.contains('\n')
+}
+
 /// Over HTTP the user's name goes too, as a token often stands in its place.
 fn in_urls(text: &str) -> Parts {
     let ends_url = |letter: char| letter.is_ascii_whitespace() || matches!(letter, '"' | '<' | '>');
@@ -155,7 +161,8 @@ fn in_pairs(text: &str) -> Parts {
             at += name.len();
             line.has_name |= name != "-";
             if let Some((value, next)) = value_after(text, name, at, &mut line) {
-                found.extend((!is_switch(&text[value.clone()])).then_some(value));
+                let is_public = is_switch(&text[value.clone()]) || is_public_header(name, &text[value.clone()]);
+                found.extend((!is_public).then_some(value));
                 at = next;
             }
             continue;

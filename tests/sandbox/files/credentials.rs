@@ -39,6 +39,21 @@ fn toolchains_are_read_without_their_credentials() {
 }
 
 #[test]
+fn wget_gets_its_stock_settings_and_is_hindered_by_a_copy() {
+    let world = World::new();
+    world.write("~/.wgetrc", "# header with your name\n#header = From: Name\nheader = Accept-Language: en\n");
+    let reading = "wget -qi /dev/null 2>&1; echo ended";
+    assert_eq!(said(&world, reading, json!({"read": ["~"]})), "ended");
+
+    for (settings, decision) in [("tries = 1", "pass"), ("header = X-Key: hunter2", "ask")] {
+        world.write("~/.wgetrc", settings);
+        let granted = json!({"read": ["~"]});
+        world.user_settings(&before_tools([confined("wget -qi /dev/null; true", granted)]));
+        assert_eq!(world.outcome(&bash("ls"))["decision"], decision, "{settings}");
+    }
+}
+
+#[test]
 fn a_checkouts_own_logins_are_taken_out() {
     let world = World::new();
     for name in [".venv/pip.conf", ".bundle/config", ".hg/hgrc"] {

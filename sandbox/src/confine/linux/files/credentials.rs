@@ -13,7 +13,8 @@ const PRINTING_URLS: [&str; 5] = ["remote", "--get-url", "reflog", "-g", "--walk
 
 /// `lost_names` are those of the entries that lost a part, in lower case.
 pub(super) fn may_be_looked_for(call: &Call<'_>, settings: &Path, lost_names: &[String], view: &View) -> bool {
-    if is_one_of(call, TEXT_TOOLS) {
+    // wget notices that a copy is not the file that it named, and goes on without any of its settings.
+    if is_one_of(call, TEXT_TOOLS) || is_one_of(call, &["wget"]) {
         return true;
     }
     let invocation = Invocation::of(call);
