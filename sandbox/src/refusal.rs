@@ -296,6 +296,8 @@ pub enum NetDenial {
     BodyLimit,
     #[error("the request is malformed, or of a kind that is not passed on; https takes CONNECT")]
     Malformed,
+    #[error("the request's Host header names another host, and a proxy must replace it")]
+    OtherHost,
     #[error("the head of its answer is too large or malformed")]
     BadAnswer,
     #[error("it did not accept the connection within half a second")]

@@ -115,6 +115,18 @@ print(proxy.makefile("rb").read().decode().replace("\r\n", "|"))'"#,
 }
 
 #[test]
+fn a_host_header_that_is_replaced_is_heard() {
+    let network = Network::new();
+    let asking_as = |host: &str| network.confined(&["web.test"], &format!("curl -s -H 'Host: {host}' web.test/hello"));
+    assert_has(asking_as("other.test").1, "names another host");
+    for same in ["web.test", "WEB.test:80"] {
+        let (said, refused) = asking_as(same);
+        assert_eq!(said, "hello");
+        assert_lacks(refused, "names another host");
+    }
+}
+
+#[test]
 fn a_name_leads_inside_only_where_the_address_is_granted_too() {
     let network = Network::new();
     let get = |hosts: &[&str]| network.confined(hosts, &format!("curl -s http://{}/hello", hosts[0]));

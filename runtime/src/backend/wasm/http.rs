@@ -168,7 +168,9 @@ impl Destination {
 
 fn http_error(error: NetError) -> Error {
     match error {
-        NetError::Refused(NetDenial::NotGranted | NetDenial::Malformed) => Error::HttpRequestDenied,
+        NetError::Refused(NetDenial::NotGranted | NetDenial::Malformed | NetDenial::OtherHost) => {
+            Error::HttpRequestDenied
+        }
         NetError::Refused(NetDenial::Private) => Error::DestinationIpProhibited,
         NetError::Refused(NetDenial::RequestLimit) => Error::ConnectionLimitReached,
         NetError::Refused(NetDenial::BodyLimit) => Error::HttpResponseBodySize(Some(limits::BODY_BYTES as u64)),

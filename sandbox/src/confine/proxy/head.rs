@@ -24,6 +24,8 @@ pub struct Request {
     pub body: Body,
     /// wget tries a broken connection again for minutes, and fails at once on an error's status.
     pub is_from_wget: bool,
+    /// Its own `Host` is replaced, so the server may answer for another site than was meant.
+    pub names_other_host: bool,
     /// The path and the query. Either may be missing.
     target: String,
     minor_version: u8,
@@ -64,12 +66,18 @@ impl Request {
             "" | ":" if body != Body::Tunnel => 80,
             _ => authority.port_u16()?,
         };
+        let is_same_host = |value: &[u8]| {
+            let named = Authority::try_from(value);
+            named.is_ok_and(|named| without_dot(named.host()).eq_ignore_ascii_case(without_dot(authority.host())))
+        };
+        let names_other_host = body != Body::Tunnel && !values(request.headers, "host").all(is_same_host);
         Some(Self {
             method: method.into(),
             authority,
             port,
             body,
             is_from_wget: values(request.headers, "user-agent").any(|agent| agent.starts_with(b"Wget")),
+            names_other_host,
             target: target.into(),
             minor_version,
             fields: end_to_end(request.headers),
@@ -93,6 +101,10 @@ impl Request {
         }
         [start.as_bytes(), fields, b"Connection: close\r\n\r\n"].concat()
     }
+}
+
+fn without_dot(host: &str) -> &str {
+    host.trim_end_matches('.')
 }
 
 fn body_of(headers: &[Header<'_>], minor_version: u8) -> Option<Body> {

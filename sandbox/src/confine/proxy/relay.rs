@@ -59,6 +59,9 @@ async fn relay(client: &mut TcpStream, hosts: &Hosts) -> io::Result<()> {
         }
         Err(error) => return Err(io::Error::other(error)),
     };
+    if request.names_other_host {
+        hosts.refuse(request.authority.host(), request.port, NetDenial::OtherHost);
+    }
     link.stream.set_nodelay(true)?;
     if is_tunnel {
         to_client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n").await?;
