@@ -74,7 +74,7 @@ fn is_switch(value: &str) -> bool {
 
 /// The `wgetrc` that comes with wget has two of these as examples, and a line of prose that starts with "header".
 fn is_public_header(name: &str, value: &str) -> bool {
-    let is_public = value.split_once(':').is_none_or(|(field, _)| ["From", "Accept-Language"].contains(&field));
+    let is_public = ["From: ", "Accept-Language: ", "with your "].iter().any(|start| value.starts_with(start));
     name == "header" && is_public && !value.contains('\n')
 }
 
@@ -336,6 +336,7 @@ mod tests {
         (Pairs, "a:\n  password: |\n    x\n  b: 1\n", "a:\n  password: \n  b: 1\n"),
         (Pairs, "machine h login me password pw\n# old.password=a\\\n b\nc=d", "machine h login me password \n# old.password=\nc=d"),
         (Pairs, "{\"password\":\"a\",\"h\":[\"Authorization: Bearer x\"]}", "{\"password\":\"\",\"h\":[\"Authorization: \"]}"),
+        (Pairs, "header = \"Bearer x\"\nheader = From: me\n", "header = \"\"\nheader = From: me\n"),
         (Pairs, "proxy = me:pw@h:80\nuser = me:pw\nBUNDLE_A__COM: \"t\"", "proxy = h:80\nuser = \nBUNDLE_A__COM: \"\""),
         (Xml, "<!-- a <password> --><id>a</id><password>x</password>", "<!-- a <password>--><id>a</id><password></password>"),
         (Xml, "<httpHeaders><value>x</value></httpHeaders>", "<httpHeaders></httpHeaders>"),
