@@ -129,16 +129,18 @@ impl Hook {
 
     /// Whether a tool's result must not reach the model unless this hook has checked it.
     pub fn is_redactor(&self) -> bool {
+        if self.event != EventKind::PostToolUse.name() || self.on_failure != OnFailure::Block {
+            return false;
+        }
+        let is_sandboxed = self.capabilities().is_some() || matches!(self.handler, Handler::Builtin(_));
+        (is_sandboxed || self.is_mistaken_rewriter()) && self.lacks(&Grant::Rewrite).is_none()
+    }
+
+    /// A mistake must not let a result through. Such an entry's grants were not read, so its text must do.
+    fn is_mistaken_rewriter(&self) -> bool {
         let Location { document, span } = &self.origin.location;
-        let is_sandboxed = match &self.handler {
-            // A mistake must not let a result through. Its grants were not read, so its text must do.
-            Handler::Invalid(_) if self.kind() == "builtin" || document.text[span.clone()].contains("\"rewrite\"") => {
-                true
-            }
-            handler => self.capabilities().is_some() || matches!(handler, Handler::Builtin(_)),
-        };
-        let is_after_tool = self.event == EventKind::PostToolUse.name();
-        is_after_tool && is_sandboxed && self.on_failure == OnFailure::Block && self.lacks(&Grant::Rewrite).is_none()
+        matches!(self.handler, Handler::Invalid(_))
+            && (self.kind() == "builtin" || document.text[span.clone()].contains("\"rewrite\""))
     }
 
     pub fn kind(&self) -> &str {

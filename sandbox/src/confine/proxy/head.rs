@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::io;
 
+use hookcell_protocol::HostGrant;
 use http::uri::Authority;
 use httparse::Header;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
@@ -66,10 +67,9 @@ impl Request {
             "" | ":" if body != Body::Tunnel => 80,
             _ => authority.port_u16()?,
         };
-        let is_same_host = |value: &[u8]| {
-            let named = Authority::try_from(value);
-            named.is_ok_and(|named| without_dot(named.host()).eq_ignore_ascii_case(without_dot(authority.host())))
-        };
+        let host = HostGrant::normal_host(authority.host());
+        let is_same_host =
+            |value: &[u8]| Authority::try_from(value).is_ok_and(|named| HostGrant::normal_host(named.host()) == host);
         let names_other_host = body != Body::Tunnel && !values(request.headers, "host").all(is_same_host);
         Some(Self {
             method: method.into(),
@@ -101,10 +101,6 @@ impl Request {
         }
         [start.as_bytes(), fields, b"Connection: close\r\n\r\n"].concat()
     }
-}
-
-fn without_dot(host: &str) -> &str {
-    host.trim_end_matches('.')
 }
 
 fn body_of(headers: &[Header<'_>], minor_version: u8) -> Option<Body> {
