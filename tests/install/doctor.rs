@@ -391,11 +391,8 @@ fn a_paused_guard_or_a_hook_that_cannot_block_protects_nothing() {
 fn nothing_is_called_sandboxed_on_a_machine_that_cannot_confine() {
     let world = guarded("claude");
     world.user_settings(&before_tools([with(command("true"), json!({"capabilities": {}}))]));
-    let without_landlock = |tool: &str| {
-        let mut traced = world.program("strace");
-        traced.args(["-f", "-o", "/dev/null", "-e", "inject=landlock_create_ruleset:error=ENOSYS", BINARY]);
-        run(traced.args([tool, "--json"]), "").json()
-    };
+    let without_landlock =
+        |tool: &str| run(&mut world.with_answer("landlock_create_ruleset:error=ENOSYS", &[tool, "--json"]), "").json();
     for (tool, why) in [("scan", "note"), ("list", "withheld")] {
         assert_eq!(world.run(&[tool, "--json"]).json()["hooks"][0]["sandboxed"], true);
         let hook = &without_landlock(tool)["hooks"][0];

@@ -105,6 +105,13 @@ impl World {
         command
     }
 
+    /// hookcell, with the kernel's answers to one system call replaced.
+    pub fn with_answer(&self, injection: &str, args: &[&str]) -> Command {
+        let mut traced = self.program("strace");
+        traced.args(["-f", "-o", "/dev/null", "-e", &format!("inject={injection}"), BINARY]).args(args);
+        traced
+    }
+
     pub fn run(&self, args: &[&str]) -> Ran {
         run(&mut self.command(args), "")
     }

@@ -14,9 +14,7 @@ fn world_with_guard() -> World {
 fn a_shortage_is_not_blamed_on_the_kernel() {
     let world = world_with_guard();
     for injection in ["landlock_add_rule:error=ENOMEM", "landlock_restrict_self:error=ENOMEM", "seccomp:error=EMFILE"] {
-        let mut traced = world.program("strace");
-        traced.args(["-f", "-o", "/dev/null", "-e", &format!("inject={injection}"), BINARY, "doctor"]);
-        let said = run(&mut traced, "").stdout;
+        let said = run(&mut world.with_answer(injection, &["doctor"]), "").stdout;
         assert_has(&said, "its confinement failed");
         assert_lacks(&said, "Landlock");
     }
@@ -25,8 +23,7 @@ fn a_shortage_is_not_blamed_on_the_kernel() {
 #[test]
 fn doctor_tries_what_a_run_does() {
     let world = world_with_guard();
-    let mut traced = world.program("strace");
-    traced.args(["-f", "-o", "/dev/null", "-e", "inject=close_range:error=ENOSYS", BINARY, "doctor"]);
+    let mut traced = world.with_answer("close_range:error=ENOSYS", &["doctor"]);
     assert_has(run(&mut traced, "").stdout, "a trial of /bin/sh failed");
     assert_lacks(world.run(&["doctor"]).stdout, "a trial");
 }
@@ -36,9 +33,8 @@ fn a_guard_that_only_its_confinement_keeps_from_starting_is_hindered() {
     let world = World::new();
     world.user_settings(&before_tools([confined("exit 2", json!({}))]));
     assert_eq!(world.outcome(&bash("ls"))["decision"], "block");
-    for injection in ["inject=close_range:error=ENOSYS", "inject=close_range:error=EPERM"] {
-        let mut traced = world.program("strace");
-        traced.args(["-f", "-o", "/dev/null", "-e", injection, BINARY, "dispatch", "--json"]);
+    for injection in ["close_range:error=ENOSYS", "close_range:error=EPERM"] {
+        let mut traced = world.with_answer(injection, &["dispatch", "--json"]);
         assert_eq!(run(&mut traced, bash("ls").to_string()).json()["decision"], "ask", "{injection}");
     }
     // A missing program fails without the sandbox too.
@@ -69,17 +65,7 @@ fn a_guard_runs_where_openat2_is_withheld() {
     world.write(".env", "secret");
     world.user_settings(&before_tools([telling("cat rules .env 2>/dev/null", json!({"read": ["."]}))]));
     for error in ["ENOSYS", "EPERM"] {
-        let mut traced = world.program("strace");
-        traced.args([
-            "-f",
-            "-o",
-            "/dev/null",
-            "-e",
-            &format!("inject=openat2:error={error}"),
-            BINARY,
-            "dispatch",
-            "--json",
-        ]);
+        let mut traced = world.with_answer(&format!("openat2:error={error}"), &["dispatch", "--json"]);
         assert_eq!(said(&mut traced).0, "read", "{error}");
     }
 }

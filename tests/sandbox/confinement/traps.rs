@@ -201,14 +201,7 @@ fn many_run_side_by_side_in_one_host() {
     assert_eq!((answers.lines().count(), world.read("seen").lines().count()), (40, 40));
 }
 
-/// hookcell, with the kernel's answers to one system call replaced. Each of two domains asks for Landlock's version,
-/// and then creates its rules.
-fn with_answer(world: &World, injection: &str, args: &[&str]) -> Command {
-    let mut traced = world.program("strace");
-    traced.args(["-f", "-o", "/dev/null", "-e", &format!("inject={injection}"), BINARY]).args(args);
-    traced
-}
-
+/// Each of two domains asks for Landlock's version, and then creates its rules.
 #[test]
 fn without_a_new_enough_landlock_nothing_runs() {
     let world = World::new();
@@ -227,17 +220,16 @@ fn without_a_new_enough_landlock_nothing_runs() {
         ("seccomp:error=EBUSY", "another sandbox"),
         ("process_vm_readv:error=EPERM", "may not read the memory"),
     ] {
-        assert_has(said(&mut with_answer(&world, injection, &["dispatch", "--json"])).0, reason);
+        assert_has(said(&mut world.with_answer(injection, &["dispatch", "--json"])).0, reason);
         assert!(!world.exists("ran"), "{injection}");
         for tool in ["check", "doctor"] {
-            let ran = run(&mut with_answer(&world, injection, &[tool]), "");
+            let ran = run(&mut world.with_answer(injection, &[tool]), "");
             assert_eq!(ran.status, 1);
             assert_has(ran.stdout, reason);
         }
     }
     world.run(&["check"]).success();
-    let (said, _) =
-        said(&mut with_answer(&world, "landlock_create_ruleset:retval=2:when=1+2", &["dispatch", "--json"]));
+    let (said, _) = said(&mut world.with_answer("landlock_create_ruleset:retval=2:when=1+2", &["dispatch", "--json"]));
     assert!(world.exists("ran") && said.contains("not permitted") && !said.contains("secret"), "{said}");
 }
 

@@ -1,5 +1,9 @@
 //! A script that the sandbox hindered has not answered, and each ask about that can be settled for good.
 
+mod credentials;
+mod redactors;
+mod temp_folders;
+
 use std::os::unix::net::UnixListener;
 
 use crate::support::approving::*;
@@ -133,67 +137,6 @@ fn a_script_that_does_what_a_runtime_probes_is_hindered() {
         ("find $TMPDIR >/dev/null; mkdir -p $TMPDIR/a/b", "pass"),
     ] {
         assert_eq!(decision(&world, confined(line, json!({"read": ["hooks"]}))), expected, "{line}");
-    }
-}
-
-#[test]
-fn a_script_that_names_a_file_with_credentials_is_hindered() {
-    let world = repository();
-    git(&world, "remote add origin https://me:hunter2@h.example/a.git");
-    let line = "python3 -c 'import sys; sys.exit(2 * (\"hunter2\" in open(\".git/config\").read()))'";
-    assert_eq!(decision(&world, confined(line, json!({"read": [".", "@git"]}))), "ask");
-    assert_eq!(decision(&world, confined(line, json!({"read": [".", ".git/config"]}))), "block");
-    let scans = "python3 -c 'import glob; [open(name).read() for name in glob.glob(\".g*/c*g\")]'";
-    assert_eq!(decision(&world, confined(scans, json!({"read": [".", "@git"]}))), "ask");
-    world.write("~/hooks/guard.py", "import remote");
-    world.write("~/hooks/remote.py", "exit(2 * ('hunter2' in open('.git/config').read()))");
-    assert_eq!(decision(&world, confined("python3 ~/hooks/guard.py", json!({"read": [".", "@git"]}))), "ask");
-    assert_eq!(decision(&world, confined("git config core.bare >&2", json!({"read": [".", "@git"]}))), "pass");
-}
-
-#[test]
-fn a_tool_that_would_print_a_credential_of_its_settings_is_hindered() {
-    let world = repository();
-    let decide = |line: &str| {
-        let guard = format!("{line} | grep -q hunter2 && exit 2; true");
-        let decisions = [command(&guard), confined(&guard, json!({"read": [".", "@git"]}))];
-        decisions.map(|handler| decision(&world, handler))
-    };
-    git(&world, "remote add origin https://h.example/a.git");
-    git(&world, "config http.extraHeader Authorization:hunter2");
-    for line in ["git config --list", "git config http.extraheader", "git config --get-regexp ^http"] {
-        assert_eq!(decide(line), ["block", "ask"], "{line}");
-    }
-    for line in ["git remote -v", "git config remote.origin.url", "git status"] {
-        assert_eq!(decide(line), ["pass", "pass"], "{line}");
-    }
-    git(&world, "remote set-url origin https://me:hunter2@h.example/a.git");
-    for line in ["git remote -v", "git config remote.origin.url", "git ls-remote --get-url origin"] {
-        assert_eq!(decide(line), ["block", "ask"], "{line}");
-    }
-}
-
-#[test]
-fn git_is_hindered_by_a_tracked_file_that_it_gets_without_a_login() {
-    let guard = || confined("git diff | grep -q debugger && exit 2; true", json!({"read": [".", "@git"]}));
-    for (login, expected) in [("me:hunter2@h.example", "ask"), ("me@bitbucket.org", "block")] {
-        let world = repository();
-        let modules = format!("[submodule \"a\"]\nurl = https://{login}/a.git\n");
-        world.write(".gitmodules", &modules);
-        world.write("app.js", "");
-        commit(&world);
-        world.write(".gitmodules", &modules);
-        world.write("app.js", "debugger");
-        assert_eq!(decision(&world, guard()), expected, "{login}");
-    }
-}
-
-#[test]
-fn curl_is_hindered_by_settings_that_could_change_an_answer() {
-    let world = World::new();
-    for (settings, expected) in [("--max-time 5", "pass"), ("user = me:pw", "ask"), ("location", "ask")] {
-        world.write("~/.curlrc", settings);
-        assert_eq!(decision(&world, guard("curl -s file:///dev/null", json!({}))), expected, "{settings}");
     }
 }
 
@@ -365,11 +308,8 @@ fn a_policys_guard_blocks_and_what_a_policy_denies_is_a_notice() {
 #[test]
 fn where_nothing_can_be_confined_a_guard_asks_until_that_is_accepted() {
     let world = World::new();
-    let without_landlock = |args: &[&str], input: &str| {
-        let mut traced = world.program("strace");
-        traced.args(["-f", "-o", "/dev/null", "-e", "inject=landlock_create_ruleset:error=ENOSYS", BINARY]);
-        run(traced.args(args), input)
-    };
+    let without_landlock =
+        |args: &[&str], input: &str| run(&mut world.with_answer("landlock_create_ruleset:error=ENOSYS", args), input);
     let outcome = || without_landlock(&["dispatch", "--json"], &bash("ls").to_string()).json();
     world.user_settings(&before_tools([guard("exit 2", json!({}))]));
     assert_eq!(outcome()["decision"], "ask");
@@ -411,55 +351,6 @@ fn hooks_wait_their_turn_when_descriptors_run_short() {
 }
 
 #[test]
-fn a_result_that_its_redactor_could_not_check_is_withheld() {
-    let world = World::new();
-    let result =
-        with(bash("./show"), json!({"hook_event_name": "PostToolUse", "tool_response": {"stdout": "hunter2"}}));
-    let answer = |line: &str, keys: Value| {
-        world.user_settings(&on("PostToolUse", [with(confined(line, json!({"rewrite": true})), keys)]));
-        world.dispatch(&["--agent", "claude"], &result).stdout
-    };
-    let withheld = answer("exit 1", json!({"onFailure": "block"}));
-    assert_has(&withheld, r#""stdout":"hook \"exit\" could not check this result"#);
-    assert_lacks(&withheld, "hunter2");
-    assert_lacks(answer("exit 0", json!({"onFailure": "block"})), "withheld");
-    assert_lacks(answer("exit 1", json!({})), "withheld");
-}
-
-#[test]
-fn a_result_is_withheld_while_its_redactor_is_hindered() {
-    let world = World::new();
-    world.write("~/words", "hunter2");
-    let redacts = r#"grep -qsf ~/words && echo '{"updatedToolOutput": "redacted"}'; true"#;
-    let result = with(bash("./show"), json!({"hook_event_name": "PostToolUse", "tool_response": "hunter2"}));
-    let new_result = |capabilities: Value, keys: Value| {
-        let redactor = confined(redacts, with(capabilities, json!({"rewrite": true})));
-        world.user_settings(&on("PostToolUse", [with(redactor, keys)])).outcome(&result)["updatedOutput"].clone()
-    };
-    assert_has(new_result(json!({}), json!({"onFailure": "block"})), "could not check this result");
-    assert_eq!(new_result(json!({"read": ["~/words"]}), json!({"onFailure": "block"})), "redacted");
-    assert_eq!(new_result(json!({}), json!({"onFailure": "block", "without": ["~/words"]})), Value::Null);
-    assert_eq!(new_result(json!({}), json!({})), Value::Null);
-}
-
-#[test]
-fn a_result_is_withheld_while_its_redactors_entry_has_a_mistake() {
-    let world = World::new();
-    let result = with(bash("./show"), json!({"hook_event_name": "PostToolUse", "tool_response": "plain"}));
-    let new_result = |handler: Value, keys: &Value| {
-        let handler = with(with(handler, json!({"onFailure": "block"})), keys.clone());
-        world.user_settings(&on("PostToolUse", [handler])).outcome(&result)["updatedOutput"].clone()
-    };
-    let (built_in, mistake) = (json!({"type": "builtin", "name": "secret-scan"}), json!({"timeout": "5"}));
-    assert_has(new_result(built_in.clone(), &json!({"name": "secret_scan"})), "could not check this result");
-    for redactor in [built_in, confined("true", json!({"rewrite": true}))] {
-        assert_has(new_result(redactor.clone(), &mistake), "could not check this result");
-        assert_eq!(new_result(redactor, &json!({})), Value::Null);
-    }
-    assert_eq!(new_result(confined("true", json!({})), &mistake), Value::Null);
-}
-
-#[test]
 fn an_agents_renamed_folder_is_never_writable() {
     let world = World::new();
     world
@@ -468,60 +359,4 @@ fn an_agents_renamed_folder_is_never_writable() {
     assert!(!world.exists(".other/settings.json"));
     world.dispatch(&[], &event("Stop"));
     assert!(world.exists(".other/settings.json"));
-}
-
-#[test]
-fn a_helper_that_names_a_file_in_the_users_temp_folder_misses_it_aloud() {
-    for helper in
-        ["grep -qs a \"$TMPDIR/freeze-1\" \"$none\" && exit 2", "id=1; [ -e \"$TMPDIR/freeze-$id\" ] && exit 2"]
-    {
-        let world = World::new();
-        world.write("hooks/guard.sh", ". hooks/lib.sh; true");
-        world.write("hooks/lib.sh", helper);
-        world.user_settings(&before_tools([guard("bash hooks/guard.sh", json!({}))]));
-        for (file, expected) in [("../temp/other", "pass"), ("../temp/freeze-1", "ask")] {
-            world.write(file, "a");
-            let mut dispatch = world.command(&["dispatch", "--json"]);
-            let outcome = run(dispatch.env("TMPDIR", world.path("../temp")), bash("ls").to_string()).json();
-            assert_eq!(outcome["decision"], expected, "{helper}: {outcome:#}");
-        }
-    }
-}
-
-#[test]
-fn a_file_in_the_users_temp_or_cache_folder_is_missed_aloud() {
-    for (line, file) in [
-        ("[ -e \"${TMPDIR:-/tmp}/freeze\" ] && exit 2; true", "../temp/freeze"),
-        (
-            "python3 -c 'import os, sys, tempfile; sys.exit(2 * os.path.exists(os.path.join(tempfile.gettempdir(), \"freeze\")))'",
-            "../temp/freeze",
-        ),
-        ("[ -e \"${XDG_CACHE_HOME:-${HOME}/.cache}/tool/freeze\" ] && exit 2; true", "../caches/tool/freeze"),
-        ("id=s1; [ -e \"${TMPDIR:-/tmp}/freeze-$id\" ] && exit 2; true", "../temp/freeze-s1"),
-        ("ls \"$TMPDIR\"/freeze-* >&2 && exit 2; true", "../temp/freeze-s1"),
-        ("folder=$XDG_CACHE_HOME\n[ -e \"$folder/freeze\" ] && exit 2; true", "../caches/freeze"),
-        (
-            "python3 -c 'import os, tempfile; F = \"f\"; exit(2 * os.path.exists(os.path.join(tempfile.gettempdir(), F)))'",
-            "../temp/f",
-        ),
-    ] {
-        let world = World::new();
-        world.write("../temp/other", "");
-        let decide = |handler: Value| {
-            let mut dispatch = world.user_settings(&before_tools([handler])).command(&["dispatch", "--json"]);
-            dispatch.env("TMPDIR", world.path("../temp")).env("XDG_CACHE_HOME", world.path("../caches"));
-            run(&mut dispatch, bash("ls").to_string()).json()["decision"].clone()
-        };
-        assert_eq!(decide(guard(line, json!({}))), "pass", "{line}");
-        world.write(file, "");
-        assert_eq!(decide(guard(line, json!({}))), "ask", "{line}");
-        let mut review = world.command(&["confine", "guard", "--accept-all"]);
-        run(review.env("TMPDIR", world.path("../temp")).env("XDG_CACHE_HOME", world.path("../caches")), "");
-        assert_lacks(world.read(USER), "without");
-        let scratch = "echo a >$TMPDIR/freeze; grep -q b $TMPDIR/freeze && exit 2; true";
-        assert_eq!(decide(guard(scratch, json!({}))), "pass");
-        let own = json!({"TMPDIR": world.path("../temp"), "XDG_CACHE_HOME": world.path("../caches")});
-        let granted = confined(line, json!({"write": [world.path("../temp")]}));
-        assert_eq!(decide(with(granted, json!({"env": own}))), "block", "{line}");
-    }
 }
